@@ -1,0 +1,32 @@
+"""`arbres check`."""
+
+from collections.abc import Sequence
+
+from graders.commands.output import counted, say
+from graders.course.check import prove
+from graders.course.course import Course
+from graders.errors import ArbresError
+
+
+def check(course: Course, assignments: Sequence[str], confined: bool) -> None:
+    for assignment in assignments:
+        course.sources(assignment)
+    failed = []
+    for assignment in assignments:
+        proof = prove(course, assignment, confined)
+        if proof.problems:
+            failed.append(assignment)
+            say(f"{assignment}: {counted(len(proof.problems), 'problem')}")
+        else:
+            say(
+                f"{assignment}: proved. Model answers earn everything and stubs nothing; "
+                f"{counted(proof.mistakes, 'mistake')} named; "
+                f"{proof.mutants - len(proof.equivalent)} of {proof.mutants} mutants killed; "
+                "the release is fresh and leaks nothing."
+            )
+        for survivor in proof.equivalent:
+            say(f"  equivalent mutant, {survivor}")
+        for problem in proof.problems:
+            say(f"  PROBLEM {problem}")
+    if failed:
+        raise ArbresError(f"The check failed for {', '.join(failed)}.")

@@ -1,0 +1,73 @@
+"""`arbres grade`."""
+
+import os
+
+from graders.commands.output import columns, counted, progress, say
+from graders.course.batch import Change, grade_class
+from graders.course.course import Course
+from graders.course.plan import load_plan
+from graders.course.results import Result
+from graders.errors import ArbresError
+
+
+def grade(
+    course: Course,
+    assignment: str,
+    student: str | None = None,
+    jobs: int | None = None,
+    force: bool = False,
+    confined: bool = True,
+) -> None:
+    course.sources(assignment)
+    excluded = course.directory.student_id_exclude.split(",")
+    students = [s for s in course.students("submitted", assignment) if s not in excluded]
+    if student is not None:
+        students = [s for s in students if s == student]
+    if not students:
+        whose = "" if student is None else f" from {student!r}"
+        expected = course.folder("submitted", assignment, student or "STUDENT")
+        raise ArbresError(f"No submission of {assignment}{whose}: expected the folder {expected}.")
+    plan = load_plan(course, assignment, confined)
+    _summarise(grade_class(course, plan, students, jobs or _cores(), force, progress))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _summarise(changes: list[Change]) -> None:
+    shown = [change for change in changes if change.redone or change.result.cause]
+    if shown:
+        rows = [(c.result.student, _score(c.result), _remarks(c.result)) for c in shown]
+        columns([("Student", "Points", "Remarks"), *rows])
+        say()
+    moved = [c for c in changes if c.before and c.before.score != c.result.score]
+    for change in moved:
+        assert change.before is not None
+        say(f"Moved: {change.result.student}, {_score(change.before)} -> {_score(change.result)}")
+    redone = sum(change.redone for change in changes)
+    review = sum(change.result.cause is not None for change in changes)
+    say(
+        f"{counted(len(changes), 'submission')}: {redone} done, {len(changes) - redone} unchanged; "
+        f"{counted(len(moved), 'grade')} moved; {review} to review."
+    )
+
+
+def _score(result: Result) -> str:
+    return "not graded" if result.score is None else f"{result.score:g}/{result.max_score:g}"
+
+
+def _remarks(result: Result) -> str:
+    if result.cause:
+        return f"needs review: {result.cause.english}"
+    remarks = [
+        f"{name}: {verdict.mistake or 'wrong'}"
+        for name, verdict in result.exercises.items()
+        if verdict.score < verdict.max_score
+    ]
+    if len(remarks) > 1 and all(r.endswith((": stub", ": unanswered")) for r in remarks):
+        remarks = [f"{len(remarks)} exercises left blank"]
+    cells = [cell for notebook in result.notebooks.values() for cell in notebook.values()]
+    if manual := sum(cell.score is None and cell.max_score is not None for cell in cells):
+        remarks.append(f"{counted(manual, 'answer')} for Formgrader")
+    return "; ".join(remarks + [notice.english for notice in result.repairs])

@@ -1,0 +1,31 @@
+"""Printing. Names and messages come from students, so they are never read as markup."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+T = TypeVar("T")
+
+
+def say(text: str = "") -> None:
+    """Print one line, with control characters made harmless."""
+    print("".join(character if character.isprintable() else "?" for character in text))
+
+
+def columns(rows: Sequence[Sequence[str]]) -> None:
+    """Print aligned rows. The last column is free text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def progress(items: Iterable[T], total: int, label: str = "Grading") -> Iterable[T]:
+    console = Console(stderr=True)
+    hidden = not total or not console.is_terminal
+    return track(items, label, total, console=console, transient=True, disable=hidden)

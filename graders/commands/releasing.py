@@ -1,0 +1,18 @@
+"""`arbres release`."""
+
+from collections.abc import Sequence
+
+from graders.commands.output import say
+from graders.course.course import Course
+from graders.course.release import release
+
+
+def release_all(course: Course, assignments: Sequence[str]) -> None:
+    for assignment in assignments:
+        course.sources(assignment)
+    for assignment in assignments:
+        supplied = release(course, assignment)
+        say(f"Released {assignment}: hand out the folder {course.folder('release', assignment)}")
+        if supplied:
+            earlier = ", ".join(supplied)
+            say(f"  It supplies answers of {earlier}: hand it out only after their deadline.")

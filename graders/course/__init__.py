@@ -1,0 +1,1 @@
+"""The nbgrader side: release, repair, grade, gradebook, plugins."""

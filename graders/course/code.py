@@ -1,0 +1,94 @@
+"""What a cell's code defines, read without running it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+_MAX_CHARACTERS = 200_000
+_MAGIC = re.compile(r"^([ \t]*)(?:[%!].*|\w+\s*=\s*[%!].*|[\w.]+\?+)$", re.MULTILINE)
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
+
+
+@lru_cache(maxsize=256)
+def statements(source: str) -> tuple[ast.stmt, ...]:
+    """A cell's top-level statements, IPython's own lines aside; none if it is not Python."""
+    if len(source) <= _MAX_CHARACTERS:
+        for text in (source, _MAGIC.sub(r"\1pass", source)):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    return tuple(ast.parse(text).body)
+            except (SyntaxError, ValueError, RecursionError, MemoryError):
+                continue
+    return ()
+
+
+def bound(statement: ast.AST) -> set[str]:
+    """The global names that a statement sets."""
+    names, pending = set(), [statement]
+    while pending:
+        match pending.pop():
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                names.add(name)
+            case ast.alias(name, alias):
+                names.add(alias or name.partition(".")[0])
+            case ast.Name(name, ast.Store() | ast.Del()):
+                names.add(name)
+            case ast.comprehension() | ast.Lambda():
+                pass
+            case node:
+                pending += ast.iter_child_nodes(node)
+    return names
+
+
+def mentioned(statement: ast.stmt) -> set[str]:
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+
+
+def is_hollow(statement: ast.stmt) -> bool:
+    """Whether a function has only a docstring, `pass` or `raise NotImplementedError` for a body."""
+    return isinstance(statement, ast.FunctionDef) and all(
+        isinstance(line, ast.Pass)
+        or (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))
+        or (isinstance(line, ast.Raise) and "NotImplementedError" in mentioned(line))
+        for line in statement.body
+    )
+
+
+def _lines(statement: ast.stmt) -> range:
+    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    return range(first - 1, statement.end_lineno or first)
+
+
+def text_of(source: str, kept: Iterable[ast.stmt]) -> str:
+    """The lines of `source` that hold the `kept` statements."""
+    lines = source.split("\n")
+    return "\n".join(lines[i] for i in sorted({i for s in kept for i in _lines(s)}))
+
+
+def without(source: str, removed: Iterable[ast.stmt]) -> str:
+    gone = {i for statement in removed for i in _lines(statement)}
+    return "\n".join(line for i, line in enumerate(source.split("\n")) if i not in gone)
+
+
+def definitions_only(source: str, avoid: Collection[str] | None) -> str:
+    """A cell's imports, functions and assignments, each of which may fail on its own.
+
+    Assignments that mention a name in `avoid` are left out; with None, all of them are.
+    """
+    kept = [
+        statement
+        for statement in statements(source)
+        if isinstance(statement, FUNCTIONS + IMPORTS)
+        or (
+            isinstance(statement, ASSIGNMENTS)
+            and avoid is not None
+            and mentioned(statement).isdisjoint(avoid)
+        )
+    ]
+    guard = [ast.ExceptHandler(None, None, [ast.Pass()])]
+    return "\n".join(ast.unparse(ast.Try([statement], guard, [], [])) for statement in kept)

@@ -1,0 +1,40 @@
+"""A new course, from the copy of `source/` that comes with the package."""
+
+import shutil
+from pathlib import Path
+
+import graders
+from graders.errors import ArbresError
+
+_IGNORED = """\
+.ipynb_checkpoints/
+__pycache__/
+/.arbres/
+/autograded/
+/exchange/
+/feedback/
+/reports/
+/submitted/
+/gradebook.db*
+"""
+
+
+def bundled() -> Path:
+    """The folder that holds `source/`: inside an installed package, or the checkout itself."""
+    package = Path(graders.__file__).parent
+    return package / "bundled" if (package / "bundled").is_dir() else package.parent
+
+
+def create_course(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise ArbresError(f"{folder} is a file. Name a new folder for the course.")
+    for name in ("source", "nbgrader_config.py"):
+        if (folder / name).exists():
+            raise ArbresError(f"{folder} already holds {name}. Name a new folder for the course.")
+    clutter = shutil.ignore_patterns(".*", "__pycache__")
+    shutil.copytree(
+        bundled() / "source", folder / "source", ignore=clutter, copy_function=shutil.copyfile
+    )
+    shutil.copyfile(bundled() / "nbgrader_config.py", folder / "nbgrader_config.py")
+    with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
+        ignored.write(_IGNORED)

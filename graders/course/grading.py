@@ -1,0 +1,123 @@
+"""Grading one submission: from its bytes to a result and graded files, with no database."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from graders.course.choose import choose, is_notebook
+from graders.course.dates import TIMESTAMP, read_timestamp
+from graders.course.execute import Execution
+from graders.course.graded_copy import graded_copy
+from graders.course.kit import KIT
+from graders.course.notices import NeedsReview, Notice
+from graders.course.plan import Plan
+from graders.course.repair import rebuild
+from graders.course.results import RESULTS, CellResult, Result
+from graders.course.submission import digest
+from graders.errors import ArbresError
+from graders.judge.verdict import Verdict
+from graders.sandbox.process import Sandbox
+from graders.sandbox.session import Session
+
+
+@dataclass(frozen=True)
+class Graded:
+    result: Result
+    files: dict[str, bytes]
+    """What goes into the autograded folder, beside results.json."""
+
+
+def grade_submission(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes]) -> Graded:
+    """Never fails because of the submission: what cannot be graded needs review."""
+    try:
+        return _graded(plan, sandbox, student, files)
+    except NeedsReview as review:
+        return for_review(plan, student, files, review.cause)
+    except (ArbresError, OSError):
+        raise  # the course's fault or the machine's, so it concerns every student
+    except Exception as error:
+        return for_review(plan, student, files, NeedsReview("unforeseen", repr(error)).cause)
+
+
+def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice) -> Graded:
+    """No score, and blank copies that name the cause, which Formgrader can still mark by hand."""
+    copies = {
+        f"{skeleton.name}.ipynb": graded_copy(
+            skeleton, rebuild(skeleton, []).pieces, {}, {}, [cause]
+        )
+        for skeleton in plan.skeletons
+    }
+    result = Result(status="needs_review", cause=cause, **_identity(plan, student, files, []))
+    return Graded(result, _companions(plan, files) | copies)
+
+
+def _graded(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes]) -> Graded:
+    companions = _companions(plan, files)
+    names = {skeleton.name for skeleton in plan.skeletons}
+    chosen = [choose(skeleton, files, names - {skeleton.name}) for skeleton in plan.skeletons]
+    if not any(chosen):
+        raise NeedsReview("other-assignment", ", ".join(filter(is_notebook, files)))
+    copies: dict[str, bytes] = {}
+    exercises: dict[str, Verdict] = {}
+    notebooks: dict[str, dict[str, CellResult]] = {}
+    repairs: list[Notice] = []
+    for skeleton, rebuilt in zip(plan.skeletons, chosen, strict=True):
+        if rebuilt is None:  # as in nbgrader, one missing notebook among several scores 0
+            repairs.append(Notice("notebook-missing", f"{skeleton.name}.ipynb"))
+            graded = [slot for slot in skeleton.slots if slot.points is not None]
+            notebooks[skeleton.name] = {s.grade_id: CellResult(0, s.points) for s in graded}
+            continue
+        with Session(sandbox, companions) as session:
+            execution = Execution(skeleton, rebuilt, session)
+            execution.run_cells()
+            verdicts = execution.verdicts(plan)
+        notices = rebuilt.notices + execution.notices
+        copy = graded_copy(skeleton, rebuilt.pieces, execution.outputs, verdicts, notices)
+        copies[f"{skeleton.name}.ipynb"] = copy
+        notebooks[skeleton.name] = execution.cell_results(verdicts)
+        exercises |= verdicts
+        repairs += notices
+    score = sum(cell.score or 0 for cells in notebooks.values() for cell in cells.values())
+    result = Result(
+        status="graded",
+        score=round(score, 6),
+        exercises=exercises,
+        notebooks=notebooks,
+        **_identity(plan, student, files, repairs),
+    )
+    return Graded(result, companions | copies)
+
+
+def _identity(
+    plan: Plan, student: str, files: dict[str, bytes], repairs: list[Notice]
+) -> dict[str, Any]:
+    submitted_at: datetime | None = None
+    if stamp := files.get(TIMESTAMP, b"").decode("utf-8-sig", "replace").strip():
+        try:
+            submitted_at = read_timestamp(stamp, plan.zone)
+        except ArbresError:
+            repairs = [*repairs, Notice("bad-timestamp", stamp[:60])]
+    return {
+        "assignment": plan.assignment,
+        "student": student,
+        "max_score": plan.max_score,
+        "repairs": repairs,
+        "submitted_at": submitted_at,
+        "submission_digest": digest(files),
+        "checks_digest": plan.digest,
+    }
+
+
+def _companions(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
+    """The files beside the notebook: the student's, unless they are in the way of ours."""
+    reserved = {RESULTS, KIT, *plan.support, *(f"{s.name}.ipynb" for s in plan.skeletons)}
+
+    def in_the_way(name: str) -> bool:
+        return any(
+            f"{name}/".startswith(f"{ours}/") or ours.startswith(f"{name}/") for ours in reserved
+        )
+
+    theirs = {
+        n: content for n, content in files.items() if not is_notebook(n) and not in_the_way(n)
+    }
+    return theirs | plan.support

@@ -1,0 +1,278 @@
+"""Rebuild a submission on its skeleton, finding the student's work wherever it lies.
+
+The student's code keeps its order, since it may depend on it. The master's cells move instead.
+"""
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+from typing import Any
+
+import nbformat
+from nbgrader.utils import compute_checksum
+
+from graders.course import code
+from graders.course.notices import Notice
+from graders.course.skeleton import Skeleton, Slot
+from graders.course.submission import Cell
+
+_FENCE = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Piece:
+    """A cell of the rebuilt notebook."""
+
+    kind: str
+    source: str
+    position: float
+    slot: Slot | None = None
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_masters(self) -> bool:
+        """Whether the student changed nothing in it."""
+        return self.slot is not None and self.source == self.slot.source
+
+
+@dataclass
+class Rebuilt:
+    pieces: list[Piece]
+    answers: dict[Slot, Piece]
+    """The cell that holds each answer. One cell can hold several."""
+    notices: list[Notice]
+    belongs: bool
+    """Whether it is this assignment's notebook at all."""
+
+    @property
+    def work(self) -> list[str]:
+        """All that the student wrote."""
+        return [text for p in self.pieces if not p.is_masters and (text := p.source.strip())]
+
+
+def rebuild(skeleton: Skeleton, cells: list[Cell]) -> Rebuilt:
+    return _Repair(skeleton, cells).rebuilt()
+
+
+class _Repair:
+    def __init__(self, skeleton: Skeleton, cells: list[Cell]) -> None:
+        self.slots = skeleton.slots
+        self.cells = cells
+        self.notices: list[Notice] = []
+        self.pieces: list[Piece] = []
+        self.answers: dict[Slot, Piece] = {}
+
+    def note(self, kind: str, slot: Slot | None = None) -> None:
+        self.notices.append(Notice(kind, slot.grade_id if slot else ""))
+
+    def rebuilt(self) -> Rebuilt:
+        foreign = self._identify()
+        expected = [slot for slot in self.slots if slot.is_answer]
+        labelled = sum(piece.slot in expected for piece in self.pieces)
+        recognised = sum(piece.slot is not None for piece in self.pieces)
+        for slot in expected:
+            self._find_answer(slot)
+        found = any(not piece.is_masters for piece in self.answers.values())
+        self._arrange()
+        belongs = bool(labelled or (found and not foreign) or (recognised and not expected))
+        return Rebuilt(self.pieces, self.answers, list(dict.fromkeys(self.notices)), belongs)
+
+    def _identify(self) -> int:
+        """Match each cell to a slot; returns how many are answers to another assignment."""
+        by_grade_id = {slot.grade_id: slot for slot in self.slots if slot.grade_id}
+        by_id = {slot.id: slot for slot in self.slots if slot.id}
+        by_text: dict[str, list[Slot]] = {}
+        for slot in self.slots:
+            by_text.setdefault(slot.visible, []).append(slot)
+        foreign, last = 0, -1
+        for position, cell in enumerate(self.cells):
+            match = by_grade_id.get(cell.grade_id)
+            if cell.grade_id and not match:
+                foreign += bool(cell.nbgrader.get("solution"))
+                self.notices.append(Notice("foreign-cell", cell.grade_id[:60]))
+            elif not match:
+                # Stubs often share one text: take the first that comes after the last match.
+                alike = by_text.get(cell.source.strip(), []) if cell.source.strip() else []
+                ahead = [slot for slot in alike if self.slots.index(slot) > last]
+                match = by_id.get(cell.id) or next(iter(ahead + alike[::-1]), None)
+                if match and match.grade_id:
+                    self.note("unlabelled")
+            if match:
+                last = self.slots.index(match)
+            if match and match.is_fixed:
+                self._restore(match, cell, position)
+            else:
+                self.pieces.append(Piece(cell.kind, cell.source, position, match, cell.attachments))
+        return foreign
+
+    def _restore(self, slot: Slot, cell: Cell, position: int) -> None:
+        """Put back the master's text, and keep in a cell of their own the definitions typed in."""
+        if not self._copies(slot):
+            self.pieces.append(Piece(slot.kind, slot.source, position, slot))
+        elif slot.grade_id:
+            self.note("duplicated", slot)
+        intact = cell.source.strip() == slot.visible or _as_released(slot, cell)
+        repriced = (
+            slot.points is not None and cell.nbgrader.get("points", slot.points) != slot.points
+        )
+        if slot.grade_id and (not intact or cell.kind != slot.kind or repriced):
+            self.note("restored", slot)
+        if intact or slot.kind != "code":
+            return
+        taken = {name for s in code.statements(slot.source) for name in code.bound(s)}
+        added = [
+            statement
+            for statement in code.statements(cell.source)
+            if isinstance(statement, code.FUNCTIONS + code.IMPORTS + code.ASSIGNMENTS)
+            and not slot.holds(statement)
+            and not code.bound(statement) <= taken
+        ]
+        if added:
+            offset = -0.25 if slot.is_test else 0.25
+            self.pieces.append(Piece("code", code.text_of(cell.source, added), position + offset))
+            self.notices.append(Notice("kept", slot.grade_id or slot.visible.split("\n")[0][:60]))
+
+    def _copies(self, slot: Slot) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.slot is slot]
+
+    def _find_answer(self, slot: Slot) -> None:
+        copies = self._copies(slot)
+        if len(copies) > 1:
+            self.note("duplicated", slot)
+        written = [piece for piece in copies if piece.source.strip() != slot.visible]
+        definer = self._definer(slot, written)
+        choices = [definer] if definer else written or self._nearby(slot) or copies
+        if not choices:
+            self.note("restored", slot)
+            return
+        winner = choices[-1]
+        self.answers[slot] = winner
+        if winner not in copies:
+            self.note("moved", slot)
+        if winner.kind != slot.kind:
+            self.note("retyped", slot)
+            winner.source = _as_code(winner.source) if slot.kind == "code" else winner.source
+            winner.kind = slot.kind
+        for piece in copies:
+            piece.slot = None
+            if piece is not winner and piece not in written:
+                self.pieces.remove(piece)
+        if not (winner.slot and winner.slot.is_answer):
+            winner.slot = slot
+        if _really_defines(slot, winner.source):
+            self._remove_stubs(slot)
+
+    def _definer(self, slot: Slot, written: list[Piece]) -> Piece | None:
+        """The last cell that really defines the answer, among code cells if any does."""
+        if not slot.names:
+            return None
+        # An ordinary test sees what precedes it, so an answer in its own cell stays the answer.
+        if slot.item is None and any(_really_defines(slot, piece.source) for piece in written):
+            candidates = written
+        else:
+            candidates = [
+                piece
+                for piece in sorted(self.pieces, key=lambda piece: piece.position)
+                if not piece.is_masters
+                and any(name in piece.source for name in slot.names)
+                and (piece.slot in (slot, None) or piece.slot.names.isdisjoint(slot.names))
+            ]
+        real = [p for p in candidates if p.kind == "code" and _really_defines(slot, p.source)]
+        if sum(not slot.is_stub(s) for p in real for s in slot.definitions(p.source)) > len(
+            slot.names
+        ):
+            self.note("redefined", slot)
+        prose = (
+            p
+            for p in reversed(candidates)
+            if not (p.slot and p.slot.kind != "code" and p.slot.is_answer)
+        )
+        return (
+            real[-1]
+            if real
+            else next((p for p in prose if _really_defines(slot, _as_code(p.source))), None)
+        )
+
+    def _nearby(self, slot: Slot) -> list[Piece]:
+        """New cells that lie where an answer should, as one cell, when nothing else tells them."""
+        if slot.item or (slot.kind == "code" and self._copies(slot) and slot.points is None):
+            return []
+        index = self.slots.index(slot)
+        places = [(self.slots.index(p.slot), p.position) for p in self.pieces if p.slot]
+        start = max((at for i, at in places if i < index), default=-1)
+        end = min((at for i, at in places if i > index and at > start), default=len(self.cells))
+        new = [
+            p for p in self.pieces if not p.slot and start < p.position < end and p.source.strip()
+        ]
+        new = [p for p in new if p.kind == slot.kind] or [p for p in new if slot.points is not None]
+        for piece in new[1:]:
+            new[0].source += f"\n\n{piece.source}"
+            self.pieces.remove(piece)
+        return new[:1]
+
+    def _remove_stubs(self, slot: Slot) -> None:
+        for piece in self.pieces:
+            if (
+                piece.kind == "code"
+                and not piece.is_masters
+                and any(n in piece.source for n in slot.names)
+            ):
+                defined = slot.definitions(piece.source)
+                real = {
+                    n
+                    for s in slot.definitions(self.answers[slot].source)
+                    if not slot.is_stub(s)
+                    for n in code.bound(s)
+                }
+                if stubs := [s for s in defined if code.bound(s) <= real and slot.is_stub(s)]:
+                    piece.source = code.without(piece.source, stubs)
+                    self.note("stub-ignored", slot)
+
+    def _arrange(self) -> None:
+        """Add the missing slots. Set-up precedes later answers; a test follows earlier ones."""
+        placed = {piece.slot: piece for piece in self.pieces if piece.slot}
+        previous = latest = -1.0
+        for index, slot in enumerate(self.slots):
+            if slot not in placed and slot.grade_id:
+                elsewhere = slot in self.answers
+                source = (
+                    "# Cette réponse se trouve dans une autre cellule."
+                    if elsewhere
+                    else slot.source
+                )
+                placed[slot] = Piece(slot.kind, source, previous, slot)
+                self.pieces.append(placed[slot])
+                if slot.is_answer:
+                    self.answers.setdefault(slot, placed[slot])
+                else:
+                    self.note("restored", slot)
+            if not (piece := placed.get(slot)):
+                continue
+            if slot.is_test:
+                piece.position = max(piece.position, latest)
+            elif slot.is_fixed and slot.kind == "code" and not slot.display_only:
+                later = [self.answers[s].position for s in self.slots[index:] if s in self.answers]
+                piece.position = min([piece.position, *later])
+            previous = piece.position
+            if slot.grade_id and slot.kind == "code":
+                latest = max(latest, self.answers.get(slot, piece).position)
+        rank = {slot: index for index, slot in enumerate(self.slots)}
+        self.pieces.sort(key=lambda p: (p.position, rank[p.slot] if p.slot else -1))
+
+
+def _really_defines(slot: Slot, source: str) -> bool:
+    return any(not slot.is_stub(statement) for statement in slot.definitions(source))
+
+
+def _as_code(text: str) -> str:
+    return textwrap.dedent("\n".join(_FENCE.findall(text)) or text)
+
+
+def _as_released(slot: Slot, cell: Cell) -> bool:
+    """Whether a cell that differs from the master is as an earlier release had it."""
+    labelled = {
+        "cell_type": cell.kind,
+        "source": cell.source,
+        "metadata": {"nbgrader": slot.labels},
+    }
+    return bool(compute_checksum(nbformat.from_dict(labelled)) == cell.nbgrader.get("checksum"))

@@ -1,0 +1,165 @@
+"""The cells that a notebook should have, as released and registered in the gradebook."""
+
+import ast
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from nbformat import NotebookNode
+
+from graders.course import code
+from graders.course.master import DISPLAY_ONLY, grade_id
+from graders.errors import ArbresError
+from graders.judge.exercise import Item, Question
+
+_HIDDEN = re.compile(
+    r"^[^\n]*BEGIN (HIDDEN TESTS|MARK SCHEME).*?END \1[^\n]*\n?", re.DOTALL | re.MULTILINE
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A cell of the master. For an answer, `source` is the stub; a test has its hidden part."""
+
+    kind: str
+    source: str
+    id: str = ""
+    grade_id: str = ""
+    is_answer: bool = False
+    is_task: bool = False
+    points: float | None = None
+    checksum: str | None = None
+    display_only: bool = False
+    names: frozenset[str] = frozenset()
+    """What an answer must define."""
+    item: Item | None = None
+    """The exercise that this cell answers or tests."""
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def visible(self) -> str:
+        return _HIDDEN.sub("", self.source).strip()
+
+    @property
+    def is_test(self) -> bool:
+        return self.points is not None and self.kind == "code" and not self.is_answer
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the master's text replaces the student's."""
+        return (bool(self.grade_id) and not self.is_answer) or self.display_only
+
+    @cached_property
+    def labels(self) -> dict[str, Any]:
+        """Its nbgrader metadata."""
+        points = {} if self.points is None else {"points": self.points}
+        return points | {
+            "schema_version": 3,
+            "grade_id": self.grade_id,
+            "grade": self.points is not None and not self.is_task,
+            "solution": self.is_answer,
+            "task": self.is_task,
+            "locked": not self.is_answer,
+            "cell_type": self.kind,
+            "checksum": self.checksum or "",
+        }
+
+    @cached_property
+    def _own(self) -> set[str]:
+        return {ast.dump(statement) for statement in code.statements(self.source)}
+
+    def holds(self, statement: ast.stmt) -> bool:
+        """Whether the master's cell has this very statement."""
+        return ast.dump(statement) in self._own
+
+    def is_stub(self, statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.FunctionDef):
+            # Looking for the `raise` first spares nearly every real answer a comparison of trees.
+            unfinished = any(isinstance(node, ast.Raise) for node in ast.walk(statement))
+            return code.is_hollow(statement) or (unfinished and self.holds(statement))
+        return self.holds(statement)
+
+    def definitions(self, source: str) -> list[ast.stmt]:
+        """The statements of `source` that define what this answer must, stubs included."""
+        return [
+            statement
+            for statement in code.statements(source)
+            if self._defines(statement) and not self.names.isdisjoint(code.bound(statement))
+        ]
+
+    def _defines(self, statement: ast.stmt) -> bool:
+        if isinstance(statement, code.ASSIGNMENTS):
+            # `sce = sce(loyers)` in a scratch cell overwrites an answer, but is not one.
+            return isinstance(self.item, Question) or isinstance(
+                statement.value, (ast.Lambda, ast.Name)
+            )
+        return isinstance(statement, code.FUNCTIONS)
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    name: str
+    slots: list[Slot]
+    metadata: dict[str, Any]
+
+    @cached_property
+    def tests(self) -> list[Slot]:
+        """The graded cells that are judged from outside."""
+        return [slot for slot in self.slots if slot.item and slot.is_test]
+
+    @property
+    def kernel(self) -> str:
+        return str(self.metadata.get("kernelspec", {}).get("name", ""))
+
+
+def build_skeleton(master: NotebookNode, registered: Any, items: dict[str, Item]) -> Skeleton:
+    """Texts and points come from the gradebook's notebook, `registered`, as they do in nbgrader."""
+    saved = {cell.name: cell for cell in registered.source_cells}
+    points = {c.name: c.max_score for c in (*registered.grade_cells, *registered.task_cells)}
+    answers = {cell.name for cell in registered.solution_cells}
+    tasks = {cell.name for cell in registered.task_cells}
+    by_id = {name: cell for cell in master.cells if (name := grade_id(cell))}
+    if new := [name for name in by_id if name not in saved and _is_special(by_id[name])]:
+        raise ArbresError(
+            f"The cell {new[0]} of {registered.name} is not in the gradebook: "
+            f"run `arbres release {registered.assignment.name}` first."
+        )
+
+    def slot(name: str, cell: NotebookNode) -> Slot:
+        shared = {
+            "id": cell.get("id", ""),
+            "display_only": DISPLAY_ONLY in cell.metadata.get("tags", ()) and name not in points,
+            "attachments": cell.get("attachments", {}),
+        }
+        if name not in saved:
+            return Slot(cell.cell_type, cell.source, **shared)
+        stored, item = saved[name], items.get(f"test_{name}" if name in answers else name)
+        functions = _functions(stored.source) or _functions(cell.source)
+        names = {item.name} if item else functions if stored.cell_type == "code" else set()
+        return Slot(
+            stored.cell_type,
+            stored.source,
+            grade_id=name,
+            is_answer=name in answers,
+            is_task=name in tasks,
+            points=points.get(name),
+            checksum=stored.checksum,
+            names=frozenset(names if name in answers else ()),
+            item=item,
+            **shared,
+        )
+
+    # A header or a footer is registered without being in the master.
+    blank = NotebookNode(metadata={}, source="")
+    slots = [slot(name, blank) for name in saved if name not in by_id]
+    slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
+    return Skeleton(registered.name, slots, dict(master.metadata))
+
+
+def _is_special(cell: NotebookNode) -> bool:
+    return any(cell.metadata.nbgrader.get(role) for role in ("grade", "solution", "locked", "task"))
+
+
+def _functions(source: str) -> set[str]:
+    return {s.name for s in code.statements(source) if isinstance(s, code.FUNCTIONS)}

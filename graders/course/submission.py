@@ -1,0 +1,99 @@
+"""A student's folder as bytes, and a notebook in it as cells. Nothing is ever written here."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from graders.course.notices import NeedsReview, Notice
+
+MAX_BYTES = 100 * 2**20
+MAX_FILES = 2000
+MAX_CELLS = 2000
+MAX_DEPTH = 16
+_CLUTTER = ("__MACOSX", "._*", ".DS_Store", ".git", ".venv", "venv")
+
+
+def read_files(folder: Path, ignore: Iterable[str]) -> dict[str, bytes]:
+    """The regular files under `folder`, by relative path. Links are not followed."""
+    patterns = (*ignore, *_CLUTTER)
+    files: dict[str, bytes] = {}
+    size = seen = 0
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        for entry in sorted(os.scandir(folder / prefix), key=lambda entry: entry.name):
+            if any(fnmatch(entry.name, pattern) for pattern in patterns):
+                continue
+            if (seen := seen + 1) > MAX_FILES or prefix.count("/") > MAX_DEPTH:
+                raise NeedsReview("too-large", f"{MAX_FILES} files in {MAX_DEPTH} levels")
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(f"{prefix}{entry.name}/")
+            elif entry.is_file(follow_symlinks=False):
+                if (size := size + entry.stat().st_size) > MAX_BYTES:
+                    raise NeedsReview("too-large", f"{MAX_BYTES // 2**20} MB")
+                files[prefix + entry.name] = Path(entry.path).read_bytes()
+    return files
+
+
+def digest(files: dict[str, bytes]) -> str:
+    parts = [(name, hashlib.sha256(content).digest()) for name, content in sorted(files.items())]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Cell:
+    """What is kept of a submitted cell. Its labels are only clues to which cell it once was."""
+
+    kind: str
+    source: str
+    id: str = ""
+    nbgrader: dict[str, Any] = field(default_factory=dict)
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def grade_id(self) -> str:
+        return _text(self.nbgrader.get("grade_id"))
+
+
+def read_cells(name: str, content: bytes, kernel: str) -> tuple[list[Cell], list[Notice]]:
+    """The cells of a notebook, however little of the format it respects, and what was mended."""
+    try:
+        notebook = _dict(json.loads(content))
+    except (ValueError, RecursionError) as error:
+        raise NeedsReview("unreadable", name) from error
+    if not isinstance(listed := notebook.get("cells"), list):
+        raise NeedsReview("unreadable", name)
+    if len(listed) > MAX_CELLS:
+        raise NeedsReview("too-large", f"{MAX_CELLS} cells")
+    notices = [Notice("bom")] if content.startswith(b"\xef\xbb\xbf") else []
+    used = _text(_dict(_dict(notebook.get("metadata")).get("kernelspec")).get("name"))
+    if used and kernel and used != kernel:
+        notices.append(Notice("kernel", used[:60]))
+    cells = []
+    for cell in map(_dict, listed):
+        source = _text(cell.get("source"))
+        if "\r" in source:
+            source = source.replace("\r\n", "\n").replace("\r", "\n")
+            notices.append(Notice("line-endings"))
+        labels = _dict(_dict(cell.get("metadata")).get("nbgrader"))
+        kind = _text(cell.get("cell_type")) or "code"
+        cells.append(
+            Cell(kind, source, _text(cell.get("id")), labels, _dict(cell.get("attachments")))
+        )
+    return cells, notices
+
+
+def _dict(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: Any) -> str:
+    lines = value if isinstance(value, list) else [value]
+    return (
+        "".join(line for line in lines if isinstance(line, str)).encode(errors="replace").decode()
+    )

@@ -1,0 +1,1 @@
+"""`arbres demo`: a simulated class, and the whole cycle run on it."""

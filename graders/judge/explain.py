@@ -1,0 +1,116 @@
+"""From a failed attempt to a named mistake and a small counterexample that reproduces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graders.judge.attempt import Attempt
+from graders.judge.shrink import shrink
+from graders.judge.suite import size
+from graders.judge.verdict import Counterexample
+from graders.student.diagnosis import Diagnosis, diagnoses
+from graders.student.symptoms import HINTS
+from graders.student.trial import CRASH, MISSING, TIMEOUT, Args, Trial, call_text, describe, show
+
+# Budgets count probes, not seconds, so that the result does not depend on the machine.
+PROBES = 300
+FRESH_PROBES = 60
+FATAL_PROBES = 3
+
+_FATAL = (TIMEOUT, CRASH, "MemoryError")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A trial that fails in a fresh process, after the `earlier` calls."""
+
+    trial: Trial
+    earlier: Sequence[Args] = ()
+
+
+def explain(attempt: Attempt) -> tuple[Diagnosis | None, Counterexample]:
+    suite, patterns = attempt.suite, attempt.suite.patterns
+    found = list(diagnoses(attempt.trials, patterns.lookalikes, patterns.zones))
+    failed = found[0].trials if found else [t for t in attempt.trials if t.fault]
+    failure = _minimal(attempt, min(failed, key=lambda t: size(t.case.args)))
+    if failure.earlier:
+        found = [Diagnosis("state", HINTS["state"], [failure.trial])]
+    # Shrinking removes what the fault does not need: a kind of input that is gone was chance.
+    confirmed = (d for d in found if suite.overlooks(d.id, failure.trial.case.args))
+    return next(confirmed, None), _counterexample(attempt, failure)
+
+
+def _minimal(attempt: Attempt, start: Trial) -> Failure:
+    if start.fault in _FATAL:
+        return Failure(_smallest_fatal(attempt, start))
+    shrunk = _shrunk(attempt, [start.case.args], start, fresh=False)
+    if start.fault in (MISSING, "NotImplementedError"):
+        return shrunk
+    attempt.subject.reset()
+    (again,) = attempt.run([shrunk.trial.case], brief=True)
+    if again.fault:
+        return Failure(again)
+    # It needed the calls before it. Shrink the whole history, in a fresh process each time.
+    index, first = next((i, t) for i, t in enumerate(attempt.trials) if t.fault)
+    return _shrunk(attempt, _needed_history(attempt, index), first, fresh=True)
+
+
+def _smallest_fatal(attempt: Attempt, start: Trial) -> Trial:
+    """Each probe costs a restart, so only the smallest cases of the suite are tried."""
+    smaller = [case for case in attempt.suite.cases if size(case.args) < size(start.case.args)]
+    smaller.sort(key=lambda case: size(case.args))
+    trials = attempt.run(smaller[:12], brief=True)
+    return trials[-1] if trials and trials[-1].fault == start.fault else start
+
+
+def _needed_history(attempt: Attempt, index: int) -> list[Args]:
+    """The failing call, after a single earlier one if that is enough, else after them all."""
+    *earlier, last = attempt.suite.cases[: index + 1]
+    alike_first = sorted(earlier, key=lambda case: abs(size(case.args)[0] - size(last.args)[0]))
+    for before in ([], *([case] for case in alike_first[:4])):
+        attempt.subject.reset()
+        if attempt.run([*before, last], brief=True)[-1].fault:
+            return [case.args for case in (*before, last)]
+    return [case.args for case in (*earlier, last)]
+
+
+def _shrunk(attempt: Attempt, calls: list[Args], start: Trial, fresh: bool) -> Failure:
+    best = Failure(start, calls[:-1])
+    fatal = 0
+
+    def fails(candidate: list[Args]) -> bool:
+        nonlocal best, fatal
+        cases = [case for args in candidate if (case := attempt.suite.case(args))]
+        if not cases or len(cases) < len(candidate) or fatal >= FATAL_PROBES:
+            return False
+        if fresh:
+            attempt.subject.reset()
+        trials = attempt.run(cases, brief=True)
+        fatal += trials[-1].fault in _FATAL
+        if len(trials) < len(cases) or trials[-1].fault != start.fault:
+            return False
+        best = Failure(trials[-1], candidate[:-1])
+        return True
+
+    shrink(calls, fails, FRESH_PROBES if fresh else PROBES)
+    return best
+
+
+def _counterexample(attempt: Attempt, failure: Failure) -> Counterexample:
+    exercise, trial = attempt.suite.exercise, failure.trial
+    calls = [call_text(exercise.name, args) for args in (*failure.earlier, trial.case.args)]
+    text = describe(trial, exercise.parameters)
+    code = "; ".join(calls)
+    if failure.earlier:
+        text += (
+            " L'erreur n'apparaît qu'après un autre appel, que la ligne ci-dessous fait d'abord."
+        )
+    elif trial.right:
+        code = f"essai = {trial.case.args!r}; {exercise.name}(*essai); essai"
+    return Counterexample(
+        args=list(trial.case.args),
+        code=code,
+        expected=show(trial.case.accepted[0]),
+        got=trial.outcome.error or show(trial.outcome.value),
+        text=text,
+        earlier=[list(args) for args in failure.earlier],
+    )

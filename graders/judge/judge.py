@@ -1,0 +1,94 @@
+"""The verdict on one answer."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+from graders.judge.attempt import MUTATION_COST, Attempt, Subject
+from graders.judge.exercise import Question
+from graders.judge.explain import explain
+from graders.judge.suite import Suite
+from graders.judge.verdict import Verdict
+from graders.student.forms import Answer, read_answer
+from graders.student.plain import same
+from graders.student.trial import show
+
+
+def judge_exercise(
+    suite: Suite, points: float, subjects: Sequence[Subject], failed: Sequence[Suite] = ()
+) -> Verdict:
+    """The best score among `subjects`, with and without stand-ins for the `failed` dependencies."""
+    attempts = []
+    for attempt in _attempts(suite, subjects, failed):
+        attempts.append(attempt)
+        if attempt.perfect:
+            break
+    best = max(attempts, key=lambda attempt: attempt.score(points))
+    score, groups, stand_ins = best.score(points), best.groups(points), sorted(best.asked)
+    if best.perfect:
+        return Verdict(score, points, groups=groups, notes=_notes(best), stand_ins=stand_ins)
+    notes = _notes(best)
+    diagnosis, counterexample = explain(best)
+    mistake, hint = (diagnosis.id, diagnosis.hint) if diagnosis else (None, None)
+    return Verdict(
+        score, points, mistake, hint, counterexample, groups, notes, stand_ins, _behaviour(best)
+    )
+
+
+def _attempts(
+    suite: Suite, subjects: Sequence[Subject], failed: Sequence[Suite]
+) -> Iterator[Attempt]:
+    # Stand-ins come first: a dependency that hangs would cost a second time limit.
+    for subject in subjects:
+        yield (helped := Attempt(suite, subject, failed))
+        if helped.asked:
+            yield Attempt(suite, subject)
+
+
+def _notes(attempt: Attempt) -> list[str]:
+    notes = [
+        f"Votre fonction appelle `{name}`, qui est à reprendre. Elle a été notée avec une version "
+        f"correcte de `{name}` : une erreur ne coûte qu'une fois."
+        for name in sorted(attempt.asked)
+    ]
+    if len(attempt.trials) < len(attempt.suite.cases):
+        notes.append(
+            f"`{attempt.suite.exercise.name}` a dû être interrompue : les cas suivants n'ont pas "
+            "pu être essayés, et comptent comme manqués."
+        )
+    if attempt.mutates:
+        notes.append(
+            f"Votre fonction modifie ses arguments, ce qui coûte {MUTATION_COST * 100:g} % des "
+            "points de l'exercice."
+        )
+    if not attempt.computes and any(g.passed == g.total for g in attempt.groups(1)):
+        notes.append(
+            "Les groupes réussis ne rapportent des points que si la fonction est aussi juste sur "
+            "une partie des données tirées au hasard."
+        )
+    return notes
+
+
+def _behaviour(attempt: Attempt) -> str:
+    seen = [t.fault and (t.fault, show(t.outcome.value, 6)) for t in attempt.trials]
+    return hashlib.sha256(repr(seen).encode()).hexdigest()[:12]
+
+
+def judge_question(question: Question, points: float, subjects: Sequence[Subject]) -> Verdict:
+    """All or nothing. A clear answer in the wrong form, such as `0,81`, counts as meant."""
+    answer, remark = read_answer(subjects[-1].read(question.name).value, question.choices)
+    if answer is None:
+        return Verdict(0, points, "unanswered", remark)
+    notes = [remark] if remark else []
+    if _means(answer, question.answer, question.within):
+        return Verdict(points, points, notes=notes)
+    for known in question.mistakes:
+        if _means(answer, known.answer, question.within):
+            return Verdict(0, points, known.id, known.hint, notes=notes)
+    behaviour = "".join(sorted(answer)) if isinstance(answer, frozenset) else show(answer)
+    return Verdict(0, points, None, question.hint, notes=notes, behaviour=behaviour)
+
+
+def _means(answer: Answer, target: float | str, within: float) -> bool:
+    if isinstance(answer, frozenset) or isinstance(target, str):
+        return answer == frozenset(str(target))
+    return abs(answer - target) <= within * (1 + 1e-9) or same(answer, target)

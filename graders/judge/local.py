@@ -1,0 +1,58 @@
+"""Judging the course's own functions, such as its declared mistakes, without a sandbox."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from graders.judge.attempt import StandIns
+from graders.judge.exercise import Mistake, Oversight, Question
+from graders.judge.judge import judge_exercise, judge_question
+from graders.judge.suite import Suite, outcome_of
+from graders.judge.verdict import Verdict
+from graders.student.trial import Args, Outcome
+
+
+@dataclass(frozen=True)
+class Local:
+    """A Subject whose one answer, a function or a value, is trusted and keeps no state."""
+
+    answer: Any
+
+    def reset(self) -> None:
+        """There is nothing to forget."""
+
+    def read(self, name: str) -> Outcome:
+        return Outcome(self.answer)
+
+    def call(
+        self, name: str, calls: Sequence[Args], stand_ins: StandIns, brief: bool = False
+    ) -> list[Outcome]:
+        return [outcome_of(self.answer, args) for args in calls]
+
+
+def misjudged_mistakes(declared: Suite | Question) -> Iterator[str]:
+    """Each declared mistake that is not caught, or not named as itself."""
+    verdicts: list[tuple[str, Verdict]]
+    if isinstance(declared, Question):
+        verdicts = [
+            (m.id, judge_question(declared, 1, [Local(m.answer)])) for m in declared.mistakes
+        ]
+    else:
+        verdicts = [
+            (m.id, judge_exercise(declared, 1, [Local(_embodied(m, declared.exercise.reference))]))
+            for m in declared.exercise.mistakes
+        ]
+    for mistake, verdict in verdicts:
+        if verdict.score == 1:
+            yield f"the mistake {mistake} keeps full marks: add a case that shows it"
+        elif verdict.mistake != mistake:
+            yield (
+                f"the mistake {mistake} is named {verdict.mistake}: "
+                "add a case that tells it apart, or remove it"
+            )
+
+
+def _embodied(mistake: Mistake | Oversight, reference: Callable[..., Any]) -> Callable[..., Any]:
+    if isinstance(mistake, Mistake):
+        return mistake.wrong
+    return lambda *args: "overlooked" if mistake.when(*args) else reference(*args)

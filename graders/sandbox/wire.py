@@ -1,0 +1,86 @@
+"""Messages from the sandbox. Student code can write anything here, so every byte is checked."""
+
+import json
+import struct
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from graders.student.plain import decode
+
+HEADER = struct.Struct("!I")
+
+
+class WireError(Exception):
+    """The sandbox sent something that is not a message."""
+
+
+class Stream(Struct, tag="stream"):
+    name: Literal["stdout", "stderr"]
+    text: str
+
+
+class Rich(Struct, tag="rich"):
+    """Displayed data by MIME type; `result` marks the value of a cell's last expression."""
+
+    data: dict[str, str]
+    result: bool
+
+
+class Error(Struct, tag="error"):
+    name: str
+    message: str
+    traceback: list[str]
+
+
+Output = Stream | Rich | Error
+
+
+class Ran(Struct, tag="ran"):
+    """A cell has ended."""
+
+    outputs: list[Output]
+
+
+class Called(Struct, tag="called"):
+    """A call has ended."""
+
+    value: Any = None
+    error: str | None = None
+    message: str = ""
+    printed: bool = False
+    mutated: bool = False
+
+
+class Asked(Struct, tag="asked"):
+    """A stand-in wants a value: `value` is (arguments, keyword arguments)."""
+
+    name: str
+    value: Any
+
+
+Message = Ran | Called | Asked
+
+
+def take_message(buffer: bytearray, max_bytes: int) -> Message | None:
+    """Remove and parse the first message of `buffer`; None while it is incomplete."""
+    if len(buffer) < HEADER.size:
+        return None
+    end = HEADER.size + HEADER.unpack_from(buffer)[0]
+    if end > max_bytes:
+        raise WireError("message too long")
+    if len(buffer) < end:
+        return None
+    body = buffer[HEADER.size : end]
+    del buffer[:end]
+    try:
+        data = json.loads(body.decode())
+        if b"\\ud" in body or b"\\uD" in body:  # a lone surrogate could not be stored
+            data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
+        message: Message = msgspec.convert(data, Message)
+        if not isinstance(message, Ran):
+            message.value = decode(message.value)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise WireError(str(error)) from error
+    return message

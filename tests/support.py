@@ -1,0 +1,115 @@
+"""What tests share: running the real commands, and making notebooks as students would."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from graders.course.answers import filled, model_answers
+from graders.course.course import Course
+from graders.course.grading import grade_submission
+from graders.course.plan import load_plan
+from graders.sandbox.process import Sandbox, can_confine
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+BIN = Path(sys.executable).parent
+ASSIGNMENTS = sorted(path.name for path in (ROOT / "source").iterdir() if path.is_dir())
+
+confined = cache(can_confine)
+
+
+def need_sandbox():
+    """Skip where the machine cannot confine; CI must be able to."""
+    if not confined():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Landlock or libseccomp here")
+
+
+def run(folder, program, *args, ok=True, **options):
+    """Run `arbres` or `nbgrader` in a folder; `ok` is whether it must succeed or fail."""
+    if program == "arbres" and args[0] in ("grade", "check") and not confined():
+        args = (*args, "--no-sandbox")
+    done = subprocess.run(
+        [BIN / program, *map(str, args)], cwd=folder, capture_output=True, text=True, **options
+    )
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done
+
+
+def arbres(folder, *args):
+    """The output of a command that must succeed."""
+    return run(folder, "arbres", *args).stdout
+
+
+def refusal(folder, *args):
+    """The one line that a command fails with."""
+    (line,) = run(folder, "arbres", *args, ok=False).stderr.strip().splitlines()
+    return line
+
+
+def configure(folder, *lines):
+    with (folder / "nbgrader_config.py").open("a") as config:
+        config.write("\n" + "\n".join(lines) + "\n")
+
+
+def model(tp="tp1"):
+    """The model answers, by grade id."""
+    return model_answers(nbformat.read(ROOT / "source" / tp / f"{tp}.ipynb", 4))
+
+
+def blank(tp="tp1"):
+    return nbformat.read(ROOT / "release" / tp / f"{tp}.ipynb", 4)
+
+
+def solved(tp="tp1", **answers):
+    """The released notebook with the model answers, but for the given ones."""
+    return filled(blank(tp), model(tp) | answers)
+
+
+def as_bytes(notebook):
+    return notebook if isinstance(notebook, bytes) else json.dumps(notebook).encode()
+
+
+def submit(folder, student, notebook, tp="tp1", name=None):
+    path = folder / "submitted" / student / tp / (name or f"{tp}.ipynb")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(as_bytes(notebook))
+    return path
+
+
+def results(folder, student, tp="tp1"):
+    return json.loads((folder / "autograded" / student / tp / "results.json").read_text())
+
+
+def shared_answers():
+    """75 model-written answers to tp1, whose labels an exact oracle has checked."""
+    return [json.loads(line) for line in (DATA / "answers.jsonl").read_text().splitlines()]
+
+
+class Grading:
+    """The real grading function on a real sandbox, without the cost of starting the CLI."""
+
+    def __init__(self, folder, tp="tp1", secret=None):
+        self.tp = tp
+        self.plan = load_plan(Course.open(folder), tp, confined(), secret)
+        self.sandbox = Sandbox(self.plan.policy)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.sandbox.close()
+
+    def files(self, files):
+        """The `Graded` for a folder's content: notebooks or bytes, by name."""
+        contents = {name: as_bytes(content) for name, content in files.items()}
+        return grade_submission(self.plan, self.sandbox, "student", contents)
+
+    def __call__(self, notebook):
+        """The `Result` for one notebook."""
+        return self.files({f"{self.tp}.ipynb": notebook}).result
