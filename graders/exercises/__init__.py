@@ -1,1 +1,1 @@
-"""Course content. Module `tpN` lists its declarations in `EXERCISES`; `tpN_mistakes` serves it."""
+"""Course content. Module `tpN` lists its declarations in `EXERCISES`."""

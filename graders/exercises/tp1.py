@@ -7,7 +7,9 @@ from typing import Any
 import arbres_ref as ref
 from arbres_ref.boosting import weighted_error
 from arbres_ref.splits import Row, splits, summed_sce, weighted_gini
-from graders.exercises import draws, tp1_mistakes
+from graders.exercises import draws
+from graders.exercises.mistakes import adaboost_step, impurity
+from graders.exercises.mistakes import splits as split_search
 from graders.judge import Exercise, Group
 from graders.student.data import courriels, loyers
 from graders.student.plain import TOLERANCE
@@ -48,7 +50,7 @@ GINI = Exercise(
     ],
     valid=lambda etiquettes: set(etiquettes) <= {0, 1},
     examples=one([], [0, 0, 0], [1, 1, 1], [1, 0, 0, 0]),
-    mistakes=tp1_mistakes.GINI,
+    mistakes=impurity.GINI,
     bars=BARRED,
 )
 
@@ -101,7 +103,7 @@ MEILLEURE_COUPURE = Exercise(
         [((1, 5), 0), ((2, 5), 0), ((3, 5), 0)],
         [((3, 1), 0), ((3, 2), 1), ((3, 2), 0), ((3, 1), 1)],
     ),
-    mistakes=tp1_mistakes.MEILLEURE_COUPURE,
+    mistakes=split_search.MEILLEURE_COUPURE,
     bars=BARRED,
     equivalent={
         "x[j] <= seuil -> x[j] < seuil": "A threshold is a midpoint, so no value equals it.",
@@ -129,7 +131,7 @@ SCE = Exercise(
     # The rounding error of Σv² − (Σv)²/n, a right formula, grows with Σv².
     scale=lambda valeurs: sum(v * v for v in valeurs) or 1,
     examples=one([], [5], [1, 2, 6], [-1, 2], [0.5, 0.5, 2.25]),
-    mistakes=tp1_mistakes.SCE,
+    mistakes=impurity.SCE,
     bars=BARRED,
 )
 
@@ -190,7 +192,7 @@ COUPURE_REGRESSION = Exercise(
     accepted=best_steps,
     scale=lambda donnees: (1, squares(donnees)),
     examples=one([(1, 2), (2, 8), (3, 2)], [(5, 1), (6, 1)], [(2, 3), (2, 7), (1, 3), (4, 8)]),
-    mistakes=tp1_mistakes.COUPURE_REGRESSION,
+    mistakes=split_search.COUPURE_REGRESSION,
     bars=BARRED,
     equivalent={
         "x <= seuil -> x < seuil": "A threshold is a midpoint, so no value equals it.",
@@ -250,7 +252,7 @@ ETAPE_ADABOOST = Exercise(
     ],
     scale=step_scale,
     examples=[([2, 2], [True, False]), ([0.2, 0.8], [True, False]), ([1, 3], [False, True])],
-    mistakes=tp1_mistakes.ETAPE_ADABOOST,
+    mistakes=adaboost_step.ETAPE_ADABOOST,
     bars=BARRED,
 )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import comb
 
 from . import symptoms
 from .plain import same
@@ -12,6 +13,7 @@ from .trial import CRASH, TIMEOUT, Outcome, Trial
 # A function resembles a known mistake if they fail alike on this share of the cases that either
 # fails. It is below 1 because floating-point ties fall differently, and students combine faults.
 RESEMBLANCE = 0.8
+COINCIDENCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,8 @@ def diagnoses(
     trials: Sequence[Trial],
     lookalikes: Sequence[Lookalike],
     zones: Sequence[Zone],
-    zone_share: float = 0.0,
 ) -> Iterator[Diagnosis]:
-    """The explanations that fit the failures, the most telling first.
-
-    A zone fits if it holds every failure, and at least `zone_share` of its cases fail.
-    """
+    """The explanations that fit the failures, the most telling first."""
     wrong = [t for t in trials if not t.right]
     if not wrong:
         if changed := [t for t in trials if t.outcome.mutated]:
@@ -66,22 +64,17 @@ def diagnoses(
     yield from _resembling(trials, lookalikes)
     if symptoms.order(usual):
         yield _generic("order", usual)
-    if symptoms.shape(widespread):
-        yield _generic("shape", usual)
     if symptoms.rounding(usual):
         yield _generic("rounding", usual)
     if _constant(trials) and usual:
         yield _generic("constant", usual)
-    if symptoms.factor(usual):
-        yield _generic("factor", usual)
     for zone in sorted(zones, key=lambda zone: sum(zone.inside)):
-        outside = [t for t, inside in zip(trials, zone.inside, strict=False) if not inside]
-        if (
-            outside
-            and all(t.right for t in outside)
-            and len(wrong) >= zone_share * sum(zone.inside)
-        ):
+        if _confined(trials, zone):
             yield Diagnosis(zone.id, zone.hint, wrong)
+    if symptoms.shape(widespread):
+        yield _generic("shape", usual)
+    if symptoms.factor(widespread):
+        yield _generic("factor", usual)
     if symptoms.imprecise(usual):
         yield _generic("imprecise", usual)
     if changed := [t for t in trials if t.outcome.mutated]:
@@ -102,6 +95,16 @@ def _by_error(wrong: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Diagn
         yield _generic("signature", wrong)
 
 
+def _confined(trials: Sequence[Trial], zone: Zone) -> bool:
+    """Whether every failure lies in the zone, and not by chance."""
+    inside = zone.inside[: len(trials)]
+    failed = [within for t, within in zip(trials, inside, strict=True) if not t.right]
+    if not all(failed) or all(inside):
+        return False
+    chance = comb(sum(inside), len(failed)) / comb(len(trials), len(failed))
+    return len(failed) == sum(inside) or chance <= COINCIDENCE
+
+
 def _constant(trials: Sequence[Trial]) -> bool:
     """Whether the results take a few values where the right ones take many."""
     got = {repr(t.outcome.value) for t in trials if t.outcome.error is None}
@@ -114,6 +117,9 @@ def _resembling(trials: Sequence[Trial], lookalikes: Sequence[Lookalike]) -> Ite
     ranked = []
     for known in lookalikes:
         pairs = [(t, o) for t, o in zip(trials, known.outcomes, strict=False) if o or not t.right]
+        if any(o and not o.error for _, o in pairs):
+            # Where the known mistake has no result at all, any wrong one is in keeping with it.
+            pairs = [(t, o) for t, o in pairs if t.right or not (o and o.error)]
         alike = [t for t, o in pairs if o and not t.right and _alike(t, o)]
         share = len(alike) / len(pairs)
         if share == 1 or (share >= RESEMBLANCE and len(alike) >= 4):

@@ -126,8 +126,7 @@ def _failure(name: str, check: dict[str, Any], trials: list[Trial]) -> Report:
         Lookalike(m["id"], m["hint"], [o and Outcome(*decode(o)) for o in m["outcomes"]])
         for m in check["lookalikes"]
     ]
-    # With so few cases, a zone could hold a rare failure by chance: ask for a third to fail.
-    found = next(diagnoses(trials, lookalikes, [Zone(**z) for z in check["zones"]], 1 / 3), None)
+    found = next(diagnoses(trials, lookalikes, [Zone(**z) for z in check["zones"]]), None)
     if found and found.id in ("missing", "stub"):
         return Report(False, f"`{name}` : à compléter.", [HINTS[found.id]])
     shown = found.trials if found else [t for t in trials if t.fault]

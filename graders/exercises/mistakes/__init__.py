@@ -1,0 +1,1 @@
+"""The mistakes that students make, with their French hints: a module per topic."""
