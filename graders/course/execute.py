@@ -102,7 +102,6 @@ class Execution:
             for part in (ran[:cut], ran[cut:])
         )
         rebound = {n for s in after if not isinstance(s, code.IMPORTS) for n in code.bound(s)}
-        rebound -= {test.item.name for test in self.skeleton.tests if test.item} - {name}
         if rebound and (name in rebound or any(rebound & code.mentioned(s) for s in before)):
             return [self.session.state(), self.session.state(self._after[answer])]
         return [self.session.state()]

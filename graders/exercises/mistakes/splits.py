@@ -300,7 +300,7 @@ COUPURE_REGRESSION: list[Mistake | Oversight] = [
     ),
     Oversight(
         "unsorted",
-        "Votre fonction ne se trompe que si les `x` ne sont pas triés. Or leur ordre est quelconque.",
+        "Votre fonction suppose les `x` triés, alors que leur ordre est quelconque.",
         lambda d: any(a[0] > b[0] for a, b in pairwise(d)),
     ),
     Oversight(
