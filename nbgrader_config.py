@@ -14,6 +14,13 @@ exchange = Path(__file__).resolve().parent / "exchange"
 exchange.mkdir(exist_ok=True)
 c.Exchange.root = str(exchange)
 
+# The zone of the deadlines that you type and of the times in Moodle's worksheet.
+c.Arbres.timezone = "Europe/Zurich"
+
+# The share of the points earned that is lost for each day begun after the deadline.
+c.LatePenalty.percent_per_day = 0
+c.LatePenalty.grace_minutes = 0
+
 # CPU seconds. The other limits are listed in the manual, under "The sandbox".
 c.Limits.cell_seconds = 10
 c.Limits.exercise_seconds = 5

@@ -24,6 +24,7 @@ Assignments = Annotated[list[str] | None, typer.Argument(metavar="[TP...]", help
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Run the code unconfined, with all your rights.")
 ]
+_DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
 
 
 def here() -> "Course":
@@ -60,6 +61,44 @@ def release(assignments: Assignments = None) -> None:
 
 
 @app.command()
+def due(
+    assignment: Assignment,
+    when: Annotated[str | None, typer.Argument(metavar="[DATE]", help=_DATE)] = None,
+) -> None:
+    """Set or show the due date, and list who is late."""
+    from graders.commands import deadlines
+
+    deadlines.due(here(), assignment, when)
+
+
+@app.command()
+def extend(
+    assignment: Assignment,
+    student: Annotated[str, typer.Argument(metavar="ID")],
+    when: Annotated[str, typer.Argument(metavar="DATE", help=_DATE)],
+) -> None:
+    """Give one student a later deadline."""
+    from graders.commands import deadlines
+
+    deadlines.extend(here(), assignment, student, when)
+
+
+@app.command()
+def collect(
+    assignment: Assignment,
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="An LMS's zip, or a folder.")],
+    worksheet: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", help="Moodle's worksheet, Canvas's gradebook or a roster."),
+    ] = None,
+) -> None:
+    """Put the students' files in submitted/."""
+    from graders.commands import collecting
+
+    collecting.collect(here(), assignment, path, worksheet)
+
+
+@app.command()
 def grade(
     assignment: Assignment,
     student: Annotated[str | None, typer.Option(metavar="ID", help="Only this student.")] = None,
@@ -72,6 +111,27 @@ def grade(
 
     course = here()
     grading.grade(course, assignment, student, jobs, force, course.confined and not no_sandbox)
+
+
+@app.command()
+def export(
+    assignment: Assignment,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE")],
+    worksheet: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Fill in this Moodle or Canvas sheet.")
+    ] = None,
+    scale: Annotated[
+        str | None,
+        typer.Option(metavar="LOW:HIGH[:STEP]", help="Add a grade on this scale, as 1:6:0.25."),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="TITLE", help="Canvas's column, if not named after TP.")
+    ] = None,
+) -> None:
+    """Write the grades as a CSV."""
+    from graders.commands import exporting
+
+    exporting.export(here(), assignment, output, worksheet, scale, column)
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import os
 
+from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import columns, counted, progress, say
 from graders.course.batch import Change, grade_class
 from graders.course.course import Course
@@ -28,7 +29,9 @@ def grade(
         expected = course.folder("submitted", assignment, student or "STUDENT")
         raise ArbresError(f"No submission of {assignment}{whose}: expected the folder {expected}.")
     plan = load_plan(course, assignment, confined)
-    _summarise(grade_class(course, plan, students, jobs or _cores(), force, progress))
+    changes = grade_class(course, plan, students, jobs or _cores(), force, progress)
+    _summarise(changes)
+    say_if_untimed(course, assignment, [change.result for change in changes])
 
 
 def _cores() -> int:

@@ -7,13 +7,9 @@ from graders.course.notices import NeedsReview, Notice
 from graders.course.repair import Rebuilt, rebuild
 from graders.course.skeleton import Skeleton
 from graders.course.submission import read_cells
+from graders.lms.archive import is_notebook
 
 _MAX_NOTEBOOKS = 20
-
-
-def is_notebook(name: str) -> bool:
-    """Browsers and mail programs add suffixes, as in `tp1.ipynb.json`."""
-    return name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt"))
 
 
 def choose(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str]) -> Rebuilt | None:

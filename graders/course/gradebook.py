@@ -7,6 +7,7 @@ from typing import Any
 from nbgrader import api
 from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import bindparam, select
+from traitlets import TraitError
 
 from graders.course.course import Course
 from graders.course.results import CellResult, Result
@@ -26,8 +27,8 @@ STUDENT, SUBMISSION, COPY, GRADE, COMMENT = (
 Row = dict[str, Any]
 
 
-class _Table:
-    """The rows of one table that concern an assignment, changed in memory and saved in bulk."""
+class Rows:
+    """Some rows of one table, changed in memory and saved in bulk."""
 
     def __init__(self, db: Any, table: Any, where: Any, *key: str) -> None:
         self._db, self._table, self._key = db, table, key
@@ -69,13 +70,11 @@ def store(course: Course, assignment: str, results: Sequence[Result]) -> None:
         ours &= SUBMISSION.c.student_id.in_(ids) if len(ids) < 100 else True
         theirs = COPY.c.assignment_id.in_(select(SUBMISSION.c.id).where(ours))
         copy_ids = select(COPY.c.id).where(theirs)
-        students = _Table(db, STUDENT, True, "id")
-        submissions = _Table(db, SUBMISSION, ours, "student_id", "assignment_id")
-        copies = _Table(db, COPY, theirs, "assignment_id", "notebook_id")
-        grades = _Table(db, GRADE, GRADE.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id")
-        comments = _Table(
-            db, COMMENT, COMMENT.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id"
-        )
+        students = Rows(db, STUDENT, True, "id")
+        submissions = Rows(db, SUBMISSION, ours, "student_id", "assignment_id")
+        copies = Rows(db, COPY, theirs, "assignment_id", "notebook_id")
+        grades = Rows(db, GRADE, GRADE.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id")
+        comments = Rows(db, COMMENT, COMMENT.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id")
         unknown = [student for student in ids if (student,) not in students.rows]
         if unknown and not course.config.Autograde.get("create_student", True):
             raise ArbresError(
@@ -138,7 +137,11 @@ class _Penalty:
 
     def __init__(self, course: Course, due: Any) -> None:
         self._due = due
-        self._plugin = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
+        try:
+            plugin_class = AssignLatePenalties(config=course.config).plugin_class
+            self._plugin = plugin_class(config=course.config)
+        except TraitError as error:
+            raise ArbresError(f"The late penalty is set wrongly: {error}") from error
 
     def of(self, submission: Row, grades: Iterable[Row]) -> float | None:
         if not (late := seconds_late(submission, self._due)):

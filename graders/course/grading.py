@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from graders.course.choose import choose, is_notebook
-from graders.course.dates import TIMESTAMP, read_timestamp
+from graders.course.choose import choose
+from graders.course.deadlines import TIMESTAMP, read_timestamp
 from graders.course.execute import Execution
 from graders.course.graded_copy import graded_copy
 from graders.course.kit import KIT
@@ -16,6 +16,7 @@ from graders.course.results import RESULTS, CellResult, Result
 from graders.course.submission import digest
 from graders.errors import ArbresError
 from graders.judge.verdict import Verdict
+from graders.lms.archive import is_notebook
 from graders.sandbox.process import Sandbox
 from graders.sandbox.session import Session
 

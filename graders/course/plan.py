@@ -12,7 +12,7 @@ from nbgrader.api import MissingEntry
 
 from graders.course import code
 from graders.course.course import Course
-from graders.course.dates import course_zone
+from graders.course.deadlines import course_zone
 from graders.course.kit import KIT, kit_code
 from graders.course.master import bound_items, read_master
 from graders.course.notices import NeedsReview
@@ -95,7 +95,7 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
     secret = secret or course.secret
     suites = {exercise: Suite(exercise, secret) for exercise in exercises}
     support = _support(course, assignment)
-    return Plan(assignment, skeletons, suites, support, policy, course_zone(course.config), secret)
+    return Plan(assignment, skeletons, suites, support, policy, course_zone(course), secret)
 
 
 def _support(course: Course, assignment: str) -> dict[str, bytes]:

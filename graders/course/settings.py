@@ -25,6 +25,7 @@ def use_arbres(c: Config) -> None:
         f"{_PLUGINS}.AddKitAndRefuseLeaks",
     ]
     c.ClearSolutions.text_stub = "À compléter : remplacez ce texte par votre réponse."
+    c.AssignLatePenalties.plugin_class = "graders.course.deadlines.LatePenalty"
     c.Autograde.exporter_class = f"{_PLUGINS}.SandboxedGrading"
     c.Autograde.sanitize_preprocessors = []
     c.Autograde.autograde_preprocessors = []

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from nbgrader import api
 from sqlalchemy import select
 
+from graders.course import deadlines
 from graders.course.batch import is_current
 from graders.course.course import Course
 from graders.course.gradebook import (
@@ -21,7 +21,6 @@ from graders.course.gradebook import (
     store,
 )
 from graders.course.results import Result, read_result
-from graders.errors import ArbresError
 
 Status = Literal["absent", "not_graded", "needs_review", "awaiting_mark", "graded"]
 CellKey = tuple[str, str]
@@ -85,12 +84,7 @@ def standings(course: Course, assignment: str, only: Sequence[str] | None = None
     }
     store(course, assignment, list(results.values()))
     with course.gradebook() as gradebook:
-        try:
-            registered = gradebook.find_assignment(assignment)
-        except api.MissingEntry as error:
-            raise ArbresError(
-                f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
-            ) from error
+        registered = deadlines.registered(gradebook, assignment)
         roster = {row.id: row for row in gradebook.db.execute(select(STUDENT))}
         everyone = {}
         for student in sorted({*roster, *handed_in} if only is None else only):

@@ -1,0 +1,28 @@
+"""`arbres collect`."""
+
+from pathlib import Path
+
+from graders.commands.deadlines import say_untimed
+from graders.commands.output import columns, say
+from graders.course.collect import collect as collect_files
+from graders.course.course import Course
+
+
+def collect(course: Course, assignment: str, path: Path, worksheet: Path | None) -> None:
+    done = collect_files(course, assignment, path, worksheet)
+    states = {"new": done.new, "replaced": done.replaced, "unchanged": done.unchanged}
+    rows = [
+        (f"  {p.student_id}", state, p.name) for state, people in states.items() for p in people
+    ]
+    tally = ", ".join(f"{len(people)} {state}" for state, people in states.items())
+    say(f"Handed in: {len(rows)} ({tally})")
+    columns(sorted(rows))
+    if done.replaced:
+        say(f"Earlier versions are kept in {course.private / 'replaced' / assignment}")
+    if done.untimed:
+        say_untimed(done.untimed)
+    say(f"Did not hand in: {len(done.absent)}")
+    columns([(f"  {person.student_id}", person.name) for person in done.absent])
+    say(f"Could not place: {len(done.problems)}")
+    for problem in done.problems:
+        say(f"  {problem}")

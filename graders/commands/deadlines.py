@@ -1,0 +1,59 @@
+"""`arbres due` and `arbres extend`."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from graders.commands.output import counted, say
+from graders.course import deadlines
+from graders.course.course import Course
+from graders.course.results import Result
+from graders.course.standing import standings
+from graders.lms.dates import read_moment
+
+
+def due(course: Course, assignment: str, when: str | None) -> None:
+    course.sources(assignment)
+    with course.locked():
+        if when is not None:
+            deadlines.set_due_date(course, assignment, _moment(course, when))
+        everyone = standings(course, assignment)
+    date = deadlines.due_date(course, assignment)
+    say(
+        f"{assignment} is due on {_local(course, date)}."
+        if date
+        else f"{assignment} has no due date."
+    )
+    for standing in everyone:
+        if standing.seconds_late:
+            hours = standing.seconds_late / 3600
+            say(f"  {standing.student}: {hours:.1f} h late, penalty {standing.penalty:g}")
+    say_if_untimed(course, assignment, [s.result for s in everyone if s.result])
+
+
+def extend(course: Course, assignment: str, student: str, when: str) -> None:
+    course.sources(assignment)
+    until = _moment(course, when)
+    with course.locked():
+        deadlines.extend(course, assignment, student, until)
+        (standing,) = standings(course, assignment, [student])
+    deadline = f"until {_local(course, until)}" if until else "the common deadline"
+    say(f"{student} has {deadline} for {assignment}. Late penalty: {standing.penalty:g}.")
+
+
+def say_if_untimed(course: Course, assignment: str, results: Iterable[Result]) -> None:
+    untimed = sum(result.submitted_at is None for result in results)
+    if untimed and deadlines.due_date(course, assignment):
+        say_untimed(untimed)
+
+
+def say_untimed(count: int) -> None:
+    say(f"No hand-in time is known for {counted(count, 'submission')}: no late penalty applies.")
+
+
+def _moment(course: Course, text: str) -> datetime | None:
+    return None if text == "none" else read_moment(text, deadlines.course_zone(course))
+
+
+def _local(course: Course, moment: datetime) -> str:
+    zone = deadlines.course_zone(course)
+    return f"{moment.astimezone(zone):%A %Y-%m-%d %H:%M} {zone.key}"

@@ -1,0 +1,55 @@
+"""`arbres export`."""
+
+from pathlib import Path
+
+from graders.commands.deadlines import say_if_untimed
+from graders.commands.output import counted, say
+from graders.course.course import Course, write_atomically
+from graders.course.export import Scale, lms_csv, plain_csv
+from graders.course.plan import load_skeletons
+from graders.course.standing import standings
+from graders.errors import ArbresError
+from graders.lms.sheets import read_sheet
+
+_WITHOUT_GRADE = {
+    "not_graded": "are not graded yet (run `arbres grade`)",
+    "needs_review": "need review",
+    "awaiting_mark": "await a mark in Formgrader",
+    "absent": "did not hand in",
+}
+
+
+def export(
+    course: Course,
+    assignment: str,
+    output: Path,
+    worksheet: Path | None = None,
+    scale: str | None = None,
+    column: str | None = None,
+) -> None:
+    if worksheet and scale:
+        raise ArbresError("--scale is for the plain CSV: a worksheet has its own maximum.")
+    if worksheet and output.exists() and output.samefile(worksheet):
+        raise ArbresError(f"-o would overwrite {worksheet}. Name another file.")
+    sheet = read_sheet(worksheet) if worksheet else None
+    target = Scale.parse(scale) if scale else None
+    with course.locked():
+        everyone = standings(course, assignment)
+    if sheet:
+        content = lms_csv(course, assignment, everyone, sheet, column or assignment)
+    else:
+        cells = [
+            (skeleton.name, slot.grade_id)
+            for skeleton in load_skeletons(course, assignment)
+            for slot in skeleton.slots
+            if slot.points is not None
+        ]
+        content = plain_csv(everyone, cells, target)
+    write_atomically(output, content)
+    say(f"Wrote {output}: {counted(sum(s.score is not None for s in everyone), 'final grade')}.")
+    for status, meaning in _WITHOUT_GRADE.items():
+        if students := [standing.student for standing in everyone if standing.status == status]:
+            say(f"  No grade for those who {meaning}: {', '.join(students)}")
+    for note in sheet.notes if sheet else ():
+        say(f"  {note}")
+    say_if_untimed(course, assignment, [s.result for s in everyone if s.result])

@@ -1,0 +1,162 @@
+"""An LMS's zip, or a folder, to `submitted/`. Files keep their bytes; only their names change."""
+
+import io
+import itertools
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+
+from graders.course.course import Course
+from graders.course.deadlines import TIMESTAMP, course_zone
+from graders.course.notices import NeedsReview
+from graders.course.placing import place
+from graders.course.roster import Roster
+from graders.course.submission import MAX_BYTES, MAX_FILES, read_files
+from graders.errors import ArbresError
+from graders.lms.archive import (
+    Entry,
+    common_folder,
+    holds_work,
+    is_notebook,
+    is_zip,
+    opened,
+    zip_listing,
+)
+from graders.lms.layouts import by_sender
+from graders.lms.names import Person
+from graders.lms.sheets import hand_in_times, read_sheet
+from graders.sandbox.scratch import fill
+
+MAX_NESTING = 2
+# nbgrader believes these files, so a student's own must not bear their names.
+_RESERVED = (TIMESTAMP, "submission_secret.txt")
+
+
+@dataclass
+class Collected:
+    new: list[Person] = field(default_factory=list)
+    replaced: list[Person] = field(default_factory=list)
+    unchanged: list[Person] = field(default_factory=list)
+    absent: list[Person] = field(default_factory=list)
+    untimed: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def collect(course: Course, assignment: str, path: Path, worksheet: Path | None) -> Collected:
+    """A fault in the sheet, or in the archive as a whole, stops this before any write."""
+    notebooks = [source.stem for source in course.sources(assignment)]
+    sheet = read_sheet(worksheet) if worksheet else None
+    times = hand_in_times(sheet, course_zone(course)) if sheet else {}
+    if course.root.is_relative_to(path.resolve()):
+        raise ArbresError(f"{path} holds the course itself. Name the folder of the submissions.")
+    with opened(path) as listing, course.locked():
+        if not listing.entries:
+            raise ArbresError(f"{path} holds no file to collect. {' '.join(listing.refused[:1])}")
+        roster = Roster(course, assignment)
+        placing = place(by_sender(listing.entries, [assignment, *notebooks]), roster, sheet)
+        roster.save()
+        done = Collected(problems=listing.refused + placing.problems)
+        for student, entries in sorted(placing.files.items()):
+            problems: list[str] = []
+            try:
+                files = _canonical(_unpacked(entries, problems), notebooks)
+            except ArbresError as error:
+                problems.append(f"not collected: {error}")
+            else:
+                time = times.get(placing.lines.get(student, 0))
+                _hand_in(course, assignment, roster.students[student], files, time, done)
+            done.problems += [f"{student}: {problem}" for problem in problems]
+    present = {*course.students("submitted", assignment), *placing.files}
+    done.absent = [person for key, person in sorted(roster.students.items()) if key not in present]
+    return done
+
+
+def _within_limits(entries: Sequence[Entry]) -> None:
+    if len(entries) > MAX_FILES or sum(entry.size for entry in entries) > MAX_BYTES:
+        raise ArbresError(f"it is over the limit of {MAX_FILES} files or {MAX_BYTES // 2**20} MB")
+
+
+def _unpacked(entries: Sequence[Entry], problems: list[str]) -> list[Entry]:
+    """Open the student's own zips. One that is refused stays as it is, for a human to look at."""
+    _within_limits(entries)
+    kept: list[Entry] = []
+    pending = [(entry, 0) for entry in reversed(entries)]
+    while pending:
+        entry, depth = pending.pop()
+        name = entry.parts[-1]
+        if is_zip(name):
+            try:
+                if depth == MAX_NESTING:
+                    raise ArbresError(f"it lies over {MAX_NESTING} zips deep")
+                inner = zip_listing(io.BytesIO(entry.read()), "it")
+                if inner.refused:
+                    raise ArbresError(inner.refused[0])
+                _within_limits([*kept, *(e for e, _ in pending), *inner.entries])
+            except ArbresError as error:
+                problems.append(f"{name} was not opened: {error}")
+            else:
+                if any(map(holds_work, inner.entries)):
+                    pending += [
+                        (replace(e, parts=entry.parts[:-1] + e.parts), depth + 1)
+                        for e in inner.entries
+                    ]
+                    continue
+        kept.append(entry)
+    return kept
+
+
+def _canonical(entries: Sequence[Entry], notebooks: Sequence[str]) -> dict[str, bytes]:
+    """Lift the notebooks out of wrapping folders, and give a lone one the expected name."""
+    found = [entry for entry in entries if is_notebook(entry.parts[-1])]
+    wrapper = common_folder(entry.parts for entry in found)
+    files: dict[str, bytes] = {}
+    folders: set[str] = set()
+    for entry in sorted(entries, key=lambda entry: -len(entry.parts)):
+        path = PurePosixPath(*entry.below(wrapper))
+        if found == [entry] and len(notebooks) == 1:
+            path = PurePosixPath(f"{notebooks[0]}.ipynb")
+        if path.parts[0] in _RESERVED or any(str(parent) in files for parent in path.parents):
+            path = PurePosixPath(f"student-{path}")
+        options = itertools.chain(
+            [path], (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
+        )
+        files[next(n for n in map(str, options) if n not in files and n not in folders)] = (
+            entry.read()
+        )
+        folders.update(map(str, path.parents))
+    return files
+
+
+def _hand_in(
+    course: Course,
+    assignment: str,
+    person: Person,
+    files: dict[str, bytes],
+    time: datetime | None,
+    done: Collected,
+) -> None:
+    """Put a submission in place whole. An earlier one is kept in the course's private folder."""
+    folder = course.folder("submitted", assignment, person.student_id)
+    try:
+        before = read_files(folder, []) if folder.is_dir() else None
+    except NeedsReview:
+        before = {}
+    if before and {name: data for name, data in before.items() if name not in _RESERVED} == files:
+        files = before.copy()
+    if time:
+        files[TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S} UTC".encode()
+    done.untimed += TIMESTAMP not in files
+    if files == before:
+        done.unchanged.append(person)
+        return
+    draft = folder.with_name(f".{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    fill(draft, files)
+    if before is not None:
+        attic = course.private / "replaced" / assignment / person.student_id
+        attic.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder, attic / str(len(list(attic.iterdir())) + 1))
+    draft.rename(folder)
+    (done.new if before is None else done.replaced).append(person)

@@ -1,0 +1,92 @@
+"""Grades out: a plain CSV, or the LMS's own sheet. Only a final grade is written as a number."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graders.course.course import Course
+from graders.course.roster import Roster
+from graders.course.standing import Standing
+from graders.errors import ArbresError
+from graders.lms.sheets import Sheet, filled
+from graders.lms.table import as_text, csv_bytes, number
+
+_NUMBER = r"\d+(?:\.\d+)?"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A linear scale, from the grade for no points to the grade for all."""
+
+    low: float
+    high: float
+    step: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Scale":
+        if match := re.fullmatch(rf"({_NUMBER})[:-]({_NUMBER})(?::({_NUMBER}))?", text):
+            scale = cls(float(match[1]), float(match[2]), float(match[3] or 0.01))
+            if scale.low < scale.high and scale.step >= 0.01:
+                return scale
+        raise ArbresError(
+            f"--scale takes LOW:HIGH or LOW:HIGH:STEP, such as 1:6:0.25, not {text!r}."
+        )
+
+    def grade(self, share: float) -> float:
+        """To the nearest step; a half goes to the student."""
+        exact = self.low + share * (self.high - self.low)
+        return min(max(math.floor(exact / self.step + 0.5 + 1e-9) * self.step, self.low), self.high)
+
+
+def _share(standing: Standing) -> float | None:
+    score = standing.score
+    return None if score is None else score / (standing.max_score or 1)
+
+
+def plain_csv(
+    everyone: Sequence[Standing], cells: Sequence[tuple[str, str]], scale: Scale | None
+) -> bytes:
+    """`cells` are the graded cells, as (notebook, grade id), in order."""
+
+    def shown(value: float | None) -> str:
+        return "" if value is None else number(value)
+
+    titles = [name.removeprefix("test_") for _, name in cells]
+    if len(set(titles)) < len(titles):
+        titles = [f"{notebook}/{name}" for notebook, name in cells]
+    totals = ["late_penalty", "score", "max_score", *(["grade"] if scale else [])]
+    rows = [["student", "name", "email", "status", *map(as_text, titles), *totals]]
+    for standing in everyone:
+        share = _share(standing)
+        figures = [standing.marks[key].score if key in standing.marks else None for key in cells]
+        figures += [None if share is None else standing.penalty, standing.score, standing.max_score]
+        if scale:
+            figures.append(None if share is None else scale.grade(share))
+        who = map(as_text, (standing.student, standing.name, standing.email))
+        rows.append([*who, standing.status, *map(shown, figures)])
+    return csv_bytes(rows)
+
+
+def lms_csv(
+    course: Course, assignment: str, everyone: Sequence[Standing], sheet: Sheet, column: str
+) -> bytes:
+    """An absent student's cell is left as it is. Remarks go to `sheet.notes`."""
+    roster = Roster(course, assignment)
+    numbers = {person.participant for person in sheet.people.values()}
+    if sheet.kind == "moodle" and roster.participants and numbers.isdisjoint(roster.participants):
+        raise ArbresError(
+            f"{sheet.table.path} has none of the participants collected for {assignment}. "
+            "Download the worksheet of that assignment."
+        )
+    handed_in = {standing.student: standing for standing in everyone if standing.handed_in}
+    shares = {}
+    for line, student in roster.identify(sheet.people).items():
+        if not isinstance(student, str):
+            sheet.notes.append(f"{sheet.people[line]} was left as it is: {student}.")
+        elif student in handed_in:
+            shares[line] = _share(handed_in.pop(student))
+    sheet.notes += [
+        f"{student} handed in, but matches no line of the sheet." for student in handed_in
+    ]
+    return filled(sheet, shares, column)

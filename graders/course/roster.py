@@ -1,0 +1,166 @@
+"""Who is who: nbgrader's student table, and each assignment's Moodle participant numbers."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from sqlalchemy import select
+
+from graders.course.course import Course, write_atomically
+from graders.course.gradebook import STUDENT, Rows
+from graders.errors import ArbresError
+from graders.lms.names import Person, is_safe_id, slug, spellings, squashed, words
+
+Key = TypeVar("Key")
+
+
+class Unplaced(Exception):
+    """Someone cannot be matched without a guess."""
+
+
+def _participants_file(course: Course, assignment: str) -> Path:
+    return course.private / "participants" / f"{assignment}.json"
+
+
+def participants(course: Course, assignment: str) -> dict[str, Person]:
+    """Those whom Moodle has numbered for this assignment, by number, each with a student id."""
+    path = _participants_file(course, assignment)
+    try:
+        return (
+            msgspec.json.decode(path.read_bytes(), type=dict[str, Person]) if path.exists() else {}
+        )
+    except msgspec.DecodeError as error:
+        raise ArbresError(f"{path} is damaged: delete it, and collect again.") from error
+
+
+class Roster:
+    """Changes stay in memory until `save`."""
+
+    def __init__(self, course: Course, assignment: str) -> None:
+        self._course, self._assignment = course, assignment
+        self.participants = participants(course, assignment)
+        self.students: dict[str, Person] = {}
+        self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
+        with course.gradebook() as gradebook:
+            for row in gradebook.db.execute(select(STUDENT)):
+                name = " ".join(filter(None, (row.first_name, row.last_name)))
+                self._keep(Person(name, row.email or "", row.lms_user_id or "", row.id))
+        for student in course.students("submitted", assignment):
+            self._keep(self.students.get(student, Person(student_id=student)))
+
+    def _keep(self, student: Person) -> None:
+        self.students[student.student_id] = student
+        keys = [
+            ("id", student.student_id.casefold()),
+            ("email", student.email.casefold()),
+            ("lms", student.lms_id),
+        ]
+        keys += [("name", spelling) for spelling in spellings(student.name)]
+        keys += [("word", word) for word in words(student.name)]
+        for key in keys:
+            if key[1]:
+                self._index[key].add(student.student_id)
+
+    def identify(self, people: Mapping[Key, Person]) -> dict[Key, str | Unplaced]:
+        """The id of each of some distinct people. Newcomers are added."""
+        sure = {key: self._by_identifier(person) for key, person in people.items()}
+        taken = {student for found in sure.values() for student in found}
+        # Everyone is looked up before anyone is added, so that namesakes stay apart.
+        found = {key: sure[key] or self._by_name(person) - taken for key, person in people.items()}
+        claims = Counter(student for candidates in found.values() for student in candidates)
+        ids: dict[Key, str | Unplaced] = {}
+        for key, candidates in found.items():
+            if len(candidates) > 1 or any(claims[student] > 1 for student in candidates):
+                ids[key] = _ambiguous(
+                    candidates, "add their email or a column 'Student id' to the sheet"
+                )
+            else:
+                ids[key] = self._record(people[key], next(iter(candidates), None))
+        return ids
+
+    def by_label(self, label: str, may_add: bool) -> str:
+        """The student meant by the name of a plain file or folder."""
+        if not squashed(label):
+            raise Unplaced("its name does not say whose it is: rename it after the student")
+        found = self._index["id", label.casefold()] or self._index["email", label.casefold()]
+        found = found or self._by_name(Person(label))
+        if len(found) == 1:
+            return next(iter(found))
+        if found := found or set.intersection(*(self._index["word", w] for w in words(label))):
+            raise _ambiguous(found, "rename it with the student's id")
+        if not may_add:
+            raise Unplaced("it matches nobody on the roster")
+        return self._record(Person(label, student_id=label if is_safe_id(label) else ""), None)
+
+    def _by_identifier(self, person: Person) -> set[str]:
+        if person.student_id:
+            return self._index["id", person.student_id.casefold()] or {person.student_id}
+        found = self._index["email", person.email.casefold()] | self._index["lms", person.lms_id]
+        known = self.participants.get(person.participant)
+        if (
+            not found
+            and known
+            and (
+                not known.name or not person.name or spellings(known.name) & spellings(person.name)
+            )
+        ):
+            return {known.student_id}
+        return found
+
+    def _by_name(self, person: Person) -> set[str]:
+        """Namesakes, less those whom another email or LMS id shows to be someone else."""
+        named = (
+            self.students[s] for key in spellings(person.name) for s in self._index["name", key]
+        )
+        return {
+            student.student_id
+            for student in named
+            if not (person.email and student.email) and not (person.lms_id and student.lms_id)
+        }
+
+    def _record(self, person: Person, student: str | None) -> str:
+        student = student or person.student_id or self._new_id(person)
+        known = self.students.get(student, Person(student_id=student))
+        # Canvas's file names run the name together; a sheet spells it better.
+        name = known.name if " " in known.name else person.name or known.name
+        self._keep(
+            Person(name, person.email or known.email, person.lms_id or known.lms_id, student)
+        )
+        if person.participant:
+            self.participants[person.participant] = Person(
+                person.name, student_id=student, participant=person.participant
+            )
+        return student
+
+    def _new_id(self, person: Person) -> str:
+        blind = (
+            f"participant-{person.participant}"
+            if person.participant
+            else f"student-{person.lms_id}"
+        )
+        stem = slug(person.name) or slug(person.email.partition("@")[0]) or slug(blind)
+        options: Iterable[str] = itertools.chain(
+            [stem], (f"{stem}-{n}" for n in itertools.count(2))
+        )
+        return next(option for option in options if not self._index["id", option])
+
+    def save(self) -> None:
+        with self._course.gradebook() as gradebook:
+            table = Rows(gradebook.db, STUDENT, True, "id")
+            for student in self.students.values():
+                row = table.row(student.student_id)
+                if student.name != " ".join(filter(None, (row["first_name"], row["last_name"]))):
+                    row["first_name"], _, row["last_name"] = student.name.partition(" ")
+                row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
+            table.save("first_name", "last_name", "email", "lms_user_id")
+            if self.participants != participants(self._course, self._assignment):
+                path = _participants_file(self._course, self._assignment)
+                write_atomically(path, msgspec.json.encode(self.participants))
+            gradebook.db.commit()
+
+
+def _ambiguous(candidates: Iterable[str], remedy: str) -> Unplaced:
+    return Unplaced(f"it could be {' or '.join(sorted(candidates)[:5])}, or a namesake: {remedy}")

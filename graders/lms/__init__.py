@@ -1,0 +1,1 @@
+"""Moodle's, Canvas's and plain files, in and out. It knows nothing of nbgrader or of grading."""

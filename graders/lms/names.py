@@ -1,0 +1,50 @@
+"""People's names, as they survive file names and spreadsheets."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Person:
+    """What a sheet or a file name says of someone. Any field may be empty."""
+
+    name: str = ""
+    email: str = ""
+    lms_id: str = ""
+    """An id that lasts across assignments, as Canvas's does."""
+    student_id: str = ""
+    participant: str = ""
+    """Moodle's number, which holds for one assignment only."""
+    group: str = ""
+
+    def __str__(self) -> str:
+        details = self.email or self.participant or self.lms_id
+        return (
+            f"{self.name or 'Participant'} ({details})" if details else self.name or self.student_id
+        )
+
+
+def words(text: str) -> list[str]:
+    """The words of a text, without case or accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
+
+
+def squashed(text: str) -> str:
+    return "".join(words(text))
+
+
+def spellings(name: str) -> set[str]:
+    """A name without spaces, whichever of its parts comes first. Equal names share one."""
+    parts = words(name)
+    return {"".join(parts[i:] + parts[:i]) for i in range(len(parts))}
+
+
+def slug(text: str) -> str:
+    """Text that is safe in a path, a glob, a URL and a command line; it may be empty."""
+    return "-".join(filter(None, (re.sub("[^a-z0-9]", "", word) for word in words(text))))[:60]
+
+
+def is_safe_id(text: str) -> bool:
+    return re.fullmatch(r"[A-Za-z0-9][\w.@-]{0,99}", text, re.ASCII) is not None
