@@ -147,6 +147,7 @@ def main() -> None:
     # jsonschema, which nbformat imports, spends seconds building a grammar for a format that
     # notebooks do not use. It does without when this import fails.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except ArbresError as error:

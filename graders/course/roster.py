@@ -58,7 +58,7 @@ class Roster:
             ("email", student.email.casefold()),
             ("lms", student.lms_id),
         ]
-        keys += [("name", spelling) for spelling in spellings(student.name)]
+        keys += [("name", spelling) for spelling in spellings(student.name or student.student_id)]
         keys += [("word", word) for word in words(student.name)]
         for key in keys:
             if key[1]:
