@@ -17,6 +17,7 @@ from graders.course.skeleton import Skeleton, Slot
 from graders.judge.exercise import Exercise, Question
 from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.verdict import Verdict
+from graders.sandbox.process import MEMORY
 from graders.sandbox.session import CellRun, Session, State
 from graders.sandbox.wire import Error
 from graders.student.trial import TIMEOUT
@@ -133,7 +134,7 @@ def _runs(piece: Piece) -> bool:
 def _obituary(run: CellRun) -> Error:
     name, message = {
         TIMEOUT: ("TimeoutError", "la cellule a dépassé le temps imparti"),
-        "MemoryError": ("MemoryError", "la cellule a dépassé la mémoire autorisée"),
+        MEMORY: ("MemoryError", "la cellule a dépassé la mémoire autorisée"),
     }.get(run.death or "", ("SystemExit", "la cellule a arrêté Python"))
     return Error(name, message, [f"{name} : {message}"])
 

@@ -38,8 +38,8 @@ def graded_copy(
         elif slot and piece.is_masters:
             cell |= {"cell_type": slot.kind, "attachments": slot.attachments}
         else:
-            cell |= {"cell_type": "markdown", "source": inert_markdown(piece.source)}
-            cell["attachments"] = inert_attachments(piece.attachments)
+            cell["attachments"] = attached = inert_attachments(piece.attachments)
+            cell |= {"cell_type": "markdown", "source": inert_markdown(piece.source, attached)}
         cells.append(cell)
     notebook = {"cells": cells, "metadata": skeleton.metadata, "nbformat": 4, "nbformat_minor": 5}
     return msgspec.json.format(msgspec.json.encode(notebook), indent=1) + b"\n"

@@ -1,6 +1,7 @@
 """Students' text and outputs, made harmless: Formgrader shows them inside the instructor's Lab."""
 
 import re
+from collections.abc import Container
 from typing import Any
 
 import nh3
@@ -11,13 +12,16 @@ _TAG = re.compile(r"<(?=[A-Za-z/!?])")
 _UNSAFE_LINK = re.compile(
     r"\](?=[(:])(?!.\s*(?:https?://|attachment:|[\w./-]+\.(?:png|jpe?g|gif)[)\s]))"
 )
+_ATTACHMENT = re.compile(r"(?<=\])([(:]\s*attachment:)([\w.%-]+(?![^)\s]))?", re.ASCII)
 _TEX_LINK = re.compile(r"\\(?=href|require|style|class|cssId|unicode|mmlToken)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
 _IMAGES = ("image/png", "image/jpeg")
 
 
-def inert_markdown(text: str) -> str:
+def inert_markdown(text: str, attached: Container[str]) -> str:
     """A space breaks each tag and each doubtful link, and changes neither code nor formulas."""
+    # Formgrader cannot show a notebook that refers to a missing attachment.
+    text = _ATTACHMENT.sub(lambda link: link[0] if link[2] in attached else f" {link[0]}", text)
     return _TEX_LINK.sub(r"\\ ", _UNSAFE_LINK.sub("] ", _TAG.sub("< ", text)))
 
 

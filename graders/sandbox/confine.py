@@ -31,7 +31,9 @@ sched_getaffinity sched_yield select sendfile sendmsg sendto set_robust_list set
 setitimer shutdown sigaltstack stat statfs statx sysinfo time times umask uname unlink unlinkat
 wait4 waitid write writev
 """
-REFUSED = "socket connect bind chmod fchmod fchmodat chown fchown fchownat utimensat"
+REFUSED = "socket connect bind chown fchown fchownat utimensat"
+# Landlock does not cover these. They succeed and do nothing, so that `shutil.copy` works.
+IGNORED = "chmod fchmod fchmodat"
 WATCHED = "clone fork vfork kill tgkill mkdir mkdirat symlink symlinkat"
 """Calls that wait for the warden's answer."""
 
@@ -114,6 +116,7 @@ def _seccomp_filter() -> bytes:
 
     add(pyseccomp.ALLOW, ALLOWED)
     add(pyseccomp.ERRNO(errno.EPERM), REFUSED)
+    add(pyseccomp.ERRNO(0), IGNORED)
     add(pyseccomp.NOTIFY, WATCHED)
     add(pyseccomp.ALLOW, "prlimit64", Arg(0, EQ, 0))
     # A connected stream pair, as asyncio makes, cannot be pointed at any other socket.

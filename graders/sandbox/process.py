@@ -20,8 +20,10 @@ from graders.errors import ArbresError
 from graders.sandbox.policy import Policy
 from graders.sandbox.scratch import empty, fill
 from graders.sandbox.warden import Warden
-from graders.sandbox.wire import HEADER, Message, WireError, take_message
+from graders.sandbox.wire import HEADER, Asked, Message, TooLong, WireError, take_message
 from graders.student.trial import CRASH, TIMEOUT
+
+MEMORY = "MemoryError"
 
 _TICK = 0.02
 _IDLE_FACTOR = 2  # time spent asleep, as a multiple of the CPU limit
@@ -34,6 +36,7 @@ _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MB of the memory limit
     "JOBLIB_MULTIPROCESSING": "0",
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "NBGRADER_EXECUTION": "autograde",
@@ -51,7 +54,7 @@ class UnavailableError(ArbresError):
 
 
 class Death(Exception):
-    """A fork has ended or must be ended; `cause` is TIMEOUT or CRASH."""
+    """A fork has ended or must be ended; `cause` is TIMEOUT, CRASH or MEMORY."""
 
     def __init__(self, cause: str) -> None:
         self.cause = cause
@@ -121,7 +124,8 @@ class Sandbox:
         return fork
 
     def end_fork(self) -> None:
-        self._control.send(None)
+        with contextlib.suppress(ConnectionError):  # waiting for the reply says what happened
+            self._control.send(None)
         self._reply()
 
     def _reply(self) -> Any:
@@ -138,8 +142,6 @@ class Fork:
         self, sandbox: Sandbox, pid: int, channel: socket.socket, warden: Warden | None
     ) -> None:
         self._sandbox, self._pid, self._channel, self._warden = sandbox, pid, channel, warden
-        # Escaped as JSON, a character can take twelve bytes.
-        self._max_bytes = 2**20 + 12 * 1024 * sandbox.policy.limits.output_kb
         self._received = bytearray()
         self._unsent = b""
         channel.setblocking(False)
@@ -147,11 +149,12 @@ class Fork:
         self._poll.register(channel, select.POLLIN)
         if warden:
             self._poll.register(warden.listener, select.POLLIN)
-        self.allow(0)
+        self.allow(0, 0)
 
-    def allow(self, seconds: float) -> None:
-        """Start a new allowance of CPU time."""
-        self._seconds = seconds
+    def allow(self, seconds: float, room: int) -> None:
+        """Start a new allowance: CPU time, and the bytes of all the results together."""
+        self._seconds, self._room = seconds, room
+        self._warden_cpu = 0.0
         self._started = self._ticked = time.monotonic()
         self._cpu_at_start: float | None = None
         self._idle = 0.0
@@ -163,17 +166,26 @@ class Fork:
     def receive(self) -> Message:
         """The next message. Raises Death if there will be none in time."""
         try:
-            while (message := take_message(self._received, self._max_bytes)) is None:
+            while True:
+                waiting = len(self._received)
+                if (message := take_message(self._received, self._room)) is not None:
+                    break
                 self._exchange()
+        except TooLong as error:
+            raise Death(MEMORY) from error
         except (WireError, ConnectionError) as error:
             raise Death(CRASH) from error
+        if not isinstance(message, Asked):  # results are kept, so they add up
+            self._room -= waiting - len(self._received)
         return message
 
     def kill(self) -> None:
-        self._sandbox.end_fork()
-        self._channel.close()
-        if self._warden:
-            os.close(self._warden.listener)
+        try:
+            self._sandbox.end_fork()
+        finally:
+            self._channel.close()
+            if self._warden:
+                os.close(self._warden.listener)
 
     def _exchange(self) -> None:
         if self._unsent:
@@ -184,12 +196,15 @@ class Fork:
         for descriptor, events in self._poll.poll(_TICK * 1000):
             if self._warden and descriptor == self._warden.listener:
                 if events & select.POLLIN:
+                    before = time.thread_time()
                     self._warden.answer()
+                    self._warden_cpu += time.thread_time() - before
             elif events != select.POLLOUT:
                 if not (data := self._channel.recv(2**16)):
                     raise Death(CRASH)
+                # In the middle of a message, the fork cannot be waiting for the judge.
+                self._check_time(asleep_counts=bool(self._received))
                 self._received += data
-                self._check_time(asleep_counts=False)
                 return
         self._check_time(asleep_counts=True)
 
@@ -209,7 +224,7 @@ class Fork:
             self._idle += min(now - self._ticked, 2 * _TICK)
         self._ticked = now
         if (
-            cpu - self._cpu_at_start > self._seconds
+            cpu - self._cpu_at_start + self._warden_cpu > self._seconds
             or self._idle > _IDLE_FACTOR * self._seconds
             or now - self._started > _WALL_FACTOR * self._seconds
         ):

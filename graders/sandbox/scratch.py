@@ -1,9 +1,8 @@
 """The folder in which a fork works."""
 
-import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from uuid import uuid4
 
 
 def fill(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -14,13 +13,22 @@ def fill(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def empty(folder: Path) -> None:
-    """Remove all that `folder` holds, whatever the permissions, without following links."""
-    for parent, children, _ in os.walk(folder):
-        for child in (Path(parent, name) for name in children):
-            if not child.is_symlink():
-                child.chmod(0o700)
-    for child in folder.iterdir():
-        if child.is_dir() and not child.is_symlink():
-            shutil.rmtree(child)
-        else:
-            child.unlink()
+    """Leave `folder` empty, whatever the permissions and the depth, without following links."""
+    folder.mkdir(exist_ok=True)  # unconfined code may have removed it
+    # Folders are lifted to the top, so that no path grows past what the system accepts.
+    while entries := list(folder.iterdir()):
+        for entry in entries:
+            if not _unlock(entry):
+                entry.unlink()
+                continue
+            for child in list(entry.iterdir()):
+                _unlock(child)
+                child.rename(folder / uuid4().hex)
+            entry.rmdir()
+
+
+def _unlock(path: Path) -> bool:
+    """If `path` is a real folder, give its owner every right on it and return True."""
+    if is_folder := not path.is_symlink() and path.is_dir():
+        path.chmod(0o700)
+    return is_folder

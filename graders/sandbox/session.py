@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from graders.sandbox.process import Death, Fork, Sandbox
+from graders.sandbox.process import MEMORY, Death, Fork, Sandbox
 from graders.sandbox.wire import Asked, Called, Error, Output, Ran
 from graders.student.trial import CRASH, TIMEOUT, Args, Outcome
 
 StandIns = Mapping[str, Callable[..., Any]]
 
 _BRIEF = 0.05  # the share of an exercise's time that a single small call gets
+_RESULT_BYTES = 4 * 2**20  # for all the values that one request returns
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,16 @@ class Session:
         return self._fork
 
     def _run(self, fork: Fork, source: str) -> CellRun:
-        fork.allow(self.sandbox.policy.limits.cell_seconds)
+        limits = self.sandbox.policy.limits
+        # Escaped as JSON, a character can take twelve bytes.
+        fork.allow(limits.cell_seconds, 2**20 + 12 * 1024 * limits.output_kb)
         fork.send(("run", source))
         try:
             if not isinstance(message := fork.receive(), Ran):
                 raise Death(CRASH)
             result = CellRun(message.outputs)
-            if result.error and result.error.name == "MemoryError":
-                raise Death("MemoryError")  # what it allocated would starve later cells
+            if result.error and result.error.name == MEMORY:
+                raise Death(MEMORY)  # what it allocated would starve later cells
         except Death as death:
             self.discard()
             return CellRun(death=death.cause)
@@ -117,15 +120,15 @@ class State:
         limits = self.session.sandbox.policy.limits
         seconds = limits.exercise_seconds * (_BRIEF if brief else 1)
         fork = self.session.fork_after(self.cells)
-        fork.allow(seconds)
+        fork.allow(seconds, _RESULT_BYTES)
         fork.send(request)
         outcomes: list[Outcome] = []
         asked, deadline = 0, time.thread_time() + 4 * seconds  # bounds the judge's own work
         try:
             while len(outcomes) < count:
                 match fork.receive():
-                    case Called(error="MemoryError"):
-                        raise Death("MemoryError")
+                    case Called(error=error) if error == MEMORY:
+                        raise Death(MEMORY)
                     case Called(value, error, message, printed, mutated):
                         error = None if error is None else error[:80] or CRASH
                         outcomes.append(Outcome(value, error, message[:200], printed, mutated))

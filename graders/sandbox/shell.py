@@ -76,6 +76,8 @@ class _Stream(io.TextIOBase):
         self._shell, self._name = shell, name
 
     def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
         self._shell.outputs.write(self._name, text)
         return len(text)
 

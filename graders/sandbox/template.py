@@ -13,6 +13,7 @@ import resource
 import signal
 import socket
 import sys
+import tempfile
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -70,7 +71,7 @@ class Template:
             os.setsid()
             os.chdir(self.scratch)
             os.environ.update(dict.fromkeys(("HOME", "TMPDIR"), str(self.scratch)))
-            os.dup2(1, 2)
+            tempfile.tempdir = None  # a preloaded module may have settled on /tmp
             random.seed(0)
             self._set_limits()
             listeners = [self.confinement.enter()] if self.confinement else []

@@ -15,6 +15,7 @@ from graders.sandbox.policy import Limits
 
 _RECEIVE, _SEND, _CONTINUE = 0xC0502100, 0xC0182101, 1
 _NOTICE = struct.Struct("QIIiIQ6Q")
+_NEW_NAMESPACES = 0x7E020000  # in a user namespace, a child would have capabilities again
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Warden:
             fcntl.ioctl(self.listener, _SEND, reply)
 
     def _objection(self, call: str, arguments: list[int]) -> int:
+        if call == "clone" and arguments[0] & _NEW_NAMESPACES:
+            return errno.EPERM
         if call in ("clone", "fork", "vfork"):
             return errno.EAGAIN if self._tasks() >= self.limits.processes else 0
         if call in ("kill", "tgkill"):

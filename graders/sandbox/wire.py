@@ -10,10 +10,15 @@ from msgspec import Struct
 from graders.student.plain import decode
 
 HEADER = struct.Struct("!I")
+_MAX_KEYS = 2000  # keys chosen to collide make a dict quadratic to build
 
 
 class WireError(Exception):
     """The sandbox sent something that is not a message."""
+
+
+class TooLong(WireError):
+    """A message is longer than there is room for."""
 
 
 class Stream(Struct, tag="stream"):
@@ -63,19 +68,28 @@ class Asked(Struct, tag="asked"):
 Message = Ran | Called | Asked
 
 
+def _of_bounded_size(data: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(pairs := data.get("dict"), list) and len(pairs) > _MAX_KEYS:
+        return {"opaque": "dict"}
+    return data
+
+
+_from_json = json.JSONDecoder(object_hook=_of_bounded_size).decode
+
+
 def take_message(buffer: bytearray, max_bytes: int) -> Message | None:
     """Remove and parse the first message of `buffer`; None while it is incomplete."""
     if len(buffer) < HEADER.size:
         return None
     end = HEADER.size + HEADER.unpack_from(buffer)[0]
     if end > max_bytes:
-        raise WireError("message too long")
+        raise TooLong
     if len(buffer) < end:
         return None
     body = buffer[HEADER.size : end]
     del buffer[:end]
     try:
-        data = json.loads(body.decode())
+        data = _from_json(body.decode())
         if b"\\ud" in body or b"\\uD" in body:  # a lone surrogate could not be stored
             data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
         message: Message = msgspec.convert(data, Message)
