@@ -114,6 +114,22 @@ def grade(
 
 
 @app.command()
+def report(assignment: Assignment) -> None:
+    """Write the class report: what to teach again, and which copies need you."""
+    from graders.commands import reporting
+
+    reporting.report(here(), assignment)
+
+
+@app.command()
+def feedback(assignment: Assignment) -> None:
+    """Write each student's page to feedback/."""
+    from graders.commands import feedback
+
+    feedback.feedback(here(), assignment)
+
+
+@app.command()
 def export(
     assignment: Assignment,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE")],
@@ -141,6 +157,16 @@ def check(assignments: Assignments = None, no_sandbox: NoSandbox = False) -> Non
 
     course = here()
     checking.check(course, assignments or course.assignments(), course.confined and not no_sandbox)
+
+
+@app.command()
+def new(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+    """Start an assignment of your own, from a small one that works."""
+    from graders.course.scaffold import scaffold
+
+    for path in scaffold(here(), name):
+        print(f"Wrote {path}")
+    print(f"Edit them, then: arbres release {name} && arbres check {name}")
 
 
 def main() -> None:

@@ -29,3 +29,5 @@ def use_arbres(c: Config) -> None:
     c.Autograde.exporter_class = f"{_PLUGINS}.SandboxedGrading"
     c.Autograde.sanitize_preprocessors = []
     c.Autograde.autograde_preprocessors = []
+    c.GenerateFeedback.exporter_class = "graders.reports.plugin.FeedbackPages"
+    c.GenerateFeedback.preprocessors = []

@@ -1,0 +1,34 @@
+"""`arbres feedback`."""
+
+from pathlib import Path
+
+from graders.commands.output import counted, progress, say
+from graders.course.course import Course
+from graders.course.standing import standings
+from graders.errors import ArbresError
+from graders.reports.feedback import Feedback
+from graders.reports.moodle_zip import write_moodle_zip
+
+_WITHOUT_GRADE = {
+    "not_graded": "Not graded, as the submission is new or has changed (run `arbres grade`)",
+    "needs_review": "Not graded, as the submission needs review",
+    "awaiting_mark": "Provisional, until the rest is marked in Formgrader",
+}
+
+
+def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
+    """Write every page, and return them by student."""
+    writer = Feedback(course, assignment)
+    if not course.students("autograded", assignment):
+        raise ArbresError(f"Nothing is graded yet: run `arbres grade {assignment}` first.")
+    with course.locked():
+        everyone = standings(course, assignment)
+        pages = {s.student: writer.write(s) for s in progress(everyone, len(everyone), "Writing")}
+    where = course.folder("feedback", assignment, "STUDENT")
+    say(f"Wrote {counted(sum(map(len, pages.values())), 'page')} in {where}.")
+    if archive := write_moodle_zip(course, assignment, pages):
+        say(f"For Moodle: {archive}")
+    for status, meaning in _WITHOUT_GRADE.items():
+        if students := [standing.student for standing in everyone if standing.status == status]:
+            say(f"  {meaning}: {', '.join(students)}")
+    return pages

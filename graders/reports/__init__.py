@@ -1,0 +1,1 @@
+"""Pages for people to read: self-contained HTML, with no script and no request."""
