@@ -42,7 +42,7 @@ def _summarise(changes: list[Change]) -> None:
     shown = [change for change in changes if change.redone or change.result.cause]
     if shown:
         rows = [(c.result.student, _score(c.result), _remarks(c.result)) for c in shown]
-        columns([("Student", "Points", "Remarks"), *rows])
+        columns([("Student", "Automatic", "Remarks"), *rows])
         say()
     moved = [c for c in changes if c.before and c.before.score != c.result.score]
     for change in moved:

@@ -3,19 +3,21 @@
 import shutil
 from pathlib import Path
 
-import nbformat
-
-from graders.commands import grading, releasing
+from graders.commands import collecting, deadlines, exporting, grading, releasing, reporting
+from graders.commands.feedback import feedback
 from graders.commands.output import say
 from graders.course.answers import model_answers
-from graders.course.course import Course, write_atomically
+from graders.course.course import CONFIG, Course, write_atomically
 from graders.course.create import create_course
 from graders.course.master import read_master
+from graders.course.standing import standings
+from graders.demo.moodle import DUE, moodle_files
 from graders.demo.students import simulated_class
 from graders.errors import ArbresError
 from graders.sandbox.process import can_confine
 
 TP = "tp1"
+_MOODLE_FILES = ("rendus.zip", "notes.csv", "notes-remplies.csv")
 _MARK = ".arbres-demo"
 
 
@@ -25,13 +27,39 @@ def run_demo(folder: Path) -> None:
     releasing.release_all(course, [TP])
     models = model_answers(read_master(course.sources(TP)[0]))
     released = read_master(course.folder("release", TP) / f"{TP}.ipynb")
-    for number, notebook in enumerate(simulated_class(released, models), 1):
-        path = course.folder("submitted", TP, f"fictif-{number:02}") / f"{TP}.ipynb"
-        write_atomically(path, nbformat.writes(notebook).encode())
+    archive, worksheet, upload = (course.root / "moodle" / name for name in _MOODLE_FILES)
+    files = moodle_files(simulated_class(released, models))
+    for path, content in zip((archive, worksheet), files, strict=True):
+        write_atomically(path, content)
+    _step(f'due {TP} "{DUE}"')
+    deadlines.due(course, TP, DUE)
+    _step(f"collect {TP} moodle/{archive.name} --worksheet moodle/{worksheet.name}")
+    collecting.collect(course, TP, archive, worksheet)
     _step(f"grade {TP}")
     if not (confined := can_confine()):
         say("This machine has no sandbox. The demo runs only its own code, so it goes on without.")
     grading.grade(course, TP, confined=confined)
+    _step(f"export {TP} -o moodle/{upload.name} --worksheet moodle/{worksheet.name}")
+    exporting.export(course, TP, upload, worksheet)
+    _step(f"feedback {TP}")
+    _suggest(course, feedback(course, TP))
+    _step(f"report {TP}")
+    reporting.report(course, TP)
+
+
+def _suggest(course: Course, pages: dict[str, list[Path]]) -> None:
+    results = [standing.result for standing in standings(course, TP) if standing.result]
+    worth_opening = {
+        "varied mistakes": max(
+            results, key=lambda result: len({v.mistake for v in result.exercises.values()})
+        ),
+        "full marks": max(results, key=lambda result: result.score or 0),
+        "not graded": max(results, key=lambda result: result.cause is not None),
+    }
+    say()
+    say("Open in a browser:")
+    for what, result in worth_opening.items():
+        say(f"  {pages[result.student][0]}  ({what})")
 
 
 def _step(command: str) -> None:
@@ -47,6 +75,8 @@ def _fresh_course(folder: Path) -> Course:
         raise ArbresError(f"{folder} is not empty. Name a new folder for the demo.")
     create_course(folder)
     (folder / _MARK).touch()
+    config = folder / CONFIG
+    config.write_text(config.read_text().replace("percent_per_day = 0", "percent_per_day = 10"))
     (folder / ".gitignore").write_text("*\n")
     say(f"Made a course in {folder}, with a class of fictional students.")
     return Course.open(folder)

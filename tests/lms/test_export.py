@@ -1,6 +1,7 @@
 """From a Moodle zip to grades for the LMS, deadlines included."""
 
 import shutil
+import zipfile
 
 import pytest
 from nbgrader.api import Gradebook
@@ -113,6 +114,18 @@ def test_what_would_give_wrong_grades_is_refused(course):
         with pytest.raises(ArbresError, match=cause):
             exported(course, saved)
     assert not (course / "out.csv").exists()
+
+
+def test_the_feedback_zip_names_each_participant_as_moodle_wants(course):
+    arbres(course, "feedback", "tp1")
+    with zipfile.ZipFile(course / "reports/tp1-feedback.zip") as archive:
+        expected = [
+            f"{r[1]}_{n}_assignsubmission_file_retour.html" for n, r in enumerate(ROWS[:4], 1)
+        ]
+        assert archive.namelist() == expected
+        assert (
+            archive.read(expected[0]) == (course / "feedback/lea-dupont/tp1/tp1.html").read_bytes()
+        )
 
 
 def test_a_half_step_goes_to_the_student():

@@ -1,0 +1,21 @@
+import re
+from pathlib import Path
+
+from tests.lms.files import read_csv
+from tests.support import arbres, refusal
+
+
+def test_the_demo_goes_from_a_moodle_zip_to_the_report(tmp_path):
+    said = arbres(tmp_path, "demo")
+    assert "30 submissions: 30 done" in said and "1 to review" in said
+    pages = re.findall(r"/\S+\.html", said)
+    assert len(pages) > 1 and all(Path(page).exists() for page in pages)
+    assert pages[-1].endswith("demo/reports/tp1.html")
+    grades = [row[3] for row in read_csv(tmp_path / "demo/moodle/notes-remplies.csv")[1:]]
+    blank, late, cut_short, absent = (grades[number - 1] for number in (1, 9, 13, 31))
+    assert (blank, late, cut_short, absent) == ("0", "90", "", "")
+
+
+def test_the_demo_never_replaces_a_folder_that_is_not_its_own(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    assert "is not empty" in refusal(tmp_path, "demo", ".")
