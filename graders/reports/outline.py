@@ -9,6 +9,7 @@ from nbgrader.preprocessors import ClearMarkScheme
 from traitlets.config import Config
 
 from graders.course.skeleton import Skeleton, Slot
+from graders.judge.exercise import Question
 from graders.reports.markup import master_markdown
 
 _HEADING = re.compile(r"\A#{1,6} +(.+)")
@@ -59,7 +60,9 @@ def _section(slot: Slot, statement: Slot | None, guides: ClearMarkScheme) -> Sec
     cell.source = statement.visible if statement else ""
     text = guides.preprocess_cell(cell, {}, 0)[0].source  # the course may have its own markers
     heading = _HEADING.match(text)
-    title = master_markdown(f"## {heading[1]}" if heading else f"## `{slot.grade_id}`", {})
+    is_question = isinstance(slot.item, Question) or slot.kind != "code"
+    untitled = f"{'Question' if is_question else 'Exercice'} `{slot.grade_id}`"
+    title = master_markdown(f"## {heading[1] if heading else untitled}", {})
     return Section(
         Markup(str(title).strip().removeprefix("<h2>").removesuffix("</h2>")),
         master_markdown(_HEADING.sub("", text), statement.attachments if statement else {}),
