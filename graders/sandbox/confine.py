@@ -22,11 +22,11 @@ access alarm arch_prctl brk chdir clock_getres clock_gettime clock_nanosleep clo
 copy_file_range dup dup2 dup3 epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_wait eventfd2
 execve exit exit_group faccessat faccessat2 fadvise64 fchdir fdatasync fstat fstatfs fsync
 ftruncate futex get_robust_list getcpu getcwd getdents64 getegid geteuid getgid getgroups
-getitimer getpgid getpgrp getpid getppid getrandom getresgid getresuid getrlimit getrusage
-getsockname getsockopt gettid gettimeofday getuid lseek lstat madvise membarrier mmap mprotect
-mremap msync munmap nanosleep newfstatat pause pipe pipe2 poll ppoll pread64 pselect6 pwrite64
-read readlink readlinkat readv recvfrom recvmsg rename renameat renameat2 restart_syscall rmdir
-rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait
+getitimer getpeername getpgid getpgrp getpid getppid getrandom getresgid getresuid getrlimit
+getrusage getsockname getsockopt gettid gettimeofday getuid lseek lstat madvise membarrier mmap
+mprotect mremap msync munmap nanosleep newfstatat pause pipe pipe2 poll ppoll pread64 pselect6
+pwrite64 read readlink readlinkat readv recvfrom recvmsg rename renameat renameat2 restart_syscall
+rmdir rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait
 sched_getaffinity sched_yield select sendfile sendmsg sendto set_robust_list set_tid_address
 setitimer shutdown sigaltstack stat statfs statx sysinfo time times umask uname unlink unlinkat
 wait4 waitid write writev

@@ -4,6 +4,7 @@ import contextlib
 import os
 import pickle
 import select
+import shutil
 import socket
 import subprocess
 import sys
@@ -32,6 +33,8 @@ _WALL_FACTOR = 60  # the backstop, which only an extremely loaded machine could 
 # The whole environment of a sandbox. One thread and a fixed hash seed: same code, same grade.
 _ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
+    # dash gives up on a pipeline when a child's exit interrupts its wait for the warden.
+    "SHELL": shutil.which("bash", path=os.defpath) or "/bin/sh",
     "LANG": "C.UTF-8",
     "PYTHONHASHSEED": "0",
     "OMP_NUM_THREADS": "1",

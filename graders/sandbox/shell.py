@@ -6,13 +6,13 @@ import base64
 import inspect
 import io
 import re
-import subprocess
 import sys
 import traceback
 from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.process import getoutput  # type: ignore[attr-defined]
 from traitlets.config import Config
 
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|uv|apt(-get)?)\b.*\b(install|add)\b")
@@ -96,8 +96,11 @@ class Shell(InteractiveShell):
     def create(cls) -> "Shell":
         config = Config({"HistoryManager": {"enabled": False}})
         shell = cls.instance(config=config, display_pub_class=_Publisher)
-        for name in ("matplotlib", "pip", "conda", "mamba", "uv"):
+        for name in ("matplotlib", "pip", "conda", "mamba", "uv", "autoreload", "aimport"):
             shell.register_magic_function(lambda line: None, "line", name)
+        # Loading it would complain of each module whose source cannot be read.
+        assert shell.extension_manager is not None
+        shell.extension_manager.loaded.add("autoreload")
         return shell
 
     def run(self, source: str, room: int) -> list[dict[str, Any]]:
@@ -138,7 +141,7 @@ class Shell(InteractiveShell):
     def system(self, cmd: str) -> None:
         """A `!` line. Installing is skipped: there is no network to wait for."""
         if not _INSTALLER.search(cmd):
-            print(subprocess.getoutput(self.var_expand(cmd, depth=1), errors="replace"))
+            print(getoutput(self.var_expand(cmd, depth=1)), end="")
 
     def ask_exit(self) -> None:
         raise SystemExit

@@ -17,6 +17,8 @@ def test_everyday_code_works(grade):
     cells = {
         "open('a.txt', 'w').write('été'); print(open('a.txt').read())": "été",
         "!ls a.*": "a.txt",
+        "for _ in range(9):\n    !printf a | cat | cat | cat": "a" * 9,
+        "%%capture --no-stderr\n%load_ext autoreload\n%autoreload 2": "",
         "import shutil; print(shutil.copy('a.txt', 'b.txt'))": "b.txt",
         "import pathlib; p = pathlib.Path('c'); p.touch(); p.exists()": "True",
         "%matplotlib inline": "",
