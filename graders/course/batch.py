@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -89,6 +90,9 @@ class Grader:
         folder = self.folder(student)
         # results.json comes last: until it is replaced, the submission still counts as to do.
         written = graded.files | {RESULTS: graded.result.to_json()}
+        if not (before := read_result(folder)) or before.to_json() != written[RESULTS]:
+            stale = self.course.folder("feedback", self.plan.assignment, student)
+            shutil.rmtree(stale, ignore_errors=True)
         for old in sorted(folder.rglob("*"), reverse=True):
             if old.is_dir() and not old.is_symlink():
                 if not any(old.iterdir()):
