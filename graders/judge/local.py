@@ -7,9 +7,9 @@ from typing import Any
 from graders.judge.attempt import StandIns
 from graders.judge.exercise import Mistake, Oversight, Question
 from graders.judge.judge import judge_exercise, judge_question
-from graders.judge.suite import Suite, outcome_of
+from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
-from graders.student.trial import Args, Outcome
+from graders.student.trial import Args, Outcome, outcome_of
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """An exercise's cases with their right results, drawn once for a whole class."""
 
-import copy
 import hashlib
 import inspect
 from collections.abc import Callable, Sequence
@@ -18,16 +17,10 @@ from graders.judge.exercise import (
 )
 from graders.student.diagnosis import Lookalike, Zone
 from graders.student.plain import Opaque, decode, encode, leaves
-from graders.student.trial import Args, Case, Outcome, Trial, call_text, observe
+from graders.student.trial import Args, Case, Trial, call_text, outcome_of
 
 _ATTEMPTS_PER_CASE = 50
 _REMEMBERED = 20_000
-
-
-def outcome_of(function: Callable[..., Any], args: Args) -> Outcome:
-    """Call a function of the course's own, in this process."""
-    seen = observe(function, copy.deepcopy(args), args)
-    return Outcome(**seen | {"value": decode(seen.get("value"))})
 
 
 def size(args: Args) -> tuple[int, int]:

@@ -52,6 +52,12 @@ def test_it_points_to_the_failing_function_that_an_answer_calls():
     assert "Elle appelle `gini`, qui échoue aussi" in repr(found)
 
 
+def test_it_stops_an_endless_loop(monkeypatch):
+    monkeypatch.setattr("graders.student.selfcheck.PATIENCE_SECONDS", 0.5)
+    found = report("sce", "def sce(valeurs):\n    while True: pass")
+    assert "ne se termine pas" in repr(found) and "Cherchez une boucle" in repr(found)
+
+
 def test_what_a_function_returns_is_shown_as_text():
     html = report("gini", "def gini(y): return '<img src=x>'")._repr_html_()
     assert "<img" not in html and "&lt;img src=x&gt;" in html
