@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from math import lcm
+from math import fsum, lcm, log2
 
 Label = Hashable
 
@@ -35,3 +35,9 @@ def gini(etiquettes: Sequence[Label]) -> float:
 def sce(valeurs: Sequence[float]) -> float:
     """The sum of squared deviations from the mean; 0 for no value."""
     return float(exact_sce(valeurs))
+
+
+def entropie(etiquettes: Sequence[Label]) -> float:
+    """The entropy in bits of labels of any number of classes; 0 for no label."""
+    n = len(etiquettes)
+    return fsum(count / n * log2(n / count) for count in Counter(etiquettes).values())
