@@ -17,7 +17,8 @@ _MONTHS = [
     )
 ]  # fmt: skip
 _MOMENT = re.compile(
-    r"(?P<date>.*?\d)(?:[\s,T]|at|à)+(?P<hour>\d\d?)[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
+    r"(?P<date>.*?\d)(?:[\s,T]|at|à)+(?P<hour>\d\d?)[:h](?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d)(?:\.(?P<fraction>\d+))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?P<zone>\S*)",
     re.IGNORECASE,
 )
@@ -56,6 +57,8 @@ def read_moment(
         clock = datetime(
             *_day(match["date"], day_first), hour, int(match["minute"]), int(match["second"] or 0)
         )
+        # Formgrader shows a copy as graded only if its time is that of timestamp.txt, exactly.
+        clock = clock.replace(microsecond=int((match["fraction"] or "").ljust(6, "0")[:6]))
         if label.startswith(("+", "-", "Z")):
             return datetime.fromisoformat(clock.isoformat() + label).astimezone(UTC)
         readings = [clock.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]

@@ -23,7 +23,7 @@ ZURICH = ZoneInfo("Europe/Zurich")
         "15.01.2027 23:59",
         "2027-01-15T23:59",
         "2027-01-15 23:59:00 +0100",
-        "2027-01-15 23:59:00.123 CET",
+        "2027-01-15 23:59:00.000 CET",
         "2027-01-15T22:59:00Z",
         "2027-01-15 17:59 America/Toronto",
     ],
@@ -58,3 +58,7 @@ def test_one_clear_date_settles_its_column():
 def test_moodles_english_dates_are_read_back(moment):
     moment = moment.replace(second=0, microsecond=0, tzinfo=UTC)
     assert read_moment(f"{moment:%A, %d %B %Y, %I:%M %p}", ZoneInfo("UTC")) == moment
+
+
+def test_the_exchanges_microseconds_are_kept():
+    assert read_moment("2027-01-15 22:59:00.454963 UTC", ZURICH).microsecond == 454963
