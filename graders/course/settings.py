@@ -24,6 +24,8 @@ def use_arbres(c: Config) -> None:
         f"{_STOCK}.CheckCellMetadata",
         f"{_PLUGINS}.AddKitAndRefuseLeaks",
     ]
+    # A written answer's cell may hold its marking guide: its checksum does not cover its text.
+    c.ClearMarkScheme.enforce_metadata = False
     c.ClearSolutions.text_stub = "À compléter : remplacez ce texte par votre réponse."
     c.AssignLatePenalties.plugin_class = "graders.course.deadlines.LatePenalty"
     c.Autograde.exporter_class = f"{_PLUGINS}.SandboxedGrading"
