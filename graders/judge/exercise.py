@@ -136,7 +136,7 @@ class WrongAnswer:
     answer: float | str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Question:
     """A variable to set: a number, or letters among `choices`, such as "b" or "ac"."""
 
