@@ -1,0 +1,39 @@
+"""Bad input to the command line."""
+
+import os
+
+from tests.support import arbres, configure, refusal, results, run, solved, submit
+
+
+def test_help_does_not_import_nbgrader(tmp_path):
+    done = run(tmp_path, "arbres", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "typer" in done.stderr
+    assert "nbgrader" not in done.stderr
+
+
+def test_each_bad_input_gets_one_line_that_names_it(course, tmp_path):
+    assert "No course" in refusal(tmp_path, "grade", "tp1")
+    assert "'tp99'" in refusal(course, "grade", "tp99")
+    submit(course, "a", solved())
+    assert "nobody" in refusal(course, "grade", "tp1", "--student", "nobody")
+    configure(course, "c.Limits.cell_seconds = 'long'")
+    assert "cell_seconds" in refusal(course, "grade", "tp1")
+    (course / "source/tp1/tp1.ipynb").write_text("{")
+    assert "tp1.ipynb" in refusal(course, "release", "tp1")
+    configure(course, "c.Limits = (")
+    assert "nbgrader_config.py" in refusal(course, "grade", "tp1")
+
+
+def test_a_bad_submission_stops_no_other_whatever_the_number_of_jobs(course):
+    submit(course, "a", b"\xff not a notebook")
+    submit(course, "b", solved())
+    submit(course, "c", solved(sce="def sce(valeurs):\n    return 7"))
+    runs = []
+    for jobs in (1, 2):
+        arbres(course, "grade", "tp1", "--force", "--jobs", jobs)
+        cells = [results(course, student)["notebooks"]["tp1"].values() for student in "bc"]
+        runs.append([[cell["score"] for cell in own if cell["max_score"]] for own in cells])
+    assert runs[0] == runs[1]
+    right, wrong = runs[0]
+    assert results(course, "a")["cause"]
+    assert 0 < sum(filter(None, wrong)) < sum(filter(None, right)) == 20
