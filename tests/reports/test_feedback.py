@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from graders.course.answers import filled
 from graders.course.course import Course
 from graders.reports.markup import code_spans, highlighted, master_markdown, typed_markdown
-from tests.support import arbres, configure, refusal, results, run, solved, submit
+from tests.support import arbres, configure, model, refusal, results, run, solved, submit
 
 FORGETS_EMPTY = "def gini(e):\n    p = sum(e) / len(e)\n    return 2 * p * (1 - p)"
 
@@ -183,3 +183,17 @@ def test_a_formula_that_cannot_be_typeset_is_shown_as_typed():
 def test_a_statement_keeps_its_attached_pictures():
     html = master_markdown("![arbre](attachment:a.png)", {"a.png": {"image/png": "AAAA"}})
     assert '<img src="data:image/png;base64,AAAA" alt="arbre">' in html
+
+
+def test_a_short_question_gets_its_hint_and_not_its_answer(released, tmp_path):
+    course = shutil.copytree(released("tp3"), tmp_path / "course")
+    submit(course, "s", solved("tp3", q_force="q_force = 123", q_feuilles=""), "tp3")
+    arbres(course, "grade", "tp3")
+    arbres(course, "feedback", "tp3")
+    shown = page(course, "s", "tp3")
+    hint = results(course, "s", "tp3")["exercises"]["q_force"]["hint"]
+    wrong = text(shown, "#q_force-section")
+    assert "Réponse incorrecte" in wrong and hint.replace("`", "") in wrong
+    assert model("tp3")["q_force"].strip() not in wrong
+    assert "Pas de réponse" in text(shown, "#q_feuilles-section")
+    assert "Réponse juste" in text(shown, "#q_suite-section")
