@@ -31,6 +31,12 @@ def sized(draw: Callable[[Random, int], Any], least: int, large: int) -> Callabl
     return lambda r: draw(r, large if r.random() < 0.04 else draws.length(r, least))
 
 
+def draw_mixed(random: Random, n: int) -> tuple[list[int]]:
+    """Pure nodes are left to the edge cases, so that overlooking them costs one group."""
+    labels = draws.labels(random, n)
+    return (labels,) if len(set(labels)) == 2 else draw_mixed(random, n)
+
+
 GINI = Exercise(
     ref.gini,
     groups=[
@@ -44,9 +50,9 @@ GINI = Exercise(
             EDGES,
             1,
             cases=one([], [0], [1], [0, 0], [1, 1], [0] * 7, [1] * 9, [0, 1], [1, 0])
-            + one([0] * 999 + [1], [0] + [1] * 300),
+            + one([0] * 400 + [1], [0] + [1] * 300),
         ),
-        Group(RANDOM, 2, draw=sized(lambda r, n: (draws.labels(r, n),), 3, 300), count=50),
+        Group(RANDOM, 2, draw=sized(draw_mixed, 3, 300), count=50),
     ],
     valid=lambda etiquettes: set(etiquettes) <= {0, 1},
     examples=one([], [0, 0, 0], [1, 1, 1], [1, 0, 0, 0]),
@@ -72,6 +78,13 @@ def best_splits(donnees: Sequence[Row]) -> list[tuple[int, float, float]]:
     return [split for split in scored if split[2] - best[2] <= TOLERANCE]
 
 
+def draw_rows(random: Random, n: int) -> tuple[draws.Labelled]:
+    """The tie rule is left to the edge cases, so that breaking it costs one group."""
+    rows = draws.labelled(random, n)
+    perfect = sum(split.cost == 0 for split in splits(rows, weighted_gini))
+    return (rows,) if perfect < 2 else draw_rows(random, n)
+
+
 MEILLEURE_COUPURE = Exercise(
     ref.meilleure_coupure,
     needs=[GINI],
@@ -94,7 +107,7 @@ MEILLEURE_COUPURE = Exercise(
                 [((k, k % 2), int(k == 59)) for k in range(60)],
             ),
         ),
-        Group(RANDOM, 2, draw=sized(lambda r, n: (draws.labelled(r, n),), 4, 50), count=50),
+        Group(RANDOM, 2, draw=sized(draw_rows, 4, 50), count=50),
     ],
     valid=lambda donnees: {y for _, y in donnees} <= {0, 1},
     accepted=best_splits,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .plain import Opaque, leaves, same
@@ -11,19 +11,23 @@ from .trial import CRASH, MISSING, TIMEOUT, Trial
 HINTS = {
     "missing": "Aucune fonction ne porte ce nom. Gardez le nom donné par l'énoncé, et vérifiez "
     "que sa cellule s'exécute sans erreur.",
-    "stub": "Cette fonction reste à compléter : remplacez la ligne `raise NotImplementedError` "
-    "par votre code.",
+    "stub": "Remplacez la ligne `raise NotImplementedError` par votre code.",
     "endless": "Cherchez une boucle dont la condition d'arrêt n'est jamais atteinte, ou un calcul "
     "refait un très grand nombre de fois.",
     "crash": "Une fonction ne doit pas quitter Python : elle se termine par un `return`.",
     "memory": "Cherchez une liste qui grandit sans fin, ou un tableau démesuré.",
-    "recursion": "Les appels récursifs ne s'arrêtent pas. Chaque appel porte-t-il sur un problème "
+    "recursion": "Les appels récursifs vont trop loin. Chaque appel porte-t-il sur un problème "
     "plus petit ? Le cas de base est-il toujours atteint ?",
     "unknown-name": "Votre code utilise un nom qui n'est pas défini : une faute de frappe, un "
     "`import` oublié, ou une variable dont la cellule a disparu ? Redémarrez le noyau et exécutez "
     "tout le notebook pour le voir.",
     "import": "Votre code importe un module interdit ou absent. Tenez-vous-en à ceux que "
     "l'énoncé autorise.",
+    "unset-variable": "Une variable est lue avant d'avoir reçu une valeur. Est-elle créée dans un "
+    "`if` ou une boucle où le programme ne passe pas toujours ?",
+    "caret": "En Python, la puissance s'écrit `**`. L'opérateur `^` a un tout autre sens.",
+    "not-a-sequence": "Vous traitez un nombre comme une liste ou un tuple. Relisez dans l'énoncé "
+    "la forme exacte des arguments, y compris ceux des fonctions que vous appelez.",
     "signature": "Gardez les paramètres donnés par l'énoncé, dans le même ordre.",
     "mutation": "Les arguments appartiennent à l'appelant, qui s'en sert encore. `liste.sort()` "
     "et `liste[i] = …` les modifient, et `b = a` ne fait pas de copie : construisez une nouvelle "
@@ -59,8 +63,15 @@ BY_ERROR = {
     "ModuleNotFoundError": "import",
 }
 
-Symptom = Callable[[Sequence[Trial]], bool]
-"""Whether some wrong trials, all of which returned a value, show a fault."""
+# What Python says when every call fails in the same way.
+BY_MESSAGE = {
+    r"positional argument": "signature",
+    r"operand type\(s\) for \^": "caret",
+    r"(int|float)' object is not (subscr|iter)|non-iterable (int|float)": "not-a-sequence",
+    r"local variable": "unset-variable",
+}
+
+# Each function below tells whether some wrong trials, which all returned a value, show a fault.
 
 
 def _pairs(trial: Trial) -> list[tuple[Any, Any]]:

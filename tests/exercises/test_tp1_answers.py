@@ -1,4 +1,6 @@
-"""The 75 labelled answers to tp1, through the real sandbox."""
+"""Labelled answers to tp1, through the real sandbox."""
+
+import json
 
 import pytest
 
@@ -7,24 +9,24 @@ from graders.exercises import tp1
 from graders.judge.suite import Suite
 from graders.student.data import courriels
 from graders.student.plain import same
-from tests.support import Grading, shared_answers, solved
+from tests.support import DATA, Grading, shared_answers, solved
 
 ANSWERS = shared_answers()
 WRONG = [answer for answer in ANSWERS if answer["verdict"] == "wrong"]
 
 
-def verdicts(grading):
+def verdicts(grading, answers=ANSWERS):
     """One answer per function in each notebook: no answer may cost another its points."""
     names = [exercise.name for exercise in tp1.EXERCISES]
     found = {}
-    for row in zip(*([a for a in ANSWERS if a["function"] == n] for n in names), strict=True):
+    for row in zip(*([a for a in answers if a["function"] == n] for n in names), strict=True):
         result = grading(solved(**{answer["function"]: answer["code"] for answer in row}))
         found |= {answer["id"]: result.exercises[answer["function"]] for answer in row}
     return found
 
 
-def misjudged(found):
-    return [a["id"] for a in ANSWERS if (found[a["id"]].score == 4) != (a["verdict"] == "right")]
+def misjudged(found, answers=ANSWERS):
+    return [a["id"] for a in answers if (found[a["id"]].score == 4) != (a["verdict"] == "right")]
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +43,14 @@ def test_whatever_the_secret(released):
     for secret in range(50):
         with Grading(released("tp1"), secret=f"secret {secret}") as grading:
             assert misjudged(verdicts(grading)) == [], secret
+
+
+def test_answers_written_from_the_statement_alone_are_judged_as_labelled(grade):
+    """These 85 were written and labelled by a model that had not seen the grader."""
+    answers = list(map(json.loads, (DATA / "more_answers.jsonl").read_text().splitlines()))
+    judged = verdicts(grade, answers)
+    assert misjudged(judged, answers) == []
+    assert sum(verdict.mistake is not None for verdict in judged.values()) >= 0.8 * 60
 
 
 def test_wrong_answers_shrink_to_a_few_rows_and_are_named(found):

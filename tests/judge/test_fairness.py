@@ -39,6 +39,8 @@ def test_a_right_number_passes_in_any_type(grade, expression):
         ("0.5", "constant"),
         ("resultat", "unknown-name"),
         ("gini(etiquettes)", "recursion"),
+        ("g ^ 2", "caret"),
+        ("g[0]", "not-a-sequence"),
         ("g +", "syntax"),
         ("__import__('sklearn.tree')", "import"),
     ],

@@ -282,6 +282,11 @@ SCE: list[Mistake | Oversight] = [
         _spread(centre=lambda values: 1902.5),
     ),
     Mistake(
+        "distinct-squares",
+        "Deux écarts égaux ne comptent qu'une fois : des accolades construisent un ensemble.",
+        lambda values: sum({(v - fmean(values)) ** 2 for v in values}),
+    ),
+    Mistake(
         "last-term",
         "Seul le dernier carré subsiste : votre boucle remplace le total au lieu de l'augmenter.",
         _spread(among=lambda values: values[-1:]),

@@ -248,13 +248,18 @@ MEILLEURE_COUPURE: list[Mistake | Oversight] = [
     ),
     Mistake(
         "second-feature-only",
-        "Seule la variable x2 compte. Repartez-vous de zéro à chaque variable ?",
+        "Seule la variable x2 compte. Où oubliez-vous le meilleur résultat de x1 ?",
         replace(_SPLIT, choose=lambda found: _least([f for f in found if f[0] == found[-1][0]])),
     ),
     Mistake(
         "threshold-before-feature",
         "À égalité, vous comparez les seuils avant les variables. Relisez l'ordre de la règle.",
         replace(_SPLIT, choose=lambda found: min(found, key=lambda split: split[::-1])),
+    ),
+    Mistake(
+        "thresholds-of-x1",
+        "Vous essayez sur x2 les seuils de x1. Chaque variable a ses propres seuils.",
+        lambda d: replace(_SPLIT, thresholds=lambda _: _midpoints([x[0] for x, _ in d]))(d),
     ),
     Oversight(
         "constant-feature",
@@ -298,6 +303,11 @@ COUPURE_REGRESSION: list[Mistake | Oversight] = [
         "Vous renvoyez la baisse de la SCE. L'énoncé demande celle qui reste après la coupure.",
         lambda d: ((best := _STEP(d))[0], _sce([y for _, y in d]) - best[1]),
     ),
+    Mistake(
+        "set-order",
+        "Vos seuils séparent des valeurs qui ne se suivent pas : un `set` n'est pas trié.",
+        replace(_STEP, thresholds=lambda xs: [(a + b) / 2 for a, b in pairwise(set(xs))]),
+    ),
     Oversight(
         "unsorted",
         "Votre fonction suppose les `x` triés, alors que leur ordre est quelconque.",
@@ -308,5 +318,11 @@ COUPURE_REGRESSION: list[Mistake | Oversight] = [
         "Votre fonction ne se trompe que si tous les coûts sont très grands. De quelle valeur "
         "part votre minimum ?",
         lambda d: _STEP(d)[1] >= 1e6,
+    ),
+    Oversight(
+        "huge-values",
+        "Votre fonction ne se trompe que si tous les coûts dépassent le milliard. Aucun nombre "
+        "fini n'est assez grand pour servir de départ à un minimum.",
+        lambda d: _STEP(d)[1] >= 1e9,
     ),
 ]

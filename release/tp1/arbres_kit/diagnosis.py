@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import comb
@@ -90,9 +91,10 @@ def _by_error(wrong: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Diagn
         raising = [t for t in wrong if t.outcome.error == error]
         if raising and (2 * len(raising) >= len(wrong) or error in (TIMEOUT, CRASH)):
             yield _generic(symptom, raising)
-    messages = {t.outcome.message if t.outcome.error == "TypeError" else "" for t in trials}
-    if len(messages) == 1 and "positional argument" in messages.pop():
-        yield _generic("signature", wrong)
+    for pattern, symptom in symptoms.BY_MESSAGE.items():
+        raising = [t for t in wrong if re.search(pattern, t.outcome.message)]
+        if len(raising) >= 0.8 * len(trials):
+            yield _generic(symptom, raising)
 
 
 def _confined(trials: Sequence[Trial], zone: Zone) -> bool:

@@ -15,6 +15,8 @@ MAX_DEPTH = 100
 MAX_ITEMS = 100_000
 _MAX_INT = 10**300
 _AS_IS = frozenset({float, str, bool, type(None)})
+_SCALARS = _AS_IS | {int}
+_NUMBERS = frozenset({int, float})
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Opaque:
         return f"<objet {self.kind}>"
 
 
+def _only_numbers(items: list[Any]) -> bool:
+    """Most lists are, and then they need no look at each item."""
+    return _NUMBERS.issuperset(map(type, items)) and max(map(abs, items), default=0) < _MAX_INT
+
+
 def encode(value: Any, depth: int = 0) -> Any:
     """Any value as JSON data. Arrays become lists; fractions and numpy scalars become numbers."""
     kind = type(value)
@@ -36,6 +43,8 @@ def encode(value: Any, depth: int = 0) -> Any:
         return value if abs(value) < _MAX_INT else {"opaque": "int"}
     if depth >= MAX_DEPTH:
         return {"opaque": "trop imbriqué"}
+    if kind is list and _only_numbers(value):
+        return value[:MAX_ITEMS]
     if isinstance(value, tuple):
         return {"tuple": [encode(item, depth + 1) for item in value]}
     if isinstance(value, (list, range, deque, MappingView, Iterator)):
@@ -62,7 +71,7 @@ def decode(data: Any, depth: int = 0) -> Any:
         return data
     if depth <= MAX_DEPTH:
         if kind is list:
-            return [decode(item, depth + 1) for item in data]
+            return data if _only_numbers(data) else [decode(item, depth + 1) for item in data]
         match data:
             case {"tuple": list(items)}:
                 return tuple(decode(item, depth + 1) for item in items)
@@ -108,9 +117,11 @@ def leaves(value: Any) -> list[Any]:
     """The scalars in a plain value, in order."""
     if isinstance(value, dict):
         value = [value[key] for key in sorted(value, key=repr)]
-    if isinstance(value, (list, tuple)):
-        return [leaf for item in value for leaf in leaves(item)]
-    return [value]
+    if not isinstance(value, (list, tuple)):
+        return [value]
+    if _SCALARS.issuperset(map(type, value)):
+        return list(value)
+    return [leaf for item in value for leaf in leaves(item)]
 
 
 def rounded(value: Any, digits: int) -> Any:

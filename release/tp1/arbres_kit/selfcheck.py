@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import copy
+import _thread
 import html
 import json
 import os
 import re
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,10 @@ from .diagnosis import Lookalike, Zone, diagnoses
 from .forms import read_answer
 from .plain import decode, leaves
 from .symptoms import HINTS
-from .trial import MISSING, TIMEOUT, Case, Outcome, Trial, call_text, describe, observe
+from .trial import MISSING, TIMEOUT, Case, Outcome, Trial, call_text, describe, outcome_of
 
 CHECKS_FILE = "checks.json"
+PATIENCE_SECONDS = 10
 GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
 
 
@@ -68,7 +70,7 @@ def verifier(nom: str) -> None:
     else:
         print(report)
     if not report.passed:
-        raise VerificationError(f"{nom} : à reprendre (voir le message ci-dessus).")
+        raise VerificationError(f"{nom} : vérification non réussie (voir ci-dessus).")
 
 
 def self_check(name: str, checks: dict[str, Any], namespace: dict[str, Any]) -> Report:
@@ -84,7 +86,7 @@ def self_check(name: str, checks: dict[str, Any], namespace: dict[str, Any]) -> 
     failed = [t for t in trials if t.fault]
     total = len(check["cases"])
     if not failed:
-        later = "La correction en essaiera d'autres : relisez le contrat de la fonction."
+        later = "La correction en essaiera d'autres : relisez bien l'énoncé."
         return Report(True, f"`{name}` réussit les {total} cas publics.", [later])
     for needed in check["needs"]:
         if _calls(namespace.get(name), needed) and any(
@@ -100,11 +102,16 @@ def _trials(name: str, check: dict[str, Any], namespace: dict[str, Any]) -> list
     if not callable(namespace.get(name)):
         return [Trial(cases[0], Outcome(error=MISSING))]
     trials = []
-    for case in cases:
-        seen = observe(namespace[name], copy.deepcopy(case.args), case.args)
-        trials.append(Trial(case, Outcome(**seen | {"value": decode(seen.get("value"))})))
-        if trials[-1].outcome.error == TIMEOUT:
-            break
+    # An endless loop is stopped as the student would stop it, which works on every system.
+    alarm = threading.Timer(PATIENCE_SECONDS, _thread.interrupt_main)
+    alarm.start()
+    try:
+        for case in cases:
+            trials.append(Trial(case, outcome_of(namespace[name], case.args)))
+            if trials[-1].outcome.error == TIMEOUT:
+                break
+    finally:
+        alarm.cancel()
     return trials
 
 

@@ -47,11 +47,11 @@ def poids(donnees: Sequence[Any], etape_adaboost: Callable[..., Any]) -> None:
     """Deux étapes d'AdaBoost : l'aire de chaque point est proportionnelle à son poids."""
     weights = [1 / len(donnees)] * len(donnees)
     panels = axes(3, width=3.9, height=3.6)
-    scatter_emails(panels[0], donnees, [1600 * w for w in weights])
-    panels[0].set_title("Au départ")
+    scatter_emails(panels[0], donnees, [2400 * w for w in weights])
+    panels[0].set_title("Au départ (aire d'un point = son poids)")
     for ax, (j, seuil) in zip(panels[1:], ((0, 2.5), (1, 3.5)), strict=True):
         alpha, weights = etape_adaboost(weights, [(x[j] > seuil) == y for x, y in donnees])
         weights = [float(w) for w in weights]
-        scatter_emails(ax, donnees, [1600 * w for w in weights])
+        scatter_emails(ax, donnees, [2400 * w for w in weights])
         (ax.axhline if j else ax.axvline)(seuil, color=GREY, linestyle="--")
         ax.set_title(f"Après $x_{j + 1}$ ≤ {number(seuil)} : α = {number(alpha, 3)}")

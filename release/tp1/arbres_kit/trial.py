@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .plain import encode, rounded, same
+from .plain import decode, encode, rounded, same
 
 Args = tuple[Any, ...]
 
@@ -93,6 +94,12 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
     except Exception:  # only something put into the arguments, such as an array, can raise here
         mutated = True
     return {"value": value, "printed": printed.used, "mutated": mutated}
+
+
+def outcome_of(function: Callable[..., Any], args: Args) -> Outcome:
+    """Call a function in this very process."""
+    seen = observe(function, copy.deepcopy(args), args)
+    return Outcome(**seen | {"value": decode(seen.get("value"))})
 
 
 def show(value: Any, digits: int = 12, width: int = 600) -> str:
