@@ -6,8 +6,9 @@ from arbres_ref.cart import pousser, pousser_regression
 from arbres_ref.ensembles import arbre_aleatoire, bootstrap, erreur_hors_sac, foret, vote
 from arbres_ref.gradient import gradient_boosting, predire_gradient
 from arbres_ref.importance import importance_impurete, importance_permutation
-from arbres_ref.impurity import entropie, gini, sce
+from arbres_ref.impurity import entropie, gain, gini, sce
 from arbres_ref.information import gain_information, id3
+from arbres_ref.leave_one_out import erreur_loo, retraits_sensibles
 from arbres_ref.pruning import (
     choisir_alpha,
     couper,
@@ -34,9 +35,11 @@ __all__ = [
     "discretiser",
     "entropie",
     "erreur_hors_sac",
+    "erreur_loo",
     "etape_adaboost",
     "forces_des_liens",
     "foret",
+    "gain",
     "gain_information",
     "gini",
     "gradient_boosting",
@@ -52,6 +55,7 @@ __all__ = [
     "predire",
     "predire_gradient",
     "regles",
+    "retraits_sensibles",
     "sce",
     "seuils",
     "suite_elagage",
