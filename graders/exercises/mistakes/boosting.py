@@ -1,0 +1,202 @@
+"""Mistakes in AdaBoost: the choice of a stump, the loop of rounds, and the vote."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import isclose
+
+import arbres_ref as ref
+from arbres_ref.boosting import TIE, Voters, best_stumps, hits, lead, stumps
+from arbres_ref.splits import Point, Row
+from arbres_ref.trees import Tree, predire
+from graders.judge import Mistake, Oversight
+
+Rows = Sequence[Row]
+Weights = list[float]
+
+
+def _missed(weights: Weights, correct: list[bool]) -> float:
+    return sum(w for w, right in zip(weights, correct, strict=True) if not right)
+
+
+@dataclass(frozen=True)
+class _Search:
+    candidates: Callable[[Rows], list[Tree]] = stumps
+    error: Callable[[Weights, list[bool]], float] = lambda w, correct: _missed(w, correct) / sum(w)
+    sign: int = 1
+
+    def __call__(self, donnees: Rows, poids: Weights) -> tuple[Tree, float]:
+        scored = [(t, self.error(poids, hits(t, donnees))) for t in self.candidates(donnees)]
+        least = min(self.sign * error for _, error in scored)
+        return next(pair for pair in scored if self.sign * pair[1] <= least + TIE)
+
+
+MEILLEURE_SOUCHE: list[Mistake | Oversight] = [
+    Mistake(
+        "weights-ignored",
+        "Votre erreur compte les exemples mal classés, sans regarder leurs poids.",
+        _Search(error=lambda weights, correct: correct.count(False) / len(correct)),
+    ),
+    Mistake(
+        "error-not-normalised",
+        "Votre ε n'est juste que si la somme des poids vaut 1, ce que l'énoncé ne promet pas.",
+        _Search(error=_missed),
+    ),
+    Mistake(
+        "error-over-count",
+        "Vous divisez le poids des erreurs par le nombre d'exemples. Relisez la définition de ε.",
+        _Search(error=lambda weights, correct: _missed(weights, correct) / len(weights)),
+    ),
+    Mistake(
+        "one-orientation",
+        "Vos souches prédisent toujours 1 à droite. Combien de candidates un seuil donne-t-il ?",
+        _Search(candidates=lambda rows: stumps(rows)[::2]),
+    ),
+    Mistake(
+        "first-feature-only",
+        "Vous n'essayez que la première variable. Votre `return` est-il dans la boucle ?",
+        _Search(candidates=lambda rows: [t for t in stumps(rows) if t["variable"] == 0]),
+    ),
+    Mistake(
+        "two-features-only",
+        "Vous n'essayez que deux variables, alors que `x` peut en compter davantage.",
+        _Search(candidates=lambda rows: [t for t in stumps(rows) if t["variable"] < 2]),
+    ),
+    Mistake(
+        "last-tie-wins",
+        "En cas d'égalité, vous gardez la dernière candidate. Relisez l'ordre fixé par l'énoncé.",
+        _Search(candidates=lambda rows: stumps(rows)[::-1]),
+    ),
+    Mistake(
+        "worst-stump",
+        "Vous gardez la souche dont l'erreur est la plus forte : vérifiez votre comparaison.",
+        _Search(sign=-1),
+    ),
+    Mistake(
+        "hits-counted",
+        "Votre souche prédit l'inverse de la bonne. Quels exemples votre ε compte-t-il ?",
+        _Search(error=lambda weights, correct: 1 - _missed(weights, correct) / sum(weights)),
+    ),
+    Oversight(
+        "no-useful-stump",
+        "Votre fonction ne se trompe que si toutes les souches ont une erreur de 1/2. Il faut "
+        "tout de même en renvoyer une, selon la règle des égalités.",
+        lambda rows, weights: isclose(best_stumps(rows, weights)[0][1], 0.5),
+    ),
+    Oversight(
+        "tie-order",
+        "Votre fonction ne se trompe que si plusieurs souches sont à égalité. Dans quel ordre "
+        "l'énoncé les départage-t-il ?",
+        lambda rows, weights: len(best_stumps(rows, weights)) > 1,
+    ),
+    Oversight(
+        "not-two-features",
+        "Votre fonction ne convient qu'aux exemples à deux variables. Combien `x` en compte-t-il ?",
+        lambda rows, _: len(rows[0][0]) != 2,
+    ),
+]
+
+
+@dataclass(frozen=True)
+class _Boost:
+    """Each field receives the right value of one stage, and may spoil it."""
+
+    searched: Callable[[Weights], Weights] = lambda weights: weights
+    stepped: Callable[[Weights], Weights] = lambda weights: weights
+    correct: Callable[[list[bool]], list[bool]] = lambda correct: correct
+    kept: Callable[[float, float], float] = lambda alpha, error: alpha
+
+    def __call__(self, donnees: Rows, tours: int) -> Voters:
+        weights, model = [1 / len(donnees)] * len(donnees), []
+        for _ in range(tours):
+            tree, error = ref.meilleure_souche(donnees, self.searched(weights))
+            correct = self.correct(hits(tree, donnees))
+            alpha, weights = ref.etape_adaboost(self.stepped(weights), correct)
+            model.append((self.kept(alpha, error), tree))
+        return model
+
+
+def _equal(weights: Weights) -> Weights:
+    return [1.0] * len(weights)
+
+
+ADABOOST: list[Mistake | Oversight] = [
+    Mistake(
+        "weights-never-updated",
+        "Tous vos tours se ressemblent. Que deviennent les poids que renvoie `etape_adaboost` ?",
+        _Boost(searched=_equal, stepped=_equal),
+    ),
+    Mistake(
+        "search-on-first-weights",
+        "Vous choisissez toujours la même souche. Quels poids donnez-vous à `meilleure_souche` ?",
+        _Boost(searched=_equal),
+    ),
+    Mistake(
+        "step-on-first-weights",
+        "Chacune de vos étapes repart de poids égaux. Quels poids donnez-vous à `etape_adaboost` ?",
+        _Boost(stepped=_equal),
+    ),
+    Mistake(
+        "correct-inverted",
+        "Vos α ont le mauvais signe. Pour quels exemples `correct[i]` doit-il valoir `True` ?",
+        _Boost(correct=lambda correct: [not right for right in correct]),
+    ),
+    Mistake(
+        "error-for-alpha",
+        "Vos souches sont les bonnes, mais vous les accompagnez de leur erreur ε au lieu de α.",
+        _Boost(kept=lambda alpha, error: error),
+    ),
+    Mistake(
+        "one-round-short",
+        "Il manque une souche à votre modèle : vérifiez les bornes de votre boucle.",
+        lambda donnees, tours: ref.adaboost(donnees, max(0, tours - 1)),
+    ),
+    Mistake(
+        "first-round-only",
+        "Votre modèle s'arrête après un tour. Votre `return` est-il dans la boucle ?",
+        lambda donnees, tours: ref.adaboost(donnees, min(1, tours)),
+    ),
+    Mistake(
+        "pair-swapped",
+        "Dans chaque couple du modèle, α vient avant la souche.",
+        lambda donnees, tours: [pair[::-1] for pair in ref.adaboost(donnees, tours)],
+    ),
+]
+
+
+def _for_one(model: Voters, x: Point) -> float:
+    return sum(alpha for alpha, tree in model if predire(tree, x))
+
+
+VOTE_PONDERE: list[Mistake | Oversight] = [
+    Mistake(
+        "plain-majority",
+        "Chacune de vos souches a une voix. À quoi sert son coefficient α ?",
+        lambda model, x: ref.vote_pondere([(1, tree) for _, tree in model], x),
+    ),
+    Mistake(
+        "zeros-do-not-vote",
+        "Chez vous, une souche qui prédit 0 ne pèse rien : une seule voix pour 1 l'emporte.",
+        lambda model, x: int(_for_one(model, x) > 0),
+    ),
+    Mistake(
+        "compared-with-half",
+        "Vous comparez les voix de la classe 1 à 1/2, mais la somme des α ne vaut pas 1.",
+        lambda model, x: int(_for_one(model, x) > 0.5),
+    ),
+    Mistake(
+        "tie-to-one",
+        "Quand les deux classes ont autant de voix, laquelle l'énoncé choisit-il ?",
+        lambda model, x: int(lead(model, x) >= 0),
+    ),
+    Mistake(
+        "minus-one",
+        "Vous renvoyez −1, comme certains manuels. Ici, les classes sont 0 et 1.",
+        lambda model, x: 2 * ref.vote_pondere(model, x) - 1,
+    ),
+    Mistake("score-returned", "Vous renvoyez le score, alors qu'on attend une classe.", lead),
+    Mistake(
+        "last-stump-only",
+        "Seule votre dernière souche compte. Les voix s'accumulent-elles dans votre boucle ?",
+        lambda model, x: ref.vote_pondere(model[-1:], x),
+    ),
+]
