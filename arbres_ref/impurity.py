@@ -41,3 +41,12 @@ def entropie(etiquettes: Sequence[Label]) -> float:
     """The entropy in bits of labels of any number of classes; 0 for no label."""
     n = len(etiquettes)
     return fsum(count / n * log2(n / count) for count in Counter(etiquettes).values())
+
+
+def gain(gauche: Sequence[Label], droite: Sequence[Label], critere: str) -> float:
+    """The fall in impurity, "gini" or "entropie", from a group to its two sides."""
+    both = [*gauche, *droite]
+    if not both or critere not in ("gini", "entropie"):
+        raise ValueError('there must be some labels, and the criterion is "gini" or "entropie"')
+    impurity = gini if critere == "gini" else entropie
+    return impurity(both) - sum(len(side) * impurity(side) for side in (gauche, droite)) / len(both)

@@ -1,0 +1,107 @@
+"""Mistakes in `erreur_loo` and `retraits_sensibles`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from arbres_ref.cart import pousser
+from arbres_ref.leave_one_out import erreur_loo, missed, retraits_sensibles, root, without
+from arbres_ref.splits import Row
+from arbres_ref.trees import predire
+from graders.judge import Mistake, Oversight
+
+Rows = list[Row]
+Others = Callable[[Rows, int], Rows]
+
+_COPIES = "Quand un exemple figure plusieurs fois, vous en retirez tous les exemplaires à la fois."
+
+
+def _without_copies(rows: Rows, i: int) -> Rows:
+    return [row for row in rows if row != rows[i]]
+
+
+def _rate(others: Others, rows: Rows, depth: int | None = None) -> float:
+    wrong = [predire(pousser(others(rows, i), depth), x) != y for i, (x, y) in enumerate(rows)]
+    return sum(wrong) / len(rows)
+
+
+def _training_error(rows: Rows, depth: int | None = None) -> float:
+    tree = pousser(rows, depth)
+    return sum(predire(tree, x) != y for x, y in rows) / len(rows)
+
+
+ERREUR_LOO: list[Mistake | Oversight] = [
+    Mistake(
+        "training-error",
+        "Vous obtenez l'erreur d'apprentissage : l'arbre a vu l'exemple sur lequel vous le jugez.",
+        _training_error,
+    ),
+    Mistake(
+        "count",
+        "Vous renvoyez le nombre d'erreurs. On attend une proportion.",
+        lambda rows, depth=None: len(missed(rows, depth)),
+    ),
+    Mistake(
+        "accuracy",
+        "Vous comptez les exemples bien classés.",
+        lambda *args: 1 - erreur_loo(*args),
+    ),
+    Mistake(
+        "over-n-minus-one",
+        "Vous divisez par la taille d'un jeu d'apprentissage. Combien d'exemples jugez-vous ?",
+        lambda rows, depth=None: len(missed(rows, depth)) / (len(rows) - 1),
+    ),
+    Mistake(
+        "depth-ignored",
+        "Vos arbres poussent sans limite : `profondeur_max` leur parvient-elle ?",
+        lambda rows, depth=None: erreur_loo(rows),
+    ),
+    Mistake("copies-removed", _COPIES, partial(_rate, _without_copies)),
+]
+
+
+def _changing(look: Callable[[Rows], Any], rows: Rows, others: Others = without) -> list[int]:
+    usual = look(rows)
+    return [i for i in range(len(rows)) if look(others(rows, i)) != usual]
+
+
+RETRAITS_SENSIBLES: list[Mistake | Oversight] = [
+    Mistake(
+        "feature-only",
+        "Vous ne comparez que les variables. Un seuil qui se déplace change aussi la coupure.",
+        partial(_changing, lambda rows: pousser(rows, 1).get("variable")),
+    ),
+    Mistake(
+        "threshold-only",
+        "Vous ne comparez que les seuils. Le même seuil sur une autre variable fait une autre "
+        "coupure.",
+        partial(_changing, lambda rows: pousser(rows, 1).get("seuil")),
+    ),
+    Mistake(
+        "whole-tree",
+        "Vous comparez les arbres entiers. Seule compte la coupure de la racine.",
+        partial(_changing, pousser),
+    ),
+    Mistake(
+        "leaves-compared",
+        "Vous comparez aussi les prédictions des feuilles, qui peuvent changer sans que la coupure "
+        "bouge.",
+        partial(_changing, lambda rows: pousser(rows, 1)),
+    ),
+    Mistake(
+        "from-one",
+        "Vos indices sont décalés : le premier exemple a l'indice 0.",
+        lambda rows: [i + 1 for i in retraits_sensibles(rows)],
+    ),
+    Mistake(
+        "rows-returned",
+        "Vous renvoyez les exemples eux-mêmes. On attend leurs indices.",
+        lambda rows: [rows[i] for i in retraits_sensibles(rows)],
+    ),
+    Mistake("copies-removed", _COPIES, partial(_changing, root, others=_without_copies)),
+    Oversight(
+        "leaf-after-removal",
+        "Après un retrait, l'arbre peut se réduire à une feuille, qui n'a ni variable ni seuil.",
+        lambda rows: any(root(without(rows, i)) is None for i in range(len(rows))),
+    ),
+]

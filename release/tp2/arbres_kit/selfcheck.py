@@ -1,0 +1,145 @@
+"""The self-check: runs a student's function on public cases whose results are precomputed."""
+
+from __future__ import annotations
+
+import _thread
+import html
+import json
+import os
+import re
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .diagnosis import Lookalike, Zone, diagnoses
+from .forms import read_answer
+from .plain import decode, leaves
+from .symptoms import HINTS
+from .trial import MISSING, TIMEOUT, Case, Outcome, Trial, call_text, describe, outcome_of
+
+CHECKS_FILE = "checks.json"
+PATIENCE_SECONDS = 10
+GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
+
+
+class VerificationError(AssertionError):
+    """Stops the cell, as nbgrader's Validate needs, with one line instead of a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+@dataclass(frozen=True)
+class Report:
+    """A title and paragraphs, with code between backticks."""
+
+    passed: bool
+    title: str
+    paragraphs: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{'✔' if self.passed else '✘'} {self.title}", *self.paragraphs])
+
+    def _repr_html_(self) -> str:
+        # Text keeps the theme's colour; a translucent ground suits light and dark themes.
+        colour = "46,160,67" if self.passed else "229,83,75"
+        title, *paragraphs = (
+            re.sub("`([^`]*)`", r'<code style="white-space:pre-wrap">\1</code>', html.escape(text))
+            for text in (f"{'✔' if self.passed else '✘'} {self.title}", *self.paragraphs)
+        )
+        body = "".join(f'<div style="margin-top:.4em">{text}</div>' for text in paragraphs)
+        return (
+            f'<div class="tex2jax_ignore" style="border-left:4px solid rgb({colour});'
+            f'background:rgba({colour},.1);padding:.6em 1em;overflow-wrap:anywhere">'
+            f"<strong>{title}</strong>{body}</div>"
+        )
+
+
+def verifier(nom: str) -> None:
+    """Vérifie la réponse appelée `nom`, et explique le premier échec."""
+    if GRADING:
+        return
+    checks = json.loads(Path(__file__).with_name(CHECKS_FILE).read_text(encoding="utf-8"))
+    if nom not in checks:
+        raise VerificationError(f"Aucun exercice ne s'appelle {nom!r} : {', '.join(checks)}.")
+    report = self_check(nom, checks, sys._getframe(1).f_globals)
+    if "IPython" in sys.modules:
+        sys.modules["IPython"].display.display(report)
+    else:
+        print(report)
+    if not report.passed:
+        raise VerificationError(f"{nom} : vérification non réussie (voir ci-dessus).")
+
+
+def self_check(name: str, checks: dict[str, Any], namespace: dict[str, Any]) -> Report:
+    """What the public checks say of the answer called `name` in `namespace`."""
+    check = checks[name]
+    if "form" in check:
+        _, remark = read_answer(namespace.get(name), check["form"])
+        if remark:
+            return Report(False, f"`{name}` : la forme de la réponse est à revoir.", [remark])
+        later = "Sa justesse ne sera évaluée qu'à la correction."
+        return Report(True, f"`{name}` : la réponse a la forme attendue.", [later])
+    trials = _trials(name, check, namespace)
+    failed = [t for t in trials if t.fault]
+    total = len(check["cases"])
+    if not failed:
+        later = "La correction en essaiera d'autres : relisez bien l'énoncé."
+        return Report(True, f"`{name}` réussit les {total} cas publics.", [later])
+    for needed in check["needs"]:
+        if _calls(namespace.get(name), needed) and any(
+            t.fault for t in _trials(needed, checks[needed], namespace)
+        ):
+            advice = f"Elle appelle `{needed}`, qui échoue aussi : commencez par celle-ci."
+            return Report(False, _tally(name, trials, total), [advice])
+    return _failure(name, check, trials)
+
+
+def _trials(name: str, check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
+    cases = [Case(*decode(case)) for case in check["cases"]]
+    if not callable(namespace.get(name)):
+        return [Trial(cases[0], Outcome(error=MISSING))]
+    trials = []
+    # An endless loop is stopped as the student would stop it, which works on every system.
+    alarm = threading.Timer(PATIENCE_SECONDS, _thread.interrupt_main)
+    alarm.start()
+    try:
+        for case in cases:
+            trials.append(Trial(case, outcome_of(namespace[name], case.args)))
+            if trials[-1].outcome.error == TIMEOUT:
+                break
+    finally:
+        alarm.cancel()
+    return trials
+
+
+def _calls(function: Any, name: str) -> bool:
+    codes = [getattr(function, "__code__", None)]
+    for code in codes:
+        codes += getattr(code, "co_consts", ())
+    return any(name in getattr(code, "co_names", ()) for code in codes)
+
+
+def _tally(name: str, trials: list[Trial], total: int) -> str:
+    passed = sum(not t.fault for t in trials)
+    plural = "s" if passed > 1 else ""
+    return f"`{name}` : {passed} cas public{plural} réussi{plural} sur {total}."
+
+
+def _failure(name: str, check: dict[str, Any], trials: list[Trial]) -> Report:
+    lookalikes = [
+        Lookalike(m["id"], m["hint"], [o and Outcome(*decode(o)) for o in m["outcomes"]])
+        for m in check["lookalikes"]
+    ]
+    found = next(diagnoses(trials, lookalikes, [Zone(**z) for z in check["zones"]]), None)
+    if found and found.id in ("missing", "stub"):
+        return Report(False, f"`{name}` : à compléter.", [HINTS[found.id]])
+    shown = found.trials if found else [t for t in trials if t.fault]
+    first = min(shown, key=lambda t: len(leaves(t.case.args)))
+    paragraphs = [describe(first, check["parameters"])]
+    if found:
+        paragraphs.append(f"Piste : {found.hint}")
+    paragraphs.append(f"Pour essayer : `{call_text(name, first.case.args)}`")
+    return Report(False, _tally(name, trials, len(check["cases"])), paragraphs)
