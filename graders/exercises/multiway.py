@@ -7,6 +7,7 @@ from typing import Any
 
 from arbres_ref.association import Table, exact_khi2, freedom, margins, tschuprow
 from arbres_ref.information import Record, by_value, exact_gain, labels_of, majority_leaf
+from arbres_ref.rules import regles
 from arbres_ref.segmentation import Candidate, candidates, splits_on, strongest
 from arbres_ref.trees import Tree
 from graders.exercises import draws
@@ -40,6 +41,12 @@ def is_tree(tree: Any) -> bool:
             return False
     j = tree["variable"]
     return type(j) is int and j >= 0 and bool(children) and all(map(is_tree, children))
+
+
+def keeps_kinds(tree: Tree) -> bool:
+    """Whether no variable is text at one node and a number at another."""
+    kinds = {(j, operator == "==") for path, _ in regles(tree) for j, operator, _ in path}
+    return len(kinds) == len(dict(kinds))
 
 
 def has_safe_root(table: Table) -> bool:

@@ -66,7 +66,7 @@ ID3 = Exercise(
     ref.id3,
     needs=[GAIN_INFORMATION],
     groups=[
-        Group("Le golf", 1, cases=[(golf, [0, 1, 2, 3]), (golf, [3, 2])], public=True),
+        Group("Le golf", 1, cases=[(golf, [0, 1, 2, 3]), (golf, [3, 2, 0])], public=True),
         Group(
             EDGES,
             1,
@@ -85,7 +85,7 @@ ID3 = Exercise(
     ],
     valid=lambda d, variables: has_columns(d, *variables) and len({*variables}) == len(variables),
     accepted=multiway.id3_trees,
-    examples=[(rows("a1 b1"), [0]), (rows("a0 b1 b1"), []), (rows("a0 a1"), [0])],
+    examples=[(rows("a1 b1"), [0]), (rows("a0 b1 b1"), []), (rows("a0 a1"), [0]), (golf, [3, 2])],
     mistakes=multiway_trees.ID3,
     bars=BARRED,
 )
@@ -301,7 +301,7 @@ REGLES = Exercise(
         ),
         Group(RANDOM, 2, draw=lambda r: (multiway.tree(r, r.randint(1, 3)),), count=30),
     ],
-    valid=multiway.is_tree,
+    valid=lambda arbre: multiway.is_tree(arbre) and multiway.keeps_kinds(arbre),
     examples=[(_YES,), ({"variable": 0, "branches": {"b": _NO, "a": _STUMP}},)],
     mistakes=rules.REGLES,
     bars=BARRED,

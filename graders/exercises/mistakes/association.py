@@ -28,6 +28,8 @@ def _in_order(order: Callable[[Items], Items]) -> Callable[[Items, Items], Table
     return counts
 
 
+_as_seen = _in_order(lambda items: list(dict.fromkeys(items)))
+
 CONTINGENCE: list[Mistake | Oversight] = [
     Mistake(
         "transposed",
@@ -37,7 +39,15 @@ CONTINGENCE: list[Mistake | Oversight] = [
     Mistake(
         "first-seen",
         "Vos lignes et vos colonnes suivent l'ordre d'apparition. L'énoncé les veut triées.",
-        _in_order(lambda items: list(dict.fromkeys(items))),
+        _as_seen,
+    ),
+    Mistake(
+        "columns-unsorted",
+        "Vos lignes sont triées, mais pas vos colonnes.",
+        lambda labels, values: [
+            row
+            for _, row in sorted(zip(dict.fromkeys(labels), _as_seen(labels, values), strict=True))
+        ],
     ),
     Mistake(
         "repeats",

@@ -33,9 +33,19 @@ def drawing(draw: Callable[P, None]) -> Callable[P, None]:
             print(f"Dessin impossible ({type(error).__name__}: {error}).")
             print("Vos fonctions réussissent-elles les vérifications qui précèdent ?")
         else:
+            for ax in (ax for figure in plt.get_fignums() for ax in plt.figure(figure).axes):
+                _french_ticks(ax)
             plt.show()
 
     return shown
+
+
+def _french_ticks(ax: Any) -> None:
+    from matplotlib.ticker import ScalarFormatter
+
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(axis.get_major_formatter(), ScalarFormatter):
+            axis.set_major_formatter(lambda value, _: number(value, 6))
 
 
 def axes(columns: int = 1, width: float = 5.2, height: float = 3.9) -> Any:
@@ -47,7 +57,8 @@ def axes(columns: int = 1, width: float = 5.2, height: float = 3.9) -> Any:
 
 def number(value: float, digits: int = 4) -> str:
     """A number as French text, with at most `digits` decimals."""
-    return f"{round(float(value), digits):.12g}".replace(".", ",").replace("-", "−")
+    text = f"{round(float(value), digits) + 0.0:{'_' if abs(value) >= 10_000 else ''}.12g}"
+    return text.translate(str.maketrans(".-_", ",−\u202f"))
 
 
 def scatter_emails(ax: Any, rows: Sequence[Any], sizes: Sequence[float] | None = None) -> None:

@@ -70,7 +70,7 @@ def verifier(nom: str) -> None:
     else:
         print(report)
     if not report.passed:
-        raise VerificationError(f"{nom} : à reprendre (voir le message ci-dessus).")
+        raise VerificationError(f"{nom} : vérification non réussie (voir ci-dessus).")
 
 
 def self_check(name: str, checks: dict[str, Any], namespace: dict[str, Any]) -> Report:
@@ -86,7 +86,7 @@ def self_check(name: str, checks: dict[str, Any], namespace: dict[str, Any]) -> 
     failed = [t for t in trials if t.fault]
     total = len(check["cases"])
     if not failed:
-        later = "La correction en essaiera d'autres : relisez le contrat de la fonction."
+        later = "La correction en essaiera d'autres : relisez bien l'énoncé."
         return Report(True, f"`{name}` réussit les {total} cas publics.", [later])
     for needed in check["needs"]:
         if _calls(namespace.get(name), needed) and any(

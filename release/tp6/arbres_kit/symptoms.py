@@ -11,8 +11,7 @@ from .trial import CRASH, MISSING, TIMEOUT, Trial
 HINTS = {
     "missing": "Aucune fonction ne porte ce nom. Gardez le nom donné par l'énoncé, et vérifiez "
     "que sa cellule s'exécute sans erreur.",
-    "stub": "Cette fonction reste à compléter : remplacez la ligne `raise NotImplementedError` "
-    "par votre code.",
+    "stub": "Remplacez la ligne `raise NotImplementedError` par votre code.",
     "endless": "Cherchez une boucle dont la condition d'arrêt n'est jamais atteinte, ou un calcul "
     "refait un très grand nombre de fois.",
     "crash": "Une fonction ne doit pas quitter Python : elle se termine par un `return`.",
@@ -27,8 +26,8 @@ HINTS = {
     "unset-variable": "Une variable est lue avant d'avoir reçu une valeur. Est-elle créée dans un "
     "`if` ou une boucle où le programme ne passe pas toujours ?",
     "caret": "En Python, la puissance s'écrit `**`. L'opérateur `^` a un tout autre sens.",
-    "not-a-sequence": "Vous traitez un nombre comme une liste ou un tuple. Relisez dans l'énoncé la "
-    "forme exacte des arguments, y compris ceux des fonctions que vous appelez.",
+    "not-a-sequence": "Vous traitez un nombre comme une liste ou un tuple. Relisez dans l'énoncé "
+    "la forme exacte des arguments, y compris ceux des fonctions que vous appelez.",
     "signature": "Gardez les paramètres donnés par l'énoncé, dans le même ordre.",
     "mutation": "Les arguments appartiennent à l'appelant, qui s'en sert encore. `liste.sort()` "
     "et `liste[i] = …` les modifient, et `b = a` ne fait pas de copie : construisez une nouvelle "
@@ -68,7 +67,7 @@ BY_ERROR = {
 BY_MESSAGE = {
     r"positional argument": "signature",
     r"operand type\(s\) for \^": "caret",
-    r"(int|float)'? object is not (subscriptable|iterable)|non-iterable (int|float)": "not-a-sequence",
+    r"(int|float)' object is not (subscr|iter)|non-iterable (int|float)": "not-a-sequence",
     r"local variable": "unset-variable",
 }
 
