@@ -55,6 +55,11 @@ BOOTSTRAP = [
         ]),
     ),
     Mistake(
+        "out-of-bag-unsorted",
+        "Votre `hors_sac` n'est pas toujours croissant : un `set` ne garantit aucun ordre.",
+        _leaving(lambda rows, draw: list(set(range(len(rows))) - set(draw))),
+    ),
+    Mistake(
         "in-bag-returned",
         "Votre `hors_sac` contient les indices qui sont sortis. Relisez sa définition.",
         _leaving(lambda rows, draw: sorted(set(draw))),
