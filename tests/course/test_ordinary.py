@@ -7,8 +7,8 @@ import nbformat
 import nbgrader
 from nbgrader.api import Gradebook
 
-from benchmarks.baseline import cell, write
-from tests.support import arbres, configure, run
+from benchmarks.baseline import NAME, cell, make_course, write
+from tests.support import Grading, arbres, configure, run
 
 GUIDE = Path(nbgrader.__file__).parent / "docs/source/user_guide"
 
@@ -23,11 +23,29 @@ def grades(course):
         }
 
 
+def penalties(course):
+    with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
+        handed = gradebook.assignment_submissions("ps1")
+        return {each.student_id: each.late_submission_penalty for each in handed}
+
+
+def test_the_baseline_course_scores_as_designed_and_an_unfinished_test_earns_nothing(tmp_path):
+    make_course(tmp_path, 5)
+    configure(tmp_path, "c.Execute.timeout = 2")
+    copies = [nbformat.read(path, 4) for path in sorted(tmp_path.glob("submitted/*/*/*.ipynb"))]
+    with Grading(tmp_path, NAME) as grade:
+        assert [grade(notebook).score for notebook in copies] == [10, 10, 10, 10, 6]
+        (answer,) = (c for c in copies[0].cells if c.source.startswith("def etape_adaboost"))
+        for ending in ("while True: pass", "import os; os._exit(0)"):
+            answer.source = f"def etape_adaboost(poids, correct):\n    {ending}"
+            assert grade(copies[0]).score == 8
+
+
 def test_each_cell_gets_the_score_that_stock_gives(tmp_path):
     ours, stock = tmp_path / "ours", tmp_path / "stock"
     for step in ("source", "submitted"):
         shutil.copytree(GUIDE / step, ours / step)
-    configure(ours, "c.CourseDirectory.course_id = 'ordinary'")
+    configure(ours, "c.LateSubmissionPlugin.penalty_method = 'zero'")
     (ours / "source/ps1/data.txt").write_text("42")
     extra = [
         cell("partial", "1.5", 2),
@@ -38,11 +56,14 @@ def test_each_cell_gets_the_score_that_stock_gives(tmp_path):
     run(ours, "nbgrader", "generate_assignment", "ps1")
     handed = nbformat.read(ours / "release/ps1/extra.ipynb", 4)
     nbformat.write(handed, ours / "submitted/hacker/ps1/extra.ipynb")
+    with Gradebook(f"sqlite:///{ours}/gradebook.db") as gradebook:
+        gradebook.update_or_create_assignment("ps1", duedate="2015-02-02 00:00:00 UTC")
     shutil.copytree(ours, stock)
 
     run(stock, "nbgrader", "autograde", "ps1")
     arbres(ours, "grade", "ps1")
 
+    assert penalties(ours) == penalties(stock) == {"bitdiddle": 1.5, "hacker": 0}
     given = grades(ours)
     assert given == grades(stock)
     assert [given["hacker", "extra", name] for name in ("partial", "stderr", "support")] == [
