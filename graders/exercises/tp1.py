@@ -8,6 +8,7 @@ import arbres_ref as ref
 from arbres_ref.boosting import weighted_error
 from arbres_ref.splits import Row, splits, summed_sce, weighted_gini
 from graders.exercises import draws
+from graders.exercises.common import BARRED, EDGES, RANDOM, one
 from graders.exercises.mistakes import adaboost_step, impurity
 from graders.exercises.mistakes import splits as split_search
 from graders.judge import Exercise, Group
@@ -16,14 +17,7 @@ from graders.student.plain import TOLERANCE
 
 Pairs = Sequence[tuple[float, float]]
 
-EDGES, RANDOM = "Cas limites", "Données tirées au hasard"
-BARRED = ["sklearn"]
 RIGHT_NODE = [(x, y) for x, y in courriels if x[0] > 2.5]
-
-
-def one(*arguments: Any) -> list[tuple[Any]]:
-    """Cases for a function of one argument."""
-    return [(argument,) for argument in arguments]
 
 
 def sized(draw: Callable[[Random, int], Any], least: int, large: int) -> Callable[[Random], Any]:

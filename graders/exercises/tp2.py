@@ -9,9 +9,9 @@ from arbres_ref.cart import NUMBERS, sides, tie_free
 from arbres_ref.leave_one_out import without
 from arbres_ref.splits import Row
 from graders.exercises import draws, growing
+from graders.exercises.common import EDGES, RANDOM, one
 from graders.exercises.growing import binary, line, whole_limits
 from graders.exercises.mistakes import gains, growth, leave_one_out
-from graders.exercises.tp1 import EDGES, RANDOM, one
 from graders.judge import Exercise, Group, Question, WrongAnswer
 from graders.student.data import courriels, loyers
 from graders.student.tp2 import XOR

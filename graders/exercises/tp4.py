@@ -6,18 +6,17 @@ from random import Random
 import arbres_ref as ref
 from arbres_ref.cart import tie_free
 from arbres_ref.ensembles import Draw, drawn_features
-from arbres_ref.splits import Point, Row
+from arbres_ref.splits import Point
 from arbres_ref.trees import Tree
 from graders.exercises import draws
+from graders.exercises.common import BARRED, EDGES, RANDOM
+from graders.exercises.fitted import Rows, applies, binary, draw_rows, random_tree
 from graders.exercises.mistakes import ensembles, importance
-from graders.exercises.tp1 import BARRED, EDGES, RANDOM
-from graders.exercises.tp3 import applies, binary, draw_rows, random_tree
 from graders.exercises.tp4_questions import Q_FORET, Q_HORS_SAC, Q_VARIANCE
 from graders.judge import Exercise, Group
 from graders.student.data import courriels
 from graders.student.tp4 import tirer
 
-Rows = Sequence[Row]
 Trees = Sequence[Tree]
 
 JEU_B = "Le jeu B"

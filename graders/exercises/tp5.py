@@ -10,6 +10,7 @@ from arbres_ref.gradient import Model, rounds
 from arbres_ref.splits import Point, Row, splits, summed_sce
 from arbres_ref.trees import Tree
 from graders.exercises import draws
+from graders.exercises.common import BARRED, EDGES, RANDOM
 from graders.exercises.mistakes import boosting, gradient
 from graders.judge import Exercise, Group, Question, WrongAnswer
 from graders.student.data import courriels, loyers
@@ -17,8 +18,6 @@ from graders.student.plain import TOLERANCE
 
 Rows = Sequence[Row]
 
-EDGES, RANDOM = "Cas limites", "Données tirées au hasard"
-BARRED = ["sklearn"]
 FLATS = [((x,), y) for x, y in loyers]
 XOR = [((0, 0), 0), ((0, 1), 1), ((1, 0), 1), ((1, 1), 0)]
 MOST_RUNS = 12

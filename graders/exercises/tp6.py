@@ -6,13 +6,13 @@ from typing import Any
 import arbres_ref as ref
 from arbres_ref.information import Record, by_value, labels_of
 from graders.exercises import draws, multiway
+from graders.exercises.common import EDGES, RANDOM
 from graders.exercises.mistakes import association, multiway_trees, rules
 from graders.exercises.multiway import has_columns, numbers, records, words
 from graders.exercises.tp6_questions import QUESTIONS
 from graders.judge import Exercise, Group
 from graders.student.tp6 import golf, meteo
 
-EDGES, RANDOM = "Cas limites", "Données tirées au hasard"
 BARRED = ["sklearn", "scipy"]
 MIDPOINT = "A threshold is a midpoint, so no value equals it."
 SWAPPED = "The two columns swap, which changes neither χ² nor T."
