@@ -57,6 +57,12 @@ ENTROPIE: list[Mistake | Oversight] = [
         "Votre fonction ne connaît que les étiquettes 0 et 1. Cherchez les classes dans la liste.",
         lambda ys: not set(ys) <= {0, 1},
     ),
+    Oversight(
+        "two-classes-assumed",
+        "Vous supposez que la liste contient à la fois des 0 et des 1, et rien d'autre. Faites la "
+        "somme sur les classes qui y sont présentes, s'il y en a.",
+        lambda ys: set(ys) != {0, 1},
+    ),
 ]
 
 

@@ -91,6 +91,8 @@ class _Cart:
     order: int = 1
     taken: Callable[[float, float], bool] = lambda gain, least: gain >= least
     late_size: bool = False
+    guarded: bool = True
+    deeper: Callable[[Any], int | None] = lambda room: None if room is None else room - 1
     below: Callable[[int, float], tuple[int, float]] = lambda size, gain: (size, gain)
 
     def __call__(
@@ -107,12 +109,12 @@ class _Cart:
             for left, right in [sides(rows, j, s)]
             if self.late_size or self.allowed(len(left), len(right), size)
         ]
-        if not options:
+        if self.guarded and not options:
             return leaf
         gain, j, s, left, right = max(options[:: self.order], key=lambda option: option[0])
         if not self.taken(gain, least) or not self.allowed(len(left), len(right), size):
             return leaf
-        limits = (None if room is None else room - 1, *self.below(size, least))
+        limits = (self.deeper(room), *self.below(size, least))
         test = {"variable": j, "seuil": s}
         return {**test, "gauche": self(left, *limits), "droite": self(right, *limits)}
 
@@ -178,6 +180,16 @@ def _shared(cart: _Cart) -> list[Mistake | Oversight]:
             "two-features",
             "Vous supposez qu'il y a deux variables. Leur nombre se lit dans les données.",
             replace(cart, features=lambda _: range(2)),
+        ),
+        Mistake(
+            "depth-none",
+            "`profondeur_max` peut valoir `None`, avec lequel on ne peut pas calculer.",
+            replace(cart, deeper=lambda room: room - 1),
+        ),
+        Mistake(
+            "no-admissible-split",
+            "Un groupe impur peut n'avoir aucune coupure admissible. Que devient alors le nœud ?",
+            replace(cart, guarded=False),
         ),
         Oversight(
             "no-threshold",
