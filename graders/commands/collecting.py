@@ -19,6 +19,10 @@ def collect(course: Course, assignment: str, path: Path, worksheet: Path | None)
     columns(sorted(rows))
     if done.replaced:
         say(f"Earlier versions are kept in {course.private / 'replaced' / assignment}")
+    for student in done.withdrawn:
+        say(f"Withdrew the copy of {student}, which the sheet shows to be someone else's.")
+    for student in done.namesakes:
+        say(f"Added {student} beside a namesake: check that they are two people.")
     if done.untimed:
         say_untimed(done.untimed)
     say(f"Did not hand in: {len(done.absent)}")

@@ -15,7 +15,9 @@ def due(course: Course, assignment: str, when: str | None) -> None:
     course.sources(assignment)
     with course.locked():
         if when is not None:
-            deadlines.set_due_date(course, assignment, _moment(course, when))
+            void = deadlines.set_due_date(course, assignment, _moment(course, when))
+            for student, until in void.items():
+                say(f"Withdrew the extension of {student}, until {_local(course, until)}.")
         everyone = standings(course, assignment)
     date = deadlines.due_date(course, assignment)
     say(

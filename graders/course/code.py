@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 _MAX_CHARACTERS = 200_000
-_MAGIC = re.compile(r"^([ \t]*)(?:[%!].*|\w+\s*=\s*[%!].*|[\w.]+\?+)$", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*)(?:[%!?].*|\w+\s*=\s*[%!].*|[\w.]+\?+)$", re.MULTILINE)
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)

@@ -2,18 +2,16 @@
 
 import io
 import itertools
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from graders.course.course import Course
-from graders.course.deadlines import TIMESTAMP, course_zone
-from graders.course.notices import NeedsReview
+from graders.course.deadlines import course_zone
+from graders.course.inbox import RESERVED, Inbox
 from graders.course.placing import place
 from graders.course.roster import Roster
-from graders.course.submission import MAX_BYTES, MAX_FILES, read_files
+from graders.course.submission import MAX_BYTES, MAX_FILES
 from graders.errors import ArbresError
 from graders.lms.archive import (
     Entry,
@@ -27,11 +25,8 @@ from graders.lms.archive import (
 from graders.lms.layouts import by_sender
 from graders.lms.names import Person
 from graders.lms.sheets import hand_in_times, read_sheet
-from graders.sandbox.scratch import fill
 
 MAX_NESTING = 2
-# nbgrader believes these files, so a student's own must not bear their names.
-_RESERVED = (TIMESTAMP, "submission_secret.txt")
 
 
 @dataclass
@@ -41,6 +36,8 @@ class Collected:
     unchanged: list[Person] = field(default_factory=list)
     absent: list[Person] = field(default_factory=list)
     untimed: int = 0
+    namesakes: list[str] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
@@ -55,19 +52,25 @@ def collect(course: Course, assignment: str, path: Path, worksheet: Path | None)
         if not listing.entries:
             raise ArbresError(f"{path} holds no file to collect. {' '.join(listing.refused[:1])}")
         roster = Roster(course, assignment)
-        placing = place(by_sender(listing.entries, [assignment, *notebooks]), roster, sheet)
+        titles = [assignment, *notebooks]
+        placing = place(by_sender(listing.entries, titles), roster, sheet, titles)
         roster.save()
-        done = Collected(problems=listing.refused + placing.problems)
-        for student, entries in sorted(placing.files.items()):
-            problems: list[str] = []
-            try:
-                files = _canonical(_unpacked(entries, problems), notebooks)
-            except ArbresError as error:
-                problems.append(f"not collected: {error}")
-            else:
-                time = times.get(placing.lines.get(student, 0))
-                _hand_in(course, assignment, roster.students[student], files, time, done)
-            done.problems += [f"{student}: {problem}" for problem in problems]
+        done = Collected(problems=listing.refused + placing.problems, namesakes=roster.namesakes)
+        with Inbox(course, assignment) as inbox:
+            for student, entries in sorted(placing.files.items()):
+                problems: list[str] = []
+                try:
+                    files = _canonical(_unpacked(entries, problems), notebooks)
+                except ArbresError as error:
+                    # It must come up for review, rather than keep an earlier version's grade.
+                    problems.append(f"not collected: {error}")
+                    files = {"not-collected.txt": f"{error}\n".encode(errors="replace")}
+                state, timed = inbox.put(student, files, times.get(placing.lines.get(student, 0)))
+                getattr(done, state).append(roster.students[student])
+                done.untimed += not timed
+                done.problems += [f"{student}: {problem}" for problem in problems]
+            if sheet:
+                done.withdrawn = inbox.withdraw_doubles(placing.files, placing.lines)
     present = {*course.students("submitted", assignment), *placing.files}
     done.absent = [person for key, person in sorted(roster.students.items()) if key not in present]
     return done
@@ -117,7 +120,7 @@ def _canonical(entries: Sequence[Entry], notebooks: Sequence[str]) -> dict[str, 
         path = PurePosixPath(*entry.below(wrapper))
         if found == [entry] and len(notebooks) == 1:
             path = PurePosixPath(f"{notebooks[0]}.ipynb")
-        if path.parts[0] in _RESERVED or any(str(parent) in files for parent in path.parents):
+        if path.parts[0] in RESERVED or any(str(parent) in files for parent in path.parents):
             path = PurePosixPath(f"student-{path}")
         options = itertools.chain(
             [path], (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
@@ -127,36 +130,3 @@ def _canonical(entries: Sequence[Entry], notebooks: Sequence[str]) -> dict[str, 
         )
         folders.update(map(str, path.parents))
     return files
-
-
-def _hand_in(
-    course: Course,
-    assignment: str,
-    person: Person,
-    files: dict[str, bytes],
-    time: datetime | None,
-    done: Collected,
-) -> None:
-    """Put a submission in place whole. An earlier one is kept in the course's private folder."""
-    folder = course.folder("submitted", assignment, person.student_id)
-    try:
-        before = read_files(folder, []) if folder.is_dir() else None
-    except NeedsReview:
-        before = {}
-    if before and {name: data for name, data in before.items() if name not in _RESERVED} == files:
-        files = before.copy()
-    if time:
-        files[TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S} UTC".encode()
-    done.untimed += TIMESTAMP not in files
-    if files == before:
-        done.unchanged.append(person)
-        return
-    draft = folder.with_name(f".{folder.name}.draft")
-    shutil.rmtree(draft, ignore_errors=True)
-    fill(draft, files)
-    if before is not None:
-        attic = course.private / "replaced" / assignment / person.student_id
-        attic.mkdir(parents=True, exist_ok=True)
-        shutil.move(folder, attic / str(len(list(attic.iterdir())) + 1))
-    draft.rename(folder)
-    (done.new if before is None else done.replaced).append(person)

@@ -1,6 +1,7 @@
 """Due dates, extensions and the late penalty, all kept in nbgrader's gradebook, in UTC."""
 
 import math
+import warnings
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -60,16 +61,20 @@ def due_date(course: Course, assignment: str) -> datetime | None:
     return due and due.replace(tzinfo=UTC)
 
 
-def set_due_date(course: Course, assignment: str, due: datetime | None) -> None:
-    """Extended deadlines stay where they are, unless the new date is later still."""
+def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[str, datetime]:
+    """Extended deadlines stay where they are. Returns those that the new date makes void."""
+    void = {}
     with course.gradebook() as gradebook:
         saved = registered(gradebook, assignment)
         for submission in saved.submissions:
             if submission.extension and saved.duedate:
                 until = submission.duedate.replace(tzinfo=UTC)
                 submission.extension = until - due if due and until > due else None
+                if submission.extension is None:
+                    void[submission.student_id] = until
         saved.duedate = due and due.replace(tzinfo=None)
         gradebook.db.commit()
+    return void
 
 
 def extend(course: Course, assignment: str, student: str, until: datetime | None) -> None:
@@ -78,7 +83,8 @@ def extend(course: Course, assignment: str, student: str, until: datetime | None
         raise ArbresError(f"{assignment} has no due date: set one with `arbres due`.")
     if until and until < due:
         raise ArbresError(f"That is before the due date of {assignment}.")
-    with course.gradebook() as gradebook:
+    # nbgrader links a new submission's rows before adding them, of which SQLAlchemy warns.
+    with course.gradebook() as gradebook, warnings.catch_warnings(action="ignore"):
         if student in course.students("submitted", assignment):
             gradebook.update_or_create_student(student)
         try:

@@ -1,5 +1,7 @@
 """Run a rebuilt notebook in the sandbox, then judge its exercises from outside."""
 
+import ast
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,7 +44,8 @@ class Execution:
     def run_cells(self) -> None:
         limits = self.session.sandbox.policy.limits
         room, deaths = _OUTPUT_CELLS * limits.output_kb * 1024, 0
-        for piece in filter(_runs, self.rebuilt.pieces):
+        # Untouched stubs go first, so that they replace no answer, however it was defined.
+        for piece in sorted(filter(_runs, self.rebuilt.pieces), key=lambda p: not _is_stub(p)):
             run = self.session.run(piece.source)
             outputs = [_obituary(run)] if run.death else run.outputs
             shown = [inert_output(output, len(self._after) + 1) for output in outputs]
@@ -77,10 +80,11 @@ class Execution:
     def verdicts(self, plan: Plan) -> dict[str, Verdict]:
         verdicts: dict[str, Verdict] = {}
         answers = {slot.item: piece for slot, piece in self.rebuilt.answers.items()}
+        ends = self._ends()
         for test in self.skeleton.tests:
             item, points = test.item, test.points or 0
             assert item is not None
-            states = self._states(answers[item], item.name)
+            states = [*ends, *self._just_after(answers[item], item.name)]
             if isinstance(item, Question):
                 verdict = judge_question(item, points, states)
             else:
@@ -94,29 +98,43 @@ class Execution:
             verdicts[item.name] = verdict
         return verdicts
 
-    def _states(self, answer: Piece, name: str) -> list[State]:
-        """The notebook at its end; also just after the answer, if later cells undo it."""
+    def _ends(self) -> list[State]:
+        """The notebook at its end; also with its set-up run again, if the student overwrote it."""
+        ends = [self.session.state()]
+        if self.skeleton.tests and _rebound(_written(self._after)) & self.skeleton.supplied:
+            for slot in self.skeleton.setup:
+                self.session.run(slot.source)
+            ends.append(self.session.state())
+        return ends
+
+    def _just_after(self, answer: Piece, name: str) -> list[State]:
+        """The notebook just after an answer, if later cells overwrite a name that it may use."""
+        if answer not in self._after or answer.is_masters:
+            return []
         ran = list(self._after)
-        cut = ran.index(answer) + 1 if answer in self._after else len(ran)
-        before, after = (
-            [s for piece in part if not piece.is_masters for s in code.statements(piece.source)]
-            for part in (ran[:cut], ran[cut:])
-        )
-        rebound = {n for s in after if not isinstance(s, code.IMPORTS) for n in code.bound(s)}
-        if rebound and (name in rebound or any(rebound & code.mentioned(s) for s in before)):
-            return [self.session.state(), self.session.state(self._after[answer])]
-        return [self.session.state()]
+        cut = ran.index(answer) + 1
+        rebound = _rebound(_written(ran[cut:]))
+        used = (code.mentioned(statement) for statement in _written(ran[:cut]))
+        undone = rebound and (rebound & {name, "*"} or any(rebound & names for names in used))
+        return [self.session.state(self._after[answer])] if undone else []
 
     def cell_results(self, verdicts: dict[str, Verdict]) -> dict[str, CellResult]:
         results = {}
+        # A written answer may lie in any text that the student added: a human must look.
+        stray_text = bool(self.skeleton.tests) and any(
+            p.kind != "code"
+            and p.source.strip()
+            and not p.is_masters
+            and not (p.slot and p.slot.is_answer)
+            for p in self.rebuilt.pieces
+        )
         pieces = {piece.slot: piece for piece in self.rebuilt.pieces} | self.rebuilt.answers
         for slot in self.skeleton.slots:
             if slot.is_answer or slot.points is not None:
                 piece = pieces[slot]
                 untouched = slot.is_answer and piece.is_masters
-                score = self._scores.get(
-                    piece, 0 if untouched and slot.points is not None else None
-                )
+                blank = untouched and slot.points is not None and not stray_text
+                score = self._scores.get(piece, 0 if blank else None)
                 if slot.item and slot.is_test:
                     score = verdicts[slot.item.name].score
                 error = self.errors[piece].name[:80] if piece in self.errors else None
@@ -125,10 +143,23 @@ class Execution:
         return results
 
 
+def _written(pieces: Iterable[Piece]) -> list[ast.stmt]:
+    return [s for piece in pieces if not piece.is_masters for s in code.statements(piece.source)]
+
+
+def _rebound(statements: list[ast.stmt]) -> set[str]:
+    """`import math` a second time changes nothing; `from numpy import *` does."""
+    return {name for s in statements if not isinstance(s, ast.Import) for name in code.bound(s)}
+
+
 def _runs(piece: Piece) -> bool:
     slot = piece.slot
     skipped = slot and (slot.display_only or (slot.item and slot.is_test))
     return piece.kind == "code" and not skipped
+
+
+def _is_stub(piece: Piece) -> bool:
+    return bool(piece.slot and piece.slot.item and piece.slot.is_answer and piece.is_masters)
 
 
 def _obituary(run: CellRun) -> Error:

@@ -41,6 +41,9 @@ def graded_copy(
             cell["attachments"] = attached = inert_attachments(piece.attachments)
             cell |= {"cell_type": "markdown", "source": inert_markdown(piece.source, attached)}
         cells.append(cell)
+        if slot and slot.is_answer and slot.kind != "code" and slot.hidden:
+            guide = {"id": f"guide-{index}", "metadata": {}, "source": slot.hidden}
+            cells.append(guide | {"cell_type": "markdown"})  # for whoever marks it
     notebook = {"cells": cells, "metadata": skeleton.metadata, "nbformat": 4, "nbformat_minor": 5}
     return msgspec.json.format(msgspec.json.encode(notebook), indent=1) + b"\n"
 

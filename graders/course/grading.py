@@ -20,6 +20,8 @@ from graders.lms.archive import is_notebook
 from graders.sandbox.process import Sandbox
 from graders.sandbox.session import Session
 
+_EXPECTED = (TIMESTAMP, "submission_secret.txt", "requirements.txt")
+
 
 @dataclass(frozen=True)
 class Graded:
@@ -58,6 +60,9 @@ def _graded(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes])
     chosen = [choose(skeleton, files, names - {skeleton.name}) for skeleton in plan.skeletons]
     if not any(chosen):
         raise NeedsReview("other-assignment", ", ".join(filter(is_notebook, files)))
+    extra = companions.keys() - {*plan.support, *_EXPECTED}
+    if extra and plan.suites and not any(rebuilt and rebuilt.work for rebuilt in chosen):
+        raise NeedsReview("work-elsewhere", ", ".join(sorted(extra)))
     copies: dict[str, bytes] = {}
     exercises: dict[str, Verdict] = {}
     notebooks: dict[str, dict[str, CellResult]] = {}

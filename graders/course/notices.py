@@ -38,6 +38,10 @@ _WORDS = {
         "put the cell {} back to its type",
         "La cellule `{}` avait changé de type ; elle a retrouvé son type d'origine.",
     ),
+    "rejoined": (
+        "joined a function that was cut across two cells",
+        "Une fonction était coupée entre deux cellules, qui ont été réunies.",
+    ),
     "redefined": (
         "{} is defined more than once; the last definition was graded",
         "Vous définissez `{}` plusieurs fois : comme en Python, c'est la dernière définition qui "
@@ -73,6 +77,10 @@ _WORDS = {
     "other-assignment": (
         "{} holds no answer to this assignment: it may belong to another one",
         "Le fichier `{}` ne semble pas correspondre à ce devoir.",
+    ),
+    "work-elsewhere": (
+        "the notebook is untouched, but the work may be in {}",
+        "Votre notebook est vierge ; votre travail se trouve peut-être dans `{}`.",
     ),
     "several-attempts": (
         "several attempts differ ({}): keep one of them",

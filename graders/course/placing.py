@@ -1,12 +1,13 @@
 """Which students each sender in an archive stands for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from graders.course.roster import Roster, Unplaced
 from graders.lms.archive import Entry, holds_work
-from graders.lms.layouts import Sender
-from graders.lms.names import Person, spellings, squashed
+from graders.lms.layouts import Sender, name_in
+from graders.lms.names import Person, spellings, squashed, words
 from graders.lms.sheets import Sheet
 
 
@@ -19,7 +20,12 @@ class Placing:
     problems: list[str] = field(default_factory=list)
 
 
-def place(senders: Mapping[Sender, list[Entry]], roster: Roster, sheet: Sheet | None) -> Placing:
+def place(
+    senders: Mapping[Sender, list[Entry]],
+    roster: Roster,
+    sheet: Sheet | None,
+    titles: Sequence[str],
+) -> Placing:
     placing = Placing()
     listed = roster.identify(sheet.people) if sheet else {}
     placing.lines = {student: line for line, student in listed.items() if isinstance(student, str)}
@@ -37,9 +43,9 @@ def place(senders: Mapping[Sender, list[Entry]], roster: Roster, sheet: Sheet | 
             elif sender in direct:
                 found = [direct[sender]]
             else:
-                found = [
-                    roster.by_label(sender.person.name, not sheet and any(map(holds_work, entries)))
-                ]
+                _refuse_shared_folder(sender.person.name, entries, roster, titles)
+                may_add = not sheet and any(map(holds_work, entries))
+                found = [roster.by_label(sender.person.name, may_add)]
         except Unplaced as reason:
             found = [reason]
         for student in found:
@@ -51,18 +57,30 @@ def place(senders: Mapping[Sender, list[Entry]], roster: Roster, sheet: Sheet | 
     return placing
 
 
+def _refuse_shared_folder(
+    label: str, entries: Sequence[Entry], roster: Roster, titles: Sequence[str]
+) -> None:
+    """A folder such as `TD1` or `retards` holds students' files, and is not a student."""
+    if roster.called(label):
+        return
+    names = {name_in(PurePosixPath(e.parts[0]).stem, titles) for e in entries if holds_work(e)}
+    theirs = [name for name in names if name and set(words(name)).isdisjoint(words(label))]
+    if len(theirs) == len(names) and (len(theirs) > 1 or any(map(roster.called, theirs))):
+        raise Unplaced("it seems to hold several students' work: collect that folder by itself")
+
+
 class _Worksheet:
     def __init__(self, people: Mapping[int, Person]) -> None:
         self._people = people
         self._numbers = {person.participant: line for line, person in people.items()}
-        self._groups: dict[str, list[int]] = {}
+        self._groups: dict[tuple[str, ...], list[int]] = {}
         for line, person in people.items():
             if person.group:
-                self._groups.setdefault(squashed(person.group), []).append(line)
+                self._groups.setdefault(tuple(words(person.group)), []).append(line)
 
     def lines(self, sender: Person) -> list[int]:
         """A group's number is not a participant's, so groups are looked for first, by name."""
-        if members := self._groups.get(squashed(sender.name)):
+        if members := self._groups.get(tuple(words(sender.name))):
             return members
         if (line := self._numbers.get(sender.participant)) is None:
             raise Unplaced("not in the worksheet. Is it the worksheet of this assignment?")

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -17,7 +18,7 @@ from graders.course.kit import KIT, kit_code
 from graders.course.master import bound_items, read_master
 from graders.course.notices import NeedsReview
 from graders.course.skeleton import Skeleton, build_skeleton
-from graders.course.submission import digest, read_files
+from graders.course.submission import digest, read_cells, read_files
 from graders.errors import ArbresError
 from graders.judge.exercise import Exercise, Question
 from graders.judge.suite import Suite
@@ -63,6 +64,7 @@ class Plan:
 
 def load_skeletons(course: Course, assignment: str) -> list[Skeleton]:
     masters = {path.stem: read_master(path) for path in course.sources(assignment)}
+    others = _texts_of_others(course, assignment)
     with course.gradebook() as gradebook:
         try:
             registered = [gradebook.find_notebook(name, assignment) for name in masters]
@@ -71,9 +73,17 @@ def load_skeletons(course: Course, assignment: str) -> list[Skeleton]:
                 f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
             ) from error
         return [
-            build_skeleton(master, saved, bound_items(master, course.root))
+            build_skeleton(master, saved, bound_items(master, course.root), others)
             for master, saved in zip(masters.values(), registered, strict=True)
         ]
+
+
+def _texts_of_others(course: Course, assignment: str) -> set[str]:
+    texts = set()
+    for path in (p for a in course.assignments() if a != assignment for p in course.sources(a)):
+        with suppress(NeedsReview):  # a broken master is that assignment's own problem
+            texts |= {cell.source.strip() for cell in read_cells("", path.read_bytes(), "")[0]}
+    return texts
 
 
 def load_plan(course: Course, assignment: str, confined: bool, secret: str | None = None) -> Plan:

@@ -3,7 +3,7 @@
 The student's code keeps its order, since it may depend on it. The master's cells move instead.
 """
 
-import re
+import ast
 import textwrap
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,10 +13,11 @@ from nbgrader.utils import compute_checksum
 
 from graders.course import code
 from graders.course.notices import Notice
+from graders.course.recover import as_code, rejoined
 from graders.course.skeleton import Skeleton, Slot
 from graders.course.submission import Cell
 
-_FENCE = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_ELSEWHERE = "# Cette réponse se trouve dans une autre cellule."
 
 
 @dataclass(eq=False)
@@ -32,7 +33,10 @@ class Piece:
     @property
     def is_masters(self) -> bool:
         """Whether the student changed nothing in it."""
-        return self.slot is not None and self.source == self.slot.source
+        return self.slot is not None and self.source.strip() in (
+            self.slot.source.strip(),
+            self.slot.visible,
+        )
 
 
 @dataclass
@@ -56,9 +60,9 @@ def rebuild(skeleton: Skeleton, cells: list[Cell]) -> Rebuilt:
 
 class _Repair:
     def __init__(self, skeleton: Skeleton, cells: list[Cell]) -> None:
-        self.slots = skeleton.slots
-        self.cells = cells
-        self.notices: list[Notice] = []
+        self.skeleton, self.slots = skeleton, skeleton.slots
+        self.cells = rejoined(cells)
+        self.notices = [Notice("rejoined")] if len(self.cells) < len(cells) else []
         self.pieces: list[Piece] = []
         self.answers: dict[Slot, Piece] = {}
 
@@ -74,11 +78,12 @@ class _Repair:
             self._find_answer(slot)
         found = any(not piece.is_masters for piece in self.answers.values())
         self._arrange()
-        belongs = bool(labelled or (found and not foreign) or (recognised and not expected))
+        ours = labelled or found or (recognised and not expected)
+        belongs = bool(ours) and (not foreign or recognised > foreign)
         return Rebuilt(self.pieces, self.answers, list(dict.fromkeys(self.notices)), belongs)
 
     def _identify(self) -> int:
-        """Match each cell to a slot; returns how many are answers to another assignment."""
+        """Match each cell to a slot; returns how many come from another assignment."""
         by_grade_id = {slot.grade_id: slot for slot in self.slots if slot.grade_id}
         by_id = {slot.id: slot for slot in self.slots if slot.id}
         by_text: dict[str, list[Slot]] = {}
@@ -87,8 +92,9 @@ class _Repair:
         foreign, last = 0, -1
         for position, cell in enumerate(self.cells):
             match = by_grade_id.get(cell.grade_id)
+            answers_another = not match and cell.nbgrader.get("solution")
+            foreign += bool(answers_another or cell.source.strip() in self.skeleton.foreign)
             if cell.grade_id and not match:
-                foreign += bool(cell.nbgrader.get("solution"))
                 self.notices.append(Notice("foreign-cell", cell.grade_id[:60]))
             elif not match:
                 # Stubs often share one text: take the first that comes after the last match.
@@ -119,17 +125,20 @@ class _Repair:
             self.note("restored", slot)
         if intact or slot.kind != "code":
             return
-        taken = {name for s in code.statements(slot.source) for name in code.bound(s)}
+        taken = self.skeleton.supplied.union(*map(code.bound, code.statements(slot.source)))
+        typed = code.statements(cell.source)
+        guarded = [line for s in typed if isinstance(s, ast.Try) for line in s.body]
         added = [
             statement
-            for statement in code.statements(cell.source)
+            for statement in (*guarded, *typed)
             if isinstance(statement, code.FUNCTIONS + code.IMPORTS + code.ASSIGNMENTS)
             and not slot.holds(statement)
             and not code.bound(statement) <= taken
         ]
         if added:
             offset = -0.25 if slot.is_test else 0.25
-            self.pieces.append(Piece("code", code.text_of(cell.source, added), position + offset))
+            kept = "\n".join(textwrap.dedent(code.text_of(cell.source, [s])) for s in added)
+            self.pieces.append(Piece("code", kept, position + offset))
             self.notices.append(Notice("kept", slot.grade_id or slot.visible.split("\n")[0][:60]))
 
     def _copies(self, slot: Slot) -> list[Piece]:
@@ -151,7 +160,7 @@ class _Repair:
             self.note("moved", slot)
         if winner.kind != slot.kind:
             self.note("retyped", slot)
-            winner.source = _as_code(winner.source) if slot.kind == "code" else winner.source
+            winner.source = as_code(winner.source) if slot.kind == "code" else winner.source
             winner.kind = slot.kind
         for piece in copies:
             piece.slot = None
@@ -159,8 +168,7 @@ class _Repair:
                 self.pieces.remove(piece)
         if not (winner.slot and winner.slot.is_answer):
             winner.slot = slot
-        if _really_defines(slot, winner.source):
-            self._remove_stubs(slot)
+        self._remove_stubs(slot)
 
     def _definer(self, slot: Slot, written: list[Piece]) -> Piece | None:
         """The last cell that really defines the answer, among code cells if any does."""
@@ -178,20 +186,12 @@ class _Repair:
                 and (piece.slot in (slot, None) or piece.slot.names.isdisjoint(slot.names))
             ]
         real = [p for p in candidates if p.kind == "code" and _really_defines(slot, p.source)]
-        if sum(not slot.is_stub(s) for p in real for s in slot.definitions(p.source)) > len(
-            slot.names
-        ):
+        definitions = [s for p in real for s in slot.definitions(p.source) if not slot.is_stub(s)]
+        if len(definitions) > len(slot.names):
             self.note("redefined", slot)
-        prose = (
-            p
-            for p in reversed(candidates)
-            if not (p.slot and p.slot.kind != "code" and p.slot.is_answer)
-        )
-        return (
-            real[-1]
-            if real
-            else next((p for p in prose if _really_defines(slot, _as_code(p.source))), None)
-        )
+        texts = [p for p in candidates if p.slot in (slot, None) or not p.slot.is_answer]
+        found = real or [p for p in texts if _really_defines(slot, as_code(p.source))]
+        return found[-1] if found else None
 
     def _nearby(self, slot: Slot) -> list[Piece]:
         """New cells that lie where an answer should, as one cell, when nothing else tells them."""
@@ -211,19 +211,15 @@ class _Repair:
         return new[:1]
 
     def _remove_stubs(self, slot: Slot) -> None:
+        answered = slot.definitions(self.answers[slot].source)
+        real = {name for s in answered if not slot.is_stub(s) for name in code.bound(s)}
         for piece in self.pieces:
             if (
                 piece.kind == "code"
                 and not piece.is_masters
-                and any(n in piece.source for n in slot.names)
+                and any(n in piece.source for n in real)
             ):
                 defined = slot.definitions(piece.source)
-                real = {
-                    n
-                    for s in slot.definitions(self.answers[slot].source)
-                    if not slot.is_stub(s)
-                    for n in code.bound(s)
-                }
                 if stubs := [s for s in defined if code.bound(s) <= real and slot.is_stub(s)]:
                     piece.source = code.without(piece.source, stubs)
                     self.note("stub-ignored", slot)
@@ -234,12 +230,8 @@ class _Repair:
         previous = latest = -1.0
         for index, slot in enumerate(self.slots):
             if slot not in placed and slot.grade_id:
-                elsewhere = slot in self.answers
-                source = (
-                    "# Cette réponse se trouve dans une autre cellule."
-                    if elsewhere
-                    else slot.source
-                )
+                stub = _ELSEWHERE if slot in self.answers else slot.visible
+                source = stub if slot.is_answer else slot.source
                 placed[slot] = Piece(slot.kind, source, previous, slot)
                 self.pieces.append(placed[slot])
                 if slot.is_answer:
@@ -262,10 +254,6 @@ class _Repair:
 
 def _really_defines(slot: Slot, source: str) -> bool:
     return any(not slot.is_stub(statement) for statement in slot.definitions(source))
-
-
-def _as_code(text: str) -> str:
-    return textwrap.dedent("\n".join(_FENCE.findall(text)) or text)
 
 
 def _as_released(slot: Slot, cell: Cell) -> bool:

@@ -42,6 +42,9 @@ class Roster:
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
         self.participants = participants(course, assignment)
+        self._numbered = {person.student_id for person in self.participants.values()}
+        self.namesakes: list[str] = []
+        """The newcomers who have the name of someone who was on the roster before."""
         self.students: dict[str, Person] = {}
         self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
         with course.gradebook() as gradebook:
@@ -71,22 +74,28 @@ class Roster:
         # Everyone is looked up before anyone is added, so that namesakes stay apart.
         found = {key: sure[key] or self._by_name(person) - taken for key, person in people.items()}
         claims = Counter(student for candidates in found.values() for student in candidates)
+        before = set(self.students)
         ids: dict[Key, str | Unplaced] = {}
         for key, candidates in found.items():
             if len(candidates) > 1 or any(claims[student] > 1 for student in candidates):
                 ids[key] = _ambiguous(
-                    candidates, "add their email or a column 'Student id' to the sheet"
+                    candidates, "give a sheet with a column 'Student id' that says which"
                 )
             else:
-                ids[key] = self._record(people[key], next(iter(candidates), None))
+                ids[key] = student = self._record(people[key], next(iter(candidates), None))
+                if student not in before and self.called(people[key].name) & before:
+                    self.namesakes.append(student)
         return ids
+
+    def called(self, name: str) -> set[str]:
+        return {student for key in spellings(name) for student in self._index["name", key]}
 
     def by_label(self, label: str, may_add: bool) -> str:
         """The student meant by the name of a plain file or folder."""
         if not squashed(label):
             raise Unplaced("its name does not say whose it is: rename it after the student")
         found = self._index["id", label.casefold()] or self._index["email", label.casefold()]
-        found = found or self._by_name(Person(label))
+        found = found or self.called(label)
         if len(found) == 1:
             return next(iter(found))
         if found := found or set.intersection(*(self._index["word", w] for w in words(label))):
@@ -97,7 +106,8 @@ class Roster:
 
     def _by_identifier(self, person: Person) -> set[str]:
         if person.student_id:
-            return self._index["id", person.student_id.casefold()] or {person.student_id}
+            known_as = self._index["id", person.student_id.casefold()]
+            return known_as or self._index["email", person.email.casefold()] or {person.student_id}
         found = self._index["email", person.email.casefold()] | self._index["lms", person.lms_id]
         known = self.participants.get(person.participant)
         if (
@@ -111,14 +121,14 @@ class Roster:
         return found
 
     def _by_name(self, person: Person) -> set[str]:
-        """Namesakes, less those whom another email or LMS id shows to be someone else."""
-        named = (
-            self.students[s] for key in spellings(person.name) for s in self._index["name", key]
-        )
+        """Namesakes, less those whom another email, LMS id or number shows to be someone else."""
+        named = (self.students[student] for student in self.called(person.name))
         return {
             student.student_id
             for student in named
-            if not (person.email and student.email) and not (person.lms_id and student.lms_id)
+            if not (person.email and student.email)
+            and not (person.lms_id and student.lms_id)
+            and not (person.participant and student.student_id in self._numbered)
         }
 
     def _record(self, person: Person, student: str | None) -> str:

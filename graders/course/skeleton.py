@@ -42,6 +42,11 @@ class Slot:
         return _HIDDEN.sub("", self.source).strip()
 
     @property
+    def hidden(self) -> str:
+        """Its hidden tests, or its marking guide."""
+        return "".join(match[0] for match in _HIDDEN.finditer(self.source))
+
+    @property
     def is_test(self) -> bool:
         return self.points is not None and self.kind == "code" and not self.is_answer
 
@@ -102,6 +107,21 @@ class Skeleton:
     name: str
     slots: list[Slot]
     metadata: dict[str, Any]
+    foreign: frozenset[str] = frozenset()
+    """The texts of cells that only the course's other assignments have."""
+
+    @cached_property
+    def setup(self) -> list[Slot]:
+        """The locked cells that supply code."""
+        fixed = (slot for slot in self.slots if slot.is_fixed and slot.kind == "code")
+        return [slot for slot in fixed if not slot.is_test and not slot.display_only]
+
+    @cached_property
+    def supplied(self) -> set[str]:
+        """The names that those cells define."""
+        return {
+            n for slot in self.setup for s in code.statements(slot.source) for n in code.bound(s)
+        }
 
     @cached_property
     def tests(self) -> list[Slot]:
@@ -113,7 +133,9 @@ class Skeleton:
         return str(self.metadata.get("kernelspec", {}).get("name", ""))
 
 
-def build_skeleton(master: NotebookNode, registered: Any, items: dict[str, Item]) -> Skeleton:
+def build_skeleton(
+    master: NotebookNode, registered: Any, items: dict[str, Item], others: set[str]
+) -> Skeleton:
     """Texts and points come from the gradebook's notebook, `registered`, as they do in nbgrader."""
     saved = {cell.name: cell for cell in registered.source_cells}
     points = {c.name: c.max_score for c in (*registered.grade_cells, *registered.task_cells)}
@@ -154,7 +176,8 @@ def build_skeleton(master: NotebookNode, registered: Any, items: dict[str, Item]
     blank = NotebookNode(metadata={}, source="")
     slots = [slot(name, blank) for name in saved if name not in by_id]
     slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
-    return Skeleton(registered.name, slots, dict(master.metadata))
+    foreign = frozenset(others - {slot.visible for slot in slots} - {""})
+    return Skeleton(registered.name, slots, dict(master.metadata), foreign)
 
 
 def _is_special(cell: NotebookNode) -> bool:

@@ -109,7 +109,8 @@ def zip_listing(file: io.BufferedIOBase, name: str) -> Listing:
     listing = Listing()
     for info in archive.infolist():
         path = info.filename
-        if not info.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
+        # macOS writes UTF-8 without saying so.
+        if not info.flag_bits & 0x800 and path == info.orig_filename:
             path = UnicodeDammit(path.encode("cp437"), ["utf-8", "cp437"]).unicode_markup or ""
         if not path.endswith(("/", "\\")):
             # Only these two methods are unpacked in bounded steps.

@@ -59,6 +59,8 @@ def read_moment(
         )
         # Formgrader shows a copy as graded only if its time is that of timestamp.txt, exactly.
         clock = clock.replace(microsecond=int((match["fraction"] or "").ljust(6, "0")[:6]))
+        if not 1970 <= clock.year < 2200 or (match["half"] and int(match["hour"]) > 12):
+            raise ValueError(text)
         if label.startswith(("+", "-", "Z")):
             return datetime.fromisoformat(clock.isoformat() + label).astimezone(UTC)
         readings = [clock.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]

@@ -12,7 +12,10 @@ from graders.lms.archive import Entry, common_folder, holds_work
 from graders.lms.names import Person, squashed
 
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d*))?_assignsubmission_[a-z]+_?(?P<file>.*)")
-_CANVAS = re.compile(r"(?P<name>[^\s_]+?|LATE_anon)(?P<late>_LATE)?_(?P<id>\d+)_\d+_(?P<file>.+)")
+# Canvas writes names in lower case, and its ids do not look like a date.
+_CANVAS = re.compile(
+    r"(?P<name>[^\s_A-Z]+|LATE_anon)(?:_LATE)?_(?!20\d\d_\d\d?_)(?P<id>\d+)_\d+_(?P<file>.+)"
+)
 _ANONYMOUS = ("participant", "anon", "lateanon")
 
 
@@ -49,13 +52,18 @@ def _named(label: str) -> str:
 
 
 def _plain(parts: tuple[str, ...], titles: Collection[str]) -> tuple[Sender, tuple[str, ...]]:
-    """A folder per student, or a file per student such as `TP1_Dupont (2).ipynb`."""
+    """A folder per student, or a file per student."""
     label = parts[0] if len(parts) > 1 else PurePosixPath(parts[0]).stem
+    return Sender("plain", Person(name_in(label, titles))), parts[1:] or parts
+
+
+def name_in(label: str, titles: Collection[str]) -> str:
+    """What is left of `TP1_Dupont (2)` without the assignment's name and the copy's number."""
     label = re.sub(r"\s*\(\d+\)$|-Copy\d+$", "", label)
     for title in titles:
         spelt = r"[\s_-]?".join(map(re.escape, re.findall(r"[^\W\d_]+|\d+", title)))
         label = re.sub(rf"(?<![^\W_]){spelt}(?![^\W_])", "", label, flags=re.IGNORECASE)
-    return Sender("plain", Person(label.strip(" _-."))), parts[1:] or parts
+    return label.strip(" _-.")
 
 
 def _wrapper(entries: Sequence[Entry], titles: Collection[str]) -> tuple[str, ...]:

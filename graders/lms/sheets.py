@@ -102,6 +102,8 @@ def _canvas(table: Table) -> Sheet:
 
 def _roster(table: Table) -> Sheet:
     full, first, last, emails = (table.texts(column) for column in (_NAME, _FIRST, _LAST, _EMAIL))
+    if table.column(_FIRST) is not None and table.column(_LAST) is None:
+        last = table.texts(["Name"])
     ids, lms_ids = _ids(table, (*_OUR_ID, "id", *_IDENTIFIER)), table.texts(["lms_user_id"])
     people = {
         line: Person(
@@ -147,6 +149,10 @@ def filled(sheet: Sheet, shares: Mapping[int, float | None], column: str) -> byt
         if rows[line][at].strip().upper() in ("EX", "N/A"):
             sheet.notes.append(f"{who} is marked {rows[line][at]}, which was kept.")
         elif share is None:
+            if rows[line][at].strip():
+                sheet.notes.append(
+                    f"{who} has no final grade, so the sheet's {rows[line][at]} was removed."
+                )
             rows[line][at] = ""
         else:
             maximum, point = _maximum(sheet, line, at)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import textwrap
 
 import nbformat
 import pytest
@@ -14,7 +15,7 @@ from graders.course.master import grade_id
 from graders.course.repair import rebuild
 from graders.course.skeleton import Skeleton, Slot
 from graders.course.submission import Cell
-from tests.support import as_bytes, blank, model, solved
+from tests.support import Grading, as_bytes, blank, model, solved
 
 NAMES = list(model())
 STUBS = {grade_id(cell): cell.source for cell in blank().cells}
@@ -88,7 +89,39 @@ def add_magics(notebook):
     cell(notebook, "gini").source = "%matplotlib inline\n!ls\n" + cell(notebook, "gini").source
 
 
+def split(notebook):
+    head, tail = cell(notebook, "gini").source.split("    p0 =")
+    cell(notebook, "gini").source = head
+    notebook.cells.insert(index(notebook, "gini") + 1, new_code_cell(f"    p0 ={tail}"))
+
+
+def import_inside_the_try(notebook):
+    setup, answer = cell(notebook, "outils"), cell(notebook, "gini")
+    setup.source = setup.source.replace("try:\n", "try:\n    from math import fsum\n")
+    answer.source = answer.source.replace("sum(", "fsum(")
+
+
+def under_an_if_above_the_stub(notebook):
+    guarded = "if True:\n" + textwrap.indent(cell(notebook, "gini").source, "    ")
+    cell(notebook, "gini").source = STUBS["gini"]
+    notebook.cells.insert(index(notebook, "gini"), new_code_cell(guarded))
+
+
+def scratch(source, before=None):
+    return lambda n: n.cells.insert(index(n, before) if before else 99, new_code_cell(source))
+
+
 DAMAGE = {
+    "function cut in two": (split, "rejoined"),
+    "import typed inside the set-up's try": (import_inside_the_try, "kept"),
+    "conditional answer above the stub": (under_an_if_above_the_stub, None),
+    "supplied function overwritten": (scratch("seuils = seuils(courriels, 1)", "gini"), None),
+    "built-ins overwritten at the end": (scratch("from numpy import *"), None),
+    "answer made a heading": (lambda n: retype(n, "gini", "markdown", "# {}"), "retyped"),
+    "answer among prose": (
+        lambda n: retype(n, "gini", "markdown", "Écrivez :\n\n{}\n\nLa suite."),
+        "retyped",
+    ),
     "answer duplicated": (lambda n: duplicate(n, "gini"), "duplicated"),
     "stub after the answer": (lambda n: duplicate(n, "gini", 1, STUBS["gini"]), "duplicated"),
     "stub before the answer": (lambda n: duplicate(n, "gini", 0, STUBS["gini"]), "duplicated"),
@@ -197,6 +230,11 @@ def test_the_work_is_found_under_any_name(grade, files, repair):
     assert (result.score, [notice.kind for notice in result.repairs]) == (20, [repair])
 
 
+def stripped(notebook):
+    strip(notebook)
+    return notebook
+
+
 def another_tp():
     notebook = solved()
     notebook.cells = [cell(notebook, "outils"), cell(notebook, "sce")]
@@ -214,6 +252,9 @@ def another_tp():
         ({"tp1.ipynb": b""}, "unreadable"),
         ({"tp1.ipynb": b"[" * 100_000}, "unreadable"),
         ({"tp1.ipynb": blank(), "tp1 (1).ipynb": b"{"}, "unreadable"),
+        ({"tp1.ipynb": blank(), "mon travail.7z": b"7z"}, "work-elsewhere"),
+        ({"tp1.ipynb": stripped(blank("tp2"))}, "other-assignment"),
+        ({"tp1.ipynb": solved("tp4")}, "other-assignment"),
         ({"tp1.pdf": b"%PDF-1.7"}, "no-notebook"),
         ({"tp1.ipynb": another_tp()}, "other-assignment"),
         ({"tp1.ipynb": nbformat.v4.new_notebook()}, "other-assignment"),
@@ -234,6 +275,22 @@ def test_a_written_answer_in_a_new_cell_is_not_taken_for_a_blank():
     for middle in (["Parce que."], ["À compléter", "Parce que."]):
         cells = [Cell("markdown", text) for text in ("Pourquoi ?", *middle, "Fin")]
         assert rebuild(skeleton, cells).answers[written].source == "Parce que."
+
+
+def test_a_blank_written_answer_earns_zero_unless_it_may_lie_elsewhere(released):
+    def written(result):
+        (found,) = (c for c in result.notebooks["tp3"].values() if c.answer and c.max_score)
+        return found
+
+    notebook = blank("tp3")
+    with Grading(released("tp3"), "tp3") as grading:
+        graded = grading.files({"tp3.ipynb": notebook})
+        assert written(graded.result).score == 0
+        assert b"MARK SCHEME" in graded.files["tp3.ipynb"]
+        notebook.cells = [c for c in notebook.cells if c.cell_type == "code" or not grade_id(c)]
+        notebook.cells.insert(0, new_markdown_cell("Ma réponse."))
+        assert written(grading(notebook)).score is None
+        assert "MARK SCHEME" not in written(grading(notebook)).answer
 
 
 def edit(notebook, action, name, place):

@@ -173,6 +173,40 @@ def test_collecting_twice_changes_nothing_and_a_resubmission_loses_nothing(cours
     assert (course / ".arbres/replaced/tp1/lea-dupont/1/tp1.ipynb").read_bytes() == A
 
 
+def test_a_namesake_who_comes_later_replaces_nobody(course, take):
+    take({"Léa Dupont_1_assignsubmission_file/tp1.ipynb": A})
+    assert take({"Léa Dupont_2_assignsubmission_file/tp1.ipynb": B}).namesakes == ["lea-dupont-2"]
+    assert sorted(submitted(course).values()) == [A, B]
+
+
+def test_a_dated_name_is_not_canvass_and_a_shared_folder_is_not_a_student(course, take):
+    take({"dupont_2027_01_15.ipynb": A})
+    done = take({"martin_2027_01_16.ipynb": B, "TD1/ana.ipynb": A, "TD1/bob.ipynb": B})
+    assert sorted(submitted(course).values()) == [A, B]
+    assert ["several students" in problem for problem in done.problems] == [True]
+
+
+def test_a_repair_by_hand_survives_and_a_damaged_resubmission_is_no_old_grade(course, take):
+    take({f"{LEA}/tp1.ipynb": b"{"})
+    (course / "submitted/lea-dupont/tp1/tp1.ipynb").write_bytes(A)
+    assert take({f"{LEA}/tp1.ipynb": b"{"}).unchanged
+    assert submitted(course) == {"lea-dupont/tp1/tp1.ipynb": A}
+    damaged = bytearray(zipped({f"{LEA}/tp1.ipynb": B}))
+    damaged[damaged.index(b"tp1.ipynb") + 12] ^= 0xFF
+    assert "damaged" in take(bytes(damaged)).problems[0]
+    assert list(submitted(course)) == ["lea-dupont/tp1/not-collected.txt"]
+
+
+def test_a_groups_copy_goes_to_its_members_once_the_worksheet_is_given(course, take):
+    files = {"Groupe 1-11_7_assignsubmission_file/tp1.ipynb": A}
+    take(files)
+    worksheet = sheet(
+        row(1, "Ana Roy", group="Groupe 1-11"), row(2, "Bob Roy", group="Groupe 11-1")
+    )
+    assert take(files, worksheet).withdrawn == ["groupe-1-11"]
+    assert submitted(course) == {"ana-roy/tp1/tp1.ipynb": A}
+
+
 def test_two_attempts_are_both_kept(course, take):
     take({f"{LEA}/tp1.ipynb": A, f"{LEA}/rendu.zip": zipped({"tp1.ipynb": B})})
     assert sorted(submitted(course).values()) == [A, B]

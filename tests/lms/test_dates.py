@@ -41,6 +41,8 @@ def test_one_moment_however_it_is_spelt(text):
         ("2027-01-15 23:59 Mars/Olympus", "Unknown time zone"),
         ("2027-01-15", "with a time"),
         ("2027-02-30 10:00", "not a date"),
+        ("2027-01-15 13:00 am", "not a date"),
+        ("9999-12-31 23:59", "not a date"),
         ("15 jui 2027 10:00", "not a date"),
     ],
 )
