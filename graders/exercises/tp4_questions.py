@@ -8,12 +8,16 @@ from graders.judge import Question, WrongAnswer
 Q_HORS_SAC = Question(
     "q_hors_sac",
     round(500 / e),
-    within=1,
-    hint="Écrivez (1 − 1/n)ⁿ à l'aide de l'exponentielle et du logarithme pour trouver sa limite.",
+    within=0.1,
+    hint="Quand u tend vers 0, ln(1 + u) équivaut à u. Déduisez-en la limite, et n'arrondissez "
+    "qu'après l'avoir multipliée par le nombre de tirages.",
     mistakes=[
         WrongAnswer("in-bag", "Vous comptez les tirages qui contiennent l'exemple.", 316),
         WrongAnswer("share", "On demande un nombre de tirages, sur 500, et non une part.", 0.37),
         WrongAnswer("jeu-b", "La valeur 0,356 vaut pour n = 16, et non pour n très grand.", 178),
+        WrongAnswer("truncated", "Vous tronquez le résultat au lieu de l'arrondir.", 183),
+        WrongAnswer("rounded-early", "0,37 n'est qu'un arrondi : gardez la limite exacte.", 185),
+        WrongAnswer("limit-one", "1 − 1/n tend vers 1, mais l'exposant grandit aussi.", 500),
     ],
 )
 

@@ -2,6 +2,8 @@
 
 from graders.judge import Question, WrongAnswer
 
+_UNWEIGHTED = "Chaque branche pèse en proportion de son effectif."
+
 QUESTIONS = [
     Question(
         "q_conditionnelle",
@@ -18,6 +20,7 @@ QUESTIONS = [
             WrongAnswer(
                 "gain", "C'est ce que l'humidité apprend, et non l'incertitude qui reste.", 0.15184
             ),
+            WrongAnswer("summed", _UNWEIGHTED, 1.5769),
             WrongAnswer("nats", "L'entropie se mesure ici en bits : logarithme en base 2.", 0.5465),
         ],
     ),
@@ -34,8 +37,9 @@ QUESTIONS = [
                 "et non sur le total de chaque classe.",
                 0.38222,
             ),
-            WrongAnswer("summed", "Chaque branche pèse en proportion de son effectif.", 36 / 49),
+            WrongAnswer("summed", _UNWEIGHTED, 36 / 49),
             WrongAnswer("parent", "C'est l'impureté avant le partage.", 45 / 98),
+            WrongAnswer("gain", "C'est la baisse d'impureté, et non celle qui reste.", 9 / 98),
         ],
     ),
     Question(

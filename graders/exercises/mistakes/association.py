@@ -117,6 +117,12 @@ KHI2: list[Mistake | Oversight] = [
         _summing(lambda o, e: (o - e) ** 2 / e if o else 0),
     ),
     Mistake(
+        "expected-truncated",
+        "Un effectif attendu n'est pas toujours entier : ne le tronquez pas, ni avec `//` ni "
+        "avec `int`.",
+        _summing(lambda o, e: (o - int(e)) ** 2 / int(e)),
+    ),
+    Mistake(
         "yates",
         "Vous appliquez la correction de continuité de Yates, que l'énoncé exclut.",
         lambda table: _yates(table) if freedom(table) == 1 else khi2(table),
@@ -126,6 +132,16 @@ KHI2: list[Mistake | Oversight] = [
         "L'effectif attendu change d'une case à l'autre : il dépend des totaux de sa ligne et de "
         "sa colonne.",
         _against_uniform,
+    ),
+    Oversight(
+        "two-rows",
+        "Une table n'a pas toujours deux lignes : elle en a une par étiquette.",
+        lambda table: len(table) != 2,
+    ),
+    Oversight(
+        "square-table",
+        "Une table n'a pas toujours autant de colonnes que de lignes : vérifiez vos indices.",
+        lambda table: len(table) != len(table[0]),
     ),
 ]
 
@@ -154,6 +170,11 @@ TSCHUPROW: list[Mistake | Oversight] = [
         "cells-as-freedom",
         "Le nombre de degrés de liberté n'est pas le nombre de cases.",
         _dividing(lambda n, k, c: n * sqrt(k * c)),
+    ),
+    Mistake(
+        "parentheses",
+        "Vous multipliez par √d au lieu de diviser : manque-t-il des parenthèses au dénominateur ?",
+        _dividing(lambda n, k, c: n / sqrt((k - 1) * (c - 1))),
     ),
     Mistake(
         "rows-as-size",
@@ -207,6 +228,11 @@ DISCRETISER: list[Mistake | Oversight] = [
         "first-threshold",
         "Vous gardez toujours le premier seuil : votre `return` est-il dans la boucle ?",
         _search(tried=slice(1)),
+    ),
+    Mistake(
+        "last-score",
+        "Votre seuil est le bon, mais vous renvoyez le T du dernier seuil essayé.",
+        lambda rows, j: (discretiser(rows, j)[0], tschuprow(splits_on(rows, j)[-1].table)),
     ),
     Mistake(
         "at-a-value",

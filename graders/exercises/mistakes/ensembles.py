@@ -114,12 +114,15 @@ class _Grower:
     leaf: Callable[[list[int]], int] = lambda labels: int(2 * sum(labels) > len(labels))
     stops: Callable[[list[int]], bool] = lambda labels: len(set(labels)) == 1
     needs_gain: bool = False
+    needs_split: bool = False
 
     def __call__(self, rows: Rows, m: int, seed: int, path: str = "") -> Tree:
         labels = [y for _, y in rows]
         allowed = self.features(seed, path, len(rows[0][0]), m)
         options = [] if self.stops(labels) else candidates(rows, allowed)
         best = max(options, key=lambda option: option.gain, default=None)
+        if self.needs_split and best is None and not self.stops(labels):
+            raise TypeError("None is unpacked")
         if best is None or (self.needs_gain and best.gain == 0):
             return {"prediction": self.leaf(labels)}
         left, right = sides(rows, best.feature, best.threshold)
@@ -136,6 +139,18 @@ ARBRE_ALEATOIRE = [
         "all-features",
         "Vos nœuds cherchent leur coupure parmi toutes les variables : `m` ne sert à rien.",
         _Grower(features=lambda seed, path, p, m: range(p)),
+    ),
+    Mistake(
+        "two-features",
+        "Vous tirez toujours parmi deux variables. `donnees[0]` est un couple `(x, y)` : "
+        "p est la longueur de `x`.",
+        _Grower(features=lambda seed, path, p, m: variables_tirees(seed, path, 2, min(m, 2))),
+    ),
+    Mistake(
+        "no-split-unhandled",
+        "`meilleure_coupure` renvoie `None` quand les variables tirées sont constantes. Que "
+        "devient alors le nœud ?",
+        _Grower(needs_split=True),
     ),
     Mistake(
         "features-drawn-once",
@@ -215,6 +230,7 @@ FORET = [
 class _OutOfBag:
     votes_on: Callable[[int, Draw], bool] = lambda i, draw: i not in draw
     verdicts: Callable[[Trees, Any], list[int]] = lambda jury, x: [ref.vote(jury, x)]
+    all_vote: bool = False
     unjudged: Sequence[int] = ()
     rate: Callable[[list[bool], int], float] = lambda wrong, n: sum(wrong) / len(wrong)
 
@@ -222,7 +238,8 @@ class _OutOfBag:
         wrong = []
         for i, (x, y) in enumerate(donnees):
             jury = [t for t, draw in zip(arbres, tirages, strict=True) if self.votes_on(i, draw)]
-            wrong += [said != y for said in (self.verdicts(jury, x) if jury else self.unjudged)]
+            voters = arbres if self.all_vote else jury
+            wrong += [said != y for said in (self.verdicts(voters, x) if jury else self.unjudged)]
         return self.rate(wrong, len(donnees))
 
 
@@ -232,6 +249,12 @@ ERREUR_HORS_SAC = [
         "Tous vos arbres votent, même ceux qui ont appris l'exemple : vous mesurez l'erreur "
         "d'apprentissage.",
         _OutOfBag(votes_on=lambda i, draw: True),
+    ),
+    Mistake(
+        "voters-unused",
+        "Vous écartez bien les exemples sans votant, mais les autres sont soumis à toute la "
+        "forêt. Quelle liste d'arbres faites-vous voter ?",
+        _OutOfBag(all_vote=True),
     ),
     Mistake(
         "in-bag-trees-vote",

@@ -32,9 +32,10 @@ class _Impurity:
     goes_left: Callable[[float, float], bool] = le
     descends: bool = True
     filters: bool = True
+    width: int | None = None
 
     def __call__(self, arbre: Tree, donnees: Rows) -> list[float]:
-        totals = [0.0] * len(donnees[0][0])
+        totals = [0.0] * (self.width or len(donnees[0][0]))
 
         def visit(node: Tree, rows: Rows) -> None:
             if "prediction" in node or not rows:
@@ -95,6 +96,12 @@ IMPORTANCE_IMPURETE = [
         "threshold-goes-right",
         "De quel côté va un exemple dont la valeur est égale au seuil ?",
         _Impurity(goes_left=lt),
+    ),
+    Mistake(
+        "two-features",
+        "Votre liste a toujours deux cases. `donnees[0]` est un couple `(x, y)` : p est la "
+        "longueur de `x`.",
+        _Impurity(width=2),
     ),
     Mistake(
         "normalised",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import log
 from statistics import fmean
 
-from arbres_ref.association import khi2, p_value
+from arbres_ref.association import freedom, khi2, p_value, tschuprow
 from arbres_ref.impurity import entropie
 from arbres_ref.information import (
     Record,
@@ -59,6 +59,15 @@ GAIN_INFORMATION: list[Mistake | Oversight] = [
         lambda rows, j: _entropy(rows) - fmean(_branches(rows, j)),
     ),
     Mistake(
+        "entropy-of-rows",
+        "`partager` donne des listes d'exemples `(x, y)`, alors qu'`entropie` attend les seules "
+        "étiquettes.",
+        lambda rows, j: (
+            _entropy(rows)
+            - sum(len(part) * entropie(part) for part in by_value(rows, j).values()) / len(rows)
+        ),
+    ),
+    Mistake(
         "nats",
         "Le gain se mesure en bits : quelle est la base de votre logarithme ?",
         lambda rows, j: gain_information(rows, j) * log(2),
@@ -81,6 +90,12 @@ def _first_label(rows: Rows) -> Tree:
 
 def _best(rows: Rows, variables: list[int]) -> int:
     return max(variables, key=lambda j: exact_gain(rows, j))
+
+
+def _best_above_zero(rows: Rows, variables: list[int]) -> int:
+    if exact_gain(rows, j := _best(rows, variables)) == 1:
+        raise TypeError("no variable was chosen")
+    return j
 
 
 @dataclass(frozen=True)
@@ -124,6 +139,12 @@ ID3: list[Mistake | Oversight] = [
         _Id3(stops=lambda rows, left: all(exact_gain(rows, j) == 1 for j in left)),
     ),
     Mistake(
+        "no-choice-at-zero-gain",
+        "Quand tous les gains sont nuls, il faut quand même choisir une variable. De quelle "
+        "valeur part votre meilleur gain ?",
+        _Id3(choose=_best_above_zero),
+    ),
+    Mistake(
         "least-gain",
         "Vous choisissez la variable qui apprend le moins. Un gain n'est pas une impureté.",
         _Id3(choose=lambda rows, left: min(left, key=lambda j: exact_gain(rows, j))),
@@ -136,6 +157,15 @@ ID3: list[Mistake | Oversight] = [
     ),
     Mistake("first-label", _NOT_THE_MAJORITY, _Id3(leaf=_first_label)),
 ]
+
+
+def _zero_is_none(splits: Splits) -> Candidate:
+    best = strongest(splits)[0]
+    return best._replace(threshold=best.threshold or None)
+
+
+def _constant_words(rows: Rows) -> int:
+    return sum(isinstance(v, str) and len(by_value(rows, j)) == 1 for j, v in enumerate(rows[0][0]))
 
 
 @dataclass(frozen=True)
@@ -182,6 +212,23 @@ CHAID: list[Mistake | Oversight] = [
         _Chaid(p=lambda split: p_value(khi2(split.table), 1)),
     ),
     Mistake(
+        "columns-as-freedom",
+        "Vos degrés de liberté ne comptent que les colonnes : il peut y avoir plus de deux "
+        "classes.",
+        _Chaid(p=lambda split: p_value(khi2(split.table), len(split.table[0]) - 1)),
+    ),
+    Mistake(
+        "p-of-t",
+        "`p_valeur` attend le χ² de la table. Son T ne sert qu'à choisir le partage.",
+        _Chaid(p=lambda split: p_value(tschuprow(split.table), freedom(split.table))),
+    ),
+    Mistake(
+        "zero-threshold",
+        "Un seuil peut valoir 0, que Python tient pour faux : `if seuil` ne distingue pas 0 de "
+        "`None`.",
+        _Chaid(choose=_zero_is_none),
+    ),
+    Mistake(
         "no-correction",
         "Le paramètre `bonferroni` reste sans effet sur votre arbre.",
         _Chaid(factor=lambda splits, rows: 1),
@@ -190,6 +237,12 @@ CHAID: list[Mistake | Oversight] = [
         "counts-variables",
         "m compte les partages candidats, pas les variables : chaque seuil est un essai.",
         _Chaid(factor=lambda splits, _: len({split.j for split in splits})),
+    ),
+    Mistake(
+        "counts-constants",
+        "Une variable qualitative constante dans le nœud ne propose aucun partage : elle ne "
+        "compte pas dans m.",
+        _Chaid(factor=lambda splits, rows: len(splits) + _constant_words(rows)),
     ),
     Mistake(
         "correction-reversed",

@@ -52,6 +52,11 @@ REGLES: list[Mistake | Oversight] = [
         "On ne va pas à droite pour la même raison qu'à gauche : la condition change.",
         _writing({">": "<="}),
     ),
+    Mistake(
+        "right-or-equal",
+        "Une valeur égale au seuil va à gauche : à droite, l'inégalité est stricte.",
+        _writing({">": ">="}),
+    ),
     Mistake("single-equals", "L'égalité s'écrit ici comme en Python.", _writing({"==": "="})),
     Mistake(
         "first-rule",
