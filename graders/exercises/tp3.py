@@ -96,6 +96,7 @@ COUT_COMPLEXITE = Exercise(
 
 COUPER = Exercise(
     ref.couper,
+    needs=[COUT_COMPLEXITE],
     groups=[
         Group("Le jeu B", 1, cases=[(FULL, courriels, path) for path in ("dg", "d")], public=True),
         Group(
@@ -124,7 +125,7 @@ TREE_EXAMPLES += [sketched((("11", "0"), ("1", "00")))]
 
 FORCES_DES_LIENS = Exercise(
     ref.forces_des_liens,
-    needs=[COUT_COMPLEXITE, COUPER],
+    needs=[COUPER],
     groups=TREE_GROUPS,
     valid=trained,
     examples=[sketched("1"), *TREE_EXAMPLES],

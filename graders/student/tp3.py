@@ -53,7 +53,8 @@ def liens(arbre: Any, donnees: Rows, forces_des_liens: Function) -> None:
     left, right = axes(2)
     diagram(left, arbre, classes=EMAILS)
     colours = [ORANGE if g < min(links.values()) + 1e-9 else BLUE for g in links.values()]
-    bars = right.barh([f'"{path}"' for path in links], list(links.values()), color=colours)
+    names = [f'"{path}"' if path else 'racine ""' for path in links]
+    bars = right.barh(names, list(links.values()), color=colours)
     right.bar_label(bars, [number(g, 5) for g in links.values()], padding=3)
     right.invert_yaxis()
     right.margins(x=0.15)
@@ -187,7 +188,9 @@ def chemin_scikit_learn() -> None:
     left, right = axes(2)
     left.stairs(sizes, color=BLUE, **style)
     left.set(xlabel="α (ccp_alpha)", ylabel="feuilles", ylim=(0, None))
-    left.set_title(f"Il ne reste qu'une feuille à α = {number(last[0], 3)}")
+    left.set_title(
+        f"Taille de l'arbre\n(une seule feuille dès α = {number(last[0], 3)}, hors du cadre)"
+    )
     right.stairs([100 * rate for rate in test], color=ORANGE, label="test", **style)
     right.stairs(
         [100 * rate for rate in training], color=BLUE, linestyle=":", label="apprentissage", **style

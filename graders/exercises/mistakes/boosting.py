@@ -30,6 +30,15 @@ class _Search:
         return next(pair for pair in scored if self.sign * pair[1] <= least + TIE)
 
 
+def _one_on_the_left_first(tree: Tree) -> tuple[int, float, int]:
+    return tree["variable"], tree["seuil"], tree["droite"]["prediction"]
+
+
+def _weighed_by_value(rows: Rows, weights: Weights) -> tuple[Tree, float]:
+    found = [weights[rows.index(row)] for row in rows]
+    return _Search(error=lambda _, correct: _missed(found, correct) / sum(weights))(rows, weights)
+
+
 MEILLEURE_SOUCHE: list[Mistake | Oversight] = [
     Mistake(
         "weights-ignored",
@@ -67,6 +76,18 @@ MEILLEURE_SOUCHE: list[Mistake | Oversight] = [
         _Search(candidates=lambda rows: stumps(rows)[::-1]),
     ),
     Mistake(
+        "one-on-the-left-first",
+        "Quand les deux souches d'un seuil sont à égalité, vous gardez celle qui prédit 1 à "
+        "gauche. Laquelle l'énoncé choisit-il ?",
+        _Search(candidates=lambda rows: sorted(stumps(rows), key=_one_on_the_left_first)),
+    ),
+    Mistake(
+        "weight-of-first-twin",
+        "Deux exemples identiques peuvent avoir des poids différents, or `donnees.index(...)` "
+        "trouve toujours le premier. Parcourez ensemble les exemples et leurs poids.",
+        _weighed_by_value,
+    ),
+    Mistake(
         "worst-stump",
         "Vous gardez la souche dont l'erreur est la plus forte : vérifiez votre comparaison.",
         _Search(sign=-1),
@@ -93,6 +114,18 @@ MEILLEURE_SOUCHE: list[Mistake | Oversight] = [
         "Votre fonction ne convient qu'aux exemples à deux variables. Combien `x` en compte-t-il ?",
         lambda rows, _: len(rows[0][0]) != 2,
     ),
+    Oversight(
+        "tiny-weights",
+        "Votre fonction ne se trompe que si tous les poids sont minuscules. La marge de `1e-12` "
+        "s'applique à ε, une fois la division faite.",
+        lambda _, weights: sum(weights) < 1e-6,
+    ),
+    Oversight(
+        "sum-not-one",
+        "Votre fonction ne se trompe que si la somme des poids ne vaut pas 1. Divisez-vous par "
+        "cette somme avant de comparer les erreurs ?",
+        lambda _, weights: not isclose(sum(weights), 1),
+    ),
 ]
 
 
@@ -102,14 +135,14 @@ class _Boost:
 
     searched: Callable[[Weights], Weights] = lambda weights: weights
     stepped: Callable[[Weights], Weights] = lambda weights: weights
-    correct: Callable[[list[bool]], list[bool]] = lambda correct: correct
+    correct: Callable[[Tree, Rows], list[bool]] = hits
     kept: Callable[[float, float], float] = lambda alpha, error: alpha
 
     def __call__(self, donnees: Rows, tours: int) -> Voters:
         weights, model = [1 / len(donnees)] * len(donnees), []
         for _ in range(tours):
             tree, error = ref.meilleure_souche(donnees, self.searched(weights))
-            correct = self.correct(hits(tree, donnees))
+            correct = self.correct(tree, donnees)
             alpha, weights = ref.etape_adaboost(self.stepped(weights), correct)
             model.append((self.kept(alpha, error), tree))
         return model
@@ -138,7 +171,13 @@ ADABOOST: list[Mistake | Oversight] = [
     Mistake(
         "correct-inverted",
         "Vos α ont le mauvais signe. Pour quels exemples `correct[i]` doit-il valoir `True` ?",
-        _Boost(correct=lambda correct: [not right for right in correct]),
+        _Boost(correct=lambda tree, rows: [not right for right in hits(tree, rows)]),
+    ),
+    Mistake(
+        "predictions-for-correct",
+        "Vous donnez à `etape_adaboost` les prédictions de la souche. `correct[i]` doit dire si "
+        "la prédiction est égale à l'étiquette.",
+        _Boost(correct=lambda tree, rows: [predire(tree, x) == 1 for x, _ in rows]),
     ),
     Mistake(
         "error-for-alpha",

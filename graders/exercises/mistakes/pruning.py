@@ -51,6 +51,11 @@ def _outermost(paths: list[str]) -> list[str]:
     return [p for p in paths if not any(p != above and p.startswith(above) for above in paths)]
 
 
+def _nearly_tied(tree: Tree, rows: Rows) -> bool:
+    strengths = forces_des_liens(tree, rows).values()
+    return any(0 < strength - min(strengths) < 1e-3 for strength in strengths)
+
+
 MAILLON_FAIBLE: list[Mistake | Oversight] = [
     Mistake(
         "strongest",
@@ -80,6 +85,12 @@ MAILLON_FAIBLE: list[Mistake | Oversight] = [
         _listing(lambda paths: paths[0]),
     ),
     Mistake(
+        "every-path",
+        "Vous renvoyez les chemins de tous les nœuds. Une différence négative est toujours "
+        "inférieure à `1e-9` : dans quel sens faites-vous la soustraction ?",
+        lambda tree, rows: (maillon_faible(tree, rows)[0], sorted(forces_des_liens(tree, rows))),
+    ),
+    Mistake(
         "nested-left-out",
         "Il manque les nœuds à égalité qui se trouvent dans la branche d'un autre. L'énoncé les "
         "demande tous.",
@@ -95,6 +106,12 @@ MAILLON_FAIBLE: list[Mistake | Oversight] = [
         "Votre fonction ne se trompe que si plusieurs nœuds ont la plus petite force. Les "
         "gardez-vous tous, à `1e-9` près, et dans l'ordre demandé ?",
         lambda tree, rows: len(maillon_faible(tree, rows)[1]) > 1,
+    ),
+    Oversight(
+        "close-links",
+        "Votre fonction ne se trompe que si deux forces sont proches sans être égales. Ne les "
+        "arrondissez pas, et gardez la tolérance de l'énoncé.",
+        _nearly_tied,
     ),
 ]
 
