@@ -29,9 +29,9 @@ HINTS = {
     "not-a-sequence": "Vous traitez un nombre comme une liste ou un tuple. Relisez dans l'énoncé "
     "la forme exacte des arguments, y compris ceux des fonctions que vous appelez.",
     "signature": "Gardez les paramètres donnés par l'énoncé, dans le même ordre.",
-    "mutation": "Les arguments appartiennent à l'appelant, qui s'en sert encore. `liste.sort()` "
-    "et `liste[i] = …` les modifient, et `b = a` ne fait pas de copie : construisez une nouvelle "
-    "liste.",
+    "mutation": "Les arguments appartiennent à l'appelant, qui s'en sert encore. `a.sort()` "
+    "et `a[i] = …` les modifient, et `b = a` ne fait pas de copie : construisez une nouvelle "
+    "liste, ou un nouveau dictionnaire.",
     "prints": "Votre fonction affiche quelque chose, mais ne renvoie rien. `print` montre une "
     "valeur à l'écran ; seul `return` la transmet à l'appelant.",
     "no-return": "Votre fonction ne renvoie rien : manque-t-il un `return` ?",
