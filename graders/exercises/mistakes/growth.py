@@ -155,6 +155,12 @@ def _shared(cart: _Cart) -> list[Mistake | Oversight]:
             replace(cart, allowed=lambda left, right, least: left + right >= least),
         ),
         Mistake(
+            "leaf-size-either-side",
+            "Vous acceptez une coupure dès qu'un de ses côtés compte `feuille_min` exemples. Il "
+            "les faut de chaque côté : vérifiez vos `and` et vos `or`.",
+            replace(cart, allowed=lambda left, right, least: max(left, right) >= least),
+        ),
+        Mistake(
             "leaf-size-strict",
             "Un côté qui compte exactement `feuille_min` exemples est admissible.",
             replace(cart, allowed=lambda left, right, least: min(left, right) > least),
@@ -217,6 +223,17 @@ POUSSER: list[Mistake | Oversight] = [
         "gain-strict",
         "Vous refusez une coupure dont le gain vaut exactement `gain_min`. Relisez l'étape 4.",
         _Cart(taken=lambda gain, least: gain > least),
+    ),
+    Mistake(
+        "zero-gain-refused",
+        "Vous ne retenez jamais une coupure de gain nul, même avec `gain_min = 0`. De quelle "
+        "valeur part votre recherche du meilleur gain ?",
+        _Cart(taken=lambda gain, least: gain > 0 and gain >= least),
+    ),
+    Mistake(
+        "gain-not-passed",
+        "`gain_min` vaut à la racine, mais pas plus bas. Les appels récursifs le reçoivent-ils ?",
+        _Cart(below=lambda size, gain: (size, 0)),
     ),
     Mistake(
         "gain-ignored",
