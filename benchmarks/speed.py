@@ -82,8 +82,14 @@ def measure(folder: Path, students: int, size: int) -> None:
         ("Baseline course", first, "`nbgrader autograde`", autograde),
         ("tp1, 60% wrong", timed(tp1, "arbres", "grade", "tp1"), "the same", autograde),
         ("Feedback", timed(ours, "arbres", "feedback", NAME), "`generate_feedback`", pages),
-        ("Nothing changed", timed(ours, "arbres", "grade", NAME), "the first run", first),
     ]
+    # Start-up is what it takes to find one submission unchanged. The least of three is steadier.
+    start_up, again = (
+        min(timed(ours, "arbres", "grade", NAME, *only) for _ in range(3))
+        for only in (["--student", "s00000"], [])
+    )
+    aside = f"the first run, {start_up:.1f} s of start-up aside"
+    rows.append(("Nothing changed", again - start_up, aside, first - start_up))
     expected = [6 if number % 5 == 4 else 10 for number in range(students)]
     if scores(ours, NAME) != expected or scores(sample, NAME) != expected[:size]:
         sys.exit("The baseline scores do not agree.")

@@ -1,5 +1,7 @@
 """The `arbres` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -174,6 +176,10 @@ def main() -> None:
     # notebooks do not use. It does without when this import fails.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Importing nbgrader makes a great many lasting objects, which the collector would scan over
+    # and over, and once more on exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except ArbresError as error:

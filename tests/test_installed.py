@@ -75,6 +75,7 @@ def test_the_installed_reference_is_out_of_reach(installed):
     assert results(course, "copieur")["score"] == 20
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_the_wheel(installed, tmp_path):
     course, _ = installed
     assert "20/20" in call(tmp_path, course / ".venv" / "bin" / "arbres", "demo")

@@ -1,5 +1,6 @@
 """Grading a class: redo what changed, in parallel, then bring the gradebook up to date."""
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -132,6 +133,7 @@ def _grading(grader: Grader, students: Sequence[str], jobs: int) -> Iterator[Ite
             grader.close()
         return
     # Forked workers inherit the plan, so nothing is imported or drawn again.
+    gc.freeze()
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(min(jobs, len(students)), context, _start_worker, (grader,))
     try:

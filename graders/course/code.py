@@ -45,6 +45,17 @@ def bound(statement: ast.AST) -> set[str]:
     return names
 
 
+def alike(a: object, b: object) -> bool:
+    """Whether two trees are the same code, layout and comments aside."""
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, ast.AST):
+        return all(alike(value, getattr(b, name)) for name, value in ast.iter_fields(a))
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(alike, a, b))
+    return a == b
+
+
 def mentioned(statement: ast.stmt) -> set[str]:
     return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
 

@@ -70,20 +70,12 @@ class Slot:
             "checksum": self.checksum or "",
         }
 
-    @cached_property
-    def _own(self) -> set[str]:
-        return {ast.dump(statement) for statement in code.statements(self.source)}
-
     def holds(self, statement: ast.stmt) -> bool:
         """Whether the master's cell has this very statement."""
-        return ast.dump(statement) in self._own
+        return any(code.alike(statement, own) for own in code.statements(self.source))
 
     def is_stub(self, statement: ast.stmt) -> bool:
-        if isinstance(statement, ast.FunctionDef):
-            # Looking for the `raise` first spares nearly every real answer a comparison of trees.
-            unfinished = any(isinstance(node, ast.Raise) for node in ast.walk(statement))
-            return code.is_hollow(statement) or (unfinished and self.holds(statement))
-        return self.holds(statement)
+        return code.is_hollow(statement) or self.holds(statement)
 
     def definitions(self, source: str) -> list[ast.stmt]:
         """The statements of `source` that define what this answer must, stubs included."""

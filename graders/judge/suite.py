@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import pickle
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from random import Random
@@ -21,6 +22,7 @@ from graders.student.trial import Args, Case, Trial, call_text, outcome_of
 
 _ATTEMPTS_PER_CASE = 50
 _REMEMBERED = 20_000
+_LONGEST_KEY = 1000
 
 
 def size(args: Args) -> tuple[int, int]:
@@ -116,6 +118,7 @@ class Suite:
         """Where each group, by position, lies in `cases`."""
         self.random: list[int] = []
         self._solved: dict[str, Case | None] = {}
+        self._answered: dict[bytes, Any] = {}
         # Edge cases run last, so that a hang on one of them leaves the other groups their points.
         ordered = sorted(enumerate(exercise.groups), key=lambda g: (not g[1].public, not g[1].draw))
         for position, group in ordered:
@@ -184,6 +187,15 @@ class Suite:
         signature = inspect.signature(self.exercise.reference)
 
         def answer(*args: Any, **kwargs: Any) -> Any:
+            # A class's answers mostly ask the same things, as they work on the same cases.
+            key = pickle.dumps((scalars, whole, args, kwargs))
+            if key not in self._answered:
+                if len(self._answered) >= _REMEMBERED or len(key) > _LONGEST_KEY:
+                    return compute(*args, **kwargs)
+                self._answered[key] = compute(*args, **kwargs)
+            return self._answered[key]
+
+        def compute(*args: Any, **kwargs: Any) -> Any:
             given = signature.bind(*args, **kwargs).args if kwargs else args
             wholes = [abs(arg) for arg in given if isinstance(arg, int)]
             if len(leaves(given)) > scalars or max(wholes, default=0) > whole:

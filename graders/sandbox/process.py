@@ -72,7 +72,7 @@ class Sandbox:
         self.scratch = home / "scratch"
         self._carrier, theirs = socket.socketpair()
         self._control = Connection(os.dup(self._carrier.fileno()))
-        start = "from graders.sandbox.template import main; main()"
+        start = "import gc; gc.disable(); from graders.sandbox.template import main; main()"
         with theirs:
             self._template = subprocess.Popen(
                 [sys.executable, "-P", "-c", start, str(theirs.fileno())],

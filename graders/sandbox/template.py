@@ -65,6 +65,7 @@ class Template:
         self.baseline = psutil.Process().memory_info().vms
         gc.collect()
         gc.freeze()  # or the collector would touch, and so copy, every page in each fork
+        gc.enable()  # it was off, to import faster
 
     def become_worker(self, channel: socket.socket) -> NoReturn:
         try:

@@ -66,6 +66,7 @@ class Asked(Struct, tag="asked"):
 
 
 Message = Ran | Called | Asked
+_KINDS: dict[str, type[Message]] = {"ran": Ran, "called": Called, "asked": Asked}
 
 
 def _of_bounded_size(data: dict[str, Any]) -> dict[str, Any]:
@@ -92,9 +93,9 @@ def take_message(buffer: bytearray, max_bytes: int) -> Message | None:
         data = _from_json(body.decode())
         if b"\\ud" in body or b"\\uD" in body:  # a lone surrogate could not be stored
             data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
-        message: Message = msgspec.convert(data, Message)
+        message: Message = msgspec.convert(data, _KINDS[data["type"]])
         if not isinstance(message, Ran):
             message.value = decode(message.value)
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError) as error:
         raise WireError(str(error)) from error
     return message

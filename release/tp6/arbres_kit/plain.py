@@ -90,9 +90,11 @@ def same(got: Any, expected: Any, scale: Any = 1.0, tolerance: float = TOLERANCE
 
     Lists and tuples are alike. `scale` is a number, or a sequence with one scale per item.
     """
+    if got == expected:
+        return True
     if isinstance(expected, (int, float)):
         return isinstance(got, (int, float)) and (
-            got == expected or abs(got - expected) / tolerance < max(abs(expected), _least(scale))
+            abs(got - expected) / tolerance < max(abs(expected), _least(scale))
         )
     if isinstance(expected, (list, tuple)):
         if not isinstance(got, (list, tuple)) or len(got) != len(expected):
@@ -106,7 +108,7 @@ def same(got: Any, expected: Any, scale: Any = 1.0, tolerance: float = TOLERANCE
             and got.keys() == expected.keys()
             and all(same(got[key], item, scale, tolerance) for key, item in expected.items())
         )
-    return bool(got == expected)
+    return False
 
 
 def _least(scale: Any) -> Any:
