@@ -57,7 +57,9 @@ def alike(a: object, b: object) -> bool:
 
 
 def mentioned(statement: ast.stmt) -> set[str]:
-    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    """The names that a statement reads."""
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
 
 
 def is_hollow(statement: ast.stmt) -> bool:

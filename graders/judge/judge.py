@@ -10,15 +10,17 @@ from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
 from graders.student.forms import Answer, read_answer
 from graders.student.plain import same
-from graders.student.trial import show
+from graders.student.trial import TIMEOUT, Trial, show
 
 
 def judge_exercise(
     suite: Suite, points: float, subjects: Sequence[Subject], failed: Sequence[Suite] = ()
 ) -> Verdict:
     """The best score among `subjects`, with and without stand-ins for the `failed` dependencies."""
-    attempts = []
+    attempts: list[Attempt] = []
     for attempt in _attempts(suite, subjects, failed):
+        if attempts and _hangs_too(attempt, attempts[-1].trials[-1]):
+            continue
         attempts.append(attempt)
         if attempt.perfect:
             break
@@ -42,6 +44,11 @@ def _attempts(
         yield (helped := Attempt(suite, subject, failed))
         if helped.asked:
             yield Attempt(suite, subject)
+
+
+def _hangs_too(attempt: Attempt, last: Trial) -> bool:
+    """A brief try tells, so that an endless loop costs one time limit however many the attempts."""
+    return last.fault == TIMEOUT == attempt.run([last.case], brief=True)[0].fault
 
 
 def _notes(attempt: Attempt) -> list[str]:

@@ -6,6 +6,7 @@ from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.local import Local
 from graders.judge.mutants import mutants
 from graders.judge.suite import Suite
+from graders.student.trial import TIMEOUT, Outcome
 
 DRAWN = Group("Au hasard", 1, draw=lambda random: (random.randrange(1000),))
 
@@ -59,6 +60,18 @@ def test_a_constant_earns_nothing_even_where_results_are_few():
     suite = with_case(parity, (-1,))
     assert judge_exercise(suite, 2, [Local(lambda n: 1)]).score == 0
     assert judge_exercise(suite, 2, [Local(lambda n: n % 2 if n >= 0 else 0)]).score == 1
+
+
+def test_an_endless_loop_gets_the_full_time_limit_only_once():
+    full_limits = []
+
+    class Hanging(Local):
+        def call(self, name, calls, stand_ins, brief=False):
+            full_limits.append(not brief)
+            return [Outcome(error=TIMEOUT)]
+
+    verdict = judge_exercise(with_case(parity, (1,)), 2, [Hanging(None)] * 3)
+    assert (verdict.mistake, sum(full_limits)) == ("endless", 1)
 
 
 NUMBER = Question("q", 0.81, within=0.005, hint="?", mistakes=[WrongAnswer("percent", "!", 81)])
