@@ -8,7 +8,7 @@ import arbres_ref
 from graders.exercises import tp1
 from graders.judge.suite import Suite
 from graders.student.data import courriels
-from graders.student.plain import same
+from graders.student.plain import decode, encode, same
 from tests.support import DATA, Grading, shared_answers, solved
 
 ANSWERS = shared_answers()
@@ -83,7 +83,7 @@ def test_the_line_to_paste_shows_the_fault(answer, found):
     else:
         reference = getattr(arbres_ref, answer["function"])
         right = tuple(example.args) if last == "essai" else reference(*example.args)
-        assert not same(shown, right)
+        assert not same(decode(encode(shown)), right)
 
 
 def test_the_same_code_gets_the_same_verdict(grade, found):
