@@ -51,7 +51,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_grades(course):
         submit(course, student, solved(gini=UNGUARDED) if score == 19 else solved())
     for done, blow in ((1, signal.SIGKILL), (9, signal.SIGINT), (17, signal.SIGKILL)):
         command = [BIN / "arbres", "grade", "tp1", "--jobs", "2"]
-        with subprocess.Popen(command, cwd=course, stdout=subprocess.DEVNULL) as process:
+        with subprocess.Popen(command, cwd=course, preexec_fn=heed_interrupts) as process:
             wait_until(lambda n=done: len(list(course.glob("autograded/*/tp1/results.json"))) >= n)
             children = psutil.Process(process.pid).children(recursive=True)
             process.send_signal(blow)
@@ -62,6 +62,11 @@ def test_a_run_killed_again_and_again_ends_with_the_same_grades(course):
         "results.json",
         "tp1.ipynb",
     }
+
+
+def heed_interrupts():
+    """Run as a background job, the tests would pass an ignored SIGINT on."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def alive(process):

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 import arbres_ref
 from graders.student.selfcheck import self_check
 from tests.support import ROOT, blank, model, shared_answers
@@ -24,7 +26,7 @@ def report(name, *codes):
 def as_student(folder, code):
     """Run without site-packages: no reference, no grader, not even numpy."""
     command = [sys.executable, "-S", "-B", "-c", f"{SETUP}\n{code}"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=30)
 
 
 def test_it_needs_only_the_released_folder(tmp_path):
@@ -52,10 +54,20 @@ def test_it_points_to_the_failing_function_that_an_answer_calls():
     assert "Elle appelle `gini`, qui échoue aussi" in repr(found)
 
 
-def test_it_stops_an_endless_loop(monkeypatch):
-    monkeypatch.setattr("graders.student.selfcheck.PATIENCE_SECONDS", 0.5)
-    found = report("sce", "def sce(valeurs):\n    while True: pass")
-    assert "ne se termine pas" in repr(found) and "Cherchez une boucle" in repr(found)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "verifier('sce')",
+        "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); verifier('sce')",
+        "import threading; threading.Thread(target=lambda: verifier('sce')).start()",
+    ],
+    ids=["plainly", "as a background job", "in another thread"],
+)
+def test_it_stops_an_endless_loop(check):
+    hasty = "import arbres_kit.selfcheck; arbres_kit.selfcheck.PATIENCE_SECONDS = 0.3"
+    code = f"{hasty}\ndef sce(valeurs):\n    while True: pass\n{check}"
+    said = as_student(ROOT / "release/tp1", code).stdout
+    assert "ne se termine pas" in said and "Cherchez une boucle" in said
 
 
 def test_what_a_function_returns_is_shown_as_text():

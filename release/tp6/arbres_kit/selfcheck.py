@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import _thread
+import ctypes
 import html
 import json
 import os
@@ -102,8 +102,7 @@ def _trials(name: str, check: dict[str, Any], namespace: dict[str, Any]) -> list
     if not callable(namespace.get(name)):
         return [Trial(cases[0], Outcome(error=MISSING))]
     trials = []
-    # An endless loop is stopped as the student would stop it, which works on every system.
-    alarm = threading.Timer(PATIENCE_SECONDS, _thread.interrupt_main)
+    alarm = threading.Timer(PATIENCE_SECONDS, _interrupt, [threading.get_ident()])
     alarm.start()
     try:
         for case in cases:
@@ -113,6 +112,12 @@ def _trials(name: str, check: dict[str, Any], namespace: dict[str, Any]) -> list
     finally:
         alarm.cancel()
     return trials
+
+
+def _interrupt(thread: int) -> None:
+    # Not a signal: a background job ignores SIGINT, and only the main thread would receive it.
+    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+    raise_in(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
 
 
 def _calls(function: Any, name: str) -> bool:
