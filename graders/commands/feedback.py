@@ -5,6 +5,7 @@ from pathlib import Path
 from graders.commands.output import counted, progress, say
 from graders.course.course import Course
 from graders.course.standing import standings
+from graders.course.workers import in_parallel
 from graders.errors import ArbresError
 from graders.reports.feedback import Feedback
 from graders.reports.moodle_zip import write_moodle_zip
@@ -23,7 +24,8 @@ def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
         raise ArbresError(f"Nothing is graded yet: run `arbres grade {assignment}` first.")
     with course.locked():
         everyone = standings(course, assignment)
-        pages = {s.student: writer.write(s) for s in progress(everyone, len(everyone), "Writing")}
+        with in_parallel(lambda s: (s.student, writer.write(s)), everyone) as written:
+            pages = dict(sorted(progress(written, len(everyone), "Writing")))
     where = course.folder("feedback", assignment, "STUDENT")
     say(f"Wrote {counted(sum(map(len, pages.values())), 'page')} in {where}.")
     if archive := write_moodle_zip(course, assignment, pages):

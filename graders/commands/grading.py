@@ -1,7 +1,5 @@
 """`arbres grade`."""
 
-import os
-
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import columns, counted, progress, say
 from graders.course.batch import Change, grade_class
@@ -29,13 +27,9 @@ def grade(
         expected = course.folder("submitted", assignment, student or "STUDENT")
         raise ArbresError(f"No submission of {assignment}{whose}: expected the folder {expected}.")
     plan = load_plan(course, assignment, confined)
-    changes = grade_class(course, plan, students, jobs or _cores(), force, progress)
+    changes = grade_class(course, plan, students, jobs, force, progress)
     _summarise(changes)
     say_if_untimed(course, assignment, [change.result for change in changes])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _summarise(changes: list[Change]) -> None:

@@ -1,15 +1,8 @@
 """Grading a class: redo what changed, in parallel, then bring the gradebook up to date."""
 
-import gc
-import multiprocessing
-import os
 import shutil
-import signal
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +14,7 @@ from graders.course.notices import NeedsReview
 from graders.course.plan import Plan
 from graders.course.results import RESULTS, Result, read_result
 from graders.course.submission import digest, read_files
-from graders.errors import ArbresError
+from graders.course.workers import in_parallel
 from graders.sandbox.process import Sandbox
 
 Track = Callable[[Iterable[Result], int], Iterable[Result]]
@@ -106,7 +99,7 @@ class Grader:
 
 
 def grade_class(
-    course: Course, plan: Plan, students: Sequence[str], jobs: int, force: bool, track: Track
+    course: Course, plan: Plan, students: Sequence[str], jobs: int | None, force: bool, track: Track
 ) -> list[Change]:
     """Whatever interrupts this, results already written are kept, and the next run stores them."""
     grader = Grader(course, plan)
@@ -116,48 +109,9 @@ def grade_class(
         redone = set(stale)
         results = {s: result for s, result in before.items() if result and s not in redone}
         try:
-            with _grading(grader, stale, jobs) as finished:
+            with closing(grader), in_parallel(grader.grade, stale, jobs) as finished:
                 for result in track(finished, len(stale)):
                     results[result.student] = result
         finally:
             store(course, plan.assignment, list(results.values()))
     return [Change(results[s], before[s], s in redone) for s in students]
-
-
-@contextmanager
-def _grading(grader: Grader, students: Sequence[str], jobs: int) -> Iterator[Iterable[Result]]:
-    if min(jobs, len(students)) <= 1:
-        try:
-            yield map(grader.grade, students)
-        finally:
-            grader.close()
-        return
-    # Forked workers inherit the plan, so nothing is imported or drawn again.
-    gc.freeze()
-    context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(min(jobs, len(students)), context, _start_worker, (grader,))
-    try:
-        futures = [pool.submit(_grade_in_worker, student) for student in students]
-        yield (future.result() for future in as_completed(futures))
-    except BrokenProcessPool as error:
-        raise ArbresError("A grading process was killed. Run this again to finish.") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-_worker: list[Grader] = []
-
-
-def _start_worker(grader: Grader) -> None:
-    def leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    _worker.append(grader)
-
-
-def _grade_in_worker(student: str) -> Result:
-    return _worker[0].grade(student)

@@ -56,10 +56,11 @@ def alike(a: object, b: object) -> bool:
     return a == b
 
 
-def mentioned(statement: ast.stmt) -> set[str]:
+@lru_cache(maxsize=256)
+def mentioned(statement: ast.stmt) -> frozenset[str]:
     """The names that a statement reads."""
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    return frozenset(name.id for name in names if isinstance(name.ctx, ast.Load))
 
 
 def is_hollow(statement: ast.stmt) -> bool:
