@@ -88,7 +88,7 @@ def extend(
 @app.command()
 def collect(
     assignment: Assignment,
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="An LMS's zip, or a folder.")],
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A zip, a folder or a notebook.")],
     worksheet: Annotated[
         Path | None,
         typer.Option(metavar="CSV", help="Moodle's worksheet, Canvas's gradebook or a roster."),

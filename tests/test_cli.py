@@ -2,6 +2,10 @@
 
 import os
 
+import pytest
+
+from graders.course.course import Course
+from graders.errors import ArbresError
 from tests.support import arbres, configure, refusal, results, run, solved, submit
 
 
@@ -37,3 +41,17 @@ def test_a_bad_submission_stops_no_other_whatever_the_number_of_jobs(course):
     right, wrong = runs[0]
     assert results(course, "a")["cause"]
     assert 0 < sum(filter(None, wrong)) < sum(filter(None, right)) == 20
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("c.LatePenalty.percent_per_days = 10", "has: grace_minutes"),
+        ("c.LatePenality.percent_per_day = 10", "write c.LatePenalty"),
+        ("c.Arbres.time_zone = 'UTC'", "has: sandbox, timezone"),
+    ],
+)
+def test_a_misspelt_setting_is_refused(course, line, remedy):
+    configure(course, line)
+    with pytest.raises(ArbresError, match=remedy):
+        Course.open(course)

@@ -19,8 +19,8 @@ def collect(course: Course, assignment: str, path: Path, worksheet: Path | None)
     columns(sorted(rows))
     if done.replaced:
         say(f"Earlier versions are kept in {course.private / 'replaced' / assignment}")
-    for student in done.withdrawn:
-        say(f"Withdrew the copy of {student}, which the sheet shows to be someone else's.")
+    for placeholder, heirs in done.withdrawn.items():
+        say(f"The copy of {placeholder}, with any manual marks, went to {', '.join(heirs)}.")
     for student in done.namesakes:
         say(f"Added {student} beside a namesake: check that they are two people.")
     if done.untimed:

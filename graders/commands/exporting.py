@@ -5,11 +5,11 @@ from pathlib import Path
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import counted, say
 from graders.course.course import Course, write_atomically
-from graders.course.export import Scale, lms_csv, plain_csv
+from graders.course.export import Scale, plain_csv, sheet_shares
 from graders.course.plan import load_skeletons
 from graders.course.standing import standings
 from graders.errors import ArbresError
-from graders.lms.sheets import read_sheet
+from graders.lms.sheets import filled, read_sheet
 
 _WITHOUT_GRADE = {
     "not_graded": "are not graded yet (run `arbres grade`)",
@@ -29,6 +29,8 @@ def export(
 ) -> None:
     if worksheet and scale:
         raise ArbresError("--scale is for the plain CSV: a worksheet has its own maximum.")
+    if output.suffix.lower() not in (".csv", ".txt"):
+        raise ArbresError(f"export writes a CSV file: give -o a name ending in .csv, not {output}.")
     if worksheet and output.exists() and output.samefile(worksheet):
         raise ArbresError(f"-o would overwrite {worksheet}. Name another file.")
     sheet = read_sheet(worksheet) if worksheet else None
@@ -36,7 +38,9 @@ def export(
     with course.locked():
         everyone = standings(course, assignment)
     if sheet:
-        content = lms_csv(course, assignment, everyone, sheet, column or assignment)
+        shares = sheet_shares(course, assignment, everyone, sheet)
+        content = filled(sheet, shares, column or assignment)
+        grades = list(shares.values())
     else:
         cells = [
             (skeleton.name, slot.grade_id)
@@ -45,8 +49,9 @@ def export(
             if slot.points is not None
         ]
         content = plain_csv(everyone, cells, target)
+        grades = [standing.score for standing in everyone]
     write_atomically(output, content)
-    say(f"Wrote {output}: {counted(sum(s.score is not None for s in everyone), 'final grade')}.")
+    say(f"Wrote {output}: {counted(len(grades) - grades.count(None), 'final grade')}.")
     for status, meaning in _WITHOUT_GRADE.items():
         if students := [standing.student for standing in everyone if standing.status == status]:
             say(f"  No grade for those who {meaning}: {', '.join(students)}")

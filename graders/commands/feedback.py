@@ -11,7 +11,7 @@ from graders.reports.feedback import Feedback
 from graders.reports.moodle_zip import write_moodle_zip
 
 _WITHOUT_GRADE = {
-    "not_graded": "Not graded, as the submission is new or has changed (run `arbres grade`)",
+    "not_graded": "Not graded, as the work or its points have changed (run `arbres grade`)",
     "needs_review": "Not graded, as the submission needs review",
     "awaiting_mark": "Provisional, until the rest is marked in Formgrader",
 }

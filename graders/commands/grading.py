@@ -25,7 +25,9 @@ def grade(
     if not students:
         whose = "" if student is None else f" from {student!r}"
         expected = course.folder("submitted", assignment, student or "STUDENT")
-        raise ArbresError(f"No submission of {assignment}{whose}: expected the folder {expected}.")
+        raise ArbresError(
+            f"No submission of {assignment}{whose}: `arbres collect` puts them in {expected}."
+        )
     plan = load_plan(course, assignment, confined)
     changes = grade_class(course, plan, students, jobs, force, progress)
     _summarise(changes)
@@ -42,6 +44,8 @@ def _summarise(changes: list[Change]) -> None:
     for change in moved:
         assert change.before is not None
         say(f"Moved: {change.result.student}, {_score(change.before)} -> {_score(change.result)}")
+    if outdated := [change.result.student for change in changes if change.outdated]:
+        say(f"Marked by hand before the work changed; confirm in Formgrader: {', '.join(outdated)}")
     redone = sum(change.redone for change in changes)
     review = sum(change.result.cause is not None for change in changes)
     say(

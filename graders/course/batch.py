@@ -26,6 +26,8 @@ class Change:
     result: Result
     before: Result | None
     redone: bool
+    outdated: bool
+    """Whether a manual mark was given to an earlier version."""
 
 
 def submitted_files(course: Course, assignment: str, student: str) -> dict[str, bytes]:
@@ -66,6 +68,7 @@ class Grader:
         return (
             result is not None
             and (result.student, result.checks_digest) == (student, self.plan.digest)
+            and not (result.cause and result.cause.kind == "unforeseen")
             and is_current(self.course, result)
             and all(
                 (self.folder(student) / f"{name}.ipynb").exists()
@@ -113,5 +116,5 @@ def grade_class(
                 for result in track(finished, len(stale)):
                     results[result.student] = result
         finally:
-            store(course, plan.assignment, list(results.values()))
-    return [Change(results[s], before[s], s in redone) for s in students]
+            outdated = store(course, plan.assignment, list(results.values()))
+    return [Change(results[s], before[s], s in redone, s in outdated) for s in students]

@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 
 from graders.course.course import Course
 from graders.course.deadlines import course_zone
+from graders.course.handover import hand_over
 from graders.course.inbox import RESERVED, Inbox
 from graders.course.placing import place
-from graders.course.roster import Roster
+from graders.course.roster import Roster, participants_file
 from graders.course.submission import MAX_BYTES, MAX_FILES
 from graders.errors import ArbresError
 from graders.lms.archive import (
@@ -37,7 +38,7 @@ class Collected:
     absent: list[Person] = field(default_factory=list)
     untimed: int = 0
     namesakes: list[str] = field(default_factory=list)
-    withdrawn: list[str] = field(default_factory=list)
+    withdrawn: dict[str, list[str]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
 
@@ -48,13 +49,24 @@ def collect(course: Course, assignment: str, path: Path, worksheet: Path | None)
     times = hand_in_times(sheet, course_zone(course)) if sheet else {}
     if course.root.is_relative_to(path.resolve()):
         raise ArbresError(f"{path} holds the course itself. Name the folder of the submissions.")
+    if path.resolve().is_relative_to(course.root / course.directory.submitted_directory):
+        raise ArbresError(f"{path} is where collected work goes: run `arbres grade {assignment}`.")
     with opened(path) as listing, course.locked():
         if not listing.entries:
             raise ArbresError(f"{path} holds no file to collect. {' '.join(listing.refused[:1])}")
         roster = Roster(course, assignment)
         titles = [assignment, *notebooks]
-        placing = place(by_sender(listing.entries, titles), roster, sheet, titles)
-        roster.save()
+        senders = by_sender(listing.entries, titles)
+        if roster.is_renumbered([s.person for s in senders if s.person.participant]):
+            raise ArbresError(
+                f"{path} gives other numbers to the students already collected for {assignment}, "
+                "so it comes from another Moodle assignment. If the earlier zip was the wrong "
+                f"one, delete {participants_file(course, assignment)} and run this again."
+            )
+        placing = place(senders, roster, sheet, titles)
+        if placing.files:  # or the sheet may well be the wrong one
+            roster.forget_numbers(placing.heirs)
+            roster.save()
         done = Collected(problems=listing.refused + placing.problems, namesakes=roster.namesakes)
         with Inbox(course, assignment) as inbox:
             for student, entries in sorted(placing.files.items()):
@@ -69,9 +81,11 @@ def collect(course: Course, assignment: str, path: Path, worksheet: Path | None)
                 getattr(done, state).append(roster.students[student])
                 done.untimed += not timed
                 done.problems += [f"{student}: {problem}" for problem in problems]
-            if sheet:
-                done.withdrawn = inbox.withdraw_doubles(placing.files, placing.lines)
-    present = {*course.students("submitted", assignment), *placing.files}
+            for placeholder, heirs in placing.heirs.items():
+                inbox.withdraw(placeholder)
+                hand_over(course, assignment, placeholder, heirs)
+            done.withdrawn = placing.heirs
+    present = {*course.students("submitted", assignment), *placing.files, *placing.heirs}
     done.absent = [person for key, person in sorted(roster.students.items()) if key not in present]
     return done
 

@@ -18,6 +18,7 @@ from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
 from traitlets.config.loader import Config, PyFileConfigLoader
 
+from graders.course.settings import refuse_typos
 from graders.errors import ArbresError
 from graders.sandbox.policy import Limits
 
@@ -45,6 +46,7 @@ class Course:
                     config.merge(PyFileConfigLoader(CONFIG, str(place)).load_config())
                 except Exception as error:
                     raise ArbresError(f"{place / CONFIG} cannot be run: {error!r}") from error
+        refuse_typos(config)
         return cls(config, CourseDirectory(config=config))
 
     @cached_property

@@ -91,7 +91,8 @@ def extend(course: Course, assignment: str, student: str, until: datetime | None
             submission = gradebook.update_or_create_submission(assignment, student)
         except MissingEntry as error:
             raise ArbresError(
-                f"No student {student!r}. `nbgrader db student list` shows the ids."
+                f"No student {student!r}: `nbgrader db student list` shows the ids. A newcomer "
+                "gets one from `arbres collect`, and can be given the extension then."
             ) from error
         submission.extension = until and until - due
         gradebook.db.commit()

@@ -9,7 +9,7 @@ from graders.course.course import Course
 from graders.course.roster import Roster
 from graders.course.standing import Standing
 from graders.errors import ArbresError
-from graders.lms.sheets import Sheet, filled
+from graders.lms.sheets import Sheet
 from graders.lms.table import as_text, csv_bytes, number
 
 _NUMBER = r"\d+(?:\.\d+)?"
@@ -68,10 +68,10 @@ def plain_csv(
     return csv_bytes(rows)
 
 
-def lms_csv(
-    course: Course, assignment: str, everyone: Sequence[Standing], sheet: Sheet, column: str
-) -> bytes:
-    """An absent student's cell is left as it is. Remarks go to `sheet.notes`."""
+def sheet_shares(
+    course: Course, assignment: str, everyone: Sequence[Standing], sheet: Sheet
+) -> dict[int, float | None]:
+    """The share of the points by line, for those who handed in. Remarks go to `sheet.notes`."""
     roster = Roster(course, assignment)
     numbers = {person.participant for person in sheet.people.values()}
     if sheet.kind == "moodle" and roster.participants and numbers.isdisjoint(roster.participants):
@@ -81,7 +81,8 @@ def lms_csv(
         )
     handed_in = {standing.student: standing for standing in everyone if standing.handed_in}
     shares = {}
-    for line, student in roster.identify(sheet.people).items():
+    for line, named in roster.identify(sheet.people).items():
+        student = roster.blind.get(sheet.people[line].participant, named)
         if not isinstance(student, str):
             sheet.notes.append(f"{sheet.people[line]} was left as it is: {student}.")
         elif student in handed_in:
@@ -89,4 +90,4 @@ def lms_csv(
     sheet.notes += [
         f"{student} handed in, but matches no line of the sheet." for student in handed_in
     ]
-    return filled(sheet, shares, column)
+    return shares

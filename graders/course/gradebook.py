@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, select
 from traitlets import TraitError
 
 from graders.course.course import Course
+from graders.course.marks import MarkedVersions, version_of
 from graders.course.results import CellResult, Result
 from graders.errors import ArbresError
 
@@ -58,10 +59,15 @@ class Rows:
             )
 
 
-def store(course: Course, assignment: str, results: Sequence[Result]) -> None:
-    """Record `results`, then recompute their late penalties. Storing them again changes nothing."""
+def store(course: Course, assignment: str, results: Sequence[Result]) -> set[str]:
+    """Record `results`, then recompute their late penalties. Storing them again changes nothing.
+
+    Returns the students who have a manual mark that was given to an earlier version of their work.
+    """
+    outdated: set[str] = set()
     if not results:
-        return
+        return outdated
+    versions = MarkedVersions(course, assignment)
     with course.gradebook() as gradebook:
         db, registered = gradebook.db, gradebook.find_assignment(assignment)
         ids = [result.student for result in results]
@@ -99,24 +105,25 @@ def store(course: Course, assignment: str, results: Sequence[Result]) -> None:
             for notebook_id, name, graded, commented in layout:
                 copy = copies.row(submission["id"], notebook_id)
                 cells = defaultdict(CellResult, result.notebooks.get(name, {}))
-                marks = [_marked(grades.row(copy["id"], cell), cells[key]) for cell, key in graded]
+                marks = {key: grades.row(copy["id"], cell) for cell, key in graded}
+                for key, grade in marks.items():
+                    grade["auto_score"] = cells[key].score
+                    if doubted := versions.is_outdated(grade, version_of(result, name, key)):
+                        outdated.add(result.student)
+                    grade["needs_manual_grade"] = doubted or mark_of(grade) is None
                 for cell, key in commented:
                     said = "No response." if cells[key].untouched else None
                     comments.row(copy["id"], cell)["auto_comment"] = said
                 copy["flagged"] = bool(copy["flagged"])
-                copy["late_submission_penalty"] = penalty.of(submission, marks)
+                copy["late_submission_penalty"] = penalty.of(submission, marks.values())
         students.save()
         submissions.save("timestamp")
         copies.save("late_submission_penalty")
         grades.save("auto_score", "needs_manual_grade")
         comments.save("auto_comment")
         db.commit()
-
-
-def _marked(grade: Row, cell: CellResult) -> Row:
-    grade["auto_score"] = cell.score
-    grade["needs_manual_grade"] = cell.score is None and grade["manual_score"] is None
-    return grade
+    versions.save()
+    return outdated
 
 
 def mark_of(grade: Row) -> float | None:

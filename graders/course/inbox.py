@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, Self
 
@@ -59,18 +58,9 @@ class Inbox:
         state: State = "unchanged" if files == before else "new" if before is None else "replaced"
         return state, TIMESTAMP in files
 
-    def withdraw_doubles(self, placed: Collection[str], listed: Collection[str]) -> list[str]:
-        """Set aside the copies filed under a group or a blind number before a sheet named them."""
-        handed = {self._digests[student] for student in placed}
-        doubles = [
-            student
-            for student, collected in self._digests.items()
-            if collected in handed and student not in placed and student not in listed
-        ]
-        for student in doubles:
-            self._set_aside(student)
-            del self._digests[student]
-        return doubles
+    def withdraw(self, student: str) -> None:
+        self._set_aside(student)
+        self._digests.pop(student, None)
 
     def _set_aside(self, student: str) -> None:
         folder = self._course.folder("submitted", self._assignment, student)

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -16,6 +17,8 @@ from graders.judge.exercise import DeclarationError, Exercise, Item, Question
 
 DISPLAY_ONLY = "display-only"
 EXERCISES_FOLDER = "exercises"
+_KEYS = ("exercise", "stub", "supplies")
+_SELF_CHECK = re.compile(r"""^verifier\(["'](.*)["']\)""", re.MULTILINE)
 
 
 def read_master(path: Path) -> NotebookNode:
@@ -41,6 +44,11 @@ def bound_items(notebook: NotebookNode, root: Path) -> dict[str, Item]:
     ids = {grade_id(cell) for cell in notebook.cells}
     items: dict[str, Item] = {}
     for cell in notebook.cells:
+        if unknown := sorted({*cell.metadata.get("arbres", ())} - {*_KEYS}):
+            raise DeclarationError(
+                f"The metadata of the cell {grade_id(cell)} has {unknown[0]!r} under 'arbres', "
+                f"which takes only: {', '.join(_KEYS)}."
+            )
         if binding := ours(cell, "exercise"):
             module, _, name = str(binding).partition(":")
             declared = _declarations(module, root)
@@ -52,6 +60,10 @@ def bound_items(notebook: NotebookNode, root: Path) -> dict[str, Item]:
             if name not in ids or grade_id(cell) != f"test_{name}":
                 raise DeclarationError(
                     f"Give the answer cell the id {name}, and its graded cell test_{name}."
+                )
+            if (checked := _SELF_CHECK.findall(cell.source)) and name not in checked:
+                raise DeclarationError(
+                    f'The cell test_{name} checks {checked[0]!r}: write verifier("{name}").'
                 )
             item = declared[name]
             for needed in item.dependencies if isinstance(item, Exercise) else ():

@@ -117,10 +117,9 @@ class _Repair:
             self.pieces.append(Piece(slot.kind, slot.source, position, slot))
         elif slot.grade_id:
             self.note("duplicated", slot)
-        intact = cell.source.strip() == slot.visible or _as_released(slot, cell)
-        repriced = (
-            slot.points is not None and cell.nbgrader.get("points", slot.points) != slot.points
-        )
+        released = _as_released(slot, cell)
+        intact = released or cell.source.strip() == slot.visible
+        repriced = slot.points is not None and _points(slot, cell) != slot.points and not released
         if slot.grade_id and (not intact or cell.kind != slot.kind or repriced):
             self.note("restored", slot)
         if intact or slot.kind != "code":
@@ -256,11 +255,16 @@ def _really_defines(slot: Slot, source: str) -> bool:
     return any(not slot.is_stub(statement) for statement in slot.definitions(source))
 
 
+def _points(slot: Slot, cell: Cell) -> float | None:
+    points = cell.nbgrader.get("points")
+    return points if isinstance(points, (int, float)) and abs(points) < 1e9 else slot.points
+
+
 def _as_released(slot: Slot, cell: Cell) -> bool:
-    """Whether a cell that differs from the master is as an earlier release had it."""
+    """Whether a cell is as some release had it, even if the master has changed since."""
     labelled = {
         "cell_type": cell.kind,
         "source": cell.source,
-        "metadata": {"nbgrader": slot.labels},
+        "metadata": {"nbgrader": slot.labels | {"points": _points(slot, cell)}},
     }
     return bool(compute_checksum(nbformat.from_dict(labelled)) == cell.nbgrader.get("checksum"))

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from sqlalchemy import select
 from graders.course.course import Course, write_atomically
 from graders.course.gradebook import STUDENT, Rows
 from graders.errors import ArbresError
-from graders.lms.names import Person, is_safe_id, slug, spellings, squashed, words
+from graders.lms.names import Person, is_safe_id, may_be_one, slug, spellings, squashed, words
 
 Key = TypeVar("Key")
 
@@ -21,13 +21,13 @@ class Unplaced(Exception):
     """Someone cannot be matched without a guess."""
 
 
-def _participants_file(course: Course, assignment: str) -> Path:
+def participants_file(course: Course, assignment: str) -> Path:
     return course.private / "participants" / f"{assignment}.json"
 
 
 def participants(course: Course, assignment: str) -> dict[str, Person]:
     """Those whom Moodle has numbered for this assignment, by number, each with a student id."""
-    path = _participants_file(course, assignment)
+    path = participants_file(course, assignment)
     try:
         return (
             msgspec.json.decode(path.read_bytes(), type=dict[str, Person]) if path.exists() else {}
@@ -43,6 +43,8 @@ class Roster:
         self._course, self._assignment = course, assignment
         self.participants = participants(course, assignment)
         self._numbered = {person.student_id for person in self.participants.values()}
+        self.blind = {n: p.student_id for n, p in self.participants.items() if not p.name}
+        """The ids given to the numbers that were collected without a name."""
         self.namesakes: list[str] = []
         """The newcomers who have the name of someone who was on the roster before."""
         self.students: dict[str, Person] = {}
@@ -51,7 +53,8 @@ class Roster:
             for row in gradebook.db.execute(select(STUDENT)):
                 name = " ".join(filter(None, (row.first_name, row.last_name)))
                 self._keep(Person(name, row.email or "", row.lms_user_id or "", row.id))
-        for student in course.students("submitted", assignment):
+        self.handed_in = set(course.students("submitted", assignment))
+        for student in sorted(self.handed_in):
             self._keep(self.students.get(student, Person(student_id=student)))
 
     def _keep(self, student: Person) -> None:
@@ -90,12 +93,22 @@ class Roster:
     def called(self, name: str) -> set[str]:
         return {student for key in spellings(name) for student in self._index["name", key]}
 
+    def knows_as(self, label: str) -> set[str]:
+        """Those whose id or email this is."""
+        return self._index["id", label.casefold()] or self._index["email", label.casefold()]
+
+    def is_renumbered(self, people: Collection[Person]) -> bool:
+        """Whether these are mostly the people already collected, each under another number."""
+        if any(person.participant in self.participants for person in people):
+            return False
+        again = [person for person in people if self.called(person.name) & self._numbered]
+        return len(again) > max(1, len(people) / 2)
+
     def by_label(self, label: str, may_add: bool) -> str:
         """The student meant by the name of a plain file or folder."""
         if not squashed(label):
             raise Unplaced("its name does not say whose it is: rename it after the student")
-        found = self._index["id", label.casefold()] or self._index["email", label.casefold()]
-        found = found or self.called(label)
+        found = self.knows_as(label) or self.called(label)
         if len(found) == 1:
             return next(iter(found))
         if found := found or set.intersection(*(self._index["word", w] for w in words(label))):
@@ -110,13 +123,7 @@ class Roster:
             return known_as or self._index["email", person.email.casefold()] or {person.student_id}
         found = self._index["email", person.email.casefold()] | self._index["lms", person.lms_id]
         known = self.participants.get(person.participant)
-        if (
-            not found
-            and known
-            and (
-                not known.name or not person.name or spellings(known.name) & spellings(person.name)
-            )
-        ):
+        if not found and known and may_be_one(known.name, person.name):
             return {known.student_id}
         return found
 
@@ -134,8 +141,9 @@ class Roster:
     def _record(self, person: Person, student: str | None) -> str:
         student = student or person.student_id or self._new_id(person)
         known = self.students.get(student, Person(student_id=student))
-        # Canvas's file names run the name together; a sheet spells it better.
-        name = known.name if " " in known.name else person.name or known.name
+        # Canvas's file names run the name together, and Excel may have lost a letter of it.
+        whole = " " in known.name and "?" not in known.name
+        name = known.name if whole else person.name or known.name
         self._keep(
             Person(name, person.email or known.email, person.lms_id or known.lms_id, student)
         )
@@ -157,6 +165,10 @@ class Roster:
         )
         return next(option for option in options if not self._index["id", option])
 
+    def forget_numbers(self, students: Collection[str]) -> None:
+        kept = self.participants.items()
+        self.participants = {n: person for n, person in kept if person.student_id not in students}
+
     def save(self) -> None:
         with self._course.gradebook() as gradebook:
             table = Rows(gradebook.db, STUDENT, True, "id")
@@ -167,7 +179,7 @@ class Roster:
                 row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
             table.save("first_name", "last_name", "email", "lms_user_id")
             if self.participants != participants(self._course, self._assignment):
-                path = _participants_file(self._course, self._assignment)
+                path = participants_file(self._course, self._assignment)
                 write_atomically(path, msgspec.json.encode(self.participants))
             gradebook.db.commit()
 

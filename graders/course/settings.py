@@ -1,9 +1,30 @@
 """What a course's nbgrader_config.py calls. Classes are named, not imported, to keep this quick."""
 
+from difflib import get_close_matches
+
 from traitlets.config import Config
+
+from graders.errors import ArbresError
 
 _PLUGINS = "graders.course.plugins"
 _STOCK = "nbgrader.preprocessors"
+_SETTINGS = {
+    "Arbres": ("sandbox", "timezone"),
+    "LatePenalty": ("grace_minutes", "penalty_method", "percent_per_day"),
+}
+
+
+def refuse_typos(config: Config) -> None:
+    """traitlets ignores a misspelt setting, which would change grades in silence."""
+    for section, given in config.items():
+        for meant in get_close_matches(section, [*_SETTINGS, "Limits"], 1, 0.8):
+            if meant != section:
+                raise ArbresError(f"nbgrader_config.py sets c.{section}: write c.{meant}.")
+        if (known := _SETTINGS.get(section)) and (unknown := sorted({*given} - {*known})):
+            raise ArbresError(
+                f"nbgrader_config.py sets c.{section}.{unknown[0]}, which does not exist. "
+                f"c.{section} has: {', '.join(known)}."
+            )
 
 
 def use_arbres(c: Config) -> None:

@@ -1,5 +1,6 @@
 """Where each student stands: results.json, with the gradebook's manual marks and penalties."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -30,7 +31,7 @@ CellKey = tuple[str, str]
 @dataclass(frozen=True)
 class Mark:
     score: float | None
-    """None while the cell has neither an automatic nor a manual score."""
+    """None while the cell has no score, or a manual one that a resubmission has outdated."""
     manual: bool
 
 
@@ -43,7 +44,7 @@ class Standing:
     max_score: float
     handed_in: bool = False
     result: Result | None = None
-    """None unless what is in `submitted/` now has been through grading."""
+    """None unless what is in `submitted/` now has been graded, out of today's points."""
     marks: dict[CellKey, Mark] = field(default_factory=dict)
     comments: dict[CellKey, str] = field(default_factory=dict)
     """The instructor's manual comments."""
@@ -85,6 +86,7 @@ def standings(course: Course, assignment: str, only: Sequence[str] | None = None
     store(course, assignment, list(results.values()))
     with course.gradebook() as gradebook:
         registered = deadlines.registered(gradebook, assignment)
+        results = {s: r for s, r in results.items() if _has_its_points(r, registered)}
         roster = {row.id: row for row in gradebook.db.execute(select(STUDENT))}
         everyone = {}
         for student in sorted({*roster, *handed_in} if only is None else only):
@@ -101,6 +103,16 @@ def standings(course: Course, assignment: str, only: Sequence[str] | None = None
             )
         _add_marks(gradebook.db, registered, {s: everyone[s] for s in results})
     return list(everyone.values())
+
+
+def _has_its_points(result: Result, registered: Any) -> bool:
+    """False if a release has changed what the cells are worth since `result` was graded."""
+    return math.isclose(result.max_score, registered.max_score) and all(
+        graded.max_score == cell.max_score
+        for notebook in registered.notebooks
+        for cell in notebook.grade_cells
+        if (graded := result.notebooks.get(notebook.name, {}).get(cell.name))
+    )
 
 
 def _add_marks(db: Any, registered: Any, graded: dict[str, Standing]) -> None:
@@ -125,8 +137,9 @@ def _add_marks(db: Any, registered: Any, graded: dict[str, Standing]) -> None:
     for standing, row in rows(copies, COPY.c.late_submission_penalty):
         standing.penalty += row["late_submission_penalty"] or 0
     for standing, row in rows(copies.join(GRADE), GRADE):
+        score = None if row["needs_manual_grade"] else mark_of(row)
         manual = row["manual_score"] is not None or bool(row["extra_credit"])
-        standing.marks[keys[row["cell_id"]]] = Mark(mark_of(row), manual)
+        standing.marks[keys[row["cell_id"]]] = Mark(score, manual)
     for standing, row in rows(copies.join(COMMENT), COMMENT):
         if row["manual_comment"]:
             standing.comments[keys[row["cell_id"]]] = row["manual_comment"]

@@ -1,8 +1,11 @@
 """Declarations. Whatever a student will read (labels, hints) is French, with code in backticks."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -18,6 +21,28 @@ class DeclarationError(ArbresError):
 def _require(condition: object, message: str) -> None:
     if not condition:
         raise DeclarationError(message)
+
+
+def _require_functions(owner: str, **given: object) -> None:
+    for option, value in given.items():
+        _require(value is None or callable(value), f"{owner}: {option}= takes a function.")
+
+
+@contextmanager
+def blamed(what: str, remedy: str) -> Iterator[None]:
+    """Report a failure of the author's own code with the place where it happened."""
+    try:
+        yield
+    except DeclarationError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [f for f in frames if Path(f.filename).parent != Path(__file__).parent]
+        lines = [
+            f"{f.filename}, line {f.lineno}: " for f in theirs if f.filename == theirs[0].filename
+        ]
+        where = lines[-1] if lines else ""
+        raise DeclarationError(f"{where}{what:.120} raises {error!r:.120}. {remedy}") from error
 
 
 def require_tuples(cases: Iterable[object], owner: str) -> None:
@@ -49,6 +74,7 @@ class Group:
         _require(self.weight > 0 and self.count > 0, f"{owner}: give a positive weight and count.")
         _require(self.cases or self.draw, f"{owner} is empty: give it cases= or draw=.")
         require_tuples(self.cases, owner)
+        _require_functions(owner, draw=self.draw)
 
 
 @dataclass(frozen=True)
@@ -107,6 +133,7 @@ class Exercise:
         )
         _require(not isinstance(self.bars, str), f"{self.name}: write bars=[{self.bars!r}].")
         require_tuples(self.examples, self.name)
+        _require_functions(self.name, valid=self.valid, accepted=self.accepted, scale=self.scale)
         taken = list(HINTS)
         for mistake in self.mistakes:
             _require(mistake.id not in taken, f"{self.name}: rename the mistake {mistake.id!r}, "

@@ -45,6 +45,8 @@ def misjudged_mistakes(declared: Suite | Question) -> Iterator[str]:
     for mistake, verdict in verdicts:
         if verdict.score == 1:
             yield f"the mistake {mistake} keeps full marks: add a case that shows it"
+        elif verdict.mistake == "unknown-name" and verdict.counterexample:
+            yield f"the mistake {mistake} cannot run: mend it. {verdict.counterexample.text}"
         elif verdict.mistake != mistake:
             yield (
                 f"the mistake {mistake} is named {verdict.mistake}: "

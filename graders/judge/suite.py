@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -14,6 +14,7 @@ from graders.judge.exercise import (
     Group,
     Mistake,
     Oversight,
+    blamed,
     require_tuples,
 )
 from graders.student.diagnosis import Lookalike, Zone
@@ -38,6 +39,8 @@ def solved(exercise: Exercise, args: Args) -> Case | None:
         accepted = exercise.accepted(*args) if exercise.accepted else [exercise.reference(*args)]
     except ValueError:
         return None
+    if not isinstance(accepted, Iterable):
+        raise DeclarationError(f"{exercise.name}: accepted= returns the list of the right results.")
     return Case(args, decode(encode(list(accepted))), exercise.scale(*args))
 
 
@@ -61,7 +64,8 @@ def drawn(exercise: Exercise, group: Group, seed: str, count: int) -> list[Case]
     random = Random(f"{seed}/{exercise.name}/{group.label}")
     cases: list[Case] = []
     for _ in range(_ATTEMPTS_PER_CASE * count):
-        args = group.draw(random)
+        with blamed(f"the draw= of {exercise.name}", "Mend it."):
+            args = group.draw(random)
         require_tuples([args], f"The draw= of {exercise.name}")
         if case := _checked(exercise, args):
             cases.append(case)
@@ -75,12 +79,8 @@ def drawn(exercise: Exercise, group: Group, seed: str, count: int) -> list[Case]
 
 def _checked(exercise: Exercise, args: Args) -> Case | None:
     call = call_text(exercise.name, args)
-    try:
+    with blamed(call, "Mend that code, or exclude it with valid=."):
         case = solved(exercise, args)
-    except Exception as error:
-        raise DeclarationError(
-            f"{call:.120} raises {error!r:.120}. Mend the reference, or exclude it with valid=."
-        ) from error
     if call != call_text(exercise.name, args):
         raise DeclarationError(
             f"The reference of {exercise.name} changes its arguments: copy them."
@@ -92,20 +92,26 @@ def _checked(exercise: Exercise, args: Args) -> Case | None:
     return case
 
 
+def _zones(exercise: Exercise, cases: Sequence[Case]) -> list[Zone]:
+    zones = []
+    for known in exercise.mistakes:
+        if isinstance(known, Oversight):
+            with blamed(f"the Oversight {known.id!r} of {exercise.name}", "Mend its function."):
+                zones.append(Zone(known.id, known.hint, [bool(known.when(*c.args)) for c in cases]))
+    return zones
+
+
 class Patterns:
     """How an exercise's declared mistakes behave on some cases."""
 
     def __init__(self, exercise: Exercise, cases: Sequence[Case]) -> None:
         self.lookalikes: list[Lookalike] = []
-        self.zones: list[Zone] = []
+        self.zones = _zones(exercise, cases)
         for known in exercise.mistakes:
             if isinstance(known, Mistake):
                 trials = [Trial(case, outcome_of(known.wrong, case.args)) for case in cases]
                 outcomes = [None if trial.right else trial.outcome for trial in trials]
                 self.lookalikes.append(Lookalike(known.id, known.hint, outcomes))
-            else:
-                inside = [bool(known.when(*case.args)) for case in cases]
-                self.zones.append(Zone(known.id, known.hint, inside))
 
 
 class Suite:
@@ -149,6 +155,7 @@ class Suite:
             self.cases,
             [(group.label, group.weight) for group in exercise.groups],
             [(known.id, known.hint) for known in exercise.mistakes],
+            _zones(exercise, self.cases),
             [needed.name for needed in exercise.dependencies],
         )
         return hashlib.sha256(repr(facts).encode()).hexdigest()

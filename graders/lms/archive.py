@@ -85,6 +85,11 @@ def opened(path: Path) -> Iterator[Listing]:
     if path.is_dir():
         yield _folder(path)
         return
+    if is_notebook(path.name):
+        listing = Listing()
+        listing.add(path.name, path.stat().st_size, path.is_file(), path.read_bytes)
+        yield listing
+        return
     with path.open("rb") as file:
         listing = zip_listing(file, str(path))
         if sum(entry.size for entry in listing.entries) > MAX_TOTAL_BYTES:

@@ -41,6 +41,11 @@ def spellings(name: str) -> set[str]:
     return {"".join(parts[i:] + parts[:i]) for i in range(len(parts))}
 
 
+def may_be_one(name: str, other: str) -> bool:
+    """Whether nothing tells two names apart. Excel saves a letter that it cannot encode as `?`."""
+    return not name or not other or "?" in name + other or bool(spellings(name) & spellings(other))
+
+
 def slug(text: str) -> str:
     """Text that is safe in a path, a glob, a URL and a command line; it may be empty."""
     return "-".join(filter(None, (re.sub("[^a-z0-9]", "", word) for word in words(text))))[:60]

@@ -24,6 +24,7 @@ _LAST = ("Last name", "Surname", "Nom de famille", "Nom")
 _EMAIL = ("Email address", "Adresse de courriel", "Email", "Courriel", "Adresse e-mail", "Mail")
 _GROUP = ("Group", "Groupe")
 _OUR_ID = ("Student id",)
+_SHORT_YEAR = re.compile(r"^(\d\d?[/.]\d\d?[/.])(\d\d)\b")  # as Excel writes it
 
 
 @dataclass
@@ -120,7 +121,9 @@ def _roster(table: Table) -> Sheet:
 def hand_in_times(sheet: Sheet, zone: ZoneInfo) -> dict[int, datetime]:
     """By line, for those who have one. Only Moodle's worksheet gives any."""
     texts = {
-        line: text for line, text in sheet.table.texts(_SUBMITTED).items() if line in sheet.people
+        line: _SHORT_YEAR.sub(r"\g<1>20\2", text)
+        for line, text in sheet.table.texts(_SUBMITTED).items()
+        if line in sheet.people
     }
     order, times = day_comes_first(texts.values()), {}
     for line, text in texts.items():

@@ -42,7 +42,7 @@ class Work:
     def adjusted_from(self) -> float | None:
         """The automatic points, if the instructor has changed them."""
         automatic = _total([self.cells.get(name, CellResult()).score for name in self.marks])
-        return None if automatic == self.score else automatic
+        return None if self.score in (None, automatic) else automatic
 
     @property
     def tone(self) -> str:

@@ -3,8 +3,12 @@
 import re
 
 import nbformat
+import pytest
 
 from graders.course.answers import filled
+from graders.course.course import Course
+from graders.course.release import release
+from graders.errors import ArbresError
 from tests.support import ROOT, arbres, confined, refusal, results, submit
 
 LOWER_MIDDLE = "def mediane(valeurs):\n    return sorted(valeurs)[(len(valeurs) - 1) // 2]"
@@ -37,5 +41,14 @@ def test_a_new_assignment_works_as_it_is_and_with_the_guides_example(course):
 
 def test_a_broken_declaration_is_one_line_that_says_where(course):
     arbres(course, "new", "stats")
+    master = course / "source/stats/stats.ipynb"
+    text = master.read_text()
+    for right, typo, remedy in (
+        ('"exercise"', '"exercice"', "takes only: exercise"),
+        ('verifier(\\"mediane', 'verifier(\\"median', 'write verifier("mediane")'),
+    ):
+        master.write_text(text.replace(right, typo))
+        with pytest.raises(ArbresError, match=re.escape(remedy)):
+            release(Course.open(course), "stats")
     (course / "exercises/stats.py").write_text("\nEXERCISES = [MEDIANE]\n")
     assert "stats.py, line 2: NameError" in refusal(course, "release", "stats")

@@ -1,6 +1,6 @@
 import pytest
 
-from graders.judge import Exercise, Group, Mistake, Question, WrongAnswer
+from graders.judge import Exercise, Group, Mistake, Oversight, Question, WrongAnswer
 from graders.judge.exercise import DeclarationError
 from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.local import Local
@@ -48,6 +48,16 @@ def with_case(reference, case, **options):
             "copy them",
         ),
         (lambda: with_case(as_set, (1,)), "not plain data"),
+        (lambda: with_case(parity, (1,), scale=100), "scale= takes a function"),
+        (lambda: with_case(parity, (1,), accepted=parity), "returns the list"),
+        (
+            lambda: Suite(Exercise(parity, groups=[Group("", 1, draw=lambda r: r.entier())]), ""),
+            r"test_declarations.py, line \d+: the draw= of parity raises AttributeError",
+        ),
+        (
+            lambda: with_case(parity, (1,), mistakes=[Oversight("o", "", lambda n: n[0])]).digest,
+            r"test_declarations.py, line \d+: the Oversight 'o' of parity raises TypeError",
+        ),
         (lambda: Question("q", "e", choices="abc", hint=""), "made of those letters"),
     ],
 )

@@ -1,4 +1,5 @@
 import stat
+import warnings
 import zipfile
 
 import pytest
@@ -33,6 +34,25 @@ def take(course, tmp_path):
 def submitted(course):
     root = course / "submitted"
     return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+
+def mark(course, student, score):
+    with Course.open(course).gradebook() as book, warnings.catch_warnings(action="ignore"):
+        book.add_submission("tp1", student).notebooks[0].grades[0].manual_score = score
+        book.db.commit()
+
+
+def marks(course):
+    """The manual marks of everyone on the roster."""
+    with Course.open(course).gradebook() as book:
+        grades = {
+            student.id: [g for s in student.submissions for g in s.notebooks[0].grades]
+            for student in book.students
+        }
+        return {
+            student: [g.manual_score for g in theirs if g.manual_score is not None]
+            for student, theirs in grades.items()
+        }
 
 
 @pytest.mark.parametrize(
@@ -152,7 +172,7 @@ def test_another_assignments_worksheet_places_nobody(course, take):
         {f"{LEA}/tp1.ipynb": A, "Max Roy_2_assignsubmission_file/tp1.ipynb": B},
         sheet(row(2, "Ana Blanc")),
     )
-    assert (submitted(course), len(done.problems)) == ({}, 2)
+    assert (submitted(course), len(done.problems), marks(course)) == ({}, 2, {})
 
 
 def test_collecting_twice_changes_nothing_and_a_resubmission_loses_nothing(course, take):
@@ -203,8 +223,64 @@ def test_a_groups_copy_goes_to_its_members_once_the_worksheet_is_given(course, t
     worksheet = sheet(
         row(1, "Ana Roy", group="Groupe 1-11"), row(2, "Bob Roy", group="Groupe 11-1")
     )
-    assert take(files, worksheet).withdrawn == ["groupe-1-11"]
+    mark(course, "groupe-1-11", 3)
+    done = take(files, worksheet)
+    assert done.withdrawn == {"groupe-1-11": ["ana-roy"]}
     assert submitted(course) == {"ana-roy/tp1/tp1.ipynb": A}
+    assert marks(course) == {"ana-roy": [3], "bob-roy": []}
+
+
+def test_revealing_blind_names_keeps_the_marks(course, take):
+    take({f"{LEA}/tp9.ipynb": B}, sheet(row(4217, "Léa Dupont", "lea@example.org")), "tp9")
+    files = {"Participant_8_assignsubmission_file/tp1.ipynb": A}
+    take(files)
+    mark(course, "participant-8", 0)
+    assert take(files, sheet(row(8, "Léa Dupont", "lea@example.org"))).absent == []
+    assert submitted(course) == {"lea-dupont/tp1/tp1.ipynb": A, "lea-dupont/tp9/tp9.ipynb": B}
+    assert marks(course) == {"lea-dupont": [0]}
+
+
+def test_an_identical_copy_in_another_section_withdraws_nobody(course, take):
+    take({f"{LEA}/tp1.ipynb": A}, sheet(row(4217, "Léa Dupont")))
+    take({"Bob Roy_5_assignsubmission_file/tp1.ipynb": A}, sheet(row(5, "Bob Roy")))
+    assert submitted(course) == {"lea-dupont/tp1/tp1.ipynb": A, "bob-roy/tp1/tp1.ipynb": A}
+
+
+def test_names_that_differ_only_in_order_are_not_merged(course, take):
+    done = take({"Thomas Martin.ipynb": A, "Martin Thomas.ipynb": B, "Ana.ipynb": A, "ana.zip": A})
+    assert ["one student or two" in problem for problem in done.problems[:2]] == [True, True]
+    assert [person.name.lower() for person in done.new] == ["ana"]
+
+
+def test_another_assignments_zip_is_refused_and_the_advice_undoes_a_slip(course, take):
+    def zip_from(first, content):
+        names = enumerate(("Ana Roy", "Bob Roy"), first)
+        return {f"{name}_{n}_assignsubmission_file/tp1.ipynb": content for n, name in names}
+
+    take(zip_from(1, B))
+    with pytest.raises(ArbresError, match=r"delete .*participants/tp1\.json"):
+        take(zip_from(11, A))
+    (course / ".arbres/participants/tp1.json").unlink()
+    assert len(take(zip_from(11, A)).replaced) == 2
+    assert submitted(course) == {"ana-roy/tp1/tp1.ipynb": A, "bob-roy/tp1/tp1.ipynb": A}
+
+
+@pytest.mark.parametrize("time", ["16.01.27 10:00", "1/16/27 10:00 AM"])
+def test_excel_may_shorten_years_and_lose_letters(course, take, time):
+    files = {"Michał Nowak_3_assignsubmission_file/tp1.ipynb": A}
+    assert take(files, sheet(row(3, "Micha? Nowak", time=time))).problems == []
+    assert submitted(course)["micha-nowak/tp1/timestamp.txt"] == b"2027-01-16 09:00:00 UTC"
+    assert [p.name for p in take(files, sheet(row(3, "Michał Nowak"))).unchanged] == [
+        "Michał Nowak"
+    ]
+
+
+def test_a_single_notebook_is_collected_but_not_submitted_itself(course, tmp_path):
+    (tmp_path / "TP1 Ana Roy.ipynb").write_bytes(A)
+    collect(Course.open(course), "tp1", tmp_path / "TP1 Ana Roy.ipynb", None)
+    assert submitted(course) == {"ana-roy/tp1/tp1.ipynb": A}
+    with pytest.raises(ArbresError, match="where collected work goes"):
+        collect(Course.open(course), "tp1", course / "submitted", None)
 
 
 def test_two_attempts_are_both_kept(course, take):

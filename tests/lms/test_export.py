@@ -3,15 +3,17 @@
 import shutil
 import zipfile
 
+import nbformat
 import pytest
 from nbgrader.api import Gradebook
 
 from graders.commands.exporting import export
 from graders.course.course import Course
 from graders.course.export import Scale
+from graders.course.master import grade_id
 from graders.errors import ArbresError
 from tests.lms.files import ENGLISH, FRENCH, read_csv, row, sheet, zipped
-from tests.support import arbres, blank, configure, refusal, solved, submit
+from tests.support import arbres, blank, configure, model, refusal, solved, submit
 
 ODD = "=Zoé [+], O'Neil"
 ROWS = [
@@ -114,6 +116,49 @@ def test_what_would_give_wrong_grades_is_refused(course):
         with pytest.raises(ArbresError, match=cause):
             exported(course, saved)
     assert not (course / "out.csv").exists()
+
+
+def test_only_a_csv_file_is_ever_written(course):
+    with pytest.raises(ArbresError, match="ending in"):
+        export(Course.open(course), "tp1", course / "gradebook.db")
+
+
+def statuses(course):
+    return {line[0]: (line[3], line[-2]) for line in exported(course)[1:]}
+
+
+def test_a_mark_given_before_a_resubmission_counts_only_once_confirmed(course):
+    def in_formgrader(student, cell, score):
+        with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
+            grade = gradebook.find_grade(cell, "tp1", "tp1", student)
+            grade.manual_score, grade.needs_manual_grade = score, False
+            gradebook.db.commit()
+
+    in_formgrader("lea-dupont", "test_sce", 1)
+    in_formgrader("zoe-o-neil", "test_sce", 3)
+    submit(course, "lea-dupont", solved())
+    submit(course, "zoe-o-neil", solved(gini=f"{model()['gini']}  # relu"))
+    assert "confirm in Formgrader: lea-dupont\n" in arbres(course, "grade", "tp1")
+    found = statuses(course)
+    assert (found["lea-dupont"], found["zoe-o-neil"]) == (("awaiting_mark", ""), ("graded", "19"))
+    in_formgrader("lea-dupont", "test_sce", 1)
+    assert statuses(course)["lea-dupont"] == ("graded", "17")
+
+
+def test_a_change_of_points_leaves_no_grade_until_the_next_grading(course):
+    master = nbformat.read(course / "source/tp1/tp1.ipynb", 4)
+    next(c for c in master.cells if grade_id(c) == "test_gini").metadata.nbgrader.points = 8
+    nbformat.write(master, course / "source/tp1/tp1.ipynb")
+    arbres(course, "release", "tp1")
+    assert statuses(course)["zoe-o-neil"] == ("not_graded", "")
+    assert "restored" not in arbres(course, "grade", "tp1")
+    assert statuses(course)["zoe-o-neil"] == ("graded", "24")
+
+
+def test_a_sheet_that_reveals_blind_names_is_filled_in_by_number(course):
+    path = course / ".arbres/participants/tp1.json"
+    path.write_text(path.read_text().replace("Léa Dupont", ""))
+    assert exported(course, sheet(row(1, "Ana Noir", "ana@example.org")))[1][5] == "80"
 
 
 def test_the_feedback_zip_names_each_participant_as_moodle_wants(course):
