@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 import warnings
 from collections.abc import Collection, Iterable
 from functools import lru_cache
@@ -18,7 +19,7 @@ ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 def statements(source: str) -> tuple[ast.stmt, ...]:
     """A cell's top-level statements, IPython's own lines aside; none if it is not Python."""
     if len(source) <= _MAX_CHARACTERS:
-        for text in (source, _MAGIC.sub(r"\1pass", source)):
+        for text in (source, textwrap.dedent(_MAGIC.sub(r"\1pass", source))):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     return tuple(ast.parse(text).body)

@@ -1,6 +1,7 @@
 """Run a rebuilt notebook in the sandbox, then judge its exercises from outside."""
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -99,13 +100,20 @@ class Execution:
         return verdicts
 
     def _ends(self) -> list[State]:
-        """The notebook at its end; also with its set-up run again, if the student overwrote it."""
+        """The notebook at its end; also with what the student overwrote defined again."""
         ends = [self.session.state()]
-        if self.skeleton.tests and _rebound(_written(self._after)) & self.skeleton.supplied:
-            for slot in self.skeleton.setup:
-                self.session.run(slot.source)
-            ends.append(self.session.state())
-        return ends
+        if not self.skeleton.tests:
+            return ends
+        written = _written(self._after)
+        overwritten = _rebound(written) & self.skeleton.supplied
+        again = [slot.source for slot in self.skeleton.setup if overwritten]
+        variables = _rebound([s for s in written if not isinstance(s, code.FUNCTIONS)])
+        for slot, piece in self.rebuilt.answers.items():
+            if isinstance(slot.item, Exercise) and slot.item.name in variables:
+                again += map(ast.unparse, slot.definitions(piece.source)[-1:])
+        for source in again:
+            self.session.run(source)
+        return [*ends, self.session.state()] if again else ends
 
     def _just_after(self, answer: Piece, name: str) -> list[State]:
         """The notebook just after an answer, if later cells overwrite a name that it may use."""
@@ -179,12 +187,16 @@ def _ordinary_score(slot: Slot, outputs: list[dict[str, Any]]) -> float:
 
 
 def _with_cell_error(verdict: Verdict, error: Error, is_function: bool) -> Verdict:
-    said = f"{error.name}: {error.message}"[:200].replace("`", "'")
+    message = re.sub(r"\(<[^<>]*>, line (\d+)\)$", r"(ligne \1)", error.message)
+    said = f"{error.name}: {message}"[:200].replace("`", "'")
     notes = [f"La cellule de votre réponse signale une erreur : `{said}`.", *verdict.notes]
     if is_function and error.name in _SYNTAX and verdict.mistake == "missing":
-        hint = (
-            "Python ne parvient pas à lire cette cellule, si bien que la fonction n'existe pas. "
-            "Vérifiez les deux-points, les parenthèses et l'indentation, puis exécutez-la."
+        hint = "Python ne parvient pas à lire cette cellule, si bien que la fonction n'existe pas. "
+        hint += (
+            "Elle contient un caractère invisible, sans doute venu d'un copier-coller : retapez "
+            "les espaces de la ligne indiquée."
+            if "non-printable" in message
+            else "Vérifiez les deux-points, les parenthèses et l'indentation, puis exécutez-la."
         )
         return msgspec.structs.replace(verdict, mistake="syntax", hint=hint, notes=notes)
     return msgspec.structs.replace(verdict, notes=notes)

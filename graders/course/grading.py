@@ -16,7 +16,7 @@ from graders.course.results import RESULTS, CellResult, Result
 from graders.course.submission import digest
 from graders.errors import ArbresError
 from graders.judge.verdict import Verdict
-from graders.lms.archive import is_notebook
+from graders.lms.archive import common_folder, is_notebook
 from graders.sandbox.process import Sandbox
 from graders.sandbox.session import Session
 
@@ -60,9 +60,6 @@ def _graded(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes])
     chosen = [choose(skeleton, files, names - {skeleton.name}) for skeleton in plan.skeletons]
     if not any(chosen):
         raise NeedsReview("other-assignment", ", ".join(filter(is_notebook, files)))
-    extra = companions.keys() - {*plan.support, *_EXPECTED}
-    if extra and plan.suites and not any(rebuilt and rebuilt.work for rebuilt in chosen):
-        raise NeedsReview("work-elsewhere", ", ".join(sorted(extra)))
     copies: dict[str, bytes] = {}
     exercises: dict[str, Verdict] = {}
     notebooks: dict[str, dict[str, CellResult]] = {}
@@ -83,6 +80,9 @@ def _graded(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes])
         notebooks[skeleton.name] = execution.cell_results(verdicts)
         exercises |= verdicts
         repairs += notices
+    extra = companions.keys() - {*plan.support, *_EXPECTED}
+    if extra and {verdict.mistake for verdict in exercises.values() if verdict.groups} == {"stub"}:
+        raise NeedsReview("work-elsewhere", ", ".join(sorted(extra)))
     score = sum(cell.score or 0 for cells in notebooks.values() for cell in cells.values())
     result = Result(
         status="graded",
@@ -123,7 +123,9 @@ def _companions(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
             f"{name}/".startswith(f"{ours}/") or ours.startswith(f"{name}/") for ours in reserved
         )
 
-    theirs = {
-        n: content for n, content in files.items() if not is_notebook(n) and not in_the_way(n)
-    }
+    folder = common_folder(tuple(name.split("/")) for name in files if is_notebook(name))
+    wrapper = "".join(f"{part}/" for part in folder)
+    beside = {n.removeprefix(wrapper): data for n, data in files.items() if n.startswith(wrapper)}
+    beside |= {name: files[name] for name in _EXPECTED if name in files}
+    theirs = {n: data for n, data in beside.items() if not is_notebook(n) and not in_the_way(n)}
     return theirs | plan.support

@@ -39,8 +39,12 @@ _WORDS = {
         "La cellule `{}` avait changé de type ; elle a retrouvé son type d'origine.",
     ),
     "rejoined": (
-        "joined a function that was cut across two cells",
-        "Une fonction était coupée entre deux cellules, qui ont été réunies.",
+        "joined a function that was cut across cells",
+        "Une fonction était coupée en plusieurs cellules, qui ont été réunies.",
+    ),
+    "unmerged": (
+        "took a statement out of the code cell with which it was merged",
+        "Un énoncé avait été fusionné avec une cellule de code ; il en a été retiré.",
     ),
     "redefined": (
         "{} is defined more than once; the last definition was graded",
@@ -72,15 +76,15 @@ _WORDS = {
     ),
     "unreadable": (
         "{} is not a readable notebook: it is cut short, or in another format",
-        "Le fichier `{}` est illisible : il est tronqué, ou ce n'est pas un notebook.",
+        "Le fichier `{}` est illisible : il est tronqué, ou son format n'est pas reconnu.",
     ),
     "other-assignment": (
         "{} holds no answer to this assignment: it may belong to another one",
         "Le fichier `{}` ne semble pas correspondre à ce devoir.",
     ),
     "work-elsewhere": (
-        "the notebook is untouched, but the work may be in {}",
-        "Votre notebook est vierge ; votre travail se trouve peut-être dans `{}`.",
+        "the exercises are untouched, but the work may be in {}",
+        "Votre notebook n'est pas complété ; votre travail se trouve peut-être dans `{}`.",
     ),
     "several-attempts": (
         "several attempts differ ({}): keep one of them",

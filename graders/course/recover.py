@@ -1,13 +1,16 @@
-"""Getting code back after a slip of the keyboard has turned it into text or cut it in two."""
+"""Getting code back after a slip of the keyboard has turned it into text or cut it up."""
 
 import ast
 import re
 import textwrap
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 
 from graders.course import code
 from graders.course.submission import Cell
 
+_MOST_PIECES = 10
 _FENCE = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r"\A#+ (?=def |import |from )")
 _BLOCK = re.compile(r"^(?:def |import |from \S+ import |@\w).*(?:\n(?:[ \t].*)?$)*", re.MULTILINE)
@@ -17,28 +20,49 @@ def as_code(text: str) -> str:
     """The Python in a Markdown cell: all of it, its fenced blocks, or its functions among prose."""
     text = _HEADING.sub("", text)
     for candidate in (text, "\n".join(_FENCE.findall(text))):
-        if any(map(code.bound, code.statements(textwrap.dedent(candidate)))):
+        if any(map(code.bound, code.statements(candidate))):
             return textwrap.dedent(candidate)
     return "\n".join(_BLOCK.findall(text)) or text
 
 
+def unmerged(cell: Cell, statements: Iterable[str]) -> Cell:
+    """A code cell without the master's texts that were merged into it."""
+    source = cell.source
+    if cell.kind == "code" and not code.statements(source):
+        for text in statements:
+            source = source.replace(text, "")
+    return replace(cell, source=source) if code.statements(source) else cell
+
+
 def rejoined(cells: list[Cell]) -> list[Cell]:
-    """The cells, with each indented one put back at the end of the function that it continues."""
-    joined: list[Cell] = []
-    for cell in cells:
-        indented = cell.source.lstrip("\n")[:1] in (" ", "\t") and cell.source.strip()
-        if indented and joined and cell.kind == joined[-1].kind == "code":
-            whole = f"{joined[-1].source}\n{cell.source}"
-            parsed = code.statements(whole)
-            if parsed and isinstance(parsed[-1], code.FUNCTIONS) and _needs_function(cell.source):
-                joined[-1] = replace(joined[-1], source=whole)
-                continue
-        joined.append(cell)
+    """The cells, with indented ones put back at the end of the function that they continue."""
+    joined, start = [], 0
+    while start < len(cells):
+        pieces = _pieces(cells[start : start + _MOST_PIECES])
+        joined.append(replace(cells[start], source="\n".join(pieces)))
+        start += len(pieces)
     return joined
+
+
+def _pieces(cells: list[Cell]) -> list[str]:
+    """The text of the first cell, and of those that finish its function."""
+    texts = [cells[0].source]
+    if cells[0].kind == "code":
+        texts += [cell.source for cell in takewhile(_may_continue, cells[1:])]
+    for end in range(len(texts), 1, -1):
+        if texts[end - 1].strip() and _needs_function(texts[end - 1]):
+            parsed = code.statements("\n".join(texts[:end]))
+            if any(isinstance(statement, code.FUNCTIONS) for statement in parsed):
+                return texts[:end]
+    return texts[:1]
+
+
+def _may_continue(cell: Cell) -> bool:
+    return cell.kind == "code" and cell.source.lstrip("\n")[:1] in ("", " ", "\t")
 
 
 def _needs_function(source: str) -> bool:
     """A whole cell that is merely indented by mistake stands on its own."""
-    own = code.statements(textwrap.dedent(source))
+    own = code.statements(source)
     outside = (s for s in own if not isinstance(s, code.FUNCTIONS))
     return not own or any(isinstance(n, ast.Return) for s in outside for n in ast.walk(s))

@@ -13,10 +13,11 @@ from nbgrader.utils import compute_checksum
 
 from graders.course import code
 from graders.course.notices import Notice
-from graders.course.recover import as_code, rejoined
+from graders.course.recover import as_code, rejoined, unmerged
 from graders.course.skeleton import Skeleton, Slot
 from graders.course.submission import Cell
 
+_DEFINITIONS = code.FUNCTIONS + code.IMPORTS + code.ASSIGNMENTS
 _ELSEWHERE = "# Cette réponse se trouve dans une autre cellule."
 
 
@@ -61,8 +62,12 @@ def rebuild(skeleton: Skeleton, cells: list[Cell]) -> Rebuilt:
 class _Repair:
     def __init__(self, skeleton: Skeleton, cells: list[Cell]) -> None:
         self.skeleton, self.slots = skeleton, skeleton.slots
-        self.cells = rejoined(cells)
-        self.notices = [Notice("rejoined")] if len(self.cells) < len(cells) else []
+        prose = [slot.visible for slot in self.slots if slot.kind == "markdown"]
+        apart = [unmerged(cell, prose) for cell in cells]
+        self.cells = rejoined(apart)
+        self.notices = [Notice("unmerged")] if apart != cells else []
+        if len(self.cells) < len(cells):
+            self.note("rejoined")
         self.pieces: list[Piece] = []
         self.answers: dict[Slot, Piece] = {}
 
@@ -112,7 +117,7 @@ class _Repair:
         return foreign
 
     def _restore(self, slot: Slot, cell: Cell, position: int) -> None:
-        """Put back the master's text, and keep in a cell of their own the definitions typed in."""
+        """Put back the master's text, and keep in a cell of its own the code typed in."""
         if not self._copies(slot):
             self.pieces.append(Piece(slot.kind, slot.source, position, slot))
         elif slot.grade_id:
@@ -124,17 +129,7 @@ class _Repair:
             self.note("restored", slot)
         if intact or slot.kind != "code":
             return
-        taken = self.skeleton.supplied.union(*map(code.bound, code.statements(slot.source)))
-        typed = code.statements(cell.source)
-        guarded = [line for s in typed if isinstance(s, ast.Try) for line in s.body]
-        added = [
-            statement
-            for statement in (*guarded, *typed)
-            if isinstance(statement, code.FUNCTIONS + code.IMPORTS + code.ASSIGNMENTS)
-            and not slot.holds(statement)
-            and not code.bound(statement) <= taken
-        ]
-        if added:
+        if added := _typed_into(self.skeleton, slot, cell.source):
             offset = -0.25 if slot.is_test else 0.25
             kept = "\n".join(textwrap.dedent(code.text_of(cell.source, [s])) for s in added)
             self.pieces.append(Piece("code", kept, position + offset))
@@ -249,6 +244,24 @@ class _Repair:
                 latest = max(latest, self.answers.get(slot, piece).position)
         rank = {slot: index for index, slot in enumerate(self.slots)}
         self.pieces.sort(key=lambda p: (p.position, rank[p.slot] if p.slot else -1))
+
+
+def _typed_into(skeleton: Skeleton, slot: Slot, source: str) -> list[ast.stmt]:
+    """What to keep of the student's edits to a locked cell."""
+    taken = skeleton.supplied.union(*map(code.bound, code.statements(slot.source)))
+    typed = code.statements(source)
+    guarded = [line for s in typed if isinstance(s, ast.Try) for line in s.body]
+    # An edited set-up could mislead an assert cell. The judge tries both versions, from outside.
+    harmless = slot in skeleton.setup and all(s.item for s in skeleton.slots if s.is_test)
+    return [
+        statement
+        for statement in (*guarded, *typed)
+        if not slot.holds(statement)
+        and (
+            (harmless and isinstance(statement, (ast.FunctionDef, ast.Expr)))
+            or (isinstance(statement, _DEFINITIONS) and not code.bound(statement) <= taken)
+        )
+    ]
 
 
 def _really_defines(slot: Slot, source: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any, Protocol
 
 from graders.judge.suite import Suite
@@ -48,6 +48,7 @@ class Attempt:
         def noted(needed: Suite) -> Callable[..., Any]:
             answer = needed.stand_in(self.suite)
 
+            @wraps(needed.exercise.reference)
             def call(*args: Any, **kwargs: Any) -> Any:
                 self.asked.add(needed.exercise.name)
                 return answer(*args, **kwargs)

@@ -29,14 +29,40 @@ class Failure:
 
 def explain(attempt: Attempt) -> tuple[Diagnosis | None, Counterexample]:
     suite, patterns = attempt.suite, attempt.suite.patterns
-    found = list(diagnoses(attempt.trials, patterns.lookalikes, patterns.zones))
-    failed = found[0].trials if found else [t for t in attempt.trials if t.fault]
+    trials = attempt.trials
+    if _merely_slow(attempt):
+        *trials, last = trials
+        if not any(trial.fault for trial in trials):
+            return Diagnosis("slow", HINTS["slow"], [last]), _too_slow(attempt)
+    found = list(diagnoses(trials, patterns.lookalikes, patterns.zones))
+    failed = found[0].trials if found else [t for t in trials if t.fault]
     failure = _minimal(attempt, min(failed, key=lambda t: size(t.case.args)))
     if failure.earlier:
         found = [Diagnosis("state", HINTS["state"], [failure.trial])]
     # Shrinking removes what the fault does not need: a kind of input that is gone was chance.
     confirmed = (d for d in found if suite.overlooks(d.id, failure.trial.case.args))
     return next(confirmed, None), _counterexample(attempt, failure)
+
+
+def _merely_slow(attempt: Attempt) -> bool:
+    """All cases share one time limit, so the one that met it may be no slower than the others."""
+    *earlier, last = attempt.trials
+    if not earlier or last.fault != TIMEOUT:
+        return False
+    return attempt.run([last.case], brief=True)[0].fault != TIMEOUT
+
+
+def _too_slow(attempt: Attempt) -> Counterexample:
+    smallest = min((trial.case for trial in attempt.trials), key=lambda case: size(case.args))
+    return Counterexample(
+        args=list(smallest.args),
+        code=f"%timeit {call_text(attempt.suite.exercise.name, smallest.args)}",
+        expected=show(smallest.accepted[0]),
+        got=TIMEOUT,
+        text=f"Votre fonction est juste sur les cas essayés, mais trop lente pour traiter les "
+        f"{len(attempt.suite.cases)} cas dans le temps imparti.",
+        earlier=[],
+    )
 
 
 def _minimal(attempt: Attempt, start: Trial) -> Failure:

@@ -1,5 +1,6 @@
 """One notebook in the sandbox. A death is local: the next request starts from a replay."""
 
+import inspect
 import pickle
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -111,7 +112,8 @@ class State:
         self, name: str, calls: Sequence[Args], stand_ins: StandIns, brief: bool = False
     ) -> list[Outcome]:
         """The outcome of each call, up to the first fatal one. All share one time limit."""
-        request = ("call", name, [pickle.dumps(args) for args in calls], list(stand_ins))
+        stated = {needed: _parameters(function) for needed, function in stand_ins.items()}
+        request = ("call", name, [pickle.dumps(args) for args in calls], stated)
         return self._request(request, len(calls), stand_ins, brief)
 
     def _request(
@@ -145,8 +147,14 @@ class State:
         return outcomes
 
 
+def _parameters(function: Callable[..., Any]) -> dict[str, bool]:
+    """Whether each is required, by name."""
+    parameters = inspect.signature(function).parameters
+    return {name: parameter.default is parameter.empty for name, parameter in parameters.items()}
+
+
 def _answer(stand_in: Callable[..., Any], args: Args, kwargs: dict[Any, Any]) -> bytes:
     try:
         return pickle.dumps((stand_in(*args, **kwargs), None))
     except Exception:  # the arguments are the student's, and the reference's words stay here
-        return pickle.dumps((None, "arguments contraires au contrat de la fonction appelée"))
+        return pickle.dumps((None, "a reçu des arguments contraires à son énoncé"))

@@ -8,6 +8,8 @@ import io
 import re
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
@@ -113,6 +115,15 @@ class Shell(InteractiveShell):
             outputs.error(error)
         self.events.trigger("post_execute")  # matplotlib shows its figures here
         return outputs.finished()
+
+    @contextmanager
+    def undisplayed(self) -> Iterator[None]:
+        """Nobody sees what a function displays while it is judged, and figures are slow to draw."""
+        vars(self.display_formatter)["format"] = lambda *args, **kwargs: ({}, {})
+        try:
+            yield
+        finally:
+            vars(self.display_formatter).pop("format", None)
 
     def _execute(self, source: str) -> None:
         self.execution_count += 1

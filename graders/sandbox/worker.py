@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from graders.sandbox.shell import Shell
+from graders.sandbox.signatures import Stated, Translator, translator
 from graders.sandbox.wire import HEADER
 from graders.student.plain import encode
 from graders.student.trial import MISSING, observe
@@ -24,6 +25,7 @@ class Worker:
         self._channel = channel
         self._reader = channel.makefile("rb")
         self._run_cell = shell.run
+        self._undisplayed = shell.undisplayed
         self._names = shell.user_ns
         self._room = output_room
         self._pid = os.getpid()
@@ -41,11 +43,12 @@ class Worker:
         seen = observe(lambda: sorted(value) if isinstance(value, set) else value, (), ())
         self._send({"type": "called", **seen})
 
-    def call(self, name: str, calls: list[bytes], stand_ins: list[str]) -> None:
+    def call(self, name: str, calls: list[bytes], stand_ins: dict[str, Stated]) -> None:
         function = self._names.get(name)
         with ExitStack() as stack:
-            for dependency in stand_ins:
-                stack.enter_context(self._standing_in(dependency, function))
+            stack.enter_context(self._undisplayed())
+            for dependency, stated in stand_ins.items():
+                stack.enter_context(self._standing_in(dependency, stated, function))
             for args in calls:
                 if callable(function):
                     self._send({"type": "called", **observe(function, loads(args), loads(args))})
@@ -53,10 +56,10 @@ class Worker:
                     self._send({"type": "called", "error": MISSING})
 
     @contextmanager
-    def _standing_in(self, name: str, caller: object) -> Iterator[None]:
+    def _standing_in(self, name: str, stated: Stated, caller: object) -> Iterator[None]:
         """Answer calls of `name` with the judge's values, even through an alias or a default."""
-        ask = self._asker(name)
         original = self._names.get(name)
+        ask = self._asker(name, translator(original, stated))
         with ExitStack() as undo:
             undo.callback(self._names.__setitem__, name, original)
             self._names[name] = ask
@@ -67,18 +70,18 @@ class Worker:
                 original.__code__, original.__kwdefaults__ = _relay.__code__, {"_ask": ask}
             yield
 
-    def _asker(self, name: str) -> Callable[..., Any]:
+    def _asker(self, name: str, translate: Translator) -> Callable[..., Any]:
         known: dict[bytes, bytes] = {}
 
         def ask(*args: Any, **kwargs: Any) -> Any:
-            value = encode((args, kwargs))
+            value = encode(translate(args, kwargs))
             key = dumps(value)
             if key not in known:
                 self._send({"type": "asked", "name": name, "value": value})
                 known[key] = self._receive()
             result, error = loads(known[key])
             if error:
-                raise ValueError(error)
+                raise ValueError(f"{name} {error}")
             return result
 
         return ask

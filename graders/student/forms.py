@@ -20,8 +20,12 @@ def read_answer(value: Any, choices: str) -> tuple[Answer | None, str | None]:
     """
     value = decode(encode(sorted(value, key=str) if isinstance(value, set) else value))
     if value is None:
-        advice = "" if choices else f" Si sa cellule signale une erreur : e{_COMMA[1:]}."
-        return None, "Cette question est restée sans réponse." + advice
+        number = "un nombre sans unité (pour les décimales, un point et non une virgule)"
+        form = "des lettres entre guillemets" if choices else number
+        return None, (
+            "Cette question est restée sans réponse. Dans sa cellule, gardez le nom de la variable "
+            f"et le signe `=`, et remplacez `None` par {form}."
+        )
     return _letters(value, choices) if choices else _number(value)
 
 

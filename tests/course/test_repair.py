@@ -95,6 +95,26 @@ def split(notebook):
     notebook.cells.insert(index(notebook, "gini") + 1, new_code_cell(f"    p0 ={tail}"))
 
 
+def split_in_three(notebook):
+    head, tail = cell(notebook, "gini").source.split("    p1 =")
+    middle, end = tail.split("    return")
+    cell(notebook, "gini").source = head
+    at = index(notebook, "gini") + 1
+    pieces = f"    p1 ={middle}", "", f"    return{end}\nprint(gini([0]))"
+    notebook.cells[at:at] = map(new_code_cell, pieces)
+
+
+def merge_the_statement(notebook):
+    statement = notebook.cells.pop(index(notebook, "gini") - 1)
+    cell(notebook, "gini").source = f"{statement.source}\n\n{cell(notebook, 'gini').source}"
+
+
+def extend_the_set_up(notebook):
+    setup, answer = cell(notebook, "outils"), cell(notebook, "meilleure_coupure")
+    setup.source = textwrap.indent(setup.source.replace("(donnees, j)", "(donnees, j, _=0)"), " ")
+    answer.source = answer.source.replace("seuils(donnees, j)", "seuils(donnees, j, 1)")
+
+
 def import_inside_the_try(notebook):
     setup, answer = cell(notebook, "outils"), cell(notebook, "gini")
     setup.source = setup.source.replace("try:\n", "try:\n    from math import fsum\n")
@@ -113,6 +133,10 @@ def scratch(source, before=None):
 
 DAMAGE = {
     "function cut in two": (split, "rejoined"),
+    "function cut in three, with a trial": (split_in_three, "rejoined"),
+    "statement merged into the answer": (merge_the_statement, "unmerged"),
+    "supplied function extended, and indented": (extend_the_set_up, "kept"),
+    "answer overwritten by a trial": (scratch("gini = gini([0])", "meilleure_coupure"), None),
     "import typed inside the set-up's try": (import_inside_the_try, "kept"),
     "conditional answer above the stub": (under_an_if_above_the_stub, None),
     "supplied function overwritten": (scratch("seuils = seuils(courriels, 1)", "gini"), None),
@@ -230,6 +254,19 @@ def test_the_work_is_found_under_any_name(grade, files, repair):
     assert (result.score, [notice.kind for notice in result.repairs]) == (20, [repair])
 
 
+def test_a_helper_file_is_found_beside_a_notebook_in_a_folder(grade):
+    files = {
+        "rendu/tp1.ipynb": solved(sce="from aide import sce"),
+        "rendu/aide.py": model()["sce"].encode(),
+    }
+    assert grade.files(files).result.score == 20
+
+
+def signed(notebook):
+    notebook.cells.insert(0, new_markdown_cell("Mes réponses sont dans tp1.py."))
+    return notebook
+
+
 def stripped(notebook):
     strip(notebook)
     return notebook
@@ -253,6 +290,7 @@ def another_tp():
         ({"tp1.ipynb": b"[" * 100_000}, "unreadable"),
         ({"tp1.ipynb": blank(), "tp1 (1).ipynb": b"{"}, "unreadable"),
         ({"tp1.ipynb": blank(), "mon travail.7z": b"7z"}, "work-elsewhere"),
+        ({"tp1.ipynb": signed(blank()), "tp1.py": b"..."}, "work-elsewhere"),
         ({"tp1.ipynb": stripped(blank("tp2"))}, "other-assignment"),
         ({"tp1.ipynb": solved("tp4")}, "other-assignment"),
         ({"tp1.pdf": b"%PDF-1.7"}, "no-notebook"),

@@ -84,6 +84,16 @@ def test_an_endless_loop_gets_the_full_time_limit_only_once():
     assert (verdict.mistake, sum(full_limits)) == ("endless", 1)
 
 
+def test_a_slow_answer_is_not_told_that_it_loops():
+    class Slow(Local):
+        def call(self, name, calls, stand_ins, brief=False):
+            outcomes = super().call(name, calls, stand_ins)
+            return outcomes if len(calls) < 5 else [*outcomes[:4], Outcome(error=TIMEOUT)]
+
+    verdict = judge_exercise(with_case(parity, (1,)), 2, [Slow(parity)])
+    assert verdict.mistake == "slow" and "trop lente" in verdict.counterexample.text
+
+
 NUMBER = Question("q", 0.81, within=0.005, hint="?", mistakes=[WrongAnswer("percent", "!", 81)])
 LETTERS = Question("q", "ac", choices="abcd", hint="?")
 

@@ -41,6 +41,8 @@ def test_a_right_number_passes_in_any_type(grade, expression):
         ("gini(etiquettes)", "recursion"),
         ("g ^ 2", "caret"),
         ("g[0]", "not-a-sequence"),
+        ("1", "constant"),
+        ("2 * p(1 - p)", "not-a-function"),
         ("g +", "syntax"),
         ("__import__('sklearn.tree')", "import"),
     ],
@@ -77,6 +79,33 @@ def test_a_stand_in_is_reached_through_a_default_argument(grade):
         .replace("(donnees):", "(donnees, f=gini):", 1)
     )
     assert grade(solved(gini=gini_returning("0"), meilleure_coupure=code)).score == 16
+
+
+@pytest.mark.parametrize(
+    ("parameters", "call"),
+    [
+        ("labels", "gini(labels="),
+        ("labels, n=None", "gini(n=0, labels="),
+        ("y=[]", "gini() + gini("),
+    ],
+)
+def test_a_stand_in_takes_the_students_own_parameters(grade, parameters, call):
+    caller = model()["meilleure_coupure"].replace("* gini(gauche)", f"* ({call}gauche))")
+    assert caller != model()["meilleure_coupure"]
+    assert (
+        grade(solved(gini=f"def gini({parameters}): return 7", meilleure_coupure=caller)).score
+        == 16
+    )
+
+
+def test_figures_cost_no_drawing_time_while_a_function_is_judged(grade):
+    slow = "import time\nclass Figure:\n    def _repr_png_(self): time.sleep(1)"
+    assert grade(solved(gini=gini_returning("display(Figure()) or g", slow))).score == 20
+
+
+def test_an_unordered_search_breaks_the_tie_rule(grade):
+    code = model()["meilleure_coupure"].replace("seuils(donnees, j)", "set(seuils(donnees, j))")
+    assert grade(solved(meilleure_coupure=code)).score == 19
 
 
 def test_an_answer_that_compensates_for_its_own_helper_keeps_the_better_score(grade):

@@ -85,7 +85,8 @@ ETAPE_ADABOOST: list[Mistake | Oversight] = [
     ),
     Mistake(
         "update-swapped",
-        "Vous alourdissez les exemples bien classés. Lesquels l'étape suivante doit-elle soigner ?",
+        "Vous alourdissez les exemples bien classés. Sur lesquels l'étape suivante doit-elle "
+        "insister ?",
         _Step(update=lambda w, a, right: w * exp(a if right else -a)),
     ),
     Mistake(

@@ -111,7 +111,8 @@ GINI: list[Mistake | Oversight] = [
     ),
     Mistake(
         "integer-division",
-        "Vos proportions valent toujours 0 ou 1. En Python, `//` est la division entière.",
+        "Vos proportions valent-elles presque toujours 0 ? Affichez-les pour le voir. Divisez-vous "
+        "avec `//`, qui est la division entière ?",
         _of_counts(lambda a, b: 1 - (a // (a + b)) ** 2 - (b // (a + b)) ** 2),
     ),
     Mistake(
@@ -231,8 +232,8 @@ SCE: list[Mistake | Oversight] = [
     ),
     Mistake(
         "no-square",
-        "Les écarts à la moyenne se compensent toujours. Le carré s'applique à chacun d'eux, "
-        "avant de les additionner.",
+        "Votre résultat est toujours nul. Élevez-vous chaque écart au carré avant de les "
+        "additionner ? Sans cela, les écarts à la moyenne se compensent.",
         _spread(term=lambda v, m: v - m),
     ),
     Mistake(

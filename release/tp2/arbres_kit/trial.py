@@ -20,7 +20,6 @@ TIMEOUT = "<timeout>"
 CRASH = "<crash>"
 
 _ENDINGS = {
-    MISSING: "n'est pas définie",
     TIMEOUT: "ne se termine pas dans le temps imparti",
     CRASH: "arrête brutalement Python",
     "MemoryError": "dépasse la mémoire autorisée",
@@ -116,6 +115,8 @@ def call_text(name: str, args: Args) -> str:
 def describe(trial: Trial, parameters: Sequence[str]) -> str:
     """A French sentence on a failed trial; code stands between backticks."""
     outcome = trial.outcome
+    if outcome.error == MISSING:
+        return "Votre notebook ne définit pas cette fonction."
     given = [f"`{name} = {arg!r}`" for name, arg in zip(parameters, trial.case.args, strict=False)]
     inputs = " et ".join(filter(None, [", ".join(given[:-1]), *given[-1:]]))
     start = f"Avec {inputs}, votre fonction" if inputs else "Votre fonction"

@@ -117,6 +117,8 @@ def _constant(trials: Sequence[Trial]) -> bool:
 def _resembling(trials: Sequence[Trial], lookalikes: Sequence[Lookalike]) -> Iterator[Diagnosis]:
     """The known mistake that fails most like these trials, unless another does just as well."""
     ranked = []
+    # Many mistakes give nearly the same result everywhere: a true constant must match exactly.
+    varies = len({repr(t.outcome.value) for t in trials}) > 1 or trials[0].outcome.error
     for known in lookalikes:
         pairs = [(t, o) for t, o in zip(trials, known.outcomes, strict=False) if o or not t.right]
         if any(o and not o.error for _, o in pairs):
@@ -124,7 +126,7 @@ def _resembling(trials: Sequence[Trial], lookalikes: Sequence[Lookalike]) -> Ite
             pairs = [(t, o) for t, o in pairs if t.right or not (o and o.error)]
         alike = [t for t, o in pairs if o and not t.right and _alike(t, o)]
         share = len(alike) / len(pairs)
-        if share == 1 or (share >= RESEMBLANCE and len(alike) >= 4):
+        if share == 1 or (varies and share >= RESEMBLANCE and len(alike) >= 4):
             ranked.append((share, Diagnosis(known.id, known.hint, alike)))
     ranked.sort(key=lambda item: -item[0])
     if len(ranked) == 1 or (ranked and ranked[0][0] > ranked[1][0]):

@@ -14,6 +14,8 @@ HINTS = {
     "stub": "Remplacez la ligne `raise NotImplementedError` par votre code.",
     "endless": "Cherchez une boucle dont la condition d'arrêt n'est jamais atteinte, ou un calcul "
     "refait un très grand nombre de fois.",
+    "slow": "Chaque appel se termine, mais prend trop de temps. Cherchez un calcul refait sans "
+    "nécessité, une attente ou un dessin à l'intérieur de la fonction.",
     "crash": "Une fonction ne doit pas quitter Python : elle se termine par un `return`.",
     "memory": "Cherchez une liste qui grandit sans fin, ou un tableau démesuré.",
     "recursion": "Les appels récursifs vont trop loin. Chaque appel porte-t-il sur un problème "
@@ -24,11 +26,16 @@ HINTS = {
     "import": "Votre code importe un module interdit ou absent. Tenez-vous-en à ceux que "
     "l'énoncé autorise.",
     "unset-variable": "Une variable est lue avant d'avoir reçu une valeur. Est-elle créée dans un "
-    "`if` ou une boucle où le programme ne passe pas toujours ?",
+    "`if` ou une boucle où le programme ne passe pas toujours ? Cache-t-elle une fonction du "
+    "même nom, comme dans `f = f(x)` ?",
+    "not-a-function": "Vous appelez, avec des parenthèses, une valeur qui n'est pas une fonction. "
+    "Une variable a-t-elle pris le nom d'une fonction, comme dans `sum = 0` ? Manque-t-il un `*` "
+    "devant une parenthèse ?",
     "caret": "En Python, la puissance s'écrit `**`. L'opérateur `^` a un tout autre sens.",
     "not-a-sequence": "Vous traitez un nombre comme une liste ou un tuple. Relisez dans l'énoncé "
     "la forme exacte des arguments, y compris ceux des fonctions que vous appelez.",
-    "signature": "Gardez les paramètres donnés par l'énoncé, dans le même ordre.",
+    "signature": "Une fonction, que nomme le message d'erreur, ne reçoit pas le bon nombre "
+    "d'arguments. Comparez sa définition et ses appels à ce que dit l'énoncé.",
     "mutation": "Les arguments appartiennent à l'appelant, qui s'en sert encore. `a.sort()` "
     "et `a[i] = …` les modifient, et `b = a` ne fait pas de copie : construisez une nouvelle "
     "liste, ou un nouveau dictionnaire.",
@@ -68,6 +75,7 @@ BY_MESSAGE = {
     r"positional argument": "signature",
     r"operand type\(s\) for \^": "caret",
     r"(int|float)' object is not (subscr|iter)|non-iterable (int|float)": "not-a-sequence",
+    r"object is not callable": "not-a-function",
     r"local variable": "unset-variable",
 }
 
