@@ -25,7 +25,8 @@ class Scale:
 
     @classmethod
     def parse(cls, text: str) -> "Scale":
-        if match := re.fullmatch(rf"({_NUMBER})[:-]({_NUMBER})(?::({_NUMBER}))?", text):
+        dotted = text.replace(",", ".")
+        if match := re.fullmatch(rf"({_NUMBER})[:-]({_NUMBER})(?::({_NUMBER}))?", dotted):
             scale = cls(float(match[1]), float(match[2]), float(match[3] or 0.01))
             if scale.low < scale.high and scale.step >= 0.01:
                 return scale

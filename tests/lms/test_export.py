@@ -174,7 +174,7 @@ def test_the_feedback_zip_names_each_participant_as_moodle_wants(course):
 
 
 def test_a_half_step_goes_to_the_student():
-    assert [Scale.parse("1:6:0.5").grade(share) for share in (0, 0.54, 0.55, 1.2)] == [1, 3.5, 4, 6]
+    assert [Scale.parse("1:6:0,5").grade(share) for share in (0, 0.54, 0.55, 1.2)] == [1, 3.5, 4, 6]
 
 
 def test_a_late_penalty_is_stored_and_an_extension_recomputes_it(course):
