@@ -88,8 +88,6 @@ def measure(folder: Path, students: int, size: int) -> None:
         min(timed(ours, "arbres", "grade", NAME, *only) for _ in range(3))
         for only in (["--student", "s00000"], [])
     )
-    aside = f"the first run, {start_up:.1f} s of start-up aside"
-    rows.append(("Nothing changed", again - start_up, aside, first - start_up))
     expected = [6 if number % 5 == 4 else 10 for number in range(students)]
     if scores(ours, NAME) != expected or scores(sample, NAME) != expected[:size]:
         sys.exit("The baseline scores do not agree.")
@@ -100,6 +98,10 @@ def measure(folder: Path, students: int, size: int) -> None:
     print("| Work | arbres | Against | Its time | Ratio |\n|---|---|---|---|---|")
     for work, seconds, other, theirs in rows:
         print(f"| {work} | {seconds:.1f} s | {other} | {theirs:.1f} s | {theirs / seconds:.1f} |")
+    print(
+        f"\nWith nothing changed: {again:.2f} s, against {start_up:.2f} s of start-up. "
+        f"Start-up aside, that is {(again - start_up) / (first - start_up):.0%} of the first run."
+    )
 
 
 def main() -> None:
