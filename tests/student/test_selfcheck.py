@@ -59,7 +59,8 @@ def test_it_points_to_the_failing_function_that_an_answer_calls():
     [
         "verifier('sce')",
         "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); verifier('sce')",
-        "import threading; threading.Thread(target=lambda: verifier('sce')).start()",
+        "from threading import Thread\n"
+        "(t := Thread(target=lambda: verifier('sce'))).start(); t.join()",
     ],
     ids=["plainly", "as a background job", "in another thread"],
 )
