@@ -8,6 +8,7 @@ from graders.course.choose import choose
 from graders.course.deadlines import TIMESTAMP, read_timestamp
 from graders.course.execute import Execution
 from graders.course.graded_copy import graded_copy
+from graders.course.inbox import RESERVED
 from graders.course.kit import KIT
 from graders.course.notices import NeedsReview, Notice
 from graders.course.plan import Plan
@@ -19,8 +20,6 @@ from graders.judge.verdict import Verdict
 from graders.lms.archive import common_folder, is_notebook
 from graders.sandbox.process import Sandbox
 from graders.sandbox.session import Session
-
-_EXPECTED = (TIMESTAMP, "submission_secret.txt", "requirements.txt")
 
 
 @dataclass(frozen=True)
@@ -80,9 +79,9 @@ def _graded(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes])
         notebooks[skeleton.name] = execution.cell_results(verdicts)
         exercises |= verdicts
         repairs += notices
-    extra = companions.keys() - {*plan.support, *_EXPECTED}
-    if extra and {verdict.mistake for verdict in exercises.values() if verdict.groups} == {"stub"}:
-        raise NeedsReview("work-elsewhere", ", ".join(sorted(extra)))
+    untouched = {verdict.mistake for verdict in exercises.values() if verdict.groups} == {"stub"}
+    if untouched and (extra := _own_files(plan, files)):
+        raise NeedsReview("work-elsewhere", ", ".join(extra))
     score = sum(cell.score or 0 for cells in notebooks.values() for cell in cells.values())
     result = Result(
         status="graded",
@@ -114,9 +113,20 @@ def _identity(
     }
 
 
+def _own_files(plan: Plan, files: dict[str, bytes]) -> list[str]:
+    """Those that are neither notebooks nor part of the release, in whatever folder."""
+    usual = (KIT, "requirements.txt", *RESERVED, *plan.support)
+    return sorted(
+        name
+        for name in files
+        if not is_notebook(name) and not any(f"/{known}/" in f"/{name}/" for known in usual)
+    )
+
+
 def _companions(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
     """The files beside the notebook: the student's, unless they are in the way of ours."""
-    reserved = {RESULTS, KIT, *plan.support, *(f"{s.name}.ipynb" for s in plan.skeletons)}
+    copies = (f"{skeleton.name}.ipynb" for skeleton in plan.skeletons)
+    reserved = {RESULTS, KIT, *RESERVED, *plan.support, *copies}
 
     def in_the_way(name: str) -> bool:
         return any(
@@ -126,6 +136,5 @@ def _companions(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
     folder = common_folder(tuple(name.split("/")) for name in files if is_notebook(name))
     wrapper = "".join(f"{part}/" for part in folder)
     beside = {n.removeprefix(wrapper): data for n, data in files.items() if n.startswith(wrapper)}
-    beside |= {name: files[name] for name in _EXPECTED if name in files}
     theirs = {n: data for n, data in beside.items() if not is_notebook(n) and not in_the_way(n)}
-    return theirs | plan.support
+    return theirs | {name: files[name] for name in RESERVED if name in files} | plan.support

@@ -259,7 +259,8 @@ def test_a_helper_file_is_found_beside_a_notebook_in_a_folder(grade):
         "rendu/tp1.ipynb": solved(sce="from aide import sce"),
         "rendu/aide.py": model()["sce"].encode(),
     }
-    assert grade.files(files).result.score == 20
+    graded = grade.files(files | {"rendu/timestamp.txt": b"2000-01-01 00:00:00 UTC"})
+    assert (graded.result.score, sorted(graded.files)) == (20, ["aide.py", "tp1.ipynb"])
 
 
 def signed(notebook):
@@ -291,6 +292,7 @@ def another_tp():
         ({"tp1.ipynb": blank(), "tp1 (1).ipynb": b"{"}, "unreadable"),
         ({"tp1.ipynb": blank(), "mon travail.7z": b"7z"}, "work-elsewhere"),
         ({"tp1.ipynb": signed(blank()), "tp1.py": b"..."}, "work-elsewhere"),
+        ({"tp1/tp1.ipynb": blank(), "mon travail.7z": b"7z"}, "work-elsewhere"),
         ({"tp1.ipynb": stripped(blank("tp2"))}, "other-assignment"),
         ({"tp1.ipynb": solved("tp4")}, "other-assignment"),
         ({"tp1.pdf": b"%PDF-1.7"}, "no-notebook"),
