@@ -55,6 +55,13 @@ def registered(gradebook: Gradebook, assignment: str) -> Any:
         ) from error
 
 
+def submission_of(gradebook: Gradebook, assignment: str, student: str) -> Any:
+    """The student's entry for an assignment, which is made if need be."""
+    # nbgrader links a new submission's rows before adding them, of which SQLAlchemy warns.
+    with warnings.catch_warnings(action="ignore"):
+        return gradebook.update_or_create_submission(assignment, student)
+
+
 def due_date(course: Course, assignment: str) -> datetime | None:
     with course.gradebook() as gradebook:
         due: datetime | None = registered(gradebook, assignment).duedate
@@ -83,12 +90,11 @@ def extend(course: Course, assignment: str, student: str, until: datetime | None
         raise ArbresError(f"{assignment} has no due date: set one with `arbres due`.")
     if until and until < due:
         raise ArbresError(f"That is before the due date of {assignment}.")
-    # nbgrader links a new submission's rows before adding them, of which SQLAlchemy warns.
-    with course.gradebook() as gradebook, warnings.catch_warnings(action="ignore"):
+    with course.gradebook() as gradebook:
         if student in course.students("submitted", assignment):
             gradebook.update_or_create_student(student)
         try:
-            submission = gradebook.update_or_create_submission(assignment, student)
+            submission = submission_of(gradebook, assignment, student)
         except MissingEntry as error:
             raise ArbresError(
                 f"No student {student!r}: `nbgrader db student list` shows the ids. A newcomer "

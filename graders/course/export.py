@@ -60,7 +60,7 @@ def plain_csv(
     rows = [["student", "name", "email", "status", *map(as_text, titles), *totals]]
     for standing in everyone:
         share = _share(standing)
-        figures = [standing.marks[key].score if key in standing.marks else None for key in cells]
+        figures = [standing.marks.get(key) for key in cells]
         figures += [None if share is None else standing.penalty, standing.score, standing.max_score]
         if scale:
             figures.append(None if share is None else scale.grade(share))

@@ -1,21 +1,20 @@
 """From an id that stood for a group or a blind number, to the students whom a sheet has named."""
 
 import shutil
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from graders.course.course import Course
+from graders.course.deadlines import submission_of
 
 
 def hand_over(course: Course, assignment: str, placeholder: str, heirs: Sequence[str]) -> None:
     """The heirs get its marks, comments and extension, where they have none of their own."""
-    # nbgrader links a new submission's rows before adding them, of which SQLAlchemy warns.
-    with course.gradebook() as gradebook, warnings.catch_warnings(action="ignore"):
+    with course.gradebook() as gradebook:
         student = gradebook.find_student(placeholder)
         for given in [s for s in student.submissions if s.assignment.name == assignment]:
             for heir in heirs:
-                _inherit(gradebook.update_or_create_submission(assignment, heir), given)
+                _inherit(submission_of(gradebook, assignment, heir), given)
             gradebook.remove_submission(assignment, placeholder)
         elsewhere = (placeholder in course.students("submitted", a) for a in course.assignments())
         if not student.submissions and not any(elsewhere):

@@ -28,13 +28,6 @@ CellKey = tuple[str, str]
 """A notebook's name and a grade id."""
 
 
-@dataclass(frozen=True)
-class Mark:
-    score: float | None
-    """None while the cell has no score, or a manual one that a resubmission has outdated."""
-    manual: bool
-
-
 @dataclass
 class Standing:
     student: str
@@ -45,7 +38,8 @@ class Standing:
     handed_in: bool = False
     result: Result | None = None
     """None unless what is in `submitted/` now has been graded, out of today's points."""
-    marks: dict[CellKey, Mark] = field(default_factory=dict)
+    marks: dict[CellKey, float | None] = field(default_factory=dict)
+    """None while a cell has no score, or a manual one that a resubmission has outdated."""
     comments: dict[CellKey, str] = field(default_factory=dict)
     """The instructor's manual comments."""
     submitted_at: datetime | None = None
@@ -56,14 +50,14 @@ class Standing:
     def status(self) -> Status:
         if self.result is None:
             return "not_graded" if self.handed_in else "absent"
-        if all(mark.score is not None for mark in self.marks.values()):
+        if None not in self.marks.values():
             return "graded"  # even a copy under review, once every cell is marked by hand
         return "needs_review" if self.result.cause else "awaiting_mark"
 
     @property
     def points_so_far(self) -> float:
         """The marks known, less the late penalty."""
-        return round(sum(mark.score or 0 for mark in self.marks.values()) - self.penalty, 6)
+        return round(sum(mark or 0 for mark in self.marks.values()) - self.penalty, 6)
 
     @property
     def score(self) -> float | None:
@@ -137,9 +131,7 @@ def _add_marks(db: Any, registered: Any, graded: dict[str, Standing]) -> None:
     for standing, row in rows(copies, COPY.c.late_submission_penalty):
         standing.penalty += row["late_submission_penalty"] or 0
     for standing, row in rows(copies.join(GRADE), GRADE):
-        score = None if row["needs_manual_grade"] else mark_of(row)
-        manual = row["manual_score"] is not None or bool(row["extra_credit"])
-        standing.marks[keys[row["cell_id"]]] = Mark(score, manual)
+        standing.marks[keys[row["cell_id"]]] = None if row["needs_manual_grade"] else mark_of(row)
     for standing, row in rows(copies.join(COMMENT), COMMENT):
         if row["manual_comment"]:
             standing.comments[keys[row["cell_id"]]] = row["manual_comment"]

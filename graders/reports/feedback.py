@@ -8,7 +8,7 @@ from graders.course.course import Course, write_atomically
 from graders.course.deadlines import TIMESTAMP, course_zone
 from graders.course.plan import load_skeletons
 from graders.course.results import CellResult
-from graders.course.standing import Mark, Standing
+from graders.course.standing import Standing
 from graders.judge.verdict import Verdict
 from graders.reports.environment import TEMPLATES
 from graders.reports.outline import Section, outline
@@ -22,7 +22,7 @@ class Work:
 
     section: Section
     cells: dict[str, CellResult]
-    marks: dict[str, Mark]
+    marks: dict[str, float | None]
     verdict: Verdict | None
     comment: str | None
 
@@ -36,7 +36,7 @@ class Work:
 
     @property
     def score(self) -> float | None:
-        return _total([mark.score for mark in self.marks.values()])
+        return _total(list(self.marks.values()))
 
     @property
     def adjusted_from(self) -> float | None:
@@ -111,7 +111,7 @@ def _work(standing: Standing, notebook: str, section: Section) -> Work:
     return Work(
         section,
         standing.result.notebooks.get(notebook, {}),
-        {name: standing.marks.get((notebook, name), Mark(None, False)) for name in section.points},
+        {name: standing.marks.get((notebook, name)) for name in section.points},
         standing.result.exercises.get(section.exercise or ""),
         standing.comments.get((notebook, section.cell)),
     )

@@ -55,9 +55,9 @@ def insights(skeletons: Sequence[Skeleton], graded: Sequence[Standing]) -> list[
 def _insight(notebook: str, slot: Slot, graded: Sequence[Standing]) -> Insight:
     scores, rests = [], []
     for standing in graded:
-        if (mark := standing.marks.get((notebook, slot.grade_id))) and mark.score is not None:
-            scores.append(mark.score)
-            rests.append(standing.points_so_far + standing.penalty - mark.score)
+        if (mark := standing.marks.get((notebook, slot.grade_id))) is not None:
+            scores.append(mark)
+            rests.append(standing.points_so_far + standing.penalty - mark)
     varied = len(set(scores)) > 1 and len({round(rest, 6) for rest in rests}) > 1
     enough = varied and len(scores) >= _LEAST_FOR_DISCRIMINATION
     points = slot.points or 0
