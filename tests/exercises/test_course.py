@@ -59,10 +59,10 @@ def test_other_right_answers_earn_all_the_automatic_points_out_of_twenty(tp, rel
 
 @pytest.mark.slow
 @each_tp
-def test_right_answers_earn_full_marks_under_twenty_secrets(tp, released):
-    for secret in range(20):
-        with Grading(released(tp), tp, f"secret {secret}") as grading:
-            assert lost_points(grading) == [], secret
+@pytest.mark.parametrize("secret", range(20))
+def test_right_answers_earn_full_marks_whatever_the_secret(tp, secret, released):
+    with Grading(released(tp), tp, f"secret {secret}") as grading:
+        assert lost_points(grading) == []
 
 
 @each_tp

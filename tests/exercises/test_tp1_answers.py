@@ -39,10 +39,10 @@ def test_right_answers_get_full_marks_and_wrong_ones_do_not(found):
 
 
 @pytest.mark.slow
-def test_whatever_the_secret(released):
-    for secret in range(50):
-        with Grading(released("tp1"), secret=f"secret {secret}") as grading:
-            assert misjudged(verdicts(grading)) == [], secret
+@pytest.mark.parametrize("secret", range(50))
+def test_whatever_the_secret(secret, released):
+    with Grading(released("tp1"), secret=f"secret {secret}") as grading:
+        assert misjudged(verdicts(grading)) == []
 
 
 def test_answers_written_from_the_statement_alone_are_judged_as_labelled(grade):
