@@ -16,9 +16,9 @@ from random import Random
 
 import nbformat
 
-from graders.course.answers import filled, model_answers
-from graders.course.master import read_master
 from graders.lms.table import csv_bytes
+from graders.notebook.master import read_master
+from graders.notebook.model_answers import filled, model_answers
 
 ANSWERS = Path(__file__).parent.parent / "tests" / "data" / "answers.jsonl"
 COMMANDS = {

@@ -16,7 +16,7 @@ import nbformat
 from nbgrader.api import Gradebook
 
 from benchmarks.baseline import NAME, make_course, write
-from graders.course.answers import filled, model_answers
+from graders.notebook.model_answers import filled, model_answers
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

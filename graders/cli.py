@@ -12,7 +12,7 @@ import typer
 from graders.errors import ArbresError
 
 if TYPE_CHECKING:
-    from graders.course.course import Course
+    from graders.course.folder import Course
 
 app = typer.Typer(
     help="Release, grade and return notebooks. Commands act on the course in the current folder.",
@@ -30,7 +30,7 @@ _DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
 
 
 def here() -> "Course":
-    from graders.course.course import Course
+    from graders.course.folder import Course
 
     return Course.open(Path.cwd())
 
@@ -46,7 +46,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a course."""
-    from graders.course.create import create_course
+    from graders.authoring.new_course import create_course
 
     create_course(folder)
     print(f"Made a course in {folder}. Keep it private: it holds the model answers.")
@@ -164,7 +164,7 @@ def check(assignments: Assignments = None, no_sandbox: NoSandbox = False) -> Non
 @app.command()
 def new(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Start an assignment of your own, from a small one that works."""
-    from graders.course.scaffold import scaffold
+    from graders.authoring.new_assignment import scaffold
 
     for path in scaffold(here(), name):
         print(f"Wrote {path}")

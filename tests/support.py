@@ -10,11 +10,11 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from graders.course.answers import filled, model_answers
-from graders.course.course import Course
-from graders.course.grading import grade_submission
-from graders.course.plan import load_plan
-from graders.sandbox.process import Sandbox, can_confine
+from graders.course.folder import Course
+from graders.grading.assignment_plan import load_plan
+from graders.grading.one_submission import grade_submission
+from graders.notebook.model_answers import filled, model_answers
+from graders.sandbox.host.process import Sandbox, can_confine
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from graders.course.course import Course
+from graders.course.folder import Course
 from graders.errors import ArbresError
 from tests.support import arbres, configure, refusal, results, run, solved, submit
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from graders.authoring.proof import prove
 from graders.commands.output import counted, say
-from graders.course.check import prove
-from graders.course.course import Course
+from graders.course.folder import Course
 from graders.errors import ArbresError
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from graders.commands.deadlines import say_untimed
 from graders.commands.output import columns, say
-from graders.course.collect import collect as collect_files
-from graders.course.course import Course
+from graders.course.folder import Course
+from graders.intake.collect import collect as collect_files
 
 
 def collect(course: Course, assignment: str, path: Path, worksheet: Path | None) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from graders.commands.output import counted, say
-from graders.course import deadlines
-from graders.course.course import Course
-from graders.course.results import Result
-from graders.course.standing import standings
+from graders.course.folder import Course
 from graders.lms.dates import read_moment
+from graders.records import deadlines
+from graders.records.results import Result
+from graders.records.standing import standings
 
 
 def due(course: Course, assignment: str, when: str | None) -> None:

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import counted, say
-from graders.course.course import Course, write_atomically
-from graders.course.export import Scale, plain_csv, sheet_shares
-from graders.course.plan import load_skeletons
-from graders.course.standing import standings
+from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.files import write_atomically
+from graders.intake.sheet_shares import sheet_shares
 from graders.lms.sheets import filled, read_sheet
+from graders.records.export import Scale, plain_csv
+from graders.records.released_cells import load_skeletons
+from graders.records.standing import standings
 
 _WITHOUT_GRADE = {
     "not_graded": "are not graded yet (run `arbres grade`)",

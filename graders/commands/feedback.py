@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from graders.commands.output import counted, progress, say
-from graders.course.course import Course
-from graders.course.standing import standings
-from graders.course.workers import in_parallel
+from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.grading.executors import in_parallel
+from graders.records.standing import standings
 from graders.reports.feedback import Feedback
 from graders.reports.moodle_zip import write_moodle_zip
 

@@ -2,11 +2,11 @@
 
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import columns, counted, progress, say
-from graders.course.batch import Change, grade_class
-from graders.course.course import Course
-from graders.course.plan import load_plan
-from graders.course.results import Result
+from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.grading.assignment_plan import load_plan
+from graders.grading.whole_class import Change, grade_class
+from graders.records.results import Result
 
 
 def grade(

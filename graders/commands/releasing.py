@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from graders.authoring.release import release
 from graders.commands.output import say
-from graders.course.course import Course
-from graders.course.release import release
+from graders.course.folder import Course
 
 
 def release_all(course: Course, assignments: Sequence[str]) -> None:

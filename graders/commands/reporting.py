@@ -1,7 +1,7 @@
 """`arbres report`."""
 
 from graders.commands.output import say
-from graders.course.course import Course
+from graders.course.folder import Course
 from graders.reports.class_report import write_report
 
 

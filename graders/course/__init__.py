@@ -1,1 +1,5 @@
-"""The nbgrader side: release, repair, grade, gradebook, plugins."""
+"""A course's folder and its settings."""
+
+from pathlib import Path
+
+__path__.append(str(Path(__file__).parents[1] / "former" / "course"))

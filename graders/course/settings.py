@@ -6,7 +6,7 @@ from traitlets.config import Config
 
 from graders.errors import ArbresError
 
-_PLUGINS = "graders.course.plugins"
+_OURS = "graders.authoring.release_steps"
 _STOCK = "nbgrader.preprocessors"
 _SETTINGS = {
     "Arbres": ("sandbox", "timezone"),
@@ -34,7 +34,7 @@ def use_arbres(c: Config) -> None:
         f"{_STOCK}.IncludeHeaderFooter",
         f"{_STOCK}.InstantiateTests",
         f"{_STOCK}.LockCells",
-        f"{_PLUGINS}.ClearAnswers",
+        f"{_OURS}.ClearAnswers",
         f"{_STOCK}.ClearOutput",
         f"{_STOCK}.CheckCellMetadata",
         f"{_STOCK}.ComputeChecksums",
@@ -43,13 +43,13 @@ def use_arbres(c: Config) -> None:
         f"{_STOCK}.ClearMarkScheme",
         f"{_STOCK}.ComputeChecksums",
         f"{_STOCK}.CheckCellMetadata",
-        f"{_PLUGINS}.AddKitAndRefuseLeaks",
+        f"{_OURS}.AddKitAndRefuseLeaks",
     ]
     # A written answer's cell may hold its marking guide: its checksum does not cover its text.
     c.ClearMarkScheme.enforce_metadata = False
     c.ClearSolutions.text_stub = "À compléter : remplacez ce texte par votre réponse."
-    c.AssignLatePenalties.plugin_class = "graders.course.deadlines.LatePenalty"
-    c.Autograde.exporter_class = f"{_PLUGINS}.SandboxedGrading"
+    c.AssignLatePenalties.plugin_class = "graders.records.deadlines.LatePenalty"
+    c.Autograde.exporter_class = "graders.grading.autograde_plugin.SandboxedGrading"
     c.Autograde.sanitize_preprocessors = []
     c.Autograde.autograde_preprocessors = []
     c.GenerateFeedback.exporter_class = "graders.reports.plugin.FeedbackPages"

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import nbformat
 from nbformat import NotebookNode
 
-from graders.course.master import grade_id
 from graders.lms.table import csv_bytes
+from graders.notebook.master import grade_id
 
 DUE = "2027-01-15 23:59"
 _ON_TIME, _LATE = "vendredi 15 janvier 2027, 18:30", "samedi 16 janvier 2027, 09:12"

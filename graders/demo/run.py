@@ -3,18 +3,19 @@
 import shutil
 from pathlib import Path
 
+from graders.authoring.new_course import create_course
 from graders.commands import collecting, deadlines, exporting, grading, releasing, reporting
 from graders.commands.feedback import feedback
 from graders.commands.output import say
-from graders.course.answers import model_answers
-from graders.course.course import CONFIG, Course, write_atomically
-from graders.course.create import create_course
-from graders.course.master import read_master
-from graders.course.standing import standings
+from graders.course.folder import CONFIG, Course
 from graders.demo.moodle import DUE, moodle_files
 from graders.demo.students import simulated_class
 from graders.errors import ArbresError
-from graders.sandbox.process import can_confine
+from graders.files import write_atomically
+from graders.notebook.master import read_master
+from graders.notebook.model_answers import model_answers
+from graders.records.standing import standings
+from graders.sandbox.host.process import can_confine
 
 TP = "tp1"
 _MOODLE_FILES = ("rendus.zip", "notes.csv", "notes-remplies.csv")

@@ -5,7 +5,7 @@ from random import Random
 
 from nbformat import NotebookNode
 
-from graders.course.answers import filled
+from graders.notebook.model_answers import filled
 
 SIZE = 30
 

@@ -12,8 +12,8 @@ from graders.exercises.common import BARRED, EDGES, RANDOM, one
 from graders.exercises.mistakes import adaboost_step, impurity
 from graders.exercises.mistakes import splits as split_search
 from graders.judge import Exercise, Group
+from graders.kit.plain import TOLERANCE
 from graders.student.data import courriels, loyers
-from graders.student.plain import TOLERANCE
 
 Pairs = Sequence[tuple[float, float]]
 

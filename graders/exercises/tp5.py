@@ -13,8 +13,8 @@ from graders.exercises import draws
 from graders.exercises.common import BARRED, EDGES, RANDOM
 from graders.exercises.mistakes import boosting, gradient
 from graders.judge import Exercise, Group, Question, WrongAnswer
+from graders.kit.plain import TOLERANCE
 from graders.student.data import courriels, loyers
-from graders.student.plain import TOLERANCE
 
 Rows = Sequence[Row]
 

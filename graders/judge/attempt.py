@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from graders.judge.suite import Suite
 from graders.judge.verdict import GroupScore
-from graders.student.trial import Args, Case, Outcome, Trial
+from graders.kit.trial import Args, Case, Outcome, Trial
 
 StandIns = Mapping[str, Callable[..., Any]]
 

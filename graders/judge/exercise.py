@@ -10,8 +10,8 @@ from random import Random
 from typing import Any
 
 from graders.errors import ArbresError
-from graders.student.symptoms import HINTS
-from graders.student.trial import Args
+from graders.kit.symptoms import HINTS
+from graders.kit.trial import Args
 
 
 class DeclarationError(ArbresError):

@@ -7,9 +7,9 @@ from graders.judge.attempt import Attempt
 from graders.judge.shrink import shrink
 from graders.judge.suite import size
 from graders.judge.verdict import Counterexample
-from graders.student.diagnosis import Diagnosis, diagnoses
-from graders.student.symptoms import HINTS
-from graders.student.trial import CRASH, MISSING, TIMEOUT, Args, Trial, call_text, describe, show
+from graders.kit.diagnosis import Diagnosis, diagnoses
+from graders.kit.symptoms import HINTS
+from graders.kit.trial import CRASH, MISSING, TIMEOUT, Args, Trial, call_text, describe, show
 
 # Budgets count probes, not seconds, so that the result does not depend on the machine.
 PROBES = 300

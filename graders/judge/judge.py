@@ -8,9 +8,9 @@ from graders.judge.exercise import Question
 from graders.judge.explain import explain
 from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
-from graders.student.forms import Answer, read_answer
-from graders.student.plain import same
-from graders.student.trial import TIMEOUT, Trial, show
+from graders.kit.forms import Answer, read_answer
+from graders.kit.plain import same
+from graders.kit.trial import TIMEOUT, Trial, show
 
 
 def judge_exercise(

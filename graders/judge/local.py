@@ -9,7 +9,7 @@ from graders.judge.exercise import Mistake, Oversight, Question
 from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
-from graders.student.trial import Args, Outcome, outcome_of
+from graders.kit.trial import Args, Outcome, outcome_of
 
 
 @dataclass(frozen=True)

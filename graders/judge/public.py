@@ -6,8 +6,8 @@ from typing import Any
 
 from graders.judge.exercise import Exercise, Item, Question
 from graders.judge.suite import Patterns, declared, drawn, size
-from graders.student.plain import encode
-from graders.student.trial import Case, Outcome
+from graders.kit.plain import encode
+from graders.kit.trial import Case, Outcome
 
 _DRAWN, _KEPT = 30, 16
 

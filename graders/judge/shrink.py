@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from graders.student.plain import leaves
+from graders.kit.plain import leaves
 
 T = TypeVar("T")
 Path = tuple[Any, ...]

@@ -17,9 +17,9 @@ from graders.judge.exercise import (
     blamed,
     require_tuples,
 )
-from graders.student.diagnosis import Lookalike, Zone
-from graders.student.plain import Opaque, decode, encode, leaves
-from graders.student.trial import Args, Case, Trial, call_text, outcome_of
+from graders.kit.diagnosis import Lookalike, Zone
+from graders.kit.plain import Opaque, decode, encode, leaves
+from graders.kit.trial import Args, Case, Trial, call_text, outcome_of
 
 _ATTEMPTS_PER_CASE = 50
 _REMEMBERED = 20_000

@@ -5,9 +5,10 @@ import statistics
 from pathlib import Path
 from urllib.parse import quote
 
-from graders.course.course import Course, write_atomically
-from graders.course.plan import load_skeletons
-from graders.course.standing import Standing, standings
+from graders.course.folder import Course
+from graders.files import write_atomically
+from graders.records.released_cells import load_skeletons
+from graders.records.standing import Standing, standings
 from graders.reports.environment import TEMPLATES
 from graders.reports.insights import distribution, insights
 

@@ -4,12 +4,14 @@ import hmac
 from dataclasses import dataclass
 from pathlib import Path
 
-from graders.course.course import Course, write_atomically
-from graders.course.deadlines import TIMESTAMP, course_zone
-from graders.course.plan import load_skeletons
-from graders.course.results import CellResult
-from graders.course.standing import Standing
+from graders.course.folder import Course
+from graders.files import write_atomically
 from graders.judge.verdict import Verdict
+from graders.records.deadlines import course_zone
+from graders.records.released_cells import load_skeletons
+from graders.records.results import CellResult
+from graders.records.standing import Standing
+from graders.records.submitted_files import TIMESTAMP
 from graders.reports.environment import TEMPLATES
 from graders.reports.outline import Section, outline
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graders.course.skeleton import Skeleton, Slot
-from graders.course.standing import Standing
 from graders.judge.verdict import Verdict
+from graders.notebook.expected_cells import Skeleton, Slot
+from graders.records.standing import Standing
 
 BINS = 10
 _LEAST_FOR_DISCRIMINATION = 5

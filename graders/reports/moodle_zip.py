@@ -5,8 +5,9 @@ import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from graders.course.course import Course, write_atomically
-from graders.course.roster import participants
+from graders.course.folder import Course
+from graders.files import write_atomically
+from graders.intake.roster import participants
 from graders.lms.layouts import moodle_feedback_name
 
 

@@ -8,8 +8,8 @@ from nbformat.v4 import new_markdown_cell
 from nbgrader.preprocessors import ClearMarkScheme
 from traitlets.config import Config
 
-from graders.course.skeleton import Skeleton, Slot
 from graders.judge.exercise import Question
+from graders.notebook.expected_cells import Skeleton, Slot
 from graders.reports.markup import master_markdown
 
 _HEADING = re.compile(r"\A#{1,6} +(.+)")

@@ -6,9 +6,9 @@ from typing import Any
 from nbconvert.exporters import Exporter
 from nbgrader.converters.base import NbGraderException
 
-from graders.course.course import Course
-from graders.course.standing import Standing, standings
+from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.records.standing import Standing, standings
 from graders.reports.feedback import Feedback
 
 
@@ -39,8 +39,7 @@ class FeedbackPages(Exporter):
 
     def _class(self, assignment: str) -> tuple[Feedback, dict[str, Standing]]:
         if assignment not in self._classes:
-            converter: Any = self.parent
-            course = Course(converter.config, converter.coursedir)
+            course = Course.of(self.parent)
             graded = course.students("autograded", assignment)
             asked = [s for s in graded if fnmatchcase(s, course.directory.student_id)]
             with course.locked():

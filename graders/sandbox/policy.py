@@ -1,8 +1,12 @@
 """What a sandbox may use and what it must not see."""
 
+import struct
 from typing import Annotated
 
 from msgspec import Meta, Struct
+
+HEADER = struct.Struct("!I")
+"""Each message between host and guest starts with its length."""
 
 Seconds = Annotated[float, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=1)]

@@ -1,15 +1,7 @@
 """The folder in which a fork works."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from uuid import uuid4
-
-
-def fill(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write `files`, given by relative path, under `folder`."""
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
 
 
 def empty(folder: Path) -> None:

@@ -1,10 +1,8 @@
-"""La boîte à outils du cours : données, vérifications et dessins.
+"""The trees course's data and plots. A notebook that imports one from `arbres_kit` ships it.
 
-Gardez ce dossier à côté du notebook, sans le modifier.
+These modules import only each other, by relative imports, and never the rest of this package.
 """
 
-# Students receive this package as `arbres_kit`, so it imports only itself, by relative imports,
-# and the standard library. Drawing code imports numpy and matplotlib when it is called.
-from .selfcheck import verifier
+from pathlib import Path
 
-__all__ = ["verifier"]
+__path__.append(str(Path(__file__).parents[1] / "former" / "student"))

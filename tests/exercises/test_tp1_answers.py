@@ -7,8 +7,8 @@ import pytest
 import arbres_ref
 from graders.exercises import tp1
 from graders.judge.suite import Suite
+from graders.kit.plain import decode, encode, same
 from graders.student.data import courriels
-from graders.student.plain import decode, encode, same
 from tests.support import DATA, Grading, shared_answers, solved
 
 ANSWERS = shared_answers()

@@ -6,7 +6,7 @@ from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.local import Local
 from graders.judge.mutants import mutants
 from graders.judge.suite import Suite
-from graders.student.trial import TIMEOUT, Outcome
+from graders.kit.trial import TIMEOUT, Outcome
 
 DRAWN = Group("Au hasard", 1, draw=lambda random: (random.randrange(1000),))
 

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graders.judge.shrink import shrink
-from graders.student.plain import leaves
+from graders.kit.plain import leaves
 
 
 def test_a_list_shrinks_to_the_item_that_matters():

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from graders.course.answers import filled
-from graders.course.course import Course
+from graders.course.folder import Course
+from graders.notebook.model_answers import filled
 from graders.reports.markup import code_spans, highlighted, master_markdown, typed_markdown
 from tests.support import arbres, configure, model, refusal, results, run, solved, submit
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import msgspec
 from nbformat.v4 import new_code_cell
 
-from graders.sandbox.process import Sandbox
+from graders.sandbox.host.process import Sandbox
 from tests.support import model, solved
 
 SHORT = {"cell_seconds": 0.3, "exercise_seconds": 0.4, "memory_mb": 100, "output_kb": 16}

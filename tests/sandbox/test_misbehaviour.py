@@ -2,7 +2,7 @@
 
 import pytest
 
-from graders.sandbox.process import Death, Fork
+from graders.sandbox.host.process import Death, Fork
 from tests.sandbox.notebooks import LOOP, lost, outputs, said, starting_with, with_cells
 from tests.support import model, solved
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
 
-from .selfcheck import GRADING
-
 P = ParamSpec("P")
+GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
 
 # Told apart with any colour vision; markers differ too.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#555555"

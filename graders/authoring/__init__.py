@@ -1,0 +1,1 @@
+"""Making and proving assignments: init, new, release, the leak check, check."""

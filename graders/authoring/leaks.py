@@ -1,0 +1,119 @@
+"""What must never be in a release: model answers, reference code, hidden cases, the secret."""
+
+import ast
+import inspect
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+import arbres_ref
+from graders.judge.exercise import Exercise, Item
+from graders.judge.public import public_cases
+from graders.judge.suite import Suite
+from graders.kit.plain import encode
+from graders.notebook import syntax
+from graders.notebook.master import grade_id
+
+_REGION = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)(.*?)END \1", re.DOTALL)
+_MARKERS = [
+    f"{edge}{what}"
+    for edge in ("BEGIN", "END", "DEBUT", "FIN")
+    for what in ("SOLUTION", "HIDDENTESTS", "MARKSCHEME")
+]
+_TELLING = 40  # characters: shorter text can be anywhere by chance
+
+
+def leaks(
+    master: NotebookNode,
+    released: NotebookNode,
+    files: Mapping[str, bytes],
+    items: Mapping[str, Item],
+    secret: str,
+) -> Iterator[str]:
+    """Each leak in a released notebook and the `files` that go with it, in a few words."""
+    yield from _stray_markers(released)
+    yield from _unhollowed(released, items)
+    texts = {name: content.decode(errors="replace") for name, content in files.items()}
+    texts["the notebook"] = "\n".join(cell.source for cell in released.cells)
+    exercises = [item for item in items.values() if isinstance(item, Exercise)]
+    private = [*_regions(master), *_reference_code(exercises)]
+    cases = list(_hidden_cases(exercises, secret))
+    for name, text in texts.items():
+        squeezed = _squeeze(text)
+        lines = set(map(_squeeze, text.splitlines()))
+        if secret in text:
+            yield f"{name} holds the course's secret"
+        if re.search(r"\b(import|from)\s+arbres_ref\b", text) or "arbres_ref" in name:
+            yield f"{name} uses the reference, arbres_ref"
+        yield from (f"{name} holds {what}" for what, body in private if _quotes(lines, body))
+        yield from (f"{name} holds {what}" for what, case in cases if case in squeezed)
+
+
+def _squeeze(text: str) -> str:
+    return "".join(text.split())
+
+
+def _stray_markers(released: NotebookNode) -> Iterator[str]:
+    """nbgrader removes every marker that it knows, so one that is left was mistyped."""
+    for cell in released.cells:
+        for line in cell.source.splitlines():
+            letters = re.sub("[^A-Z]", "", line.upper().replace("É", "E"))
+            marked = line.lstrip().startswith(("#", "=", "<!--")) or line.isupper()
+            if marked and any(SequenceMatcher(None, letters, m).ratio() > 0.85 for m in _MARKERS):
+                yield f"{line.strip()!r} looks like a mistyped marker"
+
+
+def _unhollowed(released: NotebookNode, items: Mapping[str, Item]) -> Iterator[str]:
+    for cell in released.cells:
+        if isinstance(item := items.get(f"test_{grade_id(cell)}"), Exercise):
+            defined = [s for s in syntax.statements(cell.source) if item.name in syntax.bound(s)]
+            if len(defined) != 1 or not syntax.is_hollow(defined[0]):
+                yield (
+                    f"the cell {item.name} is not a stub: put the function's whole body, and "
+                    "not its def line, between ### BEGIN SOLUTION and ### END SOLUTION"
+                )
+
+
+def _regions(master: NotebookNode) -> Iterator[tuple[str, str]]:
+    names = {
+        "SOLUTION": "model answer",
+        "HIDDEN TESTS": "hidden tests",
+        "MARK SCHEME": "marking guide",
+    }
+    for cell in master.cells:
+        for kind, body in _REGION.findall(cell.source):
+            yield f"the {names[kind]} of {grade_id(cell)}", body
+
+
+def _reference_code(exercises: list[Exercise]) -> Iterator[tuple[str, str]]:
+    if not exercises:
+        return
+    sources = [path.read_text("utf-8") for path in Path(arbres_ref.__file__).parent.glob("*.py")]
+    sources += [textwrap.dedent(inspect.getsource(exercise.reference)) for exercise in exercises]
+    for source in sources:
+        for function in syntax.statements(source):
+            if isinstance(function, ast.FunctionDef):
+                body = function.body[1:] if ast.get_docstring(function) else function.body
+                yield f"the reference's {function.name}", syntax.text_of(source, body)
+
+
+def _quotes(lines: set[str], body: str) -> bool:
+    """Whether most of `body` is among `lines`. Two pieces of code may share a line or two."""
+    own = [line for line in map(_squeeze, body.splitlines()) if line.strip("#=")]
+    found = sum(len(line) for line in own if line in lines)
+    return found >= _TELLING and found > 0.7 * sum(map(len, own))
+
+
+def _hidden_cases(exercises: list[Exercise], secret: str) -> Iterator[tuple[str, str]]:
+    for exercise in exercises:
+        public = _squeeze(repr([case.args for case in public_cases(exercise)]))
+        for case in Suite(exercise, secret).cases:
+            written = _squeeze(repr(case.args)[1:-1].rstrip(","))
+            if len(written) > 2 * _TELLING and written not in public:
+                for form in (written, _squeeze(json.dumps(encode(case.args), ensure_ascii=False))):
+                    yield f"a hidden case of {exercise.name}", form

@@ -1,0 +1,37 @@
+"""An instructor's own assignment, from the small working one in `template/`."""
+
+import re
+from pathlib import Path
+
+from graders.authoring.from_markdown import notebook_from_text
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.files import write_atomically
+from graders.notebook.declarations import EXERCISES_FOLDER
+
+_TEMPLATE = Path(__file__).with_name("template")
+
+
+def scaffold(course: Course, name: str) -> list[Path]:
+    """Write the notebook, the reference and the declaration, none of which may exist yet."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,59}", name):
+        raise ArbresError(
+            f"{name!r} cannot name an assignment: start with a letter, then use letters without "
+            "accents, digits and _."
+        )
+
+    def text(file: str) -> str:
+        return (_TEMPLATE / file).read_text("utf-8").replace("NAME", name)
+
+    source, exercises = course.folder("source", name), course.root / EXERCISES_FOLDER
+    files = {
+        source / f"{name}.ipynb": notebook_from_text(text("notebook.md"), name),
+        exercises / f"{name}_ref.py": text("reference.py"),
+        exercises / f"{name}.py": text("declaration.py"),
+    }
+    for path in (source, *files):
+        if path.exists():
+            raise ArbresError(f"{path} already exists. Choose another name.")
+    for path, content in files.items():
+        write_atomically(path, content.encode())
+    return list(files)

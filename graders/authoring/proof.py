@@ -1,0 +1,139 @@
+"""Proving an assignment. It works on a gradebook of its own, so it changes no grade."""
+
+import copy
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import nbformat
+from nbgrader.api import Base
+from nbgrader.coursedir import CourseDirectory
+from sqlalchemy import create_engine
+
+from graders.authoring.release import render, stale_files
+from graders.course.folder import Course
+from graders.grading.assignment_plan import Plan, load_plan
+from graders.grading.one_submission import grade_submission
+from graders.judge.attempt import Attempt
+from graders.judge.exercise import Exercise, Question
+from graders.judge.local import misjudged_mistakes
+from graders.judge.mutants import mutants
+from graders.judge.suite import Suite
+from graders.notebook.expected_cells import Skeleton
+from graders.notebook.master import read_master
+from graders.notebook.model_answers import filled, model_answers
+from graders.records.results import Result
+from graders.sandbox.host.process import Sandbox
+from graders.sandbox.host.session import Session
+
+# Mistakes and mutants meet the same cases everywhere, so that the proof does not come and go.
+_FIXED_SECRET = "arbres check"
+_FIRST_CASES = 5
+
+
+@dataclass
+class Proof:
+    problems: list[str] = field(default_factory=list)
+    mistakes: int = 0
+    mutants: int = 0
+    equivalent: list[str] = field(default_factory=list)
+    """The mutants that keep full marks and are recorded as right, with the reason."""
+
+
+def prove(course: Course, assignment: str, confined: bool) -> Proof:
+    proof = Proof()
+    if stale := stale_files(course, assignment):
+        proof.problems.append(f"release/ is stale ({stale[0]}): run `arbres release {assignment}`")
+    with tempfile.TemporaryDirectory() as folder:
+        trial_course = _with_gradebook(course, f"sqlite:///{folder}/gradebook.db")
+        blank = render(trial_course, assignment, register=True)
+        plan = load_plan(trial_course, assignment, confined)
+    models = {path.stem: model_answers(read_master(path)) for path in course.sources(assignment)}
+    solved = blank | {
+        f"{name}.ipynb": nbformat.writes(
+            filled(nbformat.reads(blank[f"{name}.ipynb"], 4), answers)
+        ).encode()
+        for name, answers in models.items()
+    }
+    with Sandbox(plan.policy) as sandbox:
+        proof.problems += _off_target(grade_submission(plan, sandbox, "blank", blank).result, 0)
+        lost = list(_off_target(grade_submission(plan, sandbox, "model", solved).result, 1))
+        proof.problems += lost
+        for skeleton in plan.skeletons if not lost else ():
+            _sharpness(plan, sandbox, skeleton, models[skeleton.name], proof)
+    return proof
+
+
+def _with_gradebook(course: Course, url: str) -> Course:
+    engine = create_engine(url)
+    Base.metadata.create_all(engine)  # nbgrader would spend seconds stamping a version on it
+    engine.dispose()
+    config = copy.deepcopy(course.config)
+    config.CourseDirectory.db_url = url
+    return Course(config, CourseDirectory(config=config, root=str(course.root)))
+
+
+def _off_target(result: Result, share: int) -> Iterator[str]:
+    """The automatic cells that do not earn `share` of their points."""
+    who = "the model answer" if share else "the stub"
+    if result.cause:
+        yield f"{who} cannot be graded: {result.cause.english}"
+    for cells in result.notebooks.values():
+        for name, cell in cells.items():
+            if cell.score is not None and cell.max_score and cell.score != share * cell.max_score:
+                verdict = result.exercises.get(name.removeprefix("test_"))
+                why = (
+                    verdict.counterexample.text
+                    if verdict and verdict.counterexample
+                    else cell.error
+                )
+                earned = f"{name}: {who} earns {cell.score:g}/{cell.max_score:g}"
+                yield f"{earned}. {why}" if why else earned
+
+
+def _sharpness(
+    plan: Plan, sandbox: Sandbox, skeleton: Skeleton, models: dict[str, str], proof: Proof
+) -> None:
+    cells = [
+        models.get(slot.grade_id, slot.source)
+        for slot in skeleton.slots
+        if slot.kind == "code" and not slot.is_test and not slot.display_only
+    ]
+    for item in (test.item for test in skeleton.tests if test.item):
+        declared: Suite | Question = (
+            Suite(item, _FIXED_SECRET) if isinstance(item, Exercise) else item
+        )
+        proof.mistakes += len(item.mistakes)
+        problems = list(misjudged_mistakes(declared))
+        if isinstance(declared, Suite):
+            changed = list(mutants(models[item.name]))
+            proof.mutants += len(changed)
+            survivors = [
+                mutant.change
+                for mutant in changed
+                if _survives(declared, Session(sandbox, plan.support, [*cells, mutant.source]))
+            ]
+            reasons = declared.exercise.equivalent
+            proof.equivalent += [
+                f"{item.name}: {c}. {reasons[c]}" for c in survivors if c in reasons
+            ]
+            problems += _unexplained(survivors, reasons)
+        proof.problems += [f"{item.name}: {problem}" for problem in problems]
+
+
+def _survives(suite: Suite, session: Session) -> bool:
+    with session:
+        attempt = Attempt(suite, session.state())
+        return not any(t.fault for t in attempt.run(suite.cases[:_FIRST_CASES])) and attempt.perfect
+
+
+def _unexplained(survivors: list[str], reasons: Mapping[str, str]) -> Iterator[str]:
+    for change in survivors:
+        if change not in reasons:
+            yield (
+                f"the mutant {change!r} keeps full marks: add a case that kills it, "
+                "or give the reason in equivalent="
+            )
+    for change in reasons:
+        if change not in survivors:
+            yield f"no mutant {change!r} survives: remove it from equivalent="

@@ -1,0 +1,115 @@
+"""`source/` to `release/`, through nbgrader's own converter."""
+
+import copy
+import json
+import logging
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from nbgrader.converters import GenerateAssignment
+from nbgrader.converters.base import NbGraderException
+from nbgrader.coursedir import CourseDirectory
+from traitlets.utils.importstring import import_item
+
+from graders.authoring.release_steps import AddKitAndRefuseLeaks
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.files import fill
+from graders.kit.plain import same
+from graders.notebook.master import ours, read_master
+from graders.notebook.shipped_kit import CHECKS
+from graders.records.submitted_files import read_files
+
+
+class _FirstFailure(logging.Handler):
+    """nbgrader logs the cause of a failure while handling it, then raises something vaguer."""
+
+    error: BaseException | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.ERROR:
+            self.error = self.error or sys.exception()
+
+
+def render(course: Course, assignment: str, register: bool = False) -> dict[str, bytes]:
+    """The files of a release. With `register`, its cells are saved in the gradebook instead of
+    being checked for leaks."""
+    for path in course.sources(assignment):
+        read_master(path)
+    config = copy.deepcopy(course.config)
+    config.SaveCells.enabled = register
+    failure = _FirstFailure()
+    log = logging.Logger("release")
+    log.addHandler(failure)
+    with tempfile.TemporaryDirectory() as target:
+        directory = CourseDirectory(config=config, root=str(course.root), log=log)
+        directory.assignment_id, directory.release_directory = assignment, target
+        converter = GenerateAssignment(directory, config=config, log=log, no_database=not register)
+        steps = [step for step in converter.preprocessors if not _is_leak_check(step)]
+        converter.preprocessors = steps if register else [*steps, AddKitAndRefuseLeaks]
+        try:
+            converter.start()
+        except NbGraderException as error:
+            cause = failure.error or error
+            if isinstance(cause, (ArbresError, OSError)):
+                raise cause from None
+            said = str(getattr(cause, "orig", cause)).strip().splitlines()[0]
+            raise ArbresError(f"{assignment} was not released: {said}") from cause
+        return read_files(Path(directory.format_path(target, ".", assignment)), [])
+
+
+def _is_leak_check(step: object) -> bool:
+    return (import_item(step) if isinstance(step, str) else step) is AddKitAndRefuseLeaks
+
+
+def release(course: Course, assignment: str) -> list[str]:
+    """Write and register the release; a refusal changes neither. Returns the earlier assignments
+    whose answers it gives away."""
+    files = render(course, assignment)
+    with course.locked():
+        with course.gradebook():  # made here, where a failure gets a clear message
+            pass
+        render(course, assignment, register=True)
+        folder = course.folder("release", assignment)
+        if folder.exists():
+            shutil.rmtree(folder)
+        fill(folder, files)
+    cells = [cell for path in course.sources(assignment) for cell in read_master(path).cells]
+    return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
+
+
+def stale_files(course: Course, assignment: str) -> list[str]:
+    """The files of `release/` that differ from what releasing now would write."""
+    folder = course.folder("release", assignment)
+    present = read_files(folder, course.directory.ignore) if folder.is_dir() else {}
+    wanted = render(course, assignment)
+    return [
+        name
+        for name in sorted({*present, *wanted})
+        if present.get(name) != wanted.get(name)
+        and not (
+            name == CHECKS
+            and name in present
+            and name in wanted
+            and _same_checks(present[name], wanted[name])
+        )
+    ]
+
+
+def _same_checks(present: bytes, wanted: bytes) -> bool:
+    """Last digits, and so the way a wrong formula breaks a tie, vary between Python versions."""
+
+    def stable(content: bytes) -> Any:
+        checks = json.loads(content)
+        for check in checks.values():
+            for known in check.get("lookalikes", ()):
+                del known["outcomes"]
+        return checks
+
+    try:
+        return same(stable(present), stable(wanted), 0)
+    except (ValueError, AttributeError, KeyError, TypeError):
+        return False

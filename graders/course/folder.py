@@ -1,0 +1,144 @@
+"""A course folder, with the settings that nbgrader would read there."""
+
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import filelock
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.api import Gradebook
+from nbgrader.coursedir import CourseDirectory
+from sqlalchemy.exc import DatabaseError
+from traitlets.config.loader import Config, PyFileConfigLoader
+
+from graders.course.settings import refuse_typos
+from graders.errors import ArbresError
+from graders.files import write_atomically
+
+CONFIG = "nbgrader_config.py"
+_LOCK_WAIT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Course:
+    config: Config
+    directory: CourseDirectory
+
+    @classmethod
+    def open(cls, folder: Path) -> "Course":
+        folder = folder.resolve()
+        if not (folder / CONFIG).is_file() and not (folder / "source").is_dir():
+            raise ArbresError(
+                f"No course in {folder}: it has no {CONFIG} and no source/. "
+                "Go to a course's folder, or make one with `arbres init DIR`."
+            )
+        config = Config({"CourseDirectory": {"root": str(folder)}})
+        for place in (*map(Path, reversed(jupyter_config_path())), folder):
+            if (place / CONFIG).is_file():
+                try:
+                    config.merge(PyFileConfigLoader(CONFIG, str(place)).load_config())
+                except Exception as error:
+                    raise ArbresError(f"{place / CONFIG} cannot be run: {error!r}") from error
+        refuse_typos(config)
+        return cls(config, CourseDirectory(config=config))
+
+    @classmethod
+    def of(cls, converter: Any) -> "Course":
+        """The course that one of nbgrader's converters works on."""
+        return cls(converter.config, converter.coursedir)
+
+    @cached_property
+    def root(self) -> Path:
+        return Path(self.directory.root)
+
+    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
+        """Where nbgrader keeps an assignment at a step: source, release, submitted and so on."""
+        named = getattr(self.directory, f"{step}_directory")
+        return Path(self.directory.format_path(named, student, assignment))
+
+    def _fill_in(self, pattern: Path) -> list[str]:
+        """The folder names that can take the place of the `*` in `pattern`."""
+        at = next(i for i, part in reversed(list(enumerate(pattern.parts))) if part == "*")
+        parent, rest = Path(*pattern.parts[:at]), pattern.parts[at + 1 :]
+        children = parent.iterdir() if parent.is_dir() else ()
+        return sorted(
+            c.name for c in children if not c.name.startswith(".") and c.joinpath(*rest).is_dir()
+        )
+
+    def assignments(self) -> list[str]:
+        names = self._fill_in(self.folder("source", "*"))
+        return [name for name in names if any(self.folder("source", name).glob("*.ipynb"))]
+
+    def students(self, step: str, assignment: str) -> list[str]:
+        """Those who have a folder for the assignment at a step."""
+        return self._fill_in(self.folder(step, assignment, "*"))
+
+    def sources(self, assignment: str) -> list[Path]:
+        """The master notebooks of an assignment, which must exist."""
+        if assignment not in (known := self.assignments()):
+            raise ArbresError(
+                f"Unknown assignment {assignment!r}. This course has: {', '.join(known) or 'none'}."
+            )
+        return sorted(self.folder("source", assignment).glob("[!.]*.ipynb"))
+
+    @property
+    def confined(self) -> bool:
+        return bool(self.config.Arbres.get("sandbox", True))
+
+    @property
+    def private(self) -> Path:
+        """A folder that only its owner can open and that git ignores."""
+        folder = self.root / ".arbres"
+        if not folder.is_dir():
+            folder.mkdir(mode=0o770 if self.directory.groupshared else 0o700, exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+        return folder
+
+    @cached_property
+    def secret(self) -> str:
+        """What the hidden cases derive from. It is made on first use."""
+        path = self.private / "secret"
+        with filelock.FileLock(self.private / "secret.lock"):
+            if not path.exists():
+                write_atomically(path, f"{secrets.token_hex(32)}\n".encode())
+        if not (secret := path.read_text(encoding="utf-8-sig", errors="replace").strip()):
+            raise ArbresError(f"{path} is empty. Restore it, or delete it to draw new cases.")
+        return secret
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep out every other command that writes to the course."""
+        lock = filelock.FileLock(self.private / "course.lock")
+        try:
+            lock.acquire(timeout=_LOCK_WAIT_SECONDS)
+        except filelock.Timeout as error:
+            raise ArbresError(
+                "Another arbres command is at work on this course. Run this when it has ended."
+            ) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def gradebook(self) -> Iterator[Gradebook]:
+        # To create a gradebook nbgrader runs `alembic`, which lies beside this Python.
+        scripts = str(Path(sys.executable).parent)
+        if scripts not in (path := os.environ.get("PATH", "")).split(os.pathsep):
+            os.environ["PATH"] = os.pathsep.join([scripts, path])
+        try:
+            with Gradebook(
+                self.directory.db_url, self.directory.course_id or "default_course"
+            ) as gb:
+                yield gb
+        except DatabaseError as error:
+            raise ArbresError(
+                f"The gradebook cannot be used: {error.orig}. It was left as it was: "
+                "mend the cause, then run this again."
+            ) from error

@@ -1,0 +1,1 @@
+"""Former modules of `graders.course`."""

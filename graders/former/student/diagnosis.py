@@ -1,0 +1,3 @@
+"""Former path of `graders.kit.diagnosis`."""
+
+from graders.kit.diagnosis import *  # noqa: F403

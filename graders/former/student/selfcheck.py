@@ -1,0 +1,3 @@
+"""Former path of `graders.kit.selfcheck`."""
+
+from graders.kit.selfcheck import *  # noqa: F403

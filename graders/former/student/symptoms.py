@@ -1,0 +1,3 @@
+"""Former path of `graders.kit.symptoms`."""
+
+from graders.kit.symptoms import *  # noqa: F403

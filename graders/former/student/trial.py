@@ -1,0 +1,3 @@
+"""Former path of `graders.kit.trial`."""
+
+from graders.kit.trial import *  # noqa: F403

@@ -1,0 +1,64 @@
+"""The notebook in `autograded/`, which Formgrader shows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from graders.judge.verdict import Verdict
+from graders.notebook.expected_cells import Skeleton
+from graders.notebook.inert import inert_attachments, inert_markdown
+from graders.notebook.notices import Notice
+from graders.notebook.repair import Piece
+
+
+def graded_copy(
+    skeleton: Skeleton,
+    pieces: Sequence[Piece],
+    outputs: Mapping[Piece, list[dict[str, Any]]],
+    verdicts: Mapping[str, Verdict],
+    notices: Sequence[Notice],
+) -> bytes:
+    """Nothing of the submitted metadata survives, and the student's text is inert."""
+    if notices:
+        listed = "\n".join(f"- {notice.french}" for notice in notices)
+        pieces = [Piece("markdown", f"**Remarques de la correction**\n\n{listed}", 0), *pieces]
+    counts = {piece: count for count, piece in enumerate(outputs, 1)}
+    cells = []
+    for index, piece in enumerate(pieces):
+        slot = piece.slot
+        metadata = {"nbgrader": slot.labels} if slot and slot.grade_id else {}
+        cell: dict[str, Any] = {"id": f"cell-{index}", "metadata": metadata, "source": piece.source}
+        if piece.kind == "code":
+            shown = outputs.get(piece, [])
+            if slot and slot.item and slot.is_test and slot.item.name in verdicts:
+                text = summary(verdicts[slot.item.name])
+                shown = [{"output_type": "stream", "name": "stdout", "text": text}]
+            cell |= {"cell_type": "code", "execution_count": counts.get(piece), "outputs": shown}
+        elif slot and piece.is_masters:
+            cell |= {"cell_type": slot.kind, "attachments": slot.attachments}
+        else:
+            cell["attachments"] = attached = inert_attachments(piece.attachments)
+            cell |= {"cell_type": "markdown", "source": inert_markdown(piece.source, attached)}
+        cells.append(cell)
+        if slot and slot.is_answer and slot.kind != "code" and slot.hidden:
+            guide = {"id": f"guide-{index}", "metadata": {}, "source": slot.hidden}
+            cells.append(guide | {"cell_type": "markdown"})  # for whoever marks it
+    notebook = {"cells": cells, "metadata": skeleton.metadata, "nbformat": 4, "nbformat_minor": 5}
+    return msgspec.json.format(msgspec.json.encode(notebook), indent=1) + b"\n"
+
+
+def summary(verdict: Verdict) -> str:
+    def points(score: float, out_of: float) -> str:
+        return f"{round(score, 2):g} / {round(out_of, 2):g}".replace(".", ",")
+
+    lines = [f"Points : {points(verdict.score, verdict.max_score)}"]
+    lines += [
+        f"  {g.label} : {points(g.score, g.max_score)} (cas réussis : {g.passed} sur {g.total})"
+        for g in verdict.groups
+    ]
+    if verdict.counterexample:
+        lines += [verdict.counterexample.text, f"Pour essayer : {verdict.counterexample.code}"]
+    if verdict.hint:
+        lines.append(f"Piste : {verdict.hint}")
+    return "\n".join([*lines, *verdict.notes, ""])

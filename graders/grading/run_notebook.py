@@ -1,0 +1,202 @@
+"""Run a rebuilt notebook in the sandbox, then judge its exercises from outside."""
+
+import ast
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import nbformat
+from nbgrader.utils import determine_grade
+
+from graders.grading.assignment_plan import Plan
+from graders.judge.exercise import Exercise, Question
+from graders.judge.judge import judge_exercise, judge_question
+from graders.judge.verdict import Verdict
+from graders.kit.trial import TIMEOUT
+from graders.notebook import syntax
+from graders.notebook.expected_cells import Skeleton, Slot
+from graders.notebook.inert import inert_output
+from graders.notebook.notices import NeedsReview, Notice
+from graders.notebook.repair import Piece, Rebuilt
+from graders.records.results import CellResult
+from graders.sandbox.host.process import MEMORY
+from graders.sandbox.host.session import CellRun, Session, State
+from graders.sandbox.host.wire import Error, in_notebook_format
+
+_OUTPUT_CELLS = 16  # a notebook keeps as much output as this many cells may each make
+_SYNTAX = ("SyntaxError", "IndentationError", "TabError")
+
+
+@dataclass
+class Execution:
+    """One notebook's run: its outputs, and where each cell left the session."""
+
+    skeleton: Skeleton
+    rebuilt: Rebuilt
+    session: Session
+    outputs: dict[Piece, list[dict[str, Any]]] = field(default_factory=dict)
+    errors: dict[Piece, Error] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+    _after: dict[Piece, int] = field(default_factory=dict)
+    _scores: dict[Piece, float] = field(default_factory=dict)
+
+    def run_cells(self) -> None:
+        limits = self.session.sandbox.policy.limits
+        room, deaths = _OUTPUT_CELLS * limits.output_kb * 1024, 0
+        # Untouched stubs go first, so that they replace no answer, however it was defined.
+        for piece in sorted(filter(_runs, self.rebuilt.pieces), key=lambda p: not _is_stub(p)):
+            run = self.session.run(piece.source)
+            outputs = [_obituary(run)] if run.death else run.outputs
+            shown = [inert_output(in_notebook_format(o, len(self._after) + 1)) for o in outputs]
+            if error := CellRun(outputs).error:
+                self.errors[piece] = error
+            if piece.slot and piece.slot.is_test:
+                self._scores[piece] = _ordinary_score(piece.slot, shown)
+            elif run.death or (run.error and self.skeleton.tests and not piece.is_masters):
+                deaths += bool(run.death)
+                self._salvage(piece, run)
+            if deaths > limits.dead_cells:
+                raise NeedsReview("too-many-dead-cells", limits.dead_cells)
+            room -= len(msgspec.json.encode(shown))
+            self.outputs[piece] = shown if room >= 0 else []
+            self._after[piece] = len(self.session.cells)
+
+    def _salvage(self, piece: Piece, run: CellRun) -> None:
+        """A trial that fails, beside a definition in the same cell, must not take it along."""
+        if run.death:
+            self.notices.append(Notice("cell-stopped", piece.source.strip().split("\n")[0][:60]))
+        own = {
+            statement.name
+            for other in self.rebuilt.pieces
+            for statement in syntax.statements(other.source)
+            if isinstance(statement, syntax.FUNCTIONS)
+        }
+        for avoid in (own, None):
+            source = syntax.definitions_only(piece.source, avoid)
+            if not source or not self.session.run(source).death:
+                return
+
+    def verdicts(self, plan: Plan) -> dict[str, Verdict]:
+        verdicts: dict[str, Verdict] = {}
+        answers = {slot.item: piece for slot, piece in self.rebuilt.answers.items()}
+        ends = self._ends()
+        for test in self.skeleton.tests:
+            item, points = test.item, test.points or 0
+            assert item is not None
+            states = [*ends, *self._just_after(answers[item], item.name)]
+            if isinstance(item, Question):
+                verdict = judge_question(item, points, states)
+            else:
+                failed = [
+                    plan.suites[e] for e in item.dependencies if verdicts[e.name].counterexample
+                ]
+                verdict = judge_exercise(plan.suites[item], points, states, failed)
+            error = self.errors.get(answers[item])
+            if verdict.score < points and error:
+                verdict = _with_cell_error(verdict, error, isinstance(item, Exercise))
+            verdicts[item.name] = verdict
+        return verdicts
+
+    def _ends(self) -> list[State]:
+        """The notebook at its end; also with what the student overwrote defined again."""
+        ends = [self.session.state()]
+        if not self.skeleton.tests:
+            return ends
+        written = _written(self._after)
+        overwritten = _rebound(written) & self.skeleton.supplied
+        again = [slot.source for slot in self.skeleton.setup if overwritten]
+        variables = _rebound([s for s in written if not isinstance(s, syntax.FUNCTIONS)])
+        for slot, piece in self.rebuilt.answers.items():
+            if isinstance(slot.item, Exercise) and slot.item.name in variables:
+                again += map(ast.unparse, slot.definitions(piece.source)[-1:])
+        for source in again:
+            self.session.run(source)
+        return [*ends, self.session.state()] if again else ends
+
+    def _just_after(self, answer: Piece, name: str) -> list[State]:
+        """The notebook just after an answer, if later cells overwrite a name that it may use."""
+        if answer not in self._after or answer.is_masters:
+            return []
+        ran = list(self._after)
+        cut = ran.index(answer) + 1
+        rebound = _rebound(_written(ran[cut:]))
+        used = (syntax.mentioned(statement) for statement in _written(ran[:cut]))
+        undone = rebound and (rebound & {name, "*"} or any(rebound & names for names in used))
+        return [self.session.state(self._after[answer])] if undone else []
+
+    def cell_results(self, verdicts: dict[str, Verdict]) -> dict[str, CellResult]:
+        results = {}
+        # A written answer may lie in any text that the student added: a human must look.
+        stray_text = bool(self.skeleton.tests) and any(
+            p.kind != "code"
+            and p.source.strip()
+            and not p.is_masters
+            and not (p.slot and p.slot.is_answer)
+            for p in self.rebuilt.pieces
+        )
+        pieces = {piece.slot: piece for piece in self.rebuilt.pieces} | self.rebuilt.answers
+        for slot in self.skeleton.slots:
+            if slot.is_answer or slot.points is not None:
+                piece = pieces[slot]
+                untouched = slot.is_answer and piece.is_masters
+                blank = untouched and slot.points is not None and not stray_text
+                score = self._scores.get(piece, 0 if blank else None)
+                if slot.item and slot.is_test:
+                    score = verdicts[slot.item.name].score
+                error = self.errors[piece].name[:80] if piece in self.errors else None
+                answer = piece.source if slot.is_answer else None
+                results[slot.grade_id] = CellResult(score, slot.points, answer, untouched, error)
+        return results
+
+
+def _written(pieces: Iterable[Piece]) -> list[ast.stmt]:
+    return [s for piece in pieces if not piece.is_masters for s in syntax.statements(piece.source)]
+
+
+def _rebound(statements: list[ast.stmt]) -> set[str]:
+    """`import math` a second time changes nothing; `from numpy import *` does."""
+    return {name for s in statements if not isinstance(s, ast.Import) for name in syntax.bound(s)}
+
+
+def _runs(piece: Piece) -> bool:
+    slot = piece.slot
+    skipped = slot and (slot.display_only or (slot.item and slot.is_test))
+    return piece.kind == "code" and not skipped
+
+
+def _is_stub(piece: Piece) -> bool:
+    return bool(piece.slot and piece.slot.item and piece.slot.is_answer and piece.is_masters)
+
+
+def _obituary(run: CellRun) -> Error:
+    name, message = {
+        TIMEOUT: ("TimeoutError", "la cellule a dépassé le temps imparti"),
+        MEMORY: ("MemoryError", "la cellule a dépassé la mémoire autorisée"),
+    }.get(run.death or "", ("SystemExit", "la cellule a arrêté Python"))
+    return Error(name, message, [f"{name} : {message}"])
+
+
+def _ordinary_score(slot: Slot, outputs: list[dict[str, Any]]) -> float:
+    cell = {"cell_type": "code", "metadata": {"nbgrader": slot.labels}, "outputs": outputs}
+    try:
+        return float(determine_grade(nbformat.from_dict(cell))[0])
+    except ValueError as error:
+        raise NeedsReview("bad-partial-credit", slot.grade_id) from error
+
+
+def _with_cell_error(verdict: Verdict, error: Error, is_function: bool) -> Verdict:
+    message = re.sub(r"\(<[^<>]*>, line (\d+)\)$", r"(ligne \1)", error.message)
+    said = f"{error.name}: {message}"[:200].replace("`", "'")
+    notes = [f"La cellule de votre réponse signale une erreur : `{said}`.", *verdict.notes]
+    if is_function and error.name in _SYNTAX and verdict.mistake == "missing":
+        hint = "Python ne parvient pas à lire cette cellule, si bien que la fonction n'existe pas. "
+        hint += (
+            "Elle contient un caractère invisible, sans doute venu d'un copier-coller : retapez "
+            "les espaces de la ligne indiquée."
+            if "non-printable" in message
+            else "Vérifiez les deux-points, les parenthèses et l'indentation, puis exécutez-la."
+        )
+        return msgspec.structs.replace(verdict, mistake="syntax", hint=hint, notes=notes)
+    return msgspec.structs.replace(verdict, notes=notes)

@@ -1,0 +1,146 @@
+"""An LMS's zip, or a folder, to `submitted/`. Files keep their bytes; only their names change."""
+
+import io
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.intake.inherit_marks import hand_over
+from graders.intake.match_senders import place
+from graders.intake.roster import Roster, participants_file
+from graders.intake.write_submitted import Inbox
+from graders.lms.archive import (
+    Entry,
+    common_folder,
+    holds_work,
+    is_notebook,
+    is_zip,
+    opened,
+    zip_listing,
+)
+from graders.lms.layouts import by_sender
+from graders.lms.names import Person
+from graders.lms.sheets import hand_in_times, read_sheet
+from graders.records.deadlines import course_zone
+from graders.records.submitted_files import MAX_BYTES, MAX_FILES, RESERVED
+
+MAX_NESTING = 2
+
+
+@dataclass
+class Collected:
+    new: list[Person] = field(default_factory=list)
+    replaced: list[Person] = field(default_factory=list)
+    unchanged: list[Person] = field(default_factory=list)
+    absent: list[Person] = field(default_factory=list)
+    untimed: int = 0
+    namesakes: list[str] = field(default_factory=list)
+    withdrawn: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+def collect(course: Course, assignment: str, path: Path, worksheet: Path | None) -> Collected:
+    """A fault in the sheet, or in the archive as a whole, stops this before any write."""
+    notebooks = [source.stem for source in course.sources(assignment)]
+    sheet = read_sheet(worksheet) if worksheet else None
+    times = hand_in_times(sheet, course_zone(course)) if sheet else {}
+    if course.root.is_relative_to(path.resolve()):
+        raise ArbresError(f"{path} holds the course itself. Name the folder of the submissions.")
+    if path.resolve().is_relative_to(course.root / course.directory.submitted_directory):
+        raise ArbresError(f"{path} is where collected work goes: run `arbres grade {assignment}`.")
+    with opened(path) as listing, course.locked():
+        if not listing.entries:
+            raise ArbresError(f"{path} holds no file to collect. {' '.join(listing.refused[:1])}")
+        roster = Roster(course, assignment)
+        titles = [assignment, *notebooks]
+        senders = by_sender(listing.entries, titles)
+        if roster.is_renumbered([s.person for s in senders if s.person.participant]):
+            raise ArbresError(
+                f"{path} gives other numbers to the students already collected for {assignment}, "
+                "so it comes from another Moodle assignment. If the earlier zip was the wrong "
+                f"one, delete {participants_file(course, assignment)} and run this again."
+            )
+        placing = place(senders, roster, sheet, titles)
+        if placing.files:  # or the sheet may well be the wrong one
+            roster.forget_numbers(placing.heirs)
+            roster.save()
+        done = Collected(problems=listing.refused + placing.problems, namesakes=roster.namesakes)
+        with Inbox(course, assignment) as inbox:
+            for student, entries in sorted(placing.files.items()):
+                problems: list[str] = []
+                try:
+                    files = _canonical(_unpacked(entries, problems), notebooks)
+                except ArbresError as error:
+                    # It must come up for review, rather than keep an earlier version's grade.
+                    problems.append(f"not collected: {error}")
+                    files = {"not-collected.txt": f"{error}\n".encode(errors="replace")}
+                state, timed = inbox.put(student, files, times.get(placing.lines.get(student, 0)))
+                getattr(done, state).append(roster.students[student])
+                done.untimed += not timed
+                done.problems += [f"{student}: {problem}" for problem in problems]
+            for placeholder, heirs in placing.heirs.items():
+                inbox.withdraw(placeholder)
+                hand_over(course, assignment, placeholder, heirs)
+            done.withdrawn = placing.heirs
+    present = {*course.students("submitted", assignment), *placing.files, *placing.heirs}
+    done.absent = [person for key, person in sorted(roster.students.items()) if key not in present]
+    return done
+
+
+def _within_limits(entries: Sequence[Entry]) -> None:
+    if len(entries) > MAX_FILES or sum(entry.size for entry in entries) > MAX_BYTES:
+        raise ArbresError(f"it is over the limit of {MAX_FILES} files or {MAX_BYTES // 2**20} MB")
+
+
+def _unpacked(entries: Sequence[Entry], problems: list[str]) -> list[Entry]:
+    """Open the student's own zips. One that is refused stays as it is, for a human to look at."""
+    _within_limits(entries)
+    kept: list[Entry] = []
+    pending = [(entry, 0) for entry in reversed(entries)]
+    while pending:
+        entry, depth = pending.pop()
+        name = entry.parts[-1]
+        if is_zip(name):
+            try:
+                if depth == MAX_NESTING:
+                    raise ArbresError(f"it lies over {MAX_NESTING} zips deep")
+                inner = zip_listing(io.BytesIO(entry.read()), "it")
+                if inner.refused:
+                    raise ArbresError(inner.refused[0])
+                _within_limits([*kept, *(e for e, _ in pending), *inner.entries])
+            except ArbresError as error:
+                problems.append(f"{name} was not opened: {error}")
+            else:
+                if any(map(holds_work, inner.entries)):
+                    pending += [
+                        (replace(e, parts=entry.parts[:-1] + e.parts), depth + 1)
+                        for e in inner.entries
+                    ]
+                    continue
+        kept.append(entry)
+    return kept
+
+
+def _canonical(entries: Sequence[Entry], notebooks: Sequence[str]) -> dict[str, bytes]:
+    """Lift the notebooks out of wrapping folders, and give a lone one the expected name."""
+    found = [entry for entry in entries if is_notebook(entry.parts[-1])]
+    wrapper = common_folder(entry.parts for entry in found)
+    files: dict[str, bytes] = {}
+    folders: set[str] = set()
+    for entry in sorted(entries, key=lambda entry: -len(entry.parts)):
+        path = PurePosixPath(*entry.below(wrapper))
+        if found == [entry] and len(notebooks) == 1:
+            path = PurePosixPath(f"{notebooks[0]}.ipynb")
+        if path.parts[0] in RESERVED or any(str(parent) in files for parent in path.parents):
+            path = PurePosixPath(f"student-{path}")
+        options = itertools.chain(
+            [path], (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
+        )
+        files[next(n for n in map(str, options) if n not in files and n not in folders)] = (
+            entry.read()
+        )
+        folders.update(map(str, path.parents))
+    return files

@@ -1,0 +1,189 @@
+"""Who is who: nbgrader's student table, and each assignment's Moodle participant numbers."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from sqlalchemy import select
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.files import write_atomically
+from graders.lms.names import Person, is_safe_id, may_be_one, slug, spellings, squashed, words
+from graders.records.gradebook import STUDENT, Rows
+
+Key = TypeVar("Key")
+
+
+class Unplaced(Exception):
+    """Someone cannot be matched without a guess."""
+
+
+def participants_file(course: Course, assignment: str) -> Path:
+    return course.private / "participants" / f"{assignment}.json"
+
+
+def participants(course: Course, assignment: str) -> dict[str, Person]:
+    """Those whom Moodle has numbered for this assignment, by number, each with a student id."""
+    path = participants_file(course, assignment)
+    try:
+        return (
+            msgspec.json.decode(path.read_bytes(), type=dict[str, Person]) if path.exists() else {}
+        )
+    except msgspec.DecodeError as error:
+        raise ArbresError(f"{path} is damaged: delete it, and collect again.") from error
+
+
+class Roster:
+    """Changes stay in memory until `save`."""
+
+    def __init__(self, course: Course, assignment: str) -> None:
+        self._course, self._assignment = course, assignment
+        self.participants = participants(course, assignment)
+        self._numbered = {person.student_id for person in self.participants.values()}
+        self.blind = {n: p.student_id for n, p in self.participants.items() if not p.name}
+        """The ids given to the numbers that were collected without a name."""
+        self.namesakes: list[str] = []
+        """The newcomers who have the name of someone who was on the roster before."""
+        self.students: dict[str, Person] = {}
+        self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
+        with course.gradebook() as gradebook:
+            for row in gradebook.db.execute(select(STUDENT)):
+                name = " ".join(filter(None, (row.first_name, row.last_name)))
+                self._keep(Person(name, row.email or "", row.lms_user_id or "", row.id))
+        self.handed_in = set(course.students("submitted", assignment))
+        for student in sorted(self.handed_in):
+            self._keep(self.students.get(student, Person(student_id=student)))
+
+    def _keep(self, student: Person) -> None:
+        self.students[student.student_id] = student
+        keys = [
+            ("id", student.student_id.casefold()),
+            ("email", student.email.casefold()),
+            ("lms", student.lms_id),
+        ]
+        keys += [("name", spelling) for spelling in spellings(student.name or student.student_id)]
+        keys += [("word", word) for word in words(student.name)]
+        for key in keys:
+            if key[1]:
+                self._index[key].add(student.student_id)
+
+    def identify(self, people: Mapping[Key, Person]) -> dict[Key, str | Unplaced]:
+        """The id of each of some distinct people. Newcomers are added."""
+        sure = {key: self._by_identifier(person) for key, person in people.items()}
+        taken = {student for found in sure.values() for student in found}
+        # Everyone is looked up before anyone is added, so that namesakes stay apart.
+        found = {key: sure[key] or self._by_name(person) - taken for key, person in people.items()}
+        claims = Counter(student for candidates in found.values() for student in candidates)
+        before = set(self.students)
+        ids: dict[Key, str | Unplaced] = {}
+        for key, candidates in found.items():
+            if len(candidates) > 1 or any(claims[student] > 1 for student in candidates):
+                ids[key] = _ambiguous(
+                    candidates, "give a sheet with a column 'Student id' that says which"
+                )
+            else:
+                ids[key] = student = self._record(people[key], next(iter(candidates), None))
+                if student not in before and self.called(people[key].name) & before:
+                    self.namesakes.append(student)
+        return ids
+
+    def called(self, name: str) -> set[str]:
+        return {student for key in spellings(name) for student in self._index["name", key]}
+
+    def knows_as(self, label: str) -> set[str]:
+        """Those whose id or email this is."""
+        return self._index["id", label.casefold()] or self._index["email", label.casefold()]
+
+    def is_renumbered(self, people: Collection[Person]) -> bool:
+        """Whether these are mostly the people already collected, each under another number."""
+        if any(person.participant in self.participants for person in people):
+            return False
+        again = [person for person in people if self.called(person.name) & self._numbered]
+        return len(again) > max(1, len(people) / 2)
+
+    def by_label(self, label: str, may_add: bool) -> str:
+        """The student meant by the name of a plain file or folder."""
+        if not squashed(label):
+            raise Unplaced("its name does not say whose it is: rename it after the student")
+        found = self.knows_as(label) or self.called(label)
+        if len(found) == 1:
+            return next(iter(found))
+        if found := found or set.intersection(*(self._index["word", w] for w in words(label))):
+            raise _ambiguous(found, "rename it with the student's id")
+        if not may_add:
+            raise Unplaced("it matches nobody on the roster")
+        return self._record(Person(label, student_id=label if is_safe_id(label) else ""), None)
+
+    def _by_identifier(self, person: Person) -> set[str]:
+        if person.student_id:
+            known_as = self._index["id", person.student_id.casefold()]
+            return known_as or self._index["email", person.email.casefold()] or {person.student_id}
+        found = self._index["email", person.email.casefold()] | self._index["lms", person.lms_id]
+        known = self.participants.get(person.participant)
+        if not found and known and may_be_one(known.name, person.name):
+            return {known.student_id}
+        return found
+
+    def _by_name(self, person: Person) -> set[str]:
+        """Namesakes, less those whom another email, LMS id or number shows to be someone else."""
+        named = (self.students[student] for student in self.called(person.name))
+        return {
+            student.student_id
+            for student in named
+            if not (person.email and student.email)
+            and not (person.lms_id and student.lms_id)
+            and not (person.participant and student.student_id in self._numbered)
+        }
+
+    def _record(self, person: Person, student: str | None) -> str:
+        student = student or person.student_id or self._new_id(person)
+        known = self.students.get(student, Person(student_id=student))
+        # Canvas's file names run the name together, and Excel may have lost a letter of it.
+        whole = " " in known.name and "?" not in known.name
+        name = known.name if whole else person.name or known.name
+        self._keep(
+            Person(name, person.email or known.email, person.lms_id or known.lms_id, student)
+        )
+        if person.participant:
+            self.participants[person.participant] = Person(
+                person.name, student_id=student, participant=person.participant
+            )
+        return student
+
+    def _new_id(self, person: Person) -> str:
+        blind = (
+            f"participant-{person.participant}"
+            if person.participant
+            else f"student-{person.lms_id}"
+        )
+        stem = slug(person.name) or slug(person.email.partition("@")[0]) or slug(blind)
+        options: Iterable[str] = itertools.chain(
+            [stem], (f"{stem}-{n}" for n in itertools.count(2))
+        )
+        return next(option for option in options if not self._index["id", option])
+
+    def forget_numbers(self, students: Collection[str]) -> None:
+        kept = self.participants.items()
+        self.participants = {n: person for n, person in kept if person.student_id not in students}
+
+    def save(self) -> None:
+        with self._course.gradebook() as gradebook:
+            table = Rows(gradebook.db, STUDENT, True, "id")
+            for student in self.students.values():
+                row = table.row(student.student_id)
+                if student.name != " ".join(filter(None, (row["first_name"], row["last_name"]))):
+                    row["first_name"], _, row["last_name"] = student.name.partition(" ")
+                row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
+            table.save("first_name", "last_name", "email", "lms_user_id")
+            if self.participants != participants(self._course, self._assignment):
+                path = participants_file(self._course, self._assignment)
+                write_atomically(path, msgspec.json.encode(self.participants))
+            gradebook.db.commit()
+
+
+def _ambiguous(candidates: Iterable[str], remedy: str) -> Unplaced:
+    return Unplaced(f"it could be {' or '.join(sorted(candidates)[:5])}, or a namesake: {remedy}")

@@ -1,0 +1,1 @@
+"""Notebooks as data: the master, its bindings and kit, repairs, inert outputs."""

@@ -1,0 +1,42 @@
+"""Which of the files handed in is the notebook to grade."""
+
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from graders.lms.archive import is_notebook
+from graders.notebook.expected_cells import Skeleton
+from graders.notebook.notices import NeedsReview, Notice
+from graders.notebook.repair import Rebuilt, rebuild
+from graders.notebook.submitted_cells import read_cells
+
+_MAX_NOTEBOOKS = 20
+
+
+def choose(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str]) -> Rebuilt | None:
+    """The student's one attempt; None if only the assignment's `others` notebooks are there."""
+    expected = f"{skeleton.name}.ipynb"
+    names = sorted(filter(is_notebook, files), key=lambda name: (name != expected, name))
+    if not names:
+        raise NeedsReview("no-notebook", ", ".join(sorted(files)) or "nothing")
+    if len(names) > _MAX_NOTEBOOKS + len(others):
+        raise NeedsReview("too-large", f"{_MAX_NOTEBOOKS} notebooks")
+    attempts: dict[str, Rebuilt] = {}
+    for name in names:
+        if PurePosixPath(name).stem not in others:
+            cells, notices = read_cells(name, files[name], skeleton.kernel)
+            attempts[name] = rebuild(skeleton, cells)
+            attempts[name].notices[:0] = dict.fromkeys(notices)
+    ours = {name: attempt for name, attempt in attempts.items() if attempt.belongs}
+    worked = {name: attempt for name, attempt in ours.items() if attempt.work}
+    if not worked:
+        # Beside a blank copy, or none, a notebook with work in it may be the intended one.
+        strays = [name for name, attempt in attempts.items() if attempt.work and name not in ours]
+        if expected in strays or (not others and (strays or not ours)):
+            raise NeedsReview("other-assignment", ", ".join(strays or attempts))
+    if len({tuple(attempt.work) for attempt in worked.values()}) > 1:
+        raise NeedsReview("several-attempts", ", ".join(worked))
+    for name, attempt in (worked or ours).items():
+        if name != expected:
+            attempt.notices.insert(0, Notice("renamed", name.encode(errors="replace").decode()))
+        return attempt
+    return None

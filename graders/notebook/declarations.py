@@ -1,0 +1,43 @@
+"""Loading the module that declares an assignment's exercises."""
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from graders.judge.exercise import DeclarationError, Exercise, Item, Question
+
+EXERCISES_FOLDER = "exercises"
+
+
+def declarations(name: str, root: Path) -> dict[str, Item]:
+    """The course's own `exercises/NAME.py` if there is one, else the package's."""
+    path = root / EXERCISES_FOLDER / f"{name}.py"
+    if path.is_file():
+        module = _course_module(path)
+    elif name.isidentifier() and importlib.util.find_spec(f"graders.exercises.{name}"):
+        module = importlib.import_module(f"graders.exercises.{name}")
+    else:
+        raise DeclarationError(f"No exercises are declared for {name!r}: write {path}.")
+    items = getattr(module, "EXERCISES", None)
+    if not isinstance(items, list) or not all(isinstance(i, (Exercise, Question)) for i in items):
+        raise DeclarationError(f"End {path} with EXERCISES = [...], its Exercises and Questions.")
+    return {item.name: item for item in items}
+
+
+def _course_module(path: Path) -> ModuleType:
+    # The folder is loaded as a package, so that a declaration can import its reference beside it.
+    # Its name changes with the files, so that a long-lived Lab server sees the instructor's edits.
+    stamps = tuple((file, file.stat().st_mtime_ns) for file in sorted(path.parent.rglob("*.py")))
+    package = f"course_exercises_{abs(hash(stamps)):x}"
+    sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(path.parent)]
+    try:
+        return importlib.import_module(f"{package}.{path.stem}")
+    except DeclarationError:
+        raise
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        where = f"{path}, line {frames[-1].lineno}" if frames else path
+        raise DeclarationError(f"{where}: {type(error).__name__}: {error}") from error

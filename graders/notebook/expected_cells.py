@@ -1,0 +1,183 @@
+"""The cells that a notebook should have, as released and registered in the gradebook."""
+
+import ast
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from nbformat import NotebookNode
+
+from graders.errors import ArbresError
+from graders.judge.exercise import Item, Question
+from graders.notebook import syntax
+from graders.notebook.master import DISPLAY_ONLY, grade_id
+
+_HIDDEN = re.compile(
+    r"^[^\n]*BEGIN (HIDDEN TESTS|MARK SCHEME).*?END \1[^\n]*\n?", re.DOTALL | re.MULTILINE
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A cell of the master. For an answer, `source` is the stub; a test has its hidden part."""
+
+    kind: str
+    source: str
+    id: str = ""
+    grade_id: str = ""
+    is_answer: bool = False
+    is_task: bool = False
+    points: float | None = None
+    checksum: str | None = None
+    display_only: bool = False
+    names: frozenset[str] = frozenset()
+    """What an answer must define."""
+    item: Item | None = None
+    """The exercise that this cell answers or tests."""
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def visible(self) -> str:
+        return _HIDDEN.sub("", self.source).strip()
+
+    @property
+    def hidden(self) -> str:
+        """Its hidden tests, or its marking guide."""
+        return "".join(match[0] for match in _HIDDEN.finditer(self.source))
+
+    @property
+    def is_test(self) -> bool:
+        return self.points is not None and self.kind == "code" and not self.is_answer
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the master's text replaces the student's."""
+        return (bool(self.grade_id) and not self.is_answer) or self.display_only
+
+    @cached_property
+    def labels(self) -> dict[str, Any]:
+        """Its nbgrader metadata."""
+        points = {} if self.points is None else {"points": self.points}
+        return points | {
+            "schema_version": 3,
+            "grade_id": self.grade_id,
+            "grade": self.points is not None and not self.is_task,
+            "solution": self.is_answer,
+            "task": self.is_task,
+            "locked": not self.is_answer,
+            "cell_type": self.kind,
+            "checksum": self.checksum or "",
+        }
+
+    def holds(self, statement: ast.stmt) -> bool:
+        """Whether the master's cell has this very statement."""
+        return any(syntax.alike(statement, own) for own in syntax.statements(self.source))
+
+    def is_stub(self, statement: ast.stmt) -> bool:
+        return syntax.is_hollow(statement) or self.holds(statement)
+
+    def definitions(self, source: str) -> list[ast.stmt]:
+        """The statements of `source` that define what this answer must, stubs included."""
+        return [
+            statement
+            for statement in syntax.statements(source)
+            if self._defines(statement) and not self.names.isdisjoint(syntax.bound(statement))
+        ]
+
+    def _defines(self, statement: ast.stmt) -> bool:
+        if isinstance(statement, syntax.ASSIGNMENTS):
+            # `sce = sce(loyers)` in a scratch cell overwrites an answer, but is not one.
+            return isinstance(self.item, Question) or isinstance(
+                statement.value, (ast.Lambda, ast.Name)
+            )
+        return isinstance(statement, syntax.FUNCTIONS)
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    name: str
+    slots: list[Slot]
+    metadata: dict[str, Any]
+    foreign: frozenset[str] = frozenset()
+    """The texts of cells that only the course's other assignments have."""
+
+    @cached_property
+    def setup(self) -> list[Slot]:
+        """The locked cells that supply code."""
+        fixed = (slot for slot in self.slots if slot.is_fixed and slot.kind == "code")
+        return [slot for slot in fixed if not slot.is_test and not slot.display_only]
+
+    @cached_property
+    def supplied(self) -> set[str]:
+        """The names that those cells define."""
+        return {
+            n
+            for slot in self.setup
+            for s in syntax.statements(slot.source)
+            for n in syntax.bound(s)
+        }
+
+    @cached_property
+    def tests(self) -> list[Slot]:
+        """The graded cells that are judged from outside."""
+        return [slot for slot in self.slots if slot.item and slot.is_test]
+
+    @property
+    def kernel(self) -> str:
+        return str(self.metadata.get("kernelspec", {}).get("name", ""))
+
+
+def build_skeleton(
+    master: NotebookNode, registered: Any, items: dict[str, Item], others: set[str]
+) -> Skeleton:
+    """Texts and points come from the gradebook's notebook, `registered`, as they do in nbgrader."""
+    saved = {cell.name: cell for cell in registered.source_cells}
+    points = {c.name: c.max_score for c in (*registered.grade_cells, *registered.task_cells)}
+    answers = {cell.name for cell in registered.solution_cells}
+    tasks = {cell.name for cell in registered.task_cells}
+    by_id = {name: cell for cell in master.cells if (name := grade_id(cell))}
+    if new := [name for name in by_id if name not in saved and _is_special(by_id[name])]:
+        raise ArbresError(
+            f"The cell {new[0]} of {registered.name} is not in the gradebook: "
+            f"run `arbres release {registered.assignment.name}` first."
+        )
+
+    def slot(name: str, cell: NotebookNode) -> Slot:
+        shared = {
+            "id": cell.get("id", ""),
+            "display_only": DISPLAY_ONLY in cell.metadata.get("tags", ()) and name not in points,
+            "attachments": cell.get("attachments", {}),
+        }
+        if name not in saved:
+            return Slot(cell.cell_type, cell.source, **shared)
+        stored, item = saved[name], items.get(f"test_{name}" if name in answers else name)
+        functions = _functions(stored.source) or _functions(cell.source)
+        names = {item.name} if item else functions if stored.cell_type == "code" else set()
+        return Slot(
+            stored.cell_type,
+            stored.source,
+            grade_id=name,
+            is_answer=name in answers,
+            is_task=name in tasks,
+            points=points.get(name),
+            checksum=stored.checksum,
+            names=frozenset(names if name in answers else ()),
+            item=item,
+            **shared,
+        )
+
+    # A header or a footer is registered without being in the master.
+    blank = NotebookNode(metadata={}, source="")
+    slots = [slot(name, blank) for name in saved if name not in by_id]
+    slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
+    foreign = frozenset(others - {slot.visible for slot in slots} - {""})
+    return Skeleton(registered.name, slots, dict(master.metadata), foreign)
+
+
+def _is_special(cell: NotebookNode) -> bool:
+    return any(cell.metadata.nbgrader.get(role) for role in ("grade", "solution", "locked", "task"))
+
+
+def _functions(source: str) -> set[str]:
+    return {s.name for s in syntax.statements(source) if isinstance(s, syntax.FUNCTIONS)}

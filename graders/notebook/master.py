@@ -1,0 +1,29 @@
+"""Reading a master notebook and its cells' metadata."""
+
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from graders.errors import ArbresError
+
+DISPLAY_ONLY = "display-only"
+
+
+def read_master(path: Path) -> NotebookNode:
+    try:
+        notebook: NotebookNode = nbformat.reads(path.read_text("utf-8-sig"), 4)
+    except Exception as error:  # nbformat raises whatever the damage leads to
+        raise ArbresError(f"{path} is not a readable notebook: {error!s:.80}") from error
+    return notebook
+
+
+def ours(cell: NotebookNode, key: str) -> Any:
+    """One of our own keys in a cell's metadata."""
+    return cell.metadata.get("arbres", {}).get(key)
+
+
+def grade_id(cell: NotebookNode) -> str | None:
+    name: str | None = cell.metadata.get("nbgrader", {}).get("grade_id")
+    return name

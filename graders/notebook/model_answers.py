@@ -1,0 +1,29 @@
+"""Filling in a notebook as a student would, to prove a course or to simulate a class."""
+
+import copy
+import re
+from collections.abc import Mapping
+
+from nbformat import NotebookNode
+
+from graders.notebook.master import grade_id
+
+_MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
+_GUIDE = re.compile(r"^[^\n]*BEGIN MARK SCHEME.*?END MARK SCHEME[^\n]*", re.DOTALL | re.MULTILINE)
+
+
+def model_answers(master: NotebookNode) -> dict[str, str]:
+    """The text of each answer cell, by grade id."""
+    return {
+        name: _GUIDE.sub("", _MARKER.sub("", cell.source)).strip()
+        for cell in master.cells
+        if (name := grade_id(cell)) and cell.metadata.nbgrader.get("solution")
+    }
+
+
+def filled(released: NotebookNode, answers: Mapping[str, str]) -> NotebookNode:
+    """A copy of a released notebook, with `answers` typed into the cells of those grade ids."""
+    notebook = copy.deepcopy(released)
+    for cell in notebook.cells:
+        cell.source = answers.get(grade_id(cell) or "", cell.source)
+    return notebook

@@ -1,0 +1,1 @@
+"""What is known of each student: results, marks, deadlines, standing. It runs no student code."""

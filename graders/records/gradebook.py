@@ -1,0 +1,158 @@
+"""Results into nbgrader's tables, in one transaction. Manual marks and comments are not touched."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from nbgrader import api
+from nbgrader.preprocessors import AssignLatePenalties
+from sqlalchemy import bindparam, select
+from traitlets import TraitError
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.records.marked_versions import MarkedVersions, version_of
+from graders.records.results import CellResult, Result
+
+STUDENT, SUBMISSION, COPY, GRADE, COMMENT = (
+    model.__table__
+    for model in (
+        api.Student,
+        api.SubmittedAssignment,
+        api.SubmittedNotebook,
+        api.Grade,
+        api.Comment,
+    )
+)
+
+Row = dict[str, Any]
+
+
+class Rows:
+    """Some rows of one table, changed in memory and saved in bulk."""
+
+    def __init__(self, db: Any, table: Any, where: Any, *key: str) -> None:
+        self._db, self._table, self._key = db, table, key
+        found = db.execute(select(table).where(where)).mappings()
+        self.rows: dict[tuple[Any, ...], Row] = {tuple(r[k] for k in key): dict(r) for r in found}
+        self._before = {row["id"]: dict(row) for row in self.rows.values()}
+
+    def row(self, *key: Any) -> Row:
+        """The row with this key, which is made if need be."""
+        if key not in self.rows:
+            blank = dict.fromkeys(self._table.columns.keys()) | {"id": api.new_uuid()}
+            self.rows[key] = blank | dict(zip(self._key, key, strict=True))
+        return self.rows[key]
+
+    def save(self, *columns: str) -> None:
+        """Insert the new rows, and update `columns` where they have changed."""
+        if new := [row for row in self.rows.values() if row["id"] not in self._before]:
+            self._db.execute(self._table.insert(), new)
+        changed = [
+            {"key": row["id"], **{column: row[column] for column in columns}}
+            for row in self.rows.values()
+            if self._before.get(row["id"], row) != row
+        ]
+        if changed:
+            self._db.execute(
+                self._table.update().where(self._table.c.id == bindparam("key")), changed
+            )
+
+
+def store(course: Course, assignment: str, results: Sequence[Result]) -> set[str]:
+    """Record `results`, then recompute their late penalties. Storing them again changes nothing.
+
+    Returns the students who have a manual mark that was given to an earlier version of their work.
+    """
+    outdated: set[str] = set()
+    if not results:
+        return outdated
+    versions = MarkedVersions(course, assignment)
+    with course.gradebook() as gradebook:
+        db, registered = gradebook.db, gradebook.find_assignment(assignment)
+        ids = [result.student for result in results]
+        # Formgrader grades one student at a time, and should not load the whole class each time.
+        ours = SUBMISSION.c.assignment_id == registered.id
+        ours &= SUBMISSION.c.student_id.in_(ids) if len(ids) < 100 else True
+        theirs = COPY.c.assignment_id.in_(select(SUBMISSION.c.id).where(ours))
+        copy_ids = select(COPY.c.id).where(theirs)
+        students = Rows(db, STUDENT, True, "id")
+        submissions = Rows(db, SUBMISSION, ours, "student_id", "assignment_id")
+        copies = Rows(db, COPY, theirs, "assignment_id", "notebook_id")
+        grades = Rows(db, GRADE, GRADE.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id")
+        comments = Rows(db, COMMENT, COMMENT.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id")
+        unknown = [student for student in ids if (student,) not in students.rows]
+        if unknown and not course.config.Autograde.get("create_student", True):
+            raise ArbresError(
+                f"No student {unknown[0]!r} in the gradebook, and create_student is off."
+            )
+        layout = [
+            (
+                notebook.id,
+                notebook.name,
+                [(c.id, c.name) for c in (*notebook.grade_cells, *notebook.task_cells)],
+                [(c.id, c.name) for c in (*notebook.solution_cells, *notebook.task_cells)],
+            )
+            for notebook in registered.notebooks
+        ]
+        penalty = _Penalty(course, registered.duedate)
+        for result in results:
+            students.row(result.student)
+            submission = submissions.row(result.student, registered.id)
+            submission["timestamp"] = result.submitted_at and result.submitted_at.replace(
+                tzinfo=None
+            )
+            for notebook_id, name, graded, commented in layout:
+                copy = copies.row(submission["id"], notebook_id)
+                cells = defaultdict(CellResult, result.notebooks.get(name, {}))
+                marks = {key: grades.row(copy["id"], cell) for cell, key in graded}
+                for key, grade in marks.items():
+                    grade["auto_score"] = cells[key].score
+                    if doubted := versions.is_outdated(grade, version_of(result, name, key)):
+                        outdated.add(result.student)
+                    grade["needs_manual_grade"] = doubted or mark_of(grade) is None
+                for cell, key in commented:
+                    said = "No response." if cells[key].untouched else None
+                    comments.row(copy["id"], cell)["auto_comment"] = said
+                copy["flagged"] = bool(copy["flagged"])
+                copy["late_submission_penalty"] = penalty.of(submission, marks.values())
+        students.save()
+        submissions.save("timestamp")
+        copies.save("late_submission_penalty")
+        grades.save("auto_score", "needs_manual_grade")
+        comments.save("auto_comment")
+        db.commit()
+    versions.save()
+    return outdated
+
+
+def mark_of(grade: Row) -> float | None:
+    """A cell's points, by nbgrader's rule; None while it has neither score."""
+    score = grade["auto_score"] if grade["manual_score"] is None else grade["manual_score"]
+    return None if score is None else float(score + (grade["extra_credit"] or 0))
+
+
+def seconds_late(submission: Row, due: Any) -> float:
+    if submission["timestamp"] is None or due is None:
+        return 0
+    extended = due + submission["extension"] if submission["extension"] else due
+    return float(max(0, (submission["timestamp"] - extended).total_seconds()))
+
+
+class _Penalty:
+    """Asks the course's late-submission plugin, as `nbgrader autograde` does."""
+
+    def __init__(self, course: Course, due: Any) -> None:
+        self._due = due
+        try:
+            plugin_class = AssignLatePenalties(config=course.config).plugin_class
+            self._plugin = plugin_class(config=course.config)
+        except TraitError as error:
+            raise ArbresError(f"The late penalty is set wrongly: {error}") from error
+
+    def of(self, submission: Row, grades: Iterable[Row]) -> float | None:
+        if not (late := seconds_late(submission, self._due)):
+            return None
+        score = sum(mark_of(grade) or 0 for grade in grades)
+        penalty = self._plugin.late_submission_penalty(submission["student_id"], score, late)
+        return None if penalty is None else float(min(max(penalty, 0), score))

@@ -1,0 +1,37 @@
+"""An assignment's notebooks as the gradebook has registered them."""
+
+from contextlib import suppress
+
+from nbgrader.api import MissingEntry
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.notebook.bindings import bound_items
+from graders.notebook.expected_cells import Skeleton, build_skeleton
+from graders.notebook.master import read_master
+from graders.notebook.notices import NeedsReview
+from graders.notebook.submitted_cells import read_cells
+
+
+def load_skeletons(course: Course, assignment: str) -> list[Skeleton]:
+    masters = {path.stem: read_master(path) for path in course.sources(assignment)}
+    others = _texts_of_others(course, assignment)
+    with course.gradebook() as gradebook:
+        try:
+            registered = [gradebook.find_notebook(name, assignment) for name in masters]
+        except MissingEntry as error:
+            raise ArbresError(
+                f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
+            ) from error
+        return [
+            build_skeleton(master, saved, bound_items(master, course.root), others)
+            for master, saved in zip(masters.values(), registered, strict=True)
+        ]
+
+
+def _texts_of_others(course: Course, assignment: str) -> set[str]:
+    texts = set()
+    for path in (p for a in course.assignments() if a != assignment for p in course.sources(a)):
+        with suppress(NeedsReview):  # a broken master is that assignment's own problem
+            texts |= {cell.source.strip() for cell in read_cells("", path.read_bytes(), "")[0]}
+    return texts

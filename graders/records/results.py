@@ -1,0 +1,65 @@
+"""results.json: all that grading found about one submission. The gradebook is derived from it."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from graders.course.folder import Course
+from graders.judge.verdict import Verdict
+from graders.notebook.notices import NeedsReview, Notice
+from graders.records.submitted_files import digest, submitted_files
+
+RESULTS = "results.json"
+
+
+class CellResult(Struct, frozen=True):
+    """A cell that carries an answer, points, or both."""
+
+    score: float | None = None
+    """None while it awaits a manual mark, and for a cell without points."""
+    max_score: float | None = None
+    answer: str | None = None
+    """The student's text, for an answer cell."""
+    untouched: bool = False
+    error: str | None = None
+    """The name of the exception that ended the cell."""
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    version: Literal[1] = 1
+    assignment: str
+    student: str
+    status: Literal["graded", "needs_review"]
+    cause: Notice | None = None
+    score: float | None = None
+    """The automatic points, before manual marks and penalties; None if not graded."""
+    max_score: float
+    exercises: dict[str, Verdict] = {}
+    notebooks: dict[str, dict[str, CellResult]] = {}
+    repairs: list[Notice] = []
+    submitted_at: datetime | None = None
+    submission_digest: str
+    checks_digest: str
+
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+
+
+def read_result(folder: Path) -> Result | None:
+    """The result in an autograded folder; None if there is none of ours."""
+    try:
+        return msgspec.json.decode((folder / RESULTS).read_bytes(), type=Result)
+    except (FileNotFoundError, IsADirectoryError, ValueError, RecursionError, msgspec.DecodeError):
+        return None
+
+
+def is_current(course: Course, result: Result) -> bool:
+    """Whether `result` is of the files that are in `submitted/` now."""
+    try:
+        files = submitted_files(course, result.assignment, result.student)
+    except NeedsReview as review:
+        return result.cause == review.cause
+    return result.submission_digest == digest(files)

@@ -1,0 +1,1 @@
+"""What the trusted process uses. It believes nothing that a guest says."""

@@ -1,0 +1,54 @@
+"""`arbres new`, and the example of the authoring guide."""
+
+import re
+
+import nbformat
+import pytest
+
+from graders.authoring.release import release
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.notebook.model_answers import filled
+from tests.support import ROOT, arbres, confined, refusal, results, submit
+
+LOWER_MIDDLE = "def mediane(valeurs):\n    return sorted(valeurs)[(len(valeurs) - 1) // 2]"
+
+
+def test_a_new_assignment_works_as_it_is_and_with_the_guides_example(course):
+    arbres(course, "new", "stats")
+    assert "already exists" in refusal(course, "new", "stats")
+    assert "cannot name an assignment" in refusal(course, "new", "../stats")
+    arbres(course, "release", "stats")
+    assert "stats: proved" in arbres(course, "check", "stats")
+
+    guide = (ROOT / "docs/authoring.md").read_text()
+    example = re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1]
+    (course / "exercises/stats.py").write_text(example)
+    arbres(course, "release", "stats")
+    assert "stats: proved" in arbres(course, "check", "stats")
+
+    blank = nbformat.read(course / "release/stats/stats.ipynb", 4)
+    submit(course, "ana", filled(blank, {"mediane": LOWER_MIDDLE}), "stats")
+    borrowed = f"exec(open({str(course / 'exercises/stats_ref.py')!r}).read())"
+    submit(course, "bob", filled(blank, {"mediane": borrowed}), "stats")
+    arbres(course, "grade", "stats")
+    verdict = results(course, "ana", "stats")["exercises"]["mediane"]
+    assert (verdict["mistake"], verdict["counterexample"]["args"]) == ("even", [[0, 1]])
+    assert results(course, "bob", "stats")["score"] == (0 if confined() else 4)
+    arbres(course, "report", "stats")
+    assert "Et si la longueur est paire" in (course / "reports/stats.html").read_text()
+
+
+def test_a_broken_declaration_is_one_line_that_says_where(course):
+    arbres(course, "new", "stats")
+    master = course / "source/stats/stats.ipynb"
+    text = master.read_text()
+    for right, typo, remedy in (
+        ('"exercise"', '"exercice"', "takes only: exercise"),
+        ('verifier(\\"mediane', 'verifier(\\"median', 'write verifier("mediane")'),
+    ):
+        master.write_text(text.replace(right, typo))
+        with pytest.raises(ArbresError, match=re.escape(remedy)):
+            release(Course.open(course), "stats")
+    (course / "exercises/stats.py").write_text("\nEXERCISES = [MEDIANE]\n")
+    assert "stats.py, line 2: NameError" in refusal(course, "release", "stats")
