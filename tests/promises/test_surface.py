@@ -1,0 +1,114 @@
+"""Programs written against 1a9ef26 keep working. These tables are frozen: remove nothing."""
+
+import inspect
+import pkgutil
+import runpy
+
+import nbformat
+import pytest
+from traitlets.config import Config
+
+from tests.promises.commands import in_turn
+from tests.support import DATA
+
+COMMANDS = [
+    "check tp1 tp2 --no-sandbox",
+    "collect tp1 rendus.zip --worksheet notes.csv",
+    "demo folder",
+    "due tp1 none",
+    "export tp1 -o a.csv --output a.csv --worksheet notes.csv --scale 1:6 --column TP1",
+    "extend tp1 lea none",
+    "feedback tp1",
+    "grade tp1 --student lea --jobs 2 --force --no-sandbox",
+    "init folder",
+    "new stats",
+    "release tp1 tp2",
+    "report tp1",
+]
+# What `use_arbres` names by string, and what nbgrader requires each to be.
+PLUGINS = {
+    "graders.course.deadlines.LatePenalty": "nbgrader.plugins.LateSubmissionPlugin",
+    "graders.course.plugins.AddKitAndRefuseLeaks": "nbgrader.preprocessors.NbGraderPreprocessor",
+    "graders.course.plugins.ClearAnswers": "nbgrader.preprocessors.ClearSolutions",
+    "graders.course.plugins.SandboxedGrading": "nbconvert.exporters.Exporter",
+    "graders.reports.plugin.FeedbackPages": "nbconvert.exporters.Exporter",
+}
+LINES = (DATA / "format1" / "paths.txt").read_text().splitlines()
+PATHS = [line for line in LINES if not line.startswith("#")]
+
+
+def require_old_calls_to_fit(function, parameters):
+    """`parameters` is written as in paths.txt. Optional ones may have been added since."""
+    signature = inspect.signature(function)
+    before, star, after = parameters.partition("*")
+    positional = [name.strip(" =") for name in before.split(",") if name.strip()]
+    rest, *keywords = after.split(", ")
+    assert list(signature.parameters)[: len(positional)] == positional
+    by_keyword = {name.rstrip("="): None for name in keywords}
+    signature.bind(*positional, *(["any", "number"] if star and rest else []), **by_keyword)
+    signature.bind(**dict.fromkeys(positional), **by_keyword)
+    signature.bind(**{name: None for name in parameters.split(", ") if name.isidentifier()})
+
+
+def test_every_command_still_takes_its_flags(tmp_path):
+    # An unknown command or flag is refused before --help is acted on.
+    shown = in_turn(tmp_path, *(f"{line} --help" for line in COMMANDS))
+    assert shown.count("Usage:") == len(COMMANDS)
+
+
+@pytest.mark.parametrize(
+    "package",
+    ["arbres_ref", "graders.course", "graders.exercises", "graders.judge", "graders.student"],
+)
+def test_every_dotted_path_still_imports_and_takes_the_same_arguments(package):
+    lines, broken = [line for line in PATHS if line.startswith(package)], []
+    assert lines
+    for line in lines:
+        path, called, parameters = line.removesuffix(")").partition("(")
+        try:
+            found = pkgutil.resolve_name(path)
+            if called:
+                require_old_calls_to_fit(found, parameters)
+        except (ImportError, AttributeError, TypeError, AssertionError) as error:
+            broken.append(f"{line}: {error!r}")
+    assert not broken, "\n".join(broken)
+
+
+@pytest.mark.parametrize("path", PLUGINS)
+def test_a_config_can_still_name_a_plugin(path):
+    assert issubclass(pkgutil.resolve_name(path), pkgutil.resolve_name(PLUGINS[path]))
+
+
+def test_use_arbres_still_plugs_those_classes_into_nbgrader():
+    config = Config()
+    pkgutil.resolve_name("graders.course.settings.use_arbres")(config)
+    named = [
+        *config.GenerateAssignment.preprocessors,
+        config.AssignLatePenalties.plugin_class,
+        config.Autograde.exporter_class,
+        config.GenerateFeedback.exporter_class,
+    ]
+    classes = {pkgutil.resolve_name(name) if isinstance(name, str) else name for name in named}
+    assert classes >= {*map(pkgutil.resolve_name, PLUGINS)}
+
+
+def test_a_copied_declaration_still_declares_its_exercises(unpack):
+    # The copies of tp1 and tp2 are graded with, in test_stored_course.py.
+    folder = unpack().parent / "declarations"
+    for tp, name in {"tp3": "couper", "tp4": "foret", "tp5": "adaboost", "tp6": "chaid"}.items():
+        assert name in [item.name for item in runpy.run_path(folder / f"{tp}.py")["EXERCISES"]]
+
+
+@pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+def test_a_master_is_still_built_from_markdown(tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks/own.md").write_text(
+        '```python answer="f"\ndef f(): ...\n```\n\n'
+        '```python check="f" points=3\nverifier("f")\n```\n'
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["authoring", "own"])
+    runpy.run_module("graders.course.authoring", run_name="__main__")  # as `python -m` does
+    answer, check = nbformat.read(tmp_path / "source/own/own.ipynb", 4).cells
+    assert (answer.metadata.nbgrader.grade_id, answer.metadata.nbgrader.solution) == ("f", True)
+    assert (check.metadata.nbgrader.points, check.metadata.arbres.exercise) == (3, "own:f")
