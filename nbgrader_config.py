@@ -14,6 +14,9 @@ exchange = Path(__file__).resolve().parent / "exchange"
 exchange.mkdir(exist_ok=True)
 c.Exchange.root = str(exchange)
 
+# The language of all that arbres says to students: "fr" or "en".
+c.Arbres.language = "fr"
+
 # The zone of the deadlines that you type and of the times in Moodle's worksheet.
 c.Arbres.timezone = "Europe/Zurich"
 

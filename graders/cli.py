@@ -35,6 +35,12 @@ def here() -> "Course":
     return Course.open(Path.cwd())
 
 
+def _or_all(course: "Course", assignments: list[str] | None) -> list[str]:
+    if not (chosen := assignments or course.assignments()):
+        raise ArbresError("This course has no assignment yet: start one with `arbres new NAME`.")
+    return chosen
+
+
 @app.command()
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")) -> None:
     """Make a course and a simulated class, and run the whole cycle."""
@@ -44,13 +50,19 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    language: Annotated[
+        str, typer.Option(metavar="fr|en", help="What students read. The trees TPs come with fr.")
+    ] = "fr",
+) -> None:
     """Make a course."""
-    from graders.authoring.new_course import create_course
+    from graders.authoring.new_course import TREES_LANGUAGE, create_course
 
-    create_course(folder)
+    create_course(folder, language)
     print(f"Made a course in {folder}. Keep it private: it holds the model answers.")
-    print("Next, in that folder: arbres release tp1")
+    first = "release tp1" if language == TREES_LANGUAGE else "new NAME"
+    print(f"Next, in that folder: arbres {first}")
 
 
 @app.command()
@@ -59,7 +71,7 @@ def release(assignments: Assignments = None) -> None:
     from graders.commands import releasing
 
     course = here()
-    releasing.release_all(course, assignments or course.assignments())
+    releasing.release_all(course, _or_all(course, assignments))
 
 
 @app.command()
@@ -158,7 +170,7 @@ def check(assignments: Assignments = None, no_sandbox: NoSandbox = False) -> Non
     from graders.commands import checking
 
     course = here()
-    checking.check(course, assignments or course.assignments(), course.confined and not no_sandbox)
+    checking.check(course, _or_all(course, assignments), course.confined and not no_sandbox)
 
 
 @app.command()

@@ -36,11 +36,8 @@ def _metadata(header: dict[str, Any], module: str) -> dict[str, Any]:
             return _nbgrader(name, locked=True) | {"arbres": {"supplies": earlier}}
         case {"locked": name}:
             return _nbgrader(name, locked=True)
-        case {"answer": name}:
+        case {"answer": name} | {"question": name}:
             return _nbgrader(name, solution=True)
-        case {"question": name}:
-            stub = f"{name} = None  # À compléter"
-            return _nbgrader(name, solution=True) | {"arbres": {"stub": stub}}
         case {"check": name, "points": points}:
             graded = _nbgrader(f"test_{name}", grade=True, locked=True, points=points)
             return graded | {"arbres": {"exercise": f"{module}:{name}"}}

@@ -21,7 +21,7 @@ def scaffold(course: Course, name: str) -> list[Path]:
         )
 
     def text(file: str) -> str:
-        return (_TEMPLATE / file).read_text("utf-8").replace("NAME", name)
+        return (_TEMPLATE / course.words.language / file).read_text("utf-8").replace("NAME", name)
 
     source, exercises = course.folder("source", name), course.root / EXERCISES_FOLDER
     files = {

@@ -19,6 +19,7 @@ from graders.judge.exercise import Exercise, Question
 from graders.judge.local import misjudged_mistakes
 from graders.judge.mutants import mutants
 from graders.judge.suite import Suite
+from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import filled, model_answers
@@ -83,7 +84,7 @@ def _off_target(result: Result, share: int) -> Iterator[str]:
             if cell.score is not None and cell.max_score and cell.score != share * cell.max_score:
                 verdict = result.exercises.get(name.removeprefix("test_"))
                 why = (
-                    verdict.counterexample.text
+                    verdict.counterexample.worded(Words("en")).text
                     if verdict and verdict.counterexample
                     else cell.error
                 )

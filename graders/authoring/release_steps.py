@@ -10,6 +10,8 @@ from nbgrader.utils import find_all_files
 from graders.authoring.leaks import leaks
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.judge.exercise import Question
+from graders.notebook import syntax
 from graders.notebook.bindings import bound_items
 from graders.notebook.master import grade_id, ours, read_master
 from graders.notebook.shipped_kit import kit_files
@@ -18,13 +20,30 @@ Resources = dict[str, Any]
 
 
 class ClearAnswers(ClearSolutions):  # type: ignore[misc]
-    """Leaves a French stub that names its exercise, or the stub in the cell's own metadata."""
+    """Leaves a stub in the course's language, or the stub in the cell's own metadata."""
+
+    def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
+        course = Course.of(self.parent.parent)
+        items = bound_items(nb, course.root, resources["nbgrader"]["assignment"]).values()
+        self._words = course.words
+        self._questions = {item.name for item in items if isinstance(item, Question)}
+        if not any("text_stub" in self.config[name] for name in self.section_names()):
+            self.text_stub = self._words("stub.text")
+        done: tuple[NotebookNode, Resources] = super().preprocess(nb, resources)
+        return done
+
+    def _stub(self, cell: NotebookNode) -> str:
+        name, given = grade_id(cell), str(ours(cell, "stub") or "")
+        if name not in self._questions:
+            return given or self._words("stub.code", name=name)
+        # A copied cell keeps the stub of the original, which sets another variable.
+        sets = {variable for s in syntax.statements(given) for variable in syntax.bound(s)}
+        return given if given and sets <= {name} else self._words("stub.question", name=name)
 
     def preprocess_cell(
         self, cell: NotebookNode, resources: Resources, cell_index: int
     ) -> tuple[NotebookNode, Resources]:
-        usual = f'# À compléter\nraise NotImplementedError("{grade_id(cell)} : à compléter")'
-        self.code_stub = {**self.code_stub, "python": ours(cell, "stub") or usual}  # type: ignore[has-type]
+        self.code_stub = {**self.code_stub, "python": self._stub(cell)}  # type: ignore[has-type]
         try:
             cleared: tuple[NotebookNode, Resources] = super().preprocess_cell(
                 cell, resources, cell_index
@@ -42,10 +61,11 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         names = resources["nbgrader"]
         source = course.folder("source", names["assignment"])
         master = read_master(source / f"{names['notebook']}.ipynb")
-        kit = kit_files(source, course.root)
+        kit = kit_files(course, names["assignment"])
         copied = map(Path, find_all_files(str(source), [*course.directory.ignore, "*.ipynb"]))
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit
-        for leak in leaks(master, nb, files, bound_items(master, course.root), course.secret):
+        items = bound_items(master, course.root, names["assignment"])
+        for leak in leaks(master, nb, files, items, course.secret):
             raise ArbresError(f"{names['assignment']} was not released: {leak}.")
         resources.setdefault("outputs", {}).update(kit)
         return nb, resources

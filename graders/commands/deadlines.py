@@ -7,8 +7,9 @@ from graders.commands.output import counted, say
 from graders.course.folder import Course
 from graders.lms.dates import read_moment
 from graders.records import deadlines
+from graders.records.gradebook import store
 from graders.records.results import Result
-from graders.records.standing import standings
+from graders.records.standing import Standing, standings
 
 
 def due(course: Course, assignment: str, when: str | None) -> None:
@@ -19,6 +20,8 @@ def due(course: Course, assignment: str, when: str | None) -> None:
             for student, until in void.items():
                 say(f"Withdrew the extension of {student}, until {_local(course, until)}.")
         everyone = standings(course, assignment)
+        if when is not None:
+            _store_penalties(course, assignment, everyone)
     date = deadlines.due_date(course, assignment)
     say(
         f"{assignment} is due on {_local(course, date)}."
@@ -38,8 +41,14 @@ def extend(course: Course, assignment: str, student: str, when: str) -> None:
     with course.locked():
         deadlines.extend(course, assignment, student, until)
         (standing,) = standings(course, assignment, [student])
+        _store_penalties(course, assignment, [standing])
     deadline = f"until {_local(course, until)}" if until else "the common deadline"
     say(f"{student} has {deadline} for {assignment}. Late penalty: {standing.penalty:g}.")
+
+
+def _store_penalties(course: Course, assignment: str, moved: Iterable[Standing]) -> None:
+    """For Formgrader and nbgrader's own export, which read them from the gradebook."""
+    store(course, assignment, [standing.result for standing in moved if standing.result])
 
 
 def say_if_untimed(course: Course, assignment: str, results: Iterable[Result]) -> None:

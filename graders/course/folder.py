@@ -12,14 +12,15 @@ from typing import Any
 
 import filelock
 from jupyter_core.paths import jupyter_config_path
-from nbgrader.api import Gradebook
+from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
 from traitlets.config.loader import Config, PyFileConfigLoader
 
-from graders.course.settings import refuse_typos
+from graders.course.settings import language_named, refuse_typos
 from graders.errors import ArbresError
 from graders.files import write_atomically
+from graders.kit.messages import Words
 
 CONFIG = "nbgrader_config.py"
 _LOCK_WAIT_SECONDS = 5
@@ -92,6 +93,11 @@ class Course:
         return bool(self.config.Arbres.get("sandbox", True))
 
     @property
+    def words(self) -> Words:
+        """The language in which students are spoken to."""
+        return Words(language_named(self.config.Arbres.get("language", "fr"), "c.Arbres.language"))
+
+    @property
     def private(self) -> Path:
         """A folder that only its owner can open and that git ignores."""
         folder = self.root / ".arbres"
@@ -104,17 +110,22 @@ class Course:
     def secret(self) -> str:
         """What the hidden cases derive from. It is made on first use."""
         path = self.private / "secret"
-        with filelock.FileLock(self.private / "secret.lock"):
+        with self._lock("secret"):
             if not path.exists():
                 write_atomically(path, f"{secrets.token_hex(32)}\n".encode())
         if not (secret := path.read_text(encoding="utf-8-sig", errors="replace").strip()):
             raise ArbresError(f"{path} is empty. Restore it, or delete it to draw new cases.")
         return secret
 
+    def _lock(self, name: str) -> filelock.BaseFileLock:
+        # Without kernel locks, a file's mere presence locks; a kernel lock leaves its file behind.
+        kind = "soft.lock" if filelock.FileLock is filelock.SoftFileLock else "lock"
+        return filelock.FileLock(self.private / f"{name}.{kind}")
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep out every other command that writes to the course."""
-        lock = filelock.FileLock(self.private / "course.lock")
+        lock = self._lock("course")
         try:
             lock.acquire(timeout=_LOCK_WAIT_SECONDS)
         except filelock.Timeout as error:
@@ -142,3 +153,22 @@ class Course:
                 f"The gradebook cannot be used: {error.orig}. It was left as it was: "
                 "mend the cause, then run this again."
             ) from error
+
+    @contextmanager
+    def registered(self, assignment: str) -> Iterator[tuple[Gradebook, Any]]:
+        """The gradebook and its entry for a released assignment. Neither is made here."""
+        unknown = f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
+        if self.gradebook_file and not self.gradebook_file.exists():
+            raise ArbresError(unknown)
+        with self.gradebook() as gradebook:
+            try:
+                entry = gradebook.find_assignment(assignment)
+            except MissingEntry as error:
+                raise ArbresError(unknown) from error
+            yield gradebook, entry
+
+    @property
+    def gradebook_file(self) -> Path | None:
+        """None if the gradebook is on a database server."""
+        url = self.directory.db_url
+        return self.root / url.removeprefix("sqlite:///") if url.startswith("sqlite:///") else None

@@ -5,11 +5,12 @@ from difflib import get_close_matches
 from traitlets.config import Config
 
 from graders.errors import ArbresError
+from graders.kit.messages import languages
 
 _OURS = "graders.authoring.release_steps"
 _STOCK = "nbgrader.preprocessors"
 _SETTINGS = {
-    "Arbres": ("sandbox", "timezone"),
+    "Arbres": ("sandbox", "timezone", "language"),
     "LatePenalty": ("grace_minutes", "penalty_method", "percent_per_day"),
 }
 
@@ -25,6 +26,12 @@ def refuse_typos(config: Config) -> None:
                 f"nbgrader_config.py sets c.{section}.{unknown[0]}, which does not exist. "
                 f"c.{section} has: {', '.join(known)}."
             )
+
+
+def language_named(name: object, where: str) -> str:
+    if name not in languages():
+        raise ArbresError(f"{where} is {name!r}: write {' or '.join(map(repr, languages()))}.")
+    return str(name)
 
 
 def use_arbres(c: Config) -> None:
@@ -47,7 +54,6 @@ def use_arbres(c: Config) -> None:
     ]
     # A written answer's cell may hold its marking guide: its checksum does not cover its text.
     c.ClearMarkScheme.enforce_metadata = False
-    c.ClearSolutions.text_stub = "À compléter : remplacez ce texte par votre réponse."
     c.AssignLatePenalties.plugin_class = "graders.records.deadlines.LatePenalty"
     c.Autograde.exporter_class = "graders.grading.autograde_plugin.SandboxedGrading"
     c.Autograde.sanitize_preprocessors = []

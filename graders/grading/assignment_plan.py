@@ -17,9 +17,9 @@ from graders.judge.exercise import Exercise, Question
 from graders.judge.suite import Suite
 from graders.notebook import syntax
 from graders.notebook.expected_cells import Skeleton
-from graders.notebook.master import read_master
 from graders.notebook.notices import NeedsReview
-from graders.notebook.shipped_kit import KIT, kit_code
+from graders.notebook.self_checks import KIT
+from graders.notebook.shipped_kit import grading_kit
 from graders.records.deadlines import course_zone
 from graders.records.released_cells import load_skeletons
 from graders.records.submitted_files import digest, read_files
@@ -55,6 +55,7 @@ class Plan:
             self.policy.limits,
             self.policy.barred,
             self.policy.confined,
+            self.policy.language,
             digest(self.support),
             [(slot.grade_id, slot.points, slot.source) for slot in slots],
             [slot.item for slot in slots if isinstance(slot.item, Question)],
@@ -71,13 +72,21 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
             raise ArbresError(f"{skeleton.name} is in {language}; arbres grades Python only.")
     items = [slot.item for skeleton in skeletons for slot in skeleton.tests]
     exercises = [item for item in items if isinstance(item, Exercise)]
-    library = kit_code(map(read_master, course.sources(assignment)))
+    library = grading_kit(course, assignment)
     barred = sorted({package for exercise in exercises for package in exercise.bars})
     preload = _heavy_imports(skeletons) + [
-        name.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for name in library
+        name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        for name in library
+        if name.endswith(".py")
     ]
     policy = Policy(
-        _limits(course), confined, _hidden(course), tuple(barred), tuple(preload), library
+        _limits(course),
+        confined,
+        _hidden(course),
+        tuple(barred),
+        tuple(preload),
+        library,
+        course.words.language,
     )
     secret = secret or course.secret
     suites = {exercise: Suite(exercise, secret) for exercise in exercises}
@@ -113,8 +122,7 @@ def _hidden(course: Course) -> tuple[str, ...]:
     directory = course.directory
     paths = [course.root, *(course.root / getattr(directory, f"{s}_directory") for s in _STEPS)]
     paths.append(Path(course.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange")))
-    if directory.db_url.startswith("sqlite:///"):
-        paths.append(course.root / directory.db_url.removeprefix("sqlite:///"))
+    paths += filter(None, [course.gradebook_file])
     return tuple(map(str, paths))
 
 

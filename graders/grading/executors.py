@@ -23,7 +23,7 @@ def in_parallel(
 ) -> Iterator[Iterable[R]]:
     """The results as they come. Workers are forks, so they inherit all that was prepared."""
     count = min(jobs or _cores(), len(items))
-    if count <= 1:
+    if count <= 1 or "fork" not in multiprocessing.get_all_start_methods():
         yield map(work, items)
         return
     gc.freeze()

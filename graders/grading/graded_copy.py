@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from graders.judge.verdict import Verdict
+from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.inert import inert_attachments, inert_markdown
 from graders.notebook.notices import Notice
@@ -20,9 +21,10 @@ def graded_copy(
     notices: Sequence[Notice],
 ) -> bytes:
     """Nothing of the submitted metadata survives, and the student's text is inert."""
+    words = skeleton.words
     if notices:
-        listed = "\n".join(f"- {notice.french}" for notice in notices)
-        pieces = [Piece("markdown", f"**Remarques de la correction**\n\n{listed}", 0), *pieces]
+        listed = "\n".join(f"- {words(notice.message)}" for notice in notices)
+        pieces = [Piece("markdown", f"**{words('copy.notices')}**\n\n{listed}", 0), *pieces]
     counts = {piece: count for count, piece in enumerate(outputs, 1)}
     cells = []
     for index, piece in enumerate(pieces):
@@ -32,7 +34,7 @@ def graded_copy(
         if piece.kind == "code":
             shown = outputs.get(piece, [])
             if slot and slot.item and slot.is_test and slot.item.name in verdicts:
-                text = summary(verdicts[slot.item.name])
+                text = summary(verdicts[slot.item.name], words)
                 shown = [{"output_type": "stream", "name": "stdout", "text": text}]
             cell |= {"cell_type": "code", "execution_count": counts.get(piece), "outputs": shown}
         elif slot and piece.is_masters:
@@ -48,17 +50,12 @@ def graded_copy(
     return msgspec.json.format(msgspec.json.encode(notebook), indent=1) + b"\n"
 
 
-def summary(verdict: Verdict) -> str:
-    def points(score: float, out_of: float) -> str:
-        return f"{round(score, 2):g} / {round(out_of, 2):g}".replace(".", ",")
-
-    lines = [f"Points : {points(verdict.score, verdict.max_score)}"]
-    lines += [
-        f"  {g.label} : {points(g.score, g.max_score)} (cas réussis : {g.passed} sur {g.total})"
-        for g in verdict.groups
-    ]
-    if verdict.counterexample:
-        lines += [verdict.counterexample.text, f"Pour essayer : {verdict.counterexample.code}"]
+def summary(verdict: Verdict, words: Words) -> str:
+    lines = [words("copy.points", score=verdict.score, max_score=verdict.max_score)]
+    for group in verdict.groups:
+        lines.append("  " + words("copy.group", **msgspec.structs.asdict(group)))
+    if found := verdict.counterexample:
+        lines += [found.text, words("text.try", code=found.code)]
     if verdict.hint:
-        lines.append(f"Piste : {verdict.hint}")
+        lines.append(words("text.hint", hint=verdict.hint))
     return "\n".join([*lines, *verdict.notes, ""])

@@ -13,7 +13,7 @@ from graders.lms.archive import common_folder, is_notebook
 from graders.notebook.choose_attempt import choose
 from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import rebuild
-from graders.notebook.shipped_kit import KIT
+from graders.notebook.self_checks import KIT
 from graders.records.deadlines import read_timestamp
 from graders.records.results import RESULTS, CellResult, Result
 from graders.records.submitted_files import RESERVED, TIMESTAMP, digest

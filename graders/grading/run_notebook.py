@@ -14,6 +14,7 @@ from graders.grading.assignment_plan import Plan
 from graders.judge.exercise import Exercise, Question
 from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.verdict import Verdict
+from graders.kit.messages import Words, message
 from graders.kit.trial import TIMEOUT
 from graders.notebook import syntax
 from graders.notebook.expected_cells import Skeleton, Slot
@@ -48,7 +49,7 @@ class Execution:
         # Untouched stubs go first, so that they replace no answer, however it was defined.
         for piece in sorted(filter(_runs, self.rebuilt.pieces), key=lambda p: not _is_stub(p)):
             run = self.session.run(piece.source)
-            outputs = [_obituary(run)] if run.death else run.outputs
+            outputs = [_obituary(run, self.skeleton.words)] if run.death else run.outputs
             shown = [inert_output(in_notebook_format(o, len(self._after) + 1)) for o in outputs]
             if error := CellRun(outputs).error:
                 self.errors[piece] = error
@@ -96,7 +97,7 @@ class Execution:
             error = self.errors.get(answers[item])
             if verdict.score < points and error:
                 verdict = _with_cell_error(verdict, error, isinstance(item, Exercise))
-            verdicts[item.name] = verdict
+            verdicts[item.name] = verdict.worded(self.skeleton.words)
         return verdicts
 
     def _ends(self) -> list[State]:
@@ -170,12 +171,10 @@ def _is_stub(piece: Piece) -> bool:
     return bool(piece.slot and piece.slot.item and piece.slot.is_answer and piece.is_masters)
 
 
-def _obituary(run: CellRun) -> Error:
-    name, message = {
-        TIMEOUT: ("TimeoutError", "la cellule a dépassé le temps imparti"),
-        MEMORY: ("MemoryError", "la cellule a dépassé la mémoire autorisée"),
-    }.get(run.death or "", ("SystemExit", "la cellule a arrêté Python"))
-    return Error(name, message, [f"{name} : {message}"])
+def _obituary(run: CellRun, words: Words) -> Error:
+    said = words({TIMEOUT: "run.timeout", MEMORY: "run.memory"}.get(run.death or "", "run.crash"))
+    name = {TIMEOUT: "TimeoutError", MEMORY: MEMORY}.get(run.death or "", "SystemExit")
+    return Error(name, said, [f"{name}: {said}"])
 
 
 def _ordinary_score(slot: Slot, outputs: list[dict[str, Any]]) -> float:
@@ -187,16 +186,14 @@ def _ordinary_score(slot: Slot, outputs: list[dict[str, Any]]) -> float:
 
 
 def _with_cell_error(verdict: Verdict, error: Error, is_function: bool) -> Verdict:
-    message = re.sub(r"\(<[^<>]*>, line (\d+)\)$", r"(ligne \1)", error.message)
-    said = f"{error.name}: {message}"[:200].replace("`", "'")
-    notes = [f"La cellule de votre réponse signale une erreur : `{said}`.", *verdict.notes]
+    place = re.search(r" \(<[^<>]*>, line (\d+)\)$", error.message)
+    said = f"{error.name}: {error.message[: place and place.start()]}"[:200].replace("`", "'")
+    if place:
+        remark = message("note.cell-error-at", error=said, line=place[1])
+    else:
+        remark = message("note.cell-error", error=said)
+    verdict = msgspec.structs.replace(verdict, remarks=[remark, *verdict.remarks])
     if is_function and error.name in _SYNTAX and verdict.mistake == "missing":
-        hint = "Python ne parvient pas à lire cette cellule, si bien que la fonction n'existe pas. "
-        hint += (
-            "Elle contient un caractère invisible, sans doute venu d'un copier-coller : retapez "
-            "les espaces de la ligne indiquée."
-            if "non-printable" in message
-            else "Vérifiez les deux-points, les parenthèses et l'indentation, puis exécutez-la."
-        )
-        return msgspec.structs.replace(verdict, mistake="syntax", hint=hint, notes=notes)
-    return msgspec.structs.replace(verdict, notes=notes)
+        advice = message("hint.invisible-character" if "non-printable" in said else "hint.syntax")
+        return msgspec.structs.replace(verdict, mistake="syntax", advice=advice)
+    return verdict

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from graders.judge.suite import Suite
 from graders.judge.verdict import GroupScore
+from graders.kit.plain import identity
 from graders.kit.trial import Args, Case, Outcome, Trial
 
 StandIns = Mapping[str, Callable[..., Any]]
@@ -83,7 +84,7 @@ class Attempt:
         if len(set(novel.values())) >= 10:
             return len({result for i, result in novel.items() if i in self.right}) >= 3
         # With few possible results, as for a predicted class, a constant is often right.
-        results = [repr(self.suite.cases[i].accepted[0]) for i in random]
+        results = [identity(self.suite.cases[i].accepted[0]) for i in random]
         best_constant = max(map(results.count, set(results)))
         return len(self.right.intersection(random)) > (best_constant + len(random)) / 2
 
@@ -95,9 +96,8 @@ class Attempt:
             worth = points * group.weight / sum(g.weight for g in declared)
             passed = len(self.right.intersection(span))
             earned = worth if passed == len(span) and self.computes else 0
-            scores.append(
-                GroupScore(group.label, round(earned, 4), round(worth, 4), passed, len(span))
-            )
+            shares = round(earned, 4), round(worth, 4)
+            scores.append(GroupScore(group.label, *shares, passed, len(span), group.id))
         return scores
 
     def score(self, points: float) -> float:

@@ -1,4 +1,4 @@
-"""Declarations. Whatever a student will read (labels, hints) is French, with code in backticks."""
+"""Declarations. Labels and hints are in the course's language, with code in backticks."""
 
 import inspect
 import traceback
@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from graders.errors import ArbresError
-from graders.kit.symptoms import HINTS
+from graders.kit.symptoms import SYMPTOMS
 from graders.kit.trial import Args
 
 
@@ -68,6 +68,8 @@ class Group:
     """How many cases to draw."""
     public: bool = False
     """Whether the self-check shows the fixed cases."""
+    key: str = ""
+    """What seeds the draws in place of the label, which can then be reworded freely."""
 
     def __post_init__(self) -> None:
         owner = f"Group {self.label!r}"
@@ -75,6 +77,11 @@ class Group:
         _require(self.cases or self.draw, f"{owner} is empty: give it cases= or draw=.")
         require_tuples(self.cases, owner)
         _require_functions(owner, draw=self.draw)
+        _require(isinstance(self.key, str), f"{owner}: key= takes text.")
+
+    @property
+    def id(self) -> str:
+        return self.key or self.label
 
 
 @dataclass(frozen=True)
@@ -134,7 +141,10 @@ class Exercise:
         _require(not isinstance(self.bars, str), f"{self.name}: write bars=[{self.bars!r}].")
         require_tuples(self.examples, self.name)
         _require_functions(self.name, valid=self.valid, accepted=self.accepted, scale=self.scale)
-        taken = list(HINTS)
+        ids = [group.id for group in self.groups]
+        for key in (group.key for group in self.groups if group.key):
+            _require(ids.count(key) == 1, f"{self.name}: two groups have the key {key!r}.")
+        taken = list(SYMPTOMS)
         for mistake in self.mistakes:
             _require(mistake.id not in taken, f"{self.name}: rename the mistake {mistake.id!r}, "
                      "as another one or a built-in symptom has that id.")  # fmt: skip

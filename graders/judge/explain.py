@@ -7,8 +7,8 @@ from graders.judge.attempt import Attempt
 from graders.judge.shrink import shrink
 from graders.judge.suite import size
 from graders.judge.verdict import Counterexample
-from graders.kit.diagnosis import Diagnosis, diagnoses
-from graders.kit.symptoms import HINTS
+from graders.kit.diagnosis import Diagnosis, diagnoses, generic
+from graders.kit.messages import message, verbatim
 from graders.kit.trial import CRASH, MISSING, TIMEOUT, Args, Trial, call_text, describe, show
 
 # Budgets count probes, not seconds, so that the result does not depend on the machine.
@@ -33,12 +33,12 @@ def explain(attempt: Attempt) -> tuple[Diagnosis | None, Counterexample]:
     if _merely_slow(attempt):
         *trials, last = trials
         if not any(trial.fault for trial in trials):
-            return Diagnosis("slow", HINTS["slow"], [last]), _too_slow(attempt)
+            return generic("slow", [last]), _too_slow(attempt)
     found = list(diagnoses(trials, patterns.lookalikes, patterns.zones))
     failed = found[0].trials if found else [t for t in trials if t.fault]
     failure = _minimal(attempt, min(failed, key=lambda t: size(t.case.args)))
     if failure.earlier:
-        found = [Diagnosis("state", HINTS["state"], [failure.trial])]
+        found = [generic("state", [failure.trial])]
     # Shrinking removes what the fault does not need: a kind of input that is gone was chance.
     confirmed = (d for d in found if suite.overlooks(d.id, failure.trial.case.args))
     return next(confirmed, None), _counterexample(attempt, failure)
@@ -56,12 +56,10 @@ def _too_slow(attempt: Attempt) -> Counterexample:
     smallest = min((trial.case for trial in attempt.trials), key=lambda case: size(case.args))
     return Counterexample(
         args=list(smallest.args),
-        code=f"%timeit {call_text(attempt.suite.exercise.name, smallest.args)}",
+        line=verbatim(f"%timeit {call_text(attempt.suite.exercise.name, smallest.args)}"),
         expected=show(smallest.accepted[0]),
         got=TIMEOUT,
-        text=f"Votre fonction est juste sur les cas essayés, mais trop lente pour traiter les "
-        f"{len(attempt.suite.cases)} cas dans le temps imparti.",
-        earlier=[],
+        failure=message("trial.slow", cases=len(attempt.suite.cases)),
     )
 
 
@@ -124,19 +122,16 @@ def _shrunk(attempt: Attempt, calls: list[Args], start: Trial, fresh: bool) -> F
 def _counterexample(attempt: Attempt, failure: Failure) -> Counterexample:
     exercise, trial = attempt.suite.exercise, failure.trial
     calls = [call_text(exercise.name, args) for args in (*failure.earlier, trial.case.args)]
-    text = describe(trial, exercise.parameters)
-    code = "; ".join(calls)
+    told, line = describe(trial, exercise.parameters), verbatim("; ".join(calls))
     if failure.earlier:
-        text += (
-            " L'erreur n'apparaît qu'après un autre appel, que la ligne ci-dessous fait d'abord."
-        )
+        told = message("trial.after-another", failure=told)
     elif trial.right:
-        code = f"essai = {trial.case.args!r}; {exercise.name}(*essai); essai"
+        line = message("trial.show-arguments", args=repr(trial.case.args), name=exercise.name)
     return Counterexample(
         args=list(trial.case.args),
-        code=code,
+        line=line,
         expected=show(trial.case.accepted[0]),
         got=trial.outcome.error or show(trial.outcome.value),
-        text=text,
+        failure=told,
         earlier=[list(args) for args in failure.earlier],
     )

@@ -9,6 +9,7 @@ from graders.judge.explain import explain
 from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
 from graders.kit.forms import Answer, read_answer
+from graders.kit.messages import Message, message, verbatim
 from graders.kit.plain import same
 from graders.kit.trial import TIMEOUT, Trial, show
 
@@ -27,12 +28,12 @@ def judge_exercise(
     best = max(attempts, key=lambda attempt: attempt.score(points))
     score, groups, stand_ins = best.score(points), best.groups(points), sorted(best.asked)
     if best.perfect:
-        return Verdict(score, points, groups=groups, notes=_notes(best), stand_ins=stand_ins)
-    notes = _notes(best)
+        return Verdict(score, points, groups=groups, remarks=_remarks(best), stand_ins=stand_ins)
+    remarks = _remarks(best)
     diagnosis, counterexample = explain(best)
     mistake, hint = (diagnosis.id, diagnosis.hint) if diagnosis else (None, None)
     return Verdict(
-        score, points, mistake, hint, counterexample, groups, notes, stand_ins, _behaviour(best)
+        score, points, mistake, hint, counterexample, groups, remarks, stand_ins, _behaviour(best)
     )
 
 
@@ -51,28 +52,15 @@ def _hangs_too(attempt: Attempt, last: Trial) -> bool:
     return last.fault == TIMEOUT == attempt.run([last.case], brief=True)[0].fault
 
 
-def _notes(attempt: Attempt) -> list[str]:
-    notes = [
-        f"Votre fonction appelle `{name}`, qui est à reprendre. Elle a été notée avec une version "
-        f"correcte de `{name}` : une erreur ne coûte qu'une fois."
-        for name in sorted(attempt.asked)
-    ]
+def _remarks(attempt: Attempt) -> list[Message]:
+    remarks = [message("note.stand-in", name=name) for name in sorted(attempt.asked)]
     if len(attempt.trials) < len(attempt.suite.cases):
-        notes.append(
-            f"`{attempt.suite.exercise.name}` a dû être interrompue : les cas suivants n'ont pas "
-            "pu être essayés, et comptent comme manqués."
-        )
+        remarks.append(message("note.interrupted", name=attempt.suite.exercise.name))
     if attempt.mutates:
-        notes.append(
-            f"Votre fonction modifie ses arguments, ce qui coûte {MUTATION_COST * 100:g} % des "
-            "points de l'exercice."
-        )
+        remarks.append(message("note.mutation", percent=MUTATION_COST * 100))
     if not attempt.computes and any(g.passed == g.total for g in attempt.groups(1)):
-        notes.append(
-            "Les groupes réussis ne rapportent des points que si la fonction est aussi juste sur "
-            "une partie des données tirées au hasard."
-        )
-    return notes
+        remarks.append(message("note.not-computed"))
+    return remarks
 
 
 def _behaviour(attempt: Attempt) -> str:
@@ -85,14 +73,14 @@ def judge_question(question: Question, points: float, subjects: Sequence[Subject
     answer, remark = read_answer(subjects[-1].read(question.name).value, question.choices)
     if answer is None:
         return Verdict(0, points, "unanswered", remark)
-    notes = [remark] if remark else []
+    remarks = [remark] if remark else []
     if _means(answer, question.answer, question.within):
-        return Verdict(points, points, notes=notes)
+        return Verdict(points, points, remarks=remarks)
     for known in question.mistakes:
         if _means(answer, known.answer, question.within):
-            return Verdict(0, points, known.id, known.hint, notes=notes)
+            return Verdict(0, points, known.id, verbatim(known.hint), remarks=remarks)
     behaviour = "".join(sorted(answer)) if isinstance(answer, frozenset) else show(answer)
-    return Verdict(0, points, None, question.hint, notes=notes, behaviour=behaviour)
+    return Verdict(0, points, None, verbatim(question.hint), remarks=remarks, behaviour=behaviour)
 
 
 def _means(answer: Answer, target: float | str, within: float) -> bool:

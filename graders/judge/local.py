@@ -9,6 +9,7 @@ from graders.judge.exercise import Mistake, Oversight, Question
 from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
+from graders.kit.messages import Words
 from graders.kit.trial import Args, Outcome, outcome_of
 
 
@@ -46,7 +47,8 @@ def misjudged_mistakes(declared: Suite | Question) -> Iterator[str]:
         if verdict.score == 1:
             yield f"the mistake {mistake} keeps full marks: add a case that shows it"
         elif verdict.mistake == "unknown-name" and verdict.counterexample:
-            yield f"the mistake {mistake} cannot run: mend it. {verdict.counterexample.text}"
+            why = verdict.counterexample.worded(Words("en")).text
+            yield f"the mistake {mistake} cannot run: mend it. {why}"
         elif verdict.mistake != mistake:
             yield (
                 f"the mistake {mistake} is named {verdict.mistake}: "

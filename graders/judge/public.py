@@ -6,7 +6,7 @@ from typing import Any
 
 from graders.judge.exercise import Exercise, Item, Question
 from graders.judge.suite import Patterns, declared, drawn, size
-from graders.kit.plain import encode
+from graders.kit.plain import encode, identity
 from graders.kit.trial import Case, Outcome
 
 _DRAWN, _KEPT = 30, 16
@@ -18,7 +18,7 @@ def public_cases(exercise: Exercise) -> list[Case]:
     random = [case for g in exercise.groups for case in drawn(exercise, g, "public", _DRAWN)]
     random.sort(key=lambda case: size(case.args))
     cases = declared(exercise, [*fixed, *exercise.examples]) + random[:_KEPT]
-    return list({repr(case.args): case for case in cases}.values())
+    return list({identity(case.args): case for case in cases}.values())
 
 
 def public_checks(items: Iterable[Item]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from graders.kit.plain import leaves
+from graders.kit.plain import identity, leaves
 
 T = TypeVar("T")
 Path = tuple[Any, ...]
@@ -13,7 +13,7 @@ Number = int | float
 
 def shrink(value: T, fails: Callable[[T], bool], budget: int) -> T:
     """The simplest value found that still fails, after at most `budget` calls of `fails`."""
-    tried = {repr(value)}
+    tried = {identity(value)}
     improved = True
     while improved:
         improved = False
@@ -23,7 +23,7 @@ def shrink(value: T, fails: Callable[[T], bool], budget: int) -> T:
             while progress:
                 progress, bar = False, _complexity(value)
                 for candidate in simplify(value):
-                    if (key := repr(candidate)) in tried or _complexity(candidate) >= bar:
+                    if _complexity(candidate) >= bar or (key := identity(candidate)) in tried:
                         continue
                     if len(tried) > budget:
                         return value

@@ -18,7 +18,7 @@ from graders.judge.exercise import (
     require_tuples,
 )
 from graders.kit.diagnosis import Lookalike, Zone
-from graders.kit.plain import Opaque, decode, encode, leaves
+from graders.kit.plain import Opaque, decode, encode, identity, leaves
 from graders.kit.trial import Args, Case, Trial, call_text, outcome_of
 
 _ATTEMPTS_PER_CASE = 50
@@ -61,7 +61,7 @@ def drawn(exercise: Exercise, group: Group, seed: str, count: int) -> list[Case]
     """`count` random cases inside the contract, the smallest first."""
     if group.draw is None:
         return []
-    random = Random(f"{seed}/{exercise.name}/{group.label}")
+    random = Random(f"{seed}/{exercise.name}/{group.id}")
     cases: list[Case] = []
     for _ in range(_ATTEMPTS_PER_CASE * count):
         with blamed(f"the draw= of {exercise.name}", "Mend it."):
@@ -78,10 +78,10 @@ def drawn(exercise: Exercise, group: Group, seed: str, count: int) -> list[Case]
 
 
 def _checked(exercise: Exercise, args: Args) -> Case | None:
-    call = call_text(exercise.name, args)
+    call, before = call_text(exercise.name, args), identity(args)
     with blamed(call, "Mend that code, or exclude it with valid=."):
         case = solved(exercise, args)
-    if call != call_text(exercise.name, args):
+    if identity(args) != before:
         raise DeclarationError(
             f"The reference of {exercise.name} changes its arguments: copy them."
         )
@@ -152,13 +152,13 @@ class Suite:
         """Changes when the cases, their results, the weights or the hints do."""
         exercise = self.exercise
         facts = (
-            self.cases,
+            [(case.args, case.accepted, case.scale) for case in self.cases],
             [(group.label, group.weight) for group in exercise.groups],
             [(known.id, known.hint) for known in exercise.mistakes],
-            _zones(exercise, self.cases),
+            [zone.inside for zone in _zones(exercise, self.cases)],
             [needed.name for needed in exercise.dependencies],
         )
-        return hashlib.sha256(repr(facts).encode()).hexdigest()
+        return hashlib.sha256(identity(facts).encode()).hexdigest()
 
     @cached_property
     def extent(self) -> tuple[int, int]:
@@ -168,7 +168,7 @@ class Suite:
 
     def case(self, args: Args) -> Case | None:
         """The case for arguments that the shrinker made up, if they are inside the contract."""
-        key = repr(args)
+        key = identity(args)
         if key not in self._solved:
             if len(self._solved) >= _REMEMBERED:
                 self._solved.clear()
@@ -213,4 +213,4 @@ class Suite:
 
 
 def _key(case: Case) -> str:
-    return repr(case.accepted[0])
+    return identity(case.accepted[0])

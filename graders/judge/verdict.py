@@ -1,8 +1,11 @@
-"""What the judge concludes. These are stored in results.json; their texts are French."""
+"""What the judge concludes, as facts. Words come later: see `Verdict.worded`."""
 
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from graders.kit.messages import Message, Words
 
 
 class GroupScore(Struct, frozen=True):
@@ -11,29 +14,52 @@ class GroupScore(Struct, frozen=True):
     max_score: float
     passed: int
     total: int
+    key: str = ""
 
 
-class Counterexample(Struct, frozen=True):
+class Counterexample(Struct, frozen=True, kw_only=True):
     args: list[Any]
     """As JSON, in which tuples become lists; `code` is exact."""
-    code: str
-    """Python to paste into the notebook."""
     expected: str
     got: str
-    text: str
     earlier: list[list[Any]] = []
     """The arguments of the calls that must come first, for a function that keeps state."""
+    failure: Message | None = None
+    line: Message | None = None
+    """Python to paste into the notebook."""
+    text: str = ""
+    """`failure`, worded."""
+    code: str = ""
+    """`line`, worded."""
+
+    def worded(self, words: Words) -> "Counterexample":
+        if not (self.failure and self.line):
+            return self
+        return replace(self, text=words(self.failure), code=words(self.line))
 
 
 class Verdict(Struct, frozen=True):
     score: float
     max_score: float
     mistake: str | None = None
-    hint: str | None = None
+    advice: Message | None = None
     counterexample: Counterexample | None = None
     groups: list[GroupScore] = []
-    notes: list[str] = []
+    remarks: list[Message] = []
     stand_ins: list[str] = []
     """The failed exercises that this one calls, and for which the judge stood in."""
     behaviour: str | None = None
     """Equal for two wrong answers that fail alike on every case."""
+    hint: str | None = None
+    """`advice`, worded."""
+    notes: list[str] = []
+    """`remarks`, worded."""
+
+    def worded(self, words: Words) -> "Verdict":
+        """With its texts filled in from its facts. One stored without facts keeps its texts."""
+        return replace(
+            self,
+            hint=words(self.advice) if self.advice else self.hint,
+            notes=list(map(words, self.remarks)) or self.notes,
+            counterexample=self.counterexample and self.counterexample.worded(words),
+        )

@@ -1,4 +1,4 @@
-"""Faults that look the same in every exercise, each with its hint."""
+"""Faults that look the same in every exercise. The hint of each is the message `hint.ID`."""
 
 from __future__ import annotations
 
@@ -8,54 +8,12 @@ from typing import Any
 from .plain import Opaque, leaves, same
 from .trial import CRASH, MISSING, TIMEOUT, Trial
 
-HINTS = {
-    "missing": "Aucune fonction ne porte ce nom. Gardez le nom donné par l'énoncé, et vérifiez "
-    "que sa cellule s'exécute sans erreur.",
-    "stub": "Remplacez la ligne `raise NotImplementedError` par votre code.",
-    "endless": "Cherchez une boucle dont la condition d'arrêt n'est jamais atteinte, ou un calcul "
-    "refait un très grand nombre de fois.",
-    "slow": "Chaque appel se termine, mais prend trop de temps. Cherchez un calcul refait sans "
-    "nécessité, une attente ou un dessin à l'intérieur de la fonction.",
-    "crash": "Une fonction ne doit pas quitter Python : elle se termine par un `return`.",
-    "memory": "Cherchez une liste qui grandit sans fin, ou un tableau démesuré.",
-    "recursion": "Les appels récursifs vont trop loin. Chaque appel porte-t-il sur un problème "
-    "plus petit ? Le cas de base est-il toujours atteint ?",
-    "unknown-name": "Votre code utilise un nom qui n'est pas défini : une faute de frappe, un "
-    "`import` oublié, ou une variable dont la cellule a disparu ? Redémarrez le noyau et exécutez "
-    "tout le notebook pour le voir.",
-    "import": "Votre code importe un module interdit ou absent. Tenez-vous-en à ceux que "
-    "l'énoncé autorise.",
-    "unset-variable": "Une variable est lue avant d'avoir reçu une valeur. Est-elle créée dans un "
-    "`if` ou une boucle où le programme ne passe pas toujours ? Cache-t-elle une fonction du "
-    "même nom, comme dans `f = f(x)` ?",
-    "not-a-function": "Vous appelez, avec des parenthèses, une valeur qui n'est pas une fonction. "
-    "Une variable a-t-elle pris le nom d'une fonction, comme dans `sum = 0` ? Manque-t-il un `*` "
-    "devant une parenthèse ?",
-    "caret": "En Python, la puissance s'écrit `**`. L'opérateur `^` a un tout autre sens.",
-    "not-a-sequence": "Vous traitez un nombre comme une liste ou un tuple. Relisez dans l'énoncé "
-    "la forme exacte des arguments, y compris ceux des fonctions que vous appelez.",
-    "signature": "Une fonction, que nomme le message d'erreur, ne reçoit pas le bon nombre "
-    "d'arguments. Comparez sa définition et ses appels à ce que dit l'énoncé.",
-    "mutation": "Les arguments appartiennent à l'appelant, qui s'en sert encore. `a.sort()` "
-    "et `a[i] = …` les modifient, et `b = a` ne fait pas de copie : construisez une nouvelle "
-    "liste, ou un nouveau dictionnaire.",
-    "prints": "Votre fonction affiche quelque chose, mais ne renvoie rien. `print` montre une "
-    "valeur à l'écran ; seul `return` la transmet à l'appelant.",
-    "no-return": "Votre fonction ne renvoie rien : manque-t-il un `return` ?",
-    "constant": "Votre fonction renvoie toujours les mêmes valeurs. Elle doit calculer son "
-    "résultat à partir de ses arguments, quels qu'ils soient.",
-    "order": "Les bonnes valeurs sont là, mais pas dans l'ordre demandé par l'énoncé.",
-    "rounding": "Votre résultat est arrondi. Renvoyez la valeur complète : on n'arrondit qu'au "
-    "moment d'afficher.",
-    "shape": "Votre résultat n'a pas la forme demandée. Relisez ce que la fonction doit "
-    "renvoyer : combien de valeurs, et de quel type ?",
-    "imprecise": "Votre résultat est proche du bon, sans être exact. Cherchez un arrondi en cours "
-    "de calcul, une constante approchée ou un petit terme ajouté.",
-    "factor": "Votre résultat s'écarte toujours du bon par le même facteur. Vérifiez les "
-    "coefficients et les signes de votre formule.",
-    "state": "Votre fonction garde une trace de ses appels précédents. Cherchez une variable "
-    "globale qu'elle modifie, ou une liste ou un dictionnaire donné comme valeur par défaut.",
-}
+SYMPTOMS = (
+    *("missing", "stub", "endless", "slow", "crash", "memory", "recursion", "unknown-name"),
+    *("import", "unset-variable", "not-a-function", "caret", "not-a-sequence", "signature"),
+    *("mutation", "prints", "no-return", "constant", "order", "rounding", "shape", "imprecise"),
+    *("factor", "state"),
+)
 
 BY_ERROR = {
     MISSING: "missing",

@@ -1,4 +1,8 @@
-"""Which graded cells are judged from outside, and by which exercise."""
+"""Which graded cells are judged from outside, and by which exercise.
+
+The self-check does nothing at grading. So a graded cell that reaches it must be bound: as an
+ordinary test, it would give any answer full marks.
+"""
 
 import re
 from pathlib import Path
@@ -6,16 +10,19 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from graders.judge.exercise import DeclarationError, Exercise, Item
-from graders.notebook.declarations import declarations
+from graders.notebook.declarations import declarations, is_declared, own_declarations
 from graders.notebook.master import grade_id, ours
+from graders.notebook.self_checks import SelfChecks
 
 _KEYS = ("exercise", "stub", "supplies")
 _SELF_CHECK = re.compile(r"""^verifier\(["'](.*)["']\)""", re.MULTILINE)
 
 
-def bound_items(notebook: NotebookNode, root: Path) -> dict[str, Item]:
+def bound_items(notebook: NotebookNode, root: Path, assignment: str) -> dict[str, Item]:
     """The exercise or question of each bound cell, by the cell's grade id, in order."""
     ids = {grade_id(cell) for cell in notebook.cells}
+    modules = named_modules(notebook)
+    checks = SelfChecks(notebook, bool(modules) or own_declarations(assignment, root).is_file())
     items: dict[str, Item] = {}
     for cell in notebook.cells:
         if unknown := sorted({*cell.metadata.get("arbres", ())} - {*_KEYS}):
@@ -23,25 +30,65 @@ def bound_items(notebook: NotebookNode, root: Path) -> dict[str, Item]:
                 f"The metadata of the cell {grade_id(cell)} has {unknown[0]!r} under 'arbres', "
                 f"which takes only: {', '.join(_KEYS)}."
             )
-        if binding := ours(cell, "exercise"):
-            module, _, name = str(binding).partition(":")
-            declared = declarations(module, root)
-            if name not in declared:
-                raise DeclarationError(
-                    f"A cell is bound to {binding!r}, but EXERCISES in {module}.py holds only "
-                    f"{', '.join(declared)}. Add the exercise, or mend the cell's metadata."
-                )
-            if name not in ids or grade_id(cell) != f"test_{name}":
-                raise DeclarationError(
-                    f"Give the answer cell the id {name}, and its graded cell test_{name}."
-                )
-            if (checked := _SELF_CHECK.findall(cell.source)) and name not in checked:
-                raise DeclarationError(
-                    f'The cell test_{name} checks {checked[0]!r}: write verifier("{name}").'
-                )
-            item = declared[name]
-            for needed in item.dependencies if isinstance(item, Exercise) else ():
-                if needed not in items.values():
-                    raise DeclarationError(f"{name} needs {needed.name}: put that exercise first.")
-            items[f"test_{name}"] = item
+        if not (item := _item(cell, checks, [assignment, *modules], root)):
+            continue
+        name = item.name
+        if name not in ids or grade_id(cell) != f"test_{name}":
+            raise DeclarationError(
+                f"The cell {grade_id(cell)} grades {name}. Give the answer cell the id {name}, "
+                f"and its graded cell test_{name}."
+            )
+        if (checked := _SELF_CHECK.findall(cell.source)) and name not in checked:
+            raise DeclarationError(
+                f'The cell test_{name} checks {checked[0]!r}: write verifier("{name}").'
+            )
+        for needed in item.dependencies if isinstance(item, Exercise) else ():
+            if needed not in items.values():
+                raise DeclarationError(f"{name} needs {needed.name}: put that exercise first.")
+        items[f"test_{name}"] = item
     return items
+
+
+def named_modules(notebook: NotebookNode) -> list[str]:
+    """The declarations that the cells' metadata names."""
+    bindings = filter(None, (ours(cell, "exercise") for cell in notebook.cells))
+    return sorted({str(binding).partition(":")[0] for binding in bindings})
+
+
+def _item(cell: NotebookNode, checks: SelfChecks, modules: list[str], root: Path) -> Item | None:
+    called = checks.checked_by(cell.source)
+    module, _, name = str(binding := ours(cell, "exercise") or "").partition(":")
+    # A copied cell keeps the metadata of the original, however its id and its call are changed.
+    if binding and not (called not in (None, name) and grade_id(cell) == f"test_{called}"):
+        if name not in (declared := declarations(module, root)):
+            raise DeclarationError(
+                f"A cell is bound to {binding!r}, but EXERCISES in {module}.py holds only "
+                f"{', '.join(declared)}. Add the exercise, or mend the cell's metadata."
+            )
+        return declared[name]
+    labels = cell.metadata.get("nbgrader", {})
+    is_test = cell.cell_type == "code" and labels.get("grade") and not labels.get("solution")
+    if not is_test or not checks.used_in(cell.source):
+        return None
+    if called is None:
+        raise DeclarationError(
+            f"The graded cell {grade_id(cell)} uses the self-check, so it must be the one line "
+            'verifier("NAME"). Give each exercise, and any assert, a graded cell of its own.'
+        )
+    return _declared_as(called, modules, root)
+
+
+def _declared_as(name: str, modules: list[str], root: Path) -> Item:
+    present = [module for module in dict.fromkeys(modules) if is_declared(module, root)]
+    tables = {module: declarations(module, root) for module in present or modules[:1]}
+    holders = [module for module, declared in tables.items() if name in declared]
+    if len(holders) == 1:
+        return tables[holders[0]][name]
+    files = " and ".join(f"{module}.py" for module in holders or tables)
+    raise DeclarationError(
+        f"{files} both declare {name}: rename one of the two."
+        if holders
+        else f'A graded cell calls verifier("{name}"), but EXERCISES in {files} holds only '
+        f"{', '.join(known for declared in tables.values() for known in declared)}. "
+        "Add the exercise, or mend the name."
+    )

@@ -12,12 +12,24 @@ from graders.judge.exercise import DeclarationError, Exercise, Item, Question
 EXERCISES_FOLDER = "exercises"
 
 
+def own_declarations(name: str, root: Path) -> Path:
+    return root / EXERCISES_FOLDER / f"{name}.py"
+
+
+def is_declared(name: str, root: Path) -> bool:
+    return own_declarations(name, root).is_file() or _is_ours(name)
+
+
+def _is_ours(name: str) -> bool:
+    return name.isidentifier() and bool(importlib.util.find_spec(f"graders.exercises.{name}"))
+
+
 def declarations(name: str, root: Path) -> dict[str, Item]:
     """The course's own `exercises/NAME.py` if there is one, else the package's."""
-    path = root / EXERCISES_FOLDER / f"{name}.py"
+    path = own_declarations(name, root)
     if path.is_file():
         module = _course_module(path)
-    elif name.isidentifier() and importlib.util.find_spec(f"graders.exercises.{name}"):
+    elif _is_ours(name):
         module = importlib.import_module(f"graders.exercises.{name}")
     else:
         raise DeclarationError(f"No exercises are declared for {name!r}: write {path}.")

@@ -10,6 +10,7 @@ from nbformat import NotebookNode
 
 from graders.errors import ArbresError
 from graders.judge.exercise import Item, Question
+from graders.kit.messages import Words
 from graders.notebook import syntax
 from graders.notebook.master import DISPLAY_ONLY, grade_id
 
@@ -99,6 +100,7 @@ class Skeleton:
     name: str
     slots: list[Slot]
     metadata: dict[str, Any]
+    words: Words
     foreign: frozenset[str] = frozenset()
     """The texts of cells that only the course's other assignments have."""
 
@@ -129,7 +131,7 @@ class Skeleton:
 
 
 def build_skeleton(
-    master: NotebookNode, registered: Any, items: dict[str, Item], others: set[str]
+    master: NotebookNode, registered: Any, items: dict[str, Item], others: set[str], words: Words
 ) -> Skeleton:
     """Texts and points come from the gradebook's notebook, `registered`, as they do in nbgrader."""
     saved = {cell.name: cell for cell in registered.source_cells}
@@ -172,7 +174,7 @@ def build_skeleton(
     slots = [slot(name, blank) for name in saved if name not in by_id]
     slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
     foreign = frozenset(others - {slot.visible for slot in slots} - {""})
-    return Skeleton(registered.name, slots, dict(master.metadata), foreign)
+    return Skeleton(registered.name, slots, dict(master.metadata), words, foreign)
 
 
 def _is_special(cell: NotebookNode) -> bool:

@@ -18,7 +18,6 @@ from graders.notebook.notices import Notice
 from graders.notebook.submitted_cells import Cell
 
 _DEFINITIONS = syntax.FUNCTIONS + syntax.IMPORTS + syntax.ASSIGNMENTS
-_ELSEWHERE = "# Cette réponse se trouve dans une autre cellule."
 
 
 @dataclass(eq=False)
@@ -224,7 +223,9 @@ class _Repair:
         previous = latest = -1.0
         for index, slot in enumerate(self.slots):
             if slot not in placed and slot.grade_id:
-                stub = _ELSEWHERE if slot in self.answers else slot.visible
+                stub = (
+                    self.skeleton.words("stub.elsewhere") if slot in self.answers else slot.visible
+                )
                 source = stub if slot.is_answer else slot.source
                 placed[slot] = Piece(slot.kind, source, previous, slot)
                 self.pieces.append(placed[slot])

@@ -1,5 +1,7 @@
-"""The folder that travels with a released notebook: a copy of `graders.student`, and its checks."""
+"""The folder that travels with a released notebook: `graders.kit`, the public checks, and those
+modules of `graders.student` that the notebook imports from it."""
 
+import ast
 import json
 import re
 from collections.abc import Iterable
@@ -9,43 +11,76 @@ from nbformat import NotebookNode
 
 import graders.kit
 import graders.student
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.judge.exercise import Item
 from graders.judge.public import public_checks
+from graders.kit.language import LANGUAGE
 from graders.kit.selfcheck import CHECKS_FILE
-from graders.notebook.bindings import bound_items
-from graders.notebook.master import ours, read_master
+from graders.notebook.bindings import bound_items, named_modules
+from graders.notebook.master import read_master
+from graders.notebook.self_checks import KIT, kit_imports, statements_of
 
-KIT = "arbres_kit"
 CHECKS = f"{KIT}/{CHECKS_FILE}"
 _REQUIREMENTS = {"ipywidgets": "ipywidgets", "sklearn": "scikit-learn"}
+_CORE = Path(graders.kit.__path__[0])
+_EXTRAS = {path.stem: path for path in Path(graders.student.__path__[0]).glob("[!_]*.py")}
+# Every kit of format 1 had these, so a notebook that a student already holds may use them.
+_ONCE_IN_EVERY_KIT = ("data", "figures", "trees")
 
 
-def kit_code(notebooks: Iterable[NotebookNode]) -> dict[str, bytes]:
-    """The kit's Python files; none if no cell is bound. A `tpN.py` goes with its own TP only."""
-    bindings = [ours(cell, "exercise") for notebook in notebooks for cell in notebook.cells]
-    modules = {binding.partition(":")[0] for binding in bindings if binding}
-    return {
-        f"{KIT}/{path.name}": path.read_bytes()
-        for path in [
-            p
-            for k in (graders.student, graders.kit)
-            for p in sorted(Path(k.__path__[0]).glob("*.py"))
-        ]
-        if modules and (path.stem in modules or not re.fullmatch(r"tp\d+", path.stem))
-    }
-
-
-def kit_files(source: Path, root: Path) -> dict[str, bytes]:
-    """All that a release of the assignment in `source` gains, by relative path."""
-    notebooks = [read_master(path) for path in sorted(source.glob("[!.]*.ipynb"))]
-    if not (files := kit_code(notebooks)):
+def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
+    """All that a release of the assignment gains, by relative path."""
+    notebooks, items, imported = _uses(course, assignment)
+    if not items and not imported:
         return {}
-    items = [item for notebook in notebooks for item in bound_items(notebook, root).values()]
+    own = {"", "*", *graders.kit.__all__, *(path.stem for path in _CORE.glob("*.py"))}
+    if unknown := sorted(imported - own - {*_EXTRAS}):
+        raise ArbresError(
+            f"{assignment} imports {unknown[0]} from {KIT}, which offers verifier, "
+            f"{', '.join(sorted(_EXTRAS))}. Put a module of your own beside the notebook."
+        )
+    extras = _extras(imported)
+    files = _core(course.words.language) | extras
     files[CHECKS] = json.dumps(public_checks(items), ensure_ascii=False).encode() + b"\n"
-    if not (source / "requirements.txt").exists():
+    if not (course.folder("source", assignment) / "requirements.txt").exists():
         code = "\n".join(c.source for nb in notebooks for c in nb.cells if c.cell_type == "code")
-        code += "".join(content.decode() for name, content in files.items() if "/tp" in name)
+        code += b"".join(extras.values()).decode()
         extra = [v for k, v in _REQUIREMENTS.items() if re.search(rf"(import|from) {k}\b", code)]
         files["requirements.txt"] = "\n".join(
             ["jupyterlab", "matplotlib", "numpy", *extra, ""]
         ).encode()
+    return files
+
+
+def grading_kit(course: Course, assignment: str) -> dict[str, bytes]:
+    """The kit as the sandbox has it: without the checks, and fit for any earlier release too."""
+    notebooks, items, imported = _uses(course, assignment)
+    if not items and not imported:
+        return {}
+    named = (module for notebook in notebooks for module in named_modules(notebook))
+    return _core(course.words.language) | _extras([*imported, *named, *_ONCE_IN_EVERY_KIT])
+
+
+def _uses(course: Course, assignment: str) -> tuple[list[NotebookNode], list[Item], set[str]]:
+    notebooks = list(map(read_master, course.sources(assignment)))
+    items = [i for nb in notebooks for i in bound_items(nb, course.root, assignment).values()]
+    code = (statement for notebook in notebooks for statement in statements_of(notebook))
+    return notebooks, items, {taken for statement in code for taken, _ in kit_imports(statement)}
+
+
+def _core(language: str) -> dict[str, bytes]:
+    paths = [*sorted(_CORE.glob("*.py")), *_CORE.glob(f"locale/{language}/*/*.mo")]
+    files = {f"{KIT}/{path.relative_to(_CORE).as_posix()}": path.read_bytes() for path in paths}
+    chosen = files[f"{KIT}/language.py"].decode().replace(f'"{LANGUAGE}"', f'"{language}"')
+    return files | {f"{KIT}/language.py": chosen.encode()}
+
+
+def _extras(names: Iterable[str]) -> dict[str, bytes]:
+    """The modules of those names, and the ones that they import in turn."""
+    files: dict[str, bytes] = {}
+    for name in sorted({*names} & {*_EXTRAS}):
+        files[f"{KIT}/{name}.py"] = source = _EXTRAS[name].read_bytes()
+        imports = (node for node in ast.parse(source).body if isinstance(node, ast.ImportFrom))
+        files |= _extras(node.module or "" for node in imports if node.level)
     return files

@@ -45,15 +45,6 @@ def read_timestamp(text: str, zone: ZoneInfo) -> datetime:
     return read_moment(text, zone if names_zone else ZoneInfo("UTC"), strict=False)
 
 
-def registered(gradebook: Gradebook, assignment: str) -> Any:
-    try:
-        return gradebook.find_assignment(assignment)
-    except MissingEntry as error:
-        raise ArbresError(
-            f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
-        ) from error
-
-
 def submission_of(gradebook: Gradebook, assignment: str, student: str) -> Any:
     """The student's entry for an assignment, which is made if need be."""
     # nbgrader links a new submission's rows before adding them, of which SQLAlchemy warns.
@@ -62,16 +53,15 @@ def submission_of(gradebook: Gradebook, assignment: str, student: str) -> Any:
 
 
 def due_date(course: Course, assignment: str) -> datetime | None:
-    with course.gradebook() as gradebook:
-        due: datetime | None = registered(gradebook, assignment).duedate
+    with course.registered(assignment) as (_, entry):
+        due: datetime | None = entry.duedate
     return due and due.replace(tzinfo=UTC)
 
 
 def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[str, datetime]:
     """Extended deadlines stay where they are. Returns those that the new date makes void."""
     void = {}
-    with course.gradebook() as gradebook:
-        saved = registered(gradebook, assignment)
+    with course.registered(assignment) as (gradebook, saved):
         for submission in saved.submissions:
             if submission.extension and saved.duedate:
                 until = submission.duedate.replace(tzinfo=UTC)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from nbgrader import api
@@ -26,6 +27,8 @@ STUDENT, SUBMISSION, COPY, GRADE, COMMENT = (
 )
 
 Row = dict[str, Any]
+CellKey = tuple[str, str]
+"""A notebook's name and a grade id."""
 
 
 class Rows:
@@ -59,71 +62,97 @@ class Rows:
             )
 
 
-def store(course: Course, assignment: str, results: Sequence[Result]) -> set[str]:
-    """Record `results`, then recompute their late penalties. Storing them again changes nothing.
+@dataclass
+class Entry:
+    """One submission's rows, as they are once its result is in them."""
 
-    Returns the students who have a manual mark that was given to an earlier version of their work.
-    """
-    outdated: set[str] = set()
-    if not results:
-        return outdated
-    versions = MarkedVersions(course, assignment)
-    with course.gradebook() as gradebook:
-        db, registered = gradebook.db, gradebook.find_assignment(assignment)
+    submission: Row
+    copies: list[Row] = field(default_factory=list)
+    grades: dict[CellKey, Row] = field(default_factory=dict)
+    comments: dict[CellKey, Row] = field(default_factory=dict)
+    outdated: bool = False
+    """Whether a manual mark was given to an earlier version of the work."""
+
+
+class Ledger:
+    """The gradebook with some results and their late penalties entered, in memory until `save`."""
+
+    def __init__(self, course: Course, db: Any, assignment: Any, results: Sequence[Result]) -> None:
+        self._db, self._assignment_id = db, assignment.id
+        self._versions = MarkedVersions(course, assignment.name)
+        self._penalty = _Penalty(course, assignment.duedate)
         ids = [result.student for result in results]
         # Formgrader grades one student at a time, and should not load the whole class each time.
-        ours = SUBMISSION.c.assignment_id == registered.id
+        ours = SUBMISSION.c.assignment_id == assignment.id
         ours &= SUBMISSION.c.student_id.in_(ids) if len(ids) < 100 else True
         theirs = COPY.c.assignment_id.in_(select(SUBMISSION.c.id).where(ours))
         copy_ids = select(COPY.c.id).where(theirs)
-        students = Rows(db, STUDENT, True, "id")
-        submissions = Rows(db, SUBMISSION, ours, "student_id", "assignment_id")
-        copies = Rows(db, COPY, theirs, "assignment_id", "notebook_id")
-        grades = Rows(db, GRADE, GRADE.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id")
-        comments = Rows(db, COMMENT, COMMENT.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id")
-        unknown = [student for student in ids if (student,) not in students.rows]
+        self.students = Rows(db, STUDENT, True, "id")
+        self._submissions = Rows(db, SUBMISSION, ours, "student_id", "assignment_id")
+        self._copies = Rows(db, COPY, theirs, "assignment_id", "notebook_id")
+        self._grades, self._comments = (
+            Rows(db, table, table.c.notebook_id.in_(copy_ids), "notebook_id", "cell_id")
+            for table in (GRADE, COMMENT)
+        )
+        unknown = [student for student in ids if (student,) not in self.students.rows]
         if unknown and not course.config.Autograde.get("create_student", True):
             raise ArbresError(
                 f"No student {unknown[0]!r} in the gradebook, and create_student is off."
             )
-        layout = [
+        self._layout = [
             (
                 notebook.id,
                 notebook.name,
                 [(c.id, c.name) for c in (*notebook.grade_cells, *notebook.task_cells)],
                 [(c.id, c.name) for c in (*notebook.solution_cells, *notebook.task_cells)],
             )
-            for notebook in registered.notebooks
+            for notebook in assignment.notebooks
         ]
-        penalty = _Penalty(course, registered.duedate)
-        for result in results:
-            students.row(result.student)
-            submission = submissions.row(result.student, registered.id)
-            submission["timestamp"] = result.submitted_at and result.submitted_at.replace(
-                tzinfo=None
-            )
-            for notebook_id, name, graded, commented in layout:
-                copy = copies.row(submission["id"], notebook_id)
-                cells = defaultdict(CellResult, result.notebooks.get(name, {}))
-                marks = {key: grades.row(copy["id"], cell) for cell, key in graded}
-                for key, grade in marks.items():
-                    grade["auto_score"] = cells[key].score
-                    if doubted := versions.is_outdated(grade, version_of(result, name, key)):
-                        outdated.add(result.student)
-                    grade["needs_manual_grade"] = doubted or mark_of(grade) is None
-                for cell, key in commented:
-                    said = "No response." if cells[key].untouched else None
-                    comments.row(copy["id"], cell)["auto_comment"] = said
-                copy["flagged"] = bool(copy["flagged"])
-                copy["late_submission_penalty"] = penalty.of(submission, marks.values())
-        students.save()
-        submissions.save("timestamp")
-        copies.save("late_submission_penalty")
-        grades.save("auto_score", "needs_manual_grade")
-        comments.save("auto_comment")
-        db.commit()
-    versions.save()
-    return outdated
+        self.entries = {result.student: self._enter(result) for result in results}
+
+    def _enter(self, result: Result) -> Entry:
+        self.students.row(result.student)
+        submission = self._submissions.row(result.student, self._assignment_id)
+        submission["timestamp"] = result.submitted_at and result.submitted_at.replace(tzinfo=None)
+        entry = Entry(submission)
+        for notebook_id, name, graded, commented in self._layout:
+            entry.copies.append(copy := self._copies.row(submission["id"], notebook_id))
+            cells = defaultdict(CellResult, result.notebooks.get(name, {}))
+            for cell, key in graded:
+                entry.grades[name, key] = grade = self._grades.row(copy["id"], cell)
+                grade["auto_score"] = cells[key].score
+                doubted = self._versions.is_outdated(grade, version_of(result, name, key))
+                grade["needs_manual_grade"] = doubted or mark_of(grade) is None
+                entry.outdated |= doubted
+            for cell, key in commented:
+                entry.comments[name, key] = comment = self._comments.row(copy["id"], cell)
+                comment["auto_comment"] = "No response." if cells[key].untouched else None
+            copy["flagged"] = bool(copy["flagged"])
+            marks = [entry.grades[name, key] for _, key in graded]
+            copy["late_submission_penalty"] = self._penalty.of(submission, marks)
+        return entry
+
+    def save(self) -> None:
+        self.students.save()
+        self._submissions.save("timestamp")
+        self._copies.save("late_submission_penalty")
+        self._grades.save("auto_score", "needs_manual_grade")
+        self._comments.save("auto_comment")
+        self._db.commit()
+        self._versions.save()
+
+
+def store(course: Course, assignment: str, results: Sequence[Result]) -> set[str]:
+    """Record `results`, then recompute their late penalties. Storing them again changes nothing.
+
+    Returns the students who have a manual mark that was given to an earlier version of their work.
+    """
+    if not results:
+        return set()
+    with course.registered(assignment) as (gradebook, registered):
+        ledger = Ledger(course, gradebook.db, registered, results)
+        ledger.save()
+    return {student for student, entry in ledger.entries.items() if entry.outdated}
 
 
 def mark_of(grade: Row) -> float | None:

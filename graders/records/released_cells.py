@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 
-from nbgrader.api import MissingEntry
-
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.notebook.bindings import bound_items
@@ -16,16 +14,21 @@ from graders.notebook.submitted_cells import read_cells
 def load_skeletons(course: Course, assignment: str) -> list[Skeleton]:
     masters = {path.stem: read_master(path) for path in course.sources(assignment)}
     others = _texts_of_others(course, assignment)
-    with course.gradebook() as gradebook:
-        try:
-            registered = [gradebook.find_notebook(name, assignment) for name in masters]
-        except MissingEntry as error:
+    with course.registered(assignment) as (_, entry):
+        saved = {notebook.name: notebook for notebook in entry.notebooks}
+        if new := sorted({*masters} - {*saved}):
             raise ArbresError(
-                f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
-            ) from error
+                f"{new[0]} is not in the gradebook: run `arbres release {assignment}` first."
+            )
         return [
-            build_skeleton(master, saved, bound_items(master, course.root), others)
-            for master, saved in zip(masters.values(), registered, strict=True)
+            build_skeleton(
+                master,
+                saved[name],
+                bound_items(master, course.root, assignment),
+                others,
+                course.words,
+            )
+            for name, master in masters.items()
         ]
 
 

@@ -6,25 +6,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from sqlalchemy import select
-
 from graders.course.folder import Course
-from graders.records import deadlines
-from graders.records.gradebook import (
-    COMMENT,
-    COPY,
-    GRADE,
-    STUDENT,
-    SUBMISSION,
-    mark_of,
-    seconds_late,
-    store,
-)
+from graders.records.gradebook import CellKey, Entry, Ledger, mark_of, seconds_late
 from graders.records.results import Result, is_current, read_result
 
 Status = Literal["absent", "not_graded", "needs_review", "awaiting_mark", "graded"]
-CellKey = tuple[str, str]
-"""A notebook's name and a grade id."""
 
 
 @dataclass
@@ -70,7 +56,7 @@ class Standing:
 
 
 def standings(course: Course, assignment: str, only: Sequence[str] | None = None) -> list[Standing]:
-    """Everyone on the roster or in `submitted/`, by id. Late penalties are brought up to date."""
+    """Everyone on the roster or in `submitted/`, by id, under today's deadlines. Writes nothing."""
     course.sources(assignment)
     handed_in = {
         student
@@ -81,26 +67,20 @@ def standings(course: Course, assignment: str, only: Sequence[str] | None = None
     results = {
         r.student: r for r in found if r and r.student in handed_in and is_current(course, r)
     }
-    store(course, assignment, list(results.values()))
-    with course.gradebook() as gradebook:
-        registered = deadlines.registered(gradebook, assignment)
+    with course.registered(assignment) as (gradebook, registered):
         results = {s: r for s, r in results.items() if _has_its_points(r, registered)}
-        roster = {row.id: row for row in gradebook.db.execute(select(STUDENT))}
-        everyone = {}
-        for student in sorted({*roster, *handed_in} if only is None else only):
-            row = roster.get(student)
-            name = " ".join(filter(None, (row.first_name, row.last_name))) if row else ""
-            email = (row and row.email) or ""
-            everyone[student] = Standing(
-                student,
-                name or student,
-                email,
-                registered.max_score,
-                student in handed_in,
-                results.get(student),
-            )
-        _add_marks(gradebook.db, registered, {s: everyone[s] for s in results})
-    return list(everyone.values())
+        ledger = Ledger(course, gradebook.db, registered, list(results.values()))
+        max_score, due = registered.max_score, registered.duedate
+    roster = {row["id"]: row for row in ledger.students.rows.values()}
+    everyone = []
+    for student in sorted({*roster, *handed_in} if only is None else only):
+        row = roster.get(student, {})
+        name = " ".join(filter(None, (row.get("first_name"), row.get("last_name"))))
+        who = student, name or student, row.get("email") or ""
+        everyone.append(Standing(*who, max_score, student in handed_in, results.get(student)))
+        if student in results:
+            _add_marks(everyone[-1], ledger.entries[student], due)
+    return everyone
 
 
 def _has_its_points(result: Result, registered: Any) -> bool:
@@ -113,29 +93,13 @@ def _has_its_points(result: Result, registered: Any) -> bool:
     )
 
 
-def _add_marks(db: Any, registered: Any, graded: dict[str, Standing]) -> None:
-    keys = {
-        cell.id: (notebook.name, cell.name)
-        for notebook in registered.notebooks
-        for cell in (*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells)
-    }
-
-    def rows(tables: Any, *columns: Any) -> list[tuple[Standing, Any]]:
-        query = select(SUBMISSION.c.student_id, *columns).select_from(tables)
-        query = query.where(SUBMISSION.c.assignment_id == registered.id)
-        if len(graded) == 1:
-            query = query.where(SUBMISSION.c.student_id.in_(graded))
-        found = db.execute(query).mappings()
-        return [(graded[row["student_id"]], row) for row in found if row["student_id"] in graded]
-
-    for standing, row in rows(SUBMISSION, SUBMISSION.c.timestamp, SUBMISSION.c.extension):
-        standing.submitted_at = row["timestamp"] and row["timestamp"].replace(tzinfo=UTC)
-        standing.seconds_late = seconds_late(row, registered.duedate)
-    copies = SUBMISSION.join(COPY)
-    for standing, row in rows(copies, COPY.c.late_submission_penalty):
-        standing.penalty += row["late_submission_penalty"] or 0
-    for standing, row in rows(copies.join(GRADE), GRADE):
-        standing.marks[keys[row["cell_id"]]] = None if row["needs_manual_grade"] else mark_of(row)
-    for standing, row in rows(copies.join(COMMENT), COMMENT):
-        if row["manual_comment"]:
-            standing.comments[keys[row["cell_id"]]] = row["manual_comment"]
+def _add_marks(standing: Standing, entry: Entry, due: datetime | None) -> None:
+    handed_in = entry.submission["timestamp"]
+    standing.submitted_at = handed_in and handed_in.replace(tzinfo=UTC)
+    standing.seconds_late = seconds_late(entry.submission, due)
+    standing.penalty = sum(copy["late_submission_penalty"] or 0 for copy in entry.copies)
+    for key, grade in entry.grades.items():
+        standing.marks[key] = None if grade["needs_manual_grade"] else mark_of(grade)
+    for key, comment in entry.comments.items():
+        if comment["manual_comment"]:
+            standing.comments[key] = comment["manual_comment"]

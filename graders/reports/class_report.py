@@ -9,7 +9,7 @@ from graders.course.folder import Course
 from graders.files import write_atomically
 from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing, standings
-from graders.reports.environment import TEMPLATES
+from graders.reports.environment import templates
 from graders.reports.insights import distribution, insights
 
 _SHOWN = 5
@@ -36,22 +36,27 @@ def write_report(course: Course, assignment: str) -> Path:
         target = course.folder(step, assignment, standing.student) / name
         return quote(os.fsencode(os.path.relpath(target, path.parent)))
 
-    page = TEMPLATES.get_template("report.html").render(
-        assignment=assignment,
-        everyone=everyone,
-        graded=graded,
-        max_score=max_score,
-        mean=statistics.fmean(scores) if scores else None,
-        median=statistics.median(scores) if scores else None,
-        bins=distribution(scores, max_score),
-        exercises=exercises,
-        commonest=sorted(mistakes, key=lambda pair: -len(pair[1].students))[:_SHOWN],
-        by_status={
-            status: [s for s in everyone if s.status == status] for status in (*_TO_DO, "absent")
-        },
-        repaired=[s for s in graded if s.result and s.result.repairs],
-        notebooks=[f"{skeleton.name}.ipynb" for skeleton in skeletons],
-        link=link,
+    page = (
+        templates(course.words)
+        .get_template("report.html")
+        .render(
+            assignment=assignment,
+            everyone=everyone,
+            graded=graded,
+            max_score=max_score,
+            mean=statistics.fmean(scores) if scores else None,
+            median=statistics.median(scores) if scores else None,
+            bins=distribution(scores, max_score),
+            exercises=exercises,
+            commonest=sorted(mistakes, key=lambda pair: -len(pair[1].students))[:_SHOWN],
+            by_status={
+                status: [s for s in everyone if s.status == status]
+                for status in (*_TO_DO, "absent")
+            },
+            repaired=[s for s in graded if s.result and s.result.repairs],
+            notebooks=[f"{skeleton.name}.ipynb" for skeleton in skeletons],
+            link=link,
+        )
     )
     write_atomically(path, page.encode(errors="replace"))
     return path

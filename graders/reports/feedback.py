@@ -12,7 +12,7 @@ from graders.records.released_cells import load_skeletons
 from graders.records.results import CellResult
 from graders.records.standing import Standing
 from graders.records.submitted_files import TIMESTAMP
-from graders.reports.environment import TEMPLATES
+from graders.reports.environment import templates
 from graders.reports.outline import Section, outline
 
 _SECRET = "submission_secret.txt"
@@ -75,12 +75,16 @@ class Feedback:
 
     def page(self, standing: Standing, notebook: str) -> bytes:
         sections = self._outlines[notebook] if standing.result else []
-        html = TEMPLATES.get_template("feedback.html").render(
-            assignment=self._assignment,
-            notebook=notebook if len(self._outlines) > 1 else None,
-            standing=standing,
-            handed_in=standing.submitted_at and standing.submitted_at.astimezone(self._zone),
-            works=[_work(standing, notebook, section) for section in sections],
+        html = (
+            templates(self._course.words)
+            .get_template("feedback.html")
+            .render(
+                assignment=self._assignment,
+                notebook=notebook if len(self._outlines) > 1 else None,
+                standing=standing,
+                handed_in=standing.submitted_at and standing.submitted_at.astimezone(self._zone),
+                works=[_work(standing, notebook, section) for section in sections],
+            )
         )
         return html.encode(errors="replace")
 

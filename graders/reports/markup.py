@@ -14,6 +14,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
+from graders.kit.messages import Words, message
+
 _MATH_TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"),
     *("msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"),
@@ -39,7 +41,7 @@ _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 
 
 def code_spans(text: str) -> Markup:
-    """Plain French, with its `backticks` as <code> and no line break before : ; ? or !"""
+    """Plain text, with its `backticks` as <code> and no line break before : ; ? or !"""
     parts = re.split(r"`([^`]+)`", text)
     return Markup().join(
         Markup("<code>{}</code>").format(part)
@@ -55,14 +57,15 @@ def highlighted(code: str) -> Markup:
     return Markup(pygments.highlight(code, _LEXER, _FORMATTER).rstrip("\n"))
 
 
-def typed_markdown(text: str) -> Markup:
+def typed_markdown(text: str, words: Words) -> Markup:
     """An answer or a comment. Tags are shown as typed: `a <b` is a comparison."""
-    return Markup(_CLEANER.clean(_TYPED.render(text, {"attachments": {}})))
+    return Markup(_CLEANER.clean(_TYPED.render(text, {"attachments": {}, "words": words})))
 
 
-def master_markdown(text: str, attachments: Mapping[str, Any]) -> Markup:
+def master_markdown(text: str, attachments: Mapping[str, Any], words: Words) -> Markup:
     """A statement, with its harmless tags and its attached pictures."""
-    return Markup(_CLEANER.clean(_MASTER.render(text, {"attachments": attachments})))
+    html = _MASTER.render(text, {"attachments": attachments, "words": words})
+    return Markup(_CLEANER.clean(html))
 
 
 @lru_cache(maxsize=1024)
@@ -83,7 +86,8 @@ def _picture(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -
     for kind, data in attached.items():
         source = escape(f"data:{kind};base64,{data}")
         return f'<img src="{source}" alt="{escape(picture.content)}">'
-    return f"<em>[image : {escape(picture.content or 'voir le notebook')}]</em>"
+    missing = env["words"]("page.picture", title=picture.content or message("page.see-notebook"))
+    return f"<em>{escape(missing)}</em>"
 
 
 def _parser(**options: bool) -> MarkdownIt:

@@ -22,7 +22,7 @@ def write_moodle_zip(
         for person in numbered.values():
             theirs = pages.get(person.student_id, ())
             for page in theirs:
-                title = "retour" if len(theirs) == 1 else f"retour-{page.stem}"
+                title = course.words("page.file") + ("" if len(theirs) == 1 else f"-{page.stem}")
                 archive.write(page, moodle_feedback_name(person, title))
     path = course.root / "reports" / f"{assignment}-feedback.zip"
     write_atomically(path, buffer.getvalue())

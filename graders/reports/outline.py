@@ -9,6 +9,7 @@ from nbgrader.preprocessors import ClearMarkScheme
 from traitlets.config import Config
 
 from graders.judge.exercise import Question
+from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.reports.markup import master_markdown
 
@@ -42,7 +43,7 @@ def outline(skeleton: Skeleton, config: Config) -> list[Section]:
     for slot in skeleton.slots:
         if slot.is_answer or slot.is_task or (slot.is_test and not sections):
             statement = slot if slot.is_task and slot.kind == "markdown" else prose
-            sections.append(_section(slot, statement, guides))
+            sections.append(_section(slot, statement, guides, skeleton.words))
             prose = None
         elif slot.kind == "markdown":
             prose = slot
@@ -55,17 +56,17 @@ def outline(skeleton: Skeleton, config: Config) -> list[Section]:
     return sections
 
 
-def _section(slot: Slot, statement: Slot | None, guides: ClearMarkScheme) -> Section:
+def _section(slot: Slot, statement: Slot | None, guides: ClearMarkScheme, words: Words) -> Section:
     cell = new_markdown_cell()
     cell.source = statement.visible if statement else ""
     text = guides.preprocess_cell(cell, {}, 0)[0].source  # the course may have its own markers
     heading = _HEADING.match(text)
     is_question = isinstance(slot.item, Question) or slot.kind != "code"
-    untitled = f"{'Question' if is_question else 'Exercice'} `{slot.grade_id}`"
-    title = master_markdown(f"## {heading[1] if heading else untitled}", {})
+    untitled = words("page.question" if is_question else "page.exercise", name=slot.grade_id)
+    title = master_markdown(f"## {heading[1] if heading else untitled}", {}, words)
     return Section(
         Markup(str(title).strip().removeprefix("<h2>").removesuffix("</h2>")),
-        master_markdown(_HEADING.sub("", text), statement.attachments if statement else {}),
+        master_markdown(_HEADING.sub("", text), statement.attachments if statement else {}, words),
         slot.grade_id,
         slot.kind == "code",
         slot.item.name if slot.item else None,

@@ -39,3 +39,5 @@ class Policy(Struct, frozen=True):
     """Modules to import once, in the template."""
     library: dict[str, bytes] = {}
     """Read-only files, by relative path, that come first on the import path."""
+    language: str = "fr"
+    """Of the little that the guest writes into outputs and errors."""

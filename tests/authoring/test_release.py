@@ -60,7 +60,7 @@ def test_a_model_answer_in_a_plain_cell_is_refused(course):
 
 def test_private_text_in_a_support_file_is_refused(course):
     master, secret = read_master(course / MASTER), Course.open(course).secret
-    cases = Suite(bound_items(master, course)["test_meilleure_coupure"], secret).cases
+    cases = Suite(bound_items(master, course, "tp1")["test_meilleure_coupure"], secret).cases
     for cause, text in [
         ("model answer", model()["meilleure_coupure"]),
         ("model answer", jupytext.writes(master, "py:percent")),

@@ -6,6 +6,7 @@ from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.local import Local
 from graders.judge.mutants import mutants
 from graders.judge.suite import Suite
+from graders.kit.messages import Words
 from graders.kit.trial import TIMEOUT, Outcome
 
 DRAWN = Group("Au hasard", 1, draw=lambda random: (random.randrange(1000),))
@@ -91,7 +92,10 @@ def test_a_slow_answer_is_not_told_that_it_loops():
             return outcomes if len(calls) < 5 else [*outcomes[:4], Outcome(error=TIMEOUT)]
 
     verdict = judge_exercise(with_case(parity, (1,)), 2, [Slow(parity)])
-    assert verdict.mistake == "slow" and "trop lente" in verdict.counterexample.text
+    assert (
+        verdict.mistake == "slow"
+        and "trop lente" in verdict.worded(Words("fr")).counterexample.text
+    )
 
 
 NUMBER = Question("q", 0.81, within=0.005, hint="?", mistakes=[WrongAnswer("percent", "!", 81)])

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
+from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.master import grade_id
 from graders.notebook.model_answers import filled
@@ -223,7 +224,7 @@ def test_of_two_real_definitions_the_last_wins(grade, first, last, score):
     notebook.cells.append(new_code_cell(last))
     result = grade(notebook)
     assert result.exercises["sce"].score == score
-    assert any("la dernière définition" in notice.french for notice in result.repairs)
+    assert any("la dernière définition" in Words("fr")(notice.message) for notice in result.repairs)
     assert result.notebooks["tp1"]["sce"].answer == last
 
 
@@ -310,7 +311,7 @@ def test_what_cannot_be_repaired_needs_review_and_is_not_zero(grade, files, caus
 def test_a_written_answer_in_a_new_cell_is_not_taken_for_a_blank():
     written = Slot("markdown", "À compléter", grade_id="q", is_answer=True, points=2)
     skeleton = Skeleton(
-        "tp", [Slot("markdown", "Pourquoi ?"), written, Slot("markdown", "Fin")], {}
+        "tp", [Slot("markdown", "Pourquoi ?"), written, Slot("markdown", "Fin")], {}, Words("fr")
     )
     for middle in (["Parce que."], ["À compléter", "Parce que."]):
         cells = [Cell("markdown", text) for text in ("Pourquoi ?", *middle, "Fin")]

@@ -18,22 +18,22 @@ from IPython.utils.process import getoutput  # type: ignore[attr-defined]
 from traitlets.config import Config
 
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|uv|apt(-get)?)\b.*\b(install|add)\b")
-_CUT = "\n[… sortie tronquée]\n"
 
 
 class Outputs:
     """A cell's outputs, cut at a number of characters. Scoring needs each kind to be seen once."""
 
-    def __init__(self, room: int) -> None:
+    def __init__(self, room: int, cut_mark: str = "") -> None:
         self.items: list[dict[str, Any]] = []
         self._room = room
         self._cut: set[str] = set()
+        self._mark = f"\n{cut_mark}\n"
 
     def write(self, name: str, text: str) -> None:
         if name in self._cut or not text:
             return
         if len(text) > self._room:
-            text = text[: max(self._room, 0)] + _CUT
+            text = text[: max(self._room, 0)] + self._mark
             self._cut.add(name)
         self._room -= len(text)
         if not self.items or self.items[-1].get("name") != name:
@@ -49,7 +49,7 @@ class Outputs:
         }
         self._room -= 50 + sum(map(len, kept.values()))
         if self._room < 0:
-            self.write("stdout", _CUT)
+            self.write("stdout", self._mark)
             kept = {"text/plain": kept.get("text/plain", "")[:200]}
         if self._room >= 0 or result:
             self.items.append({"type": "rich", "data": kept, "result": result})
@@ -93,11 +93,13 @@ class Shell(InteractiveShell):
     """IPython supplies magics and display. Cells skip its history and coloured tracebacks."""
 
     outputs = Outputs(0)
+    cut_mark = ""
 
     @classmethod
-    def create(cls) -> "Shell":
+    def create(cls, cut_mark: str) -> "Shell":
         config = Config({"HistoryManager": {"enabled": False}})
         shell = cls.instance(config=config, display_pub_class=_Publisher)
+        shell.cut_mark = cut_mark
         for name in ("matplotlib", "pip", "conda", "mamba", "uv", "autoreload", "aimport"):
             shell.register_magic_function(lambda line: None, "line", name)
         # Loading it would complain of each module whose source cannot be read.
@@ -107,7 +109,7 @@ class Shell(InteractiveShell):
 
     def run(self, source: str, room: int) -> list[dict[str, Any]]:
         """Run a cell and return its outputs."""
-        self.outputs = outputs = Outputs(room)
+        self.outputs = outputs = Outputs(room, self.cut_mark)
         sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
         try:
             self._execute(source)

@@ -22,6 +22,7 @@ import numpy as np
 import psutil
 
 from graders.files import fill
+from graders.kit.messages import Words
 from graders.sandbox.guest.readable import import_folders, readable_paths
 from graders.sandbox.guest.shell import Shell
 from graders.sandbox.guest.worker import Worker
@@ -54,7 +55,7 @@ class Template:
             self.confinement = confine.Confinement([*readable, library], folders, self.scratch)
         sys.path[:] = [str(library), *map(str, folders)]
         sys.modules.update(dict.fromkeys(("arbres_ref", *policy.barred)))  # type: ignore[arg-type]
-        self.shell = Shell.create()
+        self.shell = Shell.create(Words(policy.language)("run.output-cut"))
         for module in policy.preload:
             with contextlib.suppress(ImportError):  # the cell that needs it will say so
                 importlib.import_module(module)

@@ -81,7 +81,7 @@ class Worker:
                 known[key] = self._receive()
             result, error = loads(known[key])
             if error:
-                raise ValueError(f"{name} {error}")
+                raise ValueError(error)
             return result
 
         return ask

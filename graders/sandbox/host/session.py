@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from graders.kit.messages import Words
 from graders.kit.trial import CRASH, TIMEOUT, Args, Outcome
 from graders.sandbox.host.process import MEMORY, Death, Fork, Sandbox
 from graders.sandbox.host.wire import Asked, Called, Error, Output, Ran
@@ -138,7 +139,7 @@ class State:
                         asked += 1
                         if asked > limits.stand_in_calls or time.thread_time() > deadline:
                             raise Death(TIMEOUT)
-                        fork.send(_answer(stand_ins[name], args, kwargs))
+                        fork.send(self._answer(name, stand_ins[name], args, kwargs))
                     case _:
                         raise Death(CRASH)
         except Death as death:
@@ -146,15 +147,17 @@ class State:
             outcomes.append(Outcome(error=death.cause))
         return outcomes
 
+    def _answer(
+        self, name: str, stand_in: Callable[..., Any], args: Args, kwargs: dict[Any, Any]
+    ) -> bytes:
+        try:
+            return pickle.dumps((stand_in(*args, **kwargs), None))
+        except Exception:  # the arguments are the student's, and the reference's words stay here
+            words = Words(self.session.sandbox.policy.language)
+            return pickle.dumps((None, words("run.outside-statement", name=name)))
+
 
 def _parameters(function: Callable[..., Any]) -> dict[str, bool]:
     """Whether each is required, by name."""
     parameters = inspect.signature(function).parameters
     return {name: parameter.default is parameter.empty for name, parameter in parameters.items()}
-
-
-def _answer(stand_in: Callable[..., Any], args: Args, kwargs: dict[Any, Any]) -> bytes:
-    try:
-        return pickle.dumps((stand_in(*args, **kwargs), None))
-    except Exception:  # the arguments are the student's, and the reference's words stay here
-        return pickle.dumps((None, "a reçu des arguments contraires à son énoncé"))

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from math import comb
 
 from . import symptoms
-from .plain import same
+from .messages import Message, verbatim
+from .plain import identity, same
 from .trial import CRASH, TIMEOUT, Outcome, Trial
 
 # A function resembles a known mistake if they fail alike on this share of the cases that either
@@ -40,7 +41,7 @@ class Diagnosis:
     """A named mistake, and the failed trials that show it."""
 
     id: str
-    hint: str
+    hint: Message
     trials: Sequence[Trial]
 
 
@@ -53,7 +54,7 @@ def diagnoses(
     wrong = [t for t in trials if not t.right]
     if not wrong:
         if changed := [t for t in trials if t.outcome.mutated]:
-            yield _generic("mutation", changed)
+            yield generic("mutation", changed)
         return
     yield from _by_error(wrong, trials)
     returned = [t for t in wrong if t.outcome.error is None]
@@ -61,40 +62,40 @@ def diagnoses(
     usual = returned if len(returned) >= 0.8 * len(wrong) else []
     widespread = usual if len(wrong) >= 0.7 * len(trials) else []
     if symptoms.no_return(widespread):
-        yield _generic("prints" if symptoms.prints(usual) else "no-return", usual)
+        yield generic("prints" if symptoms.prints(usual) else "no-return", usual)
     yield from _resembling(trials, lookalikes)
     if symptoms.order(usual):
-        yield _generic("order", usual)
+        yield generic("order", usual)
     if symptoms.rounding(usual):
-        yield _generic("rounding", usual)
+        yield generic("rounding", usual)
     if _constant(trials) and usual:
-        yield _generic("constant", usual)
+        yield generic("constant", usual)
     for zone in sorted(zones, key=lambda zone: sum(zone.inside)):
         if _confined(trials, zone):
-            yield Diagnosis(zone.id, zone.hint, wrong)
+            yield Diagnosis(zone.id, verbatim(zone.hint), wrong)
     if symptoms.shape(widespread):
-        yield _generic("shape", usual)
+        yield generic("shape", usual)
     if symptoms.factor(widespread):
-        yield _generic("factor", usual)
+        yield generic("factor", usual)
     if symptoms.imprecise(usual):
-        yield _generic("imprecise", usual)
+        yield generic("imprecise", usual)
     if changed := [t for t in trials if t.outcome.mutated]:
-        yield _generic("mutation", changed)
+        yield generic("mutation", changed)
 
 
-def _generic(symptom: str, trials: Sequence[Trial]) -> Diagnosis:
-    return Diagnosis(symptom, symptoms.HINTS[symptom], trials)
+def generic(symptom: str, trials: Sequence[Trial]) -> Diagnosis:
+    return Diagnosis(symptom, Message(f"hint.{symptom}"), trials)
 
 
 def _by_error(wrong: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Diagnosis]:
     for error, symptom in symptoms.BY_ERROR.items():
         raising = [t for t in wrong if t.outcome.error == error]
         if raising and (2 * len(raising) >= len(wrong) or error in (TIMEOUT, CRASH)):
-            yield _generic(symptom, raising)
+            yield generic(symptom, raising)
     for pattern, symptom in symptoms.BY_MESSAGE.items():
         raising = [t for t in wrong if re.search(pattern, t.outcome.message)]
         if len(raising) >= 0.8 * len(trials):
-            yield _generic(symptom, raising)
+            yield generic(symptom, raising)
 
 
 def _confined(trials: Sequence[Trial], zone: Zone) -> bool:
@@ -109,8 +110,8 @@ def _confined(trials: Sequence[Trial], zone: Zone) -> bool:
 
 def _constant(trials: Sequence[Trial]) -> bool:
     """Whether the results take a few values where the right ones take many."""
-    got = {repr(t.outcome.value) for t in trials if t.outcome.error is None}
-    expected = {repr(t.case.accepted[0]) for t in trials if t.outcome.error is None}
+    got = {identity(t.outcome.value) for t in trials if t.outcome.error is None}
+    expected = {identity(t.case.accepted[0]) for t in trials if t.outcome.error is None}
     return len(got) == 1 < len(expected) or (len(got) <= 3 and len(expected) >= 12)
 
 
@@ -118,7 +119,7 @@ def _resembling(trials: Sequence[Trial], lookalikes: Sequence[Lookalike]) -> Ite
     """The known mistake that fails most like these trials, unless another does just as well."""
     ranked = []
     # Many mistakes give nearly the same result everywhere: a true constant must match exactly.
-    varies = len({repr(t.outcome.value) for t in trials}) > 1 or trials[0].outcome.error
+    varies = len({identity(t.outcome.value) for t in trials}) > 1 or trials[0].outcome.error
     for known in lookalikes:
         pairs = [(t, o) for t, o in zip(trials, known.outcomes, strict=False) if o or not t.right]
         if any(o and not o.error for _, o in pairs):
@@ -127,7 +128,7 @@ def _resembling(trials: Sequence[Trial], lookalikes: Sequence[Lookalike]) -> Ite
         alike = [t for t, o in pairs if o and not t.right and _alike(t, o)]
         share = len(alike) / len(pairs)
         if share == 1 or (varies and share >= RESEMBLANCE and len(alike) >= 4):
-            ranked.append((share, Diagnosis(known.id, known.hint, alike)))
+            ranked.append((share, Diagnosis(known.id, verbatim(known.hint), alike)))
     ranked.sort(key=lambda item: -item[0])
     if len(ranked) == 1 or (ranked and ranked[0][0] > ranked[1][0]):
         yield ranked[0][1]
@@ -137,4 +138,6 @@ def _alike(trial: Trial, known: Outcome) -> bool:
     got = trial.outcome
     if got.error or known.error:
         return bool(got.error and known.error)
-    return same(got.value, known.value, trial.case.scale) or repr(got.value) == repr(known.value)
+    if same(got.value, known.value, trial.case.scale):
+        return True
+    return identity(got.value) == identity(known.value)  # NaN is not the same as itself

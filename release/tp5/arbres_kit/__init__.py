@@ -1,10 +1,9 @@
-"""La boîte à outils du cours : données, vérifications et dessins.
+"""What every assignment's notebook needs, on any subject: plain data, messages, the self-check.
 
-Gardez ce dossier à côté du notebook, sans le modifier.
+Students receive this package as `arbres_kit`, to keep unchanged beside the notebook. So it imports
+only itself, by relative imports, and the standard library.
 """
 
-# Students receive this package as `arbres_kit`, so it imports only itself, by relative imports,
-# and the standard library. Drawing code imports numpy and matplotlib when it is called.
 from .selfcheck import verifier
 
 __all__ = ["verifier"]

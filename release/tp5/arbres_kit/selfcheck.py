@@ -15,8 +15,9 @@ from typing import Any
 
 from .diagnosis import Lookalike, Zone, diagnoses
 from .forms import read_answer
+from .language import LANGUAGE
+from .messages import Words
 from .plain import decode, leaves
-from .symptoms import HINTS
 from .trial import MISSING, TIMEOUT, Case, Outcome, Trial, call_text, describe, outcome_of
 
 CHECKS_FILE = "checks.json"
@@ -58,43 +59,47 @@ class Report:
 
 
 def verifier(nom: str) -> None:
-    """Vérifie la réponse appelée `nom`, et explique le premier échec."""
     if GRADING:
         return
     checks = json.loads(Path(__file__).with_name(CHECKS_FILE).read_text(encoding="utf-8"))
+    words = Words(LANGUAGE)
     if nom not in checks:
-        raise VerificationError(f"Aucun exercice ne s'appelle {nom!r} : {', '.join(checks)}.")
+        raise VerificationError(words("check.unknown", name=repr(nom), known=", ".join(checks)))
     report = self_check(nom, checks, sys._getframe(1).f_globals)
     if "IPython" in sys.modules:
         sys.modules["IPython"].display.display(report)
     else:
         print(report)
     if not report.passed:
-        raise VerificationError(f"{nom} : vérification non réussie (voir ci-dessus).")
+        raise VerificationError(words("check.failed", name=nom))
 
 
-def self_check(name: str, checks: dict[str, Any], namespace: dict[str, Any]) -> Report:
+verifier.__doc__ = Words(LANGUAGE)("check.help")
+
+
+def self_check(
+    name: str, checks: dict[str, Any], namespace: dict[str, Any], language: str = LANGUAGE
+) -> Report:
     """What the public checks say of the answer called `name` in `namespace`."""
-    check = checks[name]
+    check, words = checks[name], Words(language)
     if "form" in check:
         _, remark = read_answer(namespace.get(name), check["form"])
         if remark:
-            return Report(False, f"`{name}` : la forme de la réponse est à revoir.", [remark])
-        later = "Sa justesse ne sera évaluée qu'à la correction."
-        return Report(True, f"`{name}` : la réponse a la forme attendue.", [later])
+            return Report(False, words("check.bad-form", name=name), [words(remark)])
+        return Report(True, words("check.good-form", name=name), [words("check.form-only")])
     trials = _trials(name, check, namespace)
     failed = [t for t in trials if t.fault]
     total = len(check["cases"])
     if not failed:
-        later = "La correction en essaiera d'autres : relisez bien l'énoncé."
-        return Report(True, f"`{name}` réussit les {total} cas publics.", [later])
+        title = words("check.passed", name=name, count=total)
+        return Report(True, title, [words("check.more-cases")])
+    tally = words("check.tally", name=name, count=len(trials) - len(failed), total=total)
     for needed in check["needs"]:
         if _calls(namespace.get(name), needed) and any(
             t.fault for t in _trials(needed, checks[needed], namespace)
         ):
-            advice = f"Elle appelle `{needed}`, qui échoue aussi : commencez par celle-ci."
-            return Report(False, _tally(name, trials, total), [advice])
-    return _failure(name, check, trials)
+            return Report(False, tally, [words("check.dependency", needed=needed)])
+    return _failure(name, check, trials, tally, words)
 
 
 def _trials(name: str, check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
@@ -127,24 +132,20 @@ def _calls(function: Any, name: str) -> bool:
     return any(name in getattr(code, "co_names", ()) for code in codes)
 
 
-def _tally(name: str, trials: list[Trial], total: int) -> str:
-    passed = sum(not t.fault for t in trials)
-    plural = "s" if passed > 1 else ""
-    return f"`{name}` : {passed} cas public{plural} réussi{plural} sur {total}."
-
-
-def _failure(name: str, check: dict[str, Any], trials: list[Trial]) -> Report:
+def _failure(
+    name: str, check: dict[str, Any], trials: list[Trial], tally: str, words: Words
+) -> Report:
     lookalikes = [
         Lookalike(m["id"], m["hint"], [o and Outcome(*decode(o)) for o in m["outcomes"]])
         for m in check["lookalikes"]
     ]
     found = next(diagnoses(trials, lookalikes, [Zone(**z) for z in check["zones"]]), None)
     if found and found.id in ("missing", "stub"):
-        return Report(False, f"`{name}` : à compléter.", [HINTS[found.id]])
+        return Report(False, words("check.to-do", name=name), [words(found.hint)])
     shown = found.trials if found else [t for t in trials if t.fault]
     first = min(shown, key=lambda t: len(leaves(t.case.args)))
-    paragraphs = [describe(first, check["parameters"])]
+    paragraphs = [words(describe(first, check["parameters"]))]
     if found:
-        paragraphs.append(f"Piste : {found.hint}")
-    paragraphs.append(f"Pour essayer : `{call_text(name, first.case.args)}`")
-    return Report(False, _tally(name, trials, len(check["cases"])), paragraphs)
+        paragraphs.append(words("text.hint", hint=found.hint))
+    paragraphs.append(words("text.try", code=f"`{call_text(name, first.case.args)}`"))
+    return Report(False, tally, paragraphs)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import pickle
 from collections import deque
-from collections.abc import Iterator, Mapping, MappingView
+from collections.abc import Callable, Iterator, Mapping, MappingView, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
+from json import JSONEncoder
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,6 +19,7 @@ _MAX_INT = 10**300
 _AS_IS = frozenset({float, str, bool, type(None)})
 _SCALARS = _AS_IS | {int}
 _NUMBERS = frozenset({int, float})
+_to_json = JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Opaque:
     kind: str
 
     def __repr__(self) -> str:
-        return f"<objet {self.kind}>"
+        return f"<{self.kind}>"
 
 
 def _only_numbers(items: list[Any]) -> bool:
@@ -34,7 +37,11 @@ def _only_numbers(items: list[Any]) -> bool:
     return _NUMBERS.issuperset(map(type, items)) and max(map(abs, items), default=0) < _MAX_INT
 
 
-def encode(value: Any, depth: int = 0) -> Any:
+def _kind(value: Any) -> Any:
+    return value.kind if type(value) is Opaque else type(value).__name__
+
+
+def encode(value: Any, depth: int = 0, other: Callable[[Any], Any] = _kind) -> Any:
     """Any value as JSON data. Arrays become lists; fractions and numpy scalars become numbers."""
     kind = type(value)
     if kind in _AS_IS:
@@ -42,24 +49,42 @@ def encode(value: Any, depth: int = 0) -> Any:
     if kind is int:
         return value if abs(value) < _MAX_INT else {"opaque": "int"}
     if depth >= MAX_DEPTH:
-        return {"opaque": "trop imbriqué"}
+        return {"opaque": "…"}
     if kind is list and _only_numbers(value):
         return value[:MAX_ITEMS]
     if isinstance(value, tuple):
-        return {"tuple": [encode(item, depth + 1) for item in value]}
+        return {"tuple": [encode(item, depth + 1, other) for item in value]}
     if isinstance(value, (list, range, deque, MappingView, Iterator)):
-        return [encode(item, depth + 1) for item in islice(value, MAX_ITEMS)]  # type: ignore[arg-type]
+        return [encode(item, depth + 1, other) for item in islice(value, MAX_ITEMS)]  # type: ignore[arg-type]
     if isinstance(value, Mapping):
-        return {"dict": [[encode(k, depth + 1), encode(v, depth + 1)] for k, v in value.items()]}
+        pairs = value.items()
+        return {
+            "dict": [[encode(k, depth + 1, other), encode(v, depth + 1, other)] for k, v in pairs]
+        }
     if hasattr(kind, "tolist"):
-        return encode(value.tolist(), depth + 1)
+        return encode(value.tolist(), depth + 1, other)
     if isinstance(value, Integral):
         return encode(int(value))
     if isinstance(value, (Real, Decimal)):
         return float(value)
     if isinstance(value, str):
         return "".join(value)
-    return {"opaque": value.kind if kind is Opaque else kind.__name__}
+    return {"opaque": other(value)}
+
+
+def identity(value: Any) -> str:
+    """Text that two values share if they encode alike, however they print.
+
+    A `repr` would not do: an array's leaves out its middle, and an object's holds its address.
+    """
+    return _to_json(encode(value, 0, _content))
+
+
+def _content(value: Any) -> Any:
+    """An argument need not be plain data: it reaches the sandbox as a pickle."""
+    if isinstance(value, Set):
+        return sorted(map(identity, value))
+    return value.kind if type(value) is Opaque else pickle.dumps(value, 5).hex()
 
 
 def decode(data: Any, depth: int = 0) -> Any:

@@ -1,4 +1,4 @@
-"""One call of a student's function: what was asked, what happened, and how to say it in French."""
+"""One call of a student's function: what was asked, and what happened."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from .messages import Message, message
 from .plain import decode, encode, rounded, same
 
 Args = tuple[Any, ...]
@@ -19,11 +20,7 @@ MISSING = "<missing>"
 TIMEOUT = "<timeout>"
 CRASH = "<crash>"
 
-_ENDINGS = {
-    TIMEOUT: "ne se termine pas dans le temps imparti",
-    CRASH: "arrête brutalement Python",
-    "MemoryError": "dépasse la mémoire autorisée",
-}
+_ENDINGS = {TIMEOUT: "trial.hangs", CRASH: "trial.crashes", "MemoryError": "trial.exhausts-memory"}
 
 
 @dataclass(frozen=True)
@@ -112,23 +109,19 @@ def call_text(name: str, args: Args) -> str:
     return f"{name}({', '.join(map(repr, args))})"
 
 
-def describe(trial: Trial, parameters: Sequence[str]) -> str:
-    """A French sentence on a failed trial; code stands between backticks."""
+def describe(trial: Trial, parameters: Sequence[str]) -> Message:
+    """A sentence on a failed trial."""
     outcome = trial.outcome
     if outcome.error == MISSING:
-        return "Votre notebook ne définit pas cette fonction."
-    given = [f"`{name} = {arg!r}`" for name, arg in zip(parameters, trial.case.args, strict=False)]
-    inputs = " et ".join(filter(None, [", ".join(given[:-1]), *given[-1:]]))
-    start = f"Avec {inputs}, votre fonction" if inputs else "Votre fonction"
+        return message("trial.missing")
+    inputs = [f"`{name} = {arg!r}`" for name, arg in zip(parameters, trial.case.args, strict=False)]
+    function = message("trial.with", inputs=inputs) if inputs else message("trial.without")
     if trial.right:
-        return f"{start} renvoie le bon résultat, mais elle modifie ce qu'elle a reçu en argument."
+        return message("trial.mutates", function=function)
     if outcome.error is None:
-        did = f"renvoie {_code(show(outcome.value))}"
+        said, got = "trial.returns", show(outcome.value)
     else:
-        detail = f"{outcome.error}: {outcome.message}" if outcome.message else outcome.error
-        did = _ENDINGS.get(outcome.error, f"lève {_code(detail)}")
-    return f"{start} {did} ; on attendait `{show(trial.case.accepted[0])}`."
-
-
-def _code(text: str) -> str:
-    return "`" + text.replace("`", "'") + "`"
+        said = _ENDINGS.get(outcome.error, "trial.raises")
+        got = f"{outcome.error}: {outcome.message}" if outcome.message else outcome.error
+    expected = show(trial.case.accepted[0])
+    return message(said, function=function, got=got.replace("`", "'"), expected=expected)
