@@ -12,7 +12,7 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.judge.exercise import Question
 from graders.notebook import syntax
-from graders.notebook.bindings import bound_items
+from graders.notebook.bindings import bound_items, refuse_idle_checks
 from graders.notebook.master import grade_id, ours, read_master
 from graders.notebook.shipped_kit import kit_files
 
@@ -61,6 +61,7 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         names = resources["nbgrader"]
         source = course.folder("source", names["assignment"])
         master = read_master(source / f"{names['notebook']}.ipynb")
+        refuse_idle_checks(master, course.root, names["assignment"])
         kit = kit_files(course, names["assignment"])
         copied = map(Path, find_all_files(str(source), [*course.directory.ignore, "*.ipynb"]))
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ from graders.judge.exercise import Exercise, Question
 from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Words, message
+from graders.kit.selfcheck import SKIPPED
 from graders.kit.trial import TIMEOUT
 from graders.notebook import syntax
 from graders.notebook.expected_cells import Skeleton, Slot
@@ -24,7 +25,7 @@ from graders.notebook.repair import Piece, Rebuilt
 from graders.records.results import CellResult
 from graders.sandbox.host.process import MEMORY
 from graders.sandbox.host.session import CellRun, Session, State
-from graders.sandbox.host.wire import Error, in_notebook_format
+from graders.sandbox.host.wire import Error, Output, Rich, in_notebook_format
 
 _OUTPUT_CELLS = 16  # a notebook keeps as much output as this many cells may each make
 _SYNTAX = ("SyntaxError", "IndentationError", "TabError")
@@ -50,6 +51,7 @@ class Execution:
         for piece in sorted(filter(_runs, self.rebuilt.pieces), key=lambda p: not _is_stub(p)):
             run = self.session.run(piece.source)
             outputs = [_obituary(run, self.skeleton.words)] if run.death else run.outputs
+            outputs = _without_self_checks(outputs, piece.slot)
             shown = [inert_output(in_notebook_format(o, len(self._after) + 1)) for o in outputs]
             if error := CellRun(outputs).error:
                 self.errors[piece] = error
@@ -169,6 +171,14 @@ def _runs(piece: Piece) -> bool:
 
 def _is_stub(piece: Piece) -> bool:
     return bool(piece.slot and piece.slot.item and piece.slot.is_answer and piece.is_masters)
+
+
+def _without_self_checks(outputs: Sequence[Output], slot: Slot | None) -> list[Output]:
+    """A test that rests on the self-check alone would pass whatever the answer."""
+    kept = [o for o in outputs if not (isinstance(o, Rich) and SKIPPED in o.data)]
+    if len(kept) < len(outputs) and slot and slot.is_test and not syntax.asserts(slot.source):
+        raise NeedsReview("unjudged", slot.grade_id)
+    return kept
 
 
 def _obituary(run: CellRun, words: Words) -> Error:

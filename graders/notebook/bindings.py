@@ -10,6 +10,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from graders.judge.exercise import DeclarationError, Exercise, Item
+from graders.notebook import syntax
 from graders.notebook.declarations import declarations, is_declared, own_declarations
 from graders.notebook.master import grade_id, ours
 from graders.notebook.self_checks import SelfChecks
@@ -22,7 +23,7 @@ def bound_items(notebook: NotebookNode, root: Path, assignment: str) -> dict[str
     """The exercise or question of each bound cell, by the cell's grade id, in order."""
     ids = {grade_id(cell) for cell in notebook.cells}
     modules = named_modules(notebook)
-    checks = SelfChecks(notebook, bool(modules) or own_declarations(assignment, root).is_file())
+    checks = _self_checks(notebook, root, assignment)
     items: dict[str, Item] = {}
     for cell in notebook.cells:
         if unknown := sorted({*cell.metadata.get("arbres", ())} - {*_KEYS}):
@@ -49,6 +50,37 @@ def bound_items(notebook: NotebookNode, root: Path, assignment: str) -> dict[str
     return items
 
 
+def refuse_idle_checks(notebook: NotebookNode, root: Path, assignment: str) -> None:
+    """A release must hold no check that seems to count and does not. Work that was released
+    with one is still graded."""
+    items = bound_items(notebook, root, assignment)
+    checks = _self_checks(notebook, root, assignment)
+    for cell in filter(_is_test, notebook.cells):
+        if grade_id(cell) in items:
+            called = _SELF_CHECK.findall(cell.source)
+            if "BEGIN HIDDEN TESTS" in cell.source or any(f"test_{n}" not in items for n in called):
+                raise _not_one_line(cell)
+        elif checks.used_in(cell.source):
+            raise _not_one_line(cell)
+
+
+def _not_one_line(cell: NotebookNode) -> DeclarationError:
+    return DeclarationError(
+        f"The graded cell {grade_id(cell)} uses the self-check, so it must be the one line "
+        'verifier("NAME"). Remove the rest, or remove the self-check.'
+    )
+
+
+def _self_checks(notebook: NotebookNode, root: Path, assignment: str) -> SelfChecks:
+    declared = bool(named_modules(notebook)) or own_declarations(assignment, root).is_file()
+    return SelfChecks(notebook, declared)
+
+
+def _is_test(cell: NotebookNode) -> bool:
+    labels = cell.metadata.get("nbgrader", {})
+    return bool(cell.cell_type == "code" and labels.get("grade") and not labels.get("solution"))
+
+
 def named_modules(notebook: NotebookNode) -> list[str]:
     """The declarations that the cells' metadata names."""
     bindings = filter(None, (ours(cell, "exercise") for cell in notebook.cells))
@@ -66,15 +98,12 @@ def _item(cell: NotebookNode, checks: SelfChecks, modules: list[str], root: Path
                 f"{', '.join(declared)}. Add the exercise, or mend the cell's metadata."
             )
         return declared[name]
-    labels = cell.metadata.get("nbgrader", {})
-    is_test = cell.cell_type == "code" and labels.get("grade") and not labels.get("solution")
-    if not is_test or not checks.used_in(cell.source):
+    if not _is_test(cell) or not checks.used_in(cell.source):
         return None
     if called is None:
-        raise DeclarationError(
-            f"The graded cell {grade_id(cell)} uses the self-check, so it must be the one line "
-            'verifier("NAME"). Give each exercise, and any assert, a graded cell of its own.'
-        )
+        if syntax.asserts(cell.source):
+            return None
+        raise _not_one_line(cell)
     return _declared_as(called, modules, root)
 
 

@@ -33,6 +33,8 @@ KINDS = {
     "too-large": "the submission is over the limit of {}",
     "too-many-dead-cells": "more than {} cells hung or killed Python",
     "bad-partial-credit": "the test {} gave a score above its maximum",
+    "unjudged": "the test {} reaches the self-check, which grades nothing there: make that cell "
+    'the one line verifier("NAME")',
     "unforeseen": "grading failed with {}",
 }
 

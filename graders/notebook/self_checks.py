@@ -50,7 +50,7 @@ class SelfChecks:
         match node:
             case ast.Name(name, ast.Load()):
                 return name in self._names
-            case ast.Attribute(ast.Name(package), attribute):
+            case ast.Attribute(ast.Name(package) | ast.Attribute(ast.Name(package)), attribute):
                 return attribute == VERIFIER and package in self._packages
         return False
 

@@ -1,5 +1,5 @@
 """The folder that travels with a released notebook: `graders.kit`, the public checks, and those
-modules of `graders.student` that the notebook imports from it."""
+modules of `graders.student` that the assignment imports from it."""
 
 import ast
 import json
@@ -17,6 +17,7 @@ from graders.judge.exercise import Item
 from graders.judge.public import public_checks
 from graders.kit.language import LANGUAGE
 from graders.kit.selfcheck import CHECKS_FILE
+from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, named_modules
 from graders.notebook.master import read_master
 from graders.notebook.self_checks import KIT, kit_imports, statements_of
@@ -34,7 +35,9 @@ def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
     notebooks, items, imported = _uses(course, assignment)
     if not items and not imported:
         return {}
-    own = {"", "*", *graders.kit.__all__, *(path.stem for path in _CORE.glob("*.py"))}
+    source = course.folder("source", assignment)
+    modules = (path.stem for folder in (_CORE, source / KIT) for path in folder.glob("*.py"))
+    own = {"", "*", *graders.kit.__all__, *modules}
     if unknown := sorted(imported - own - {*_EXTRAS}):
         raise ArbresError(
             f"{assignment} imports {unknown[0]} from {KIT}, which offers verifier, "
@@ -43,7 +46,7 @@ def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
     extras = _extras(imported)
     files = _core(course.words.language) | extras
     files[CHECKS] = json.dumps(public_checks(items), ensure_ascii=False).encode() + b"\n"
-    if not (course.folder("source", assignment) / "requirements.txt").exists():
+    if not (source / "requirements.txt").exists():
         code = "\n".join(c.source for nb in notebooks for c in nb.cells if c.cell_type == "code")
         code += b"".join(extras.values()).decode()
         extra = [v for k, v in _REQUIREMENTS.items() if re.search(rf"(import|from) {k}\b", code)]
@@ -65,7 +68,9 @@ def grading_kit(course: Course, assignment: str) -> dict[str, bytes]:
 def _uses(course: Course, assignment: str) -> tuple[list[NotebookNode], list[Item], set[str]]:
     notebooks = list(map(read_master, course.sources(assignment)))
     items = [i for nb in notebooks for i in bound_items(nb, course.root, assignment).values()]
-    code = (statement for notebook in notebooks for statement in statements_of(notebook))
+    code = [statement for notebook in notebooks for statement in statements_of(notebook)]
+    for helper in course.folder("source", assignment).rglob("*.py"):
+        code += syntax.statements(helper.read_text("utf-8-sig", "replace"))
     return notebooks, items, {taken for statement in code for taken, _ in kit_imports(statement)}
 
 

@@ -64,6 +64,10 @@ def mentioned(statement: ast.stmt) -> frozenset[str]:
     return frozenset(name.id for name in names if isinstance(name.ctx, ast.Load))
 
 
+def asserts(source: str) -> bool:
+    return any(isinstance(node, ast.Assert) for s in statements(source) for node in ast.walk(s))
+
+
 def is_hollow(statement: ast.stmt) -> bool:
     """Whether a function has only a docstring, `pass` or `raise NotImplementedError` for a body."""
     return isinstance(statement, ast.FunctionDef) and all(

@@ -7,7 +7,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from graders.authoring.release import release
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.notebook.bindings import bound_items
+from graders.notebook.bindings import bound_items, refuse_idle_checks
 from graders.notebook.master import grade_id
 from graders.notebook.model_answers import filled
 from tests.support import ROOT, Grading, arbres, solved
@@ -26,9 +26,11 @@ def graded(source, name):
     return cell(source, name, grade=True, locked=True, points=2)
 
 
-def bound(setup, check, name="test_gini", assignment="tp1"):
+def bound(setup, check, name="test_gini", assignment="tp1", **metadata):
     cells = [new_code_cell(setup), cell("", "gini", solution=True), graded(check, name)]
-    return list(bound_items(new_notebook(cells=cells), ROOT, assignment))
+    cells[-1].metadata.update(metadata)
+    refuse_idle_checks(notebook := new_notebook(cells=cells), ROOT, assignment)
+    return list(bound_items(notebook, ROOT, assignment))
 
 
 @pytest.mark.parametrize(
@@ -38,6 +40,7 @@ def bound(setup, check, name="test_gini", assignment="tp1"):
         (IMPORT, "# Vérification\nverifier(\n    nom='gini',\n);"),
         (f"{IMPORT} as check", 'check("gini")'),
         ("import arbres_kit", 'arbres_kit.verifier("gini")'),
+        ("import arbres_kit", 'arbres_kit.selfcheck.verifier("gini")'),
         ("import arbres_kit as kit", 'kit.verifier("gini")'),
         ("from arbres_kit import *", 'verifier("gini")'),
         ("from arbres_kit.selfcheck import verifier", 'verifier("gini")'),
@@ -66,6 +69,26 @@ def test_a_call_binds_by_name_however_it_is_written(setup, check):
 def test_a_cell_that_reaches_the_self_check_in_any_other_way_is_refused(setup, check):
     with pytest.raises(ArbresError, match='must be the one line verifier\\("NAME"\\)'):
         bound(setup, check)
+
+
+@pytest.mark.parametrize("more", ['verifier("sce")', "### BEGIN HIDDEN TESTS\nassert gini([])"])
+def test_a_bound_cell_holds_no_other_check_that_would_not_count(more):
+    with pytest.raises(ArbresError, match="must be the one line"):
+        bound(IMPORT, f'verifier("gini")\n{more}', arbres={"exercise": "tp1:gini"})
+
+
+def test_a_self_check_reached_through_a_side_file_gives_no_grade(course):
+    arbres(course, "new", "stats")
+    helper = f"{IMPORT} as check\nfrom arbres_kit.data import loyers"
+    (course / "source/stats/aide.py").write_text(helper)
+    master = nbformat.read(path := course / "source/stats/stats.ipynb", 4)
+    master.cells.append(graded('import aide\naide.check("mediane")', "detour"))
+    nbformat.write(master, path)
+    release(Course.open(course), "stats")
+    assert (course / "release/stats/arbres_kit/data.py").exists()
+    with Grading(course, "stats") as grade:
+        result = grade(nbformat.read(course / "release/stats/stats.ipynb", 4))
+    assert (result.score, result.cause.kind, result.cause.subject) == (None, "unjudged", "detour")
 
 
 def test_a_wrong_name_or_id_is_refused_with_the_remedy():

@@ -182,9 +182,8 @@ def test_releasing_again_keeps_the_export(rereleased, name):
 
 
 @pytest.mark.parametrize("tp", TPS)
-@pytest.mark.parametrize("kit", ["original", "rereleased"])
-def test_a_notebook_that_a_student_holds_checks_itself(request, original, tmp_path, kit, tp):
-    release = request.getfixturevalue(kit) / "release" / tp
+def test_a_notebook_that_a_student_holds_works_with_a_new_kit(original, rereleased, tmp_path, tp):
+    release = rereleased / "release" / tp
     shutil.copytree(release / "arbres_kit", tmp_path / "arbres_kit")
 
     def output(student):

@@ -22,6 +22,8 @@ from .trial import MISSING, TIMEOUT, Case, Outcome, Trial, call_text, describe, 
 
 CHECKS_FILE = "checks.json"
 PATIENCE_SECONDS = 10
+SKIPPED = "application/x.arbres.skipped"
+"""The type of the output by which a self-check tells the grader that it has checked nothing."""
 GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
 
 
@@ -58,20 +60,23 @@ class Report:
         )
 
 
-def verifier(nom: str) -> None:
+def verifier(name: str = "", **keywords: str) -> None:
+    name = keywords.get("nom", name)  # its name in the first kits
     if GRADING:
+        if "IPython" in sys.modules:
+            sys.modules["IPython"].display.display({SKIPPED: name}, raw=True)
         return
     checks = json.loads(Path(__file__).with_name(CHECKS_FILE).read_text(encoding="utf-8"))
     words = Words(LANGUAGE)
-    if nom not in checks:
-        raise VerificationError(words("check.unknown", name=repr(nom), known=", ".join(checks)))
-    report = self_check(nom, checks, sys._getframe(1).f_globals)
+    if name not in checks:
+        raise VerificationError(words("check.unknown", name=repr(name), known=", ".join(checks)))
+    report = self_check(name, checks, sys._getframe(1).f_globals)
     if "IPython" in sys.modules:
         sys.modules["IPython"].display.display(report)
     else:
         print(report)
     if not report.passed:
-        raise VerificationError(words("check.failed", name=nom))
+        raise VerificationError(words("check.failed", name=name))
 
 
 verifier.__doc__ = Words(LANGUAGE)("check.help")
