@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -10,13 +11,23 @@ from hypothesis import settings
 sys.dont_write_bytecode = False
 sys.modules.setdefault("rfc3987_syntax", None)  # as the CLI does
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # idle threads would spin
+gc.set_threshold(100_000)  # as the CLI does
 
-from tests.support import BIN, Grading, arbres, configure, confined  # noqa: E402
+from tests.support import BIN, ROOT, SERVERS, Grading, arbres, configure, confined  # noqa: E402
 
 os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(ROOT / "tests" / "shims"), os.environ.get("PYTHONPATH")])
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionfinish():
+    for server in SERVERS.values():
+        server.close()
 
 
 @pytest.fixture(scope="session")

@@ -15,11 +15,14 @@ from graders.grading.assignment_plan import load_plan
 from graders.grading.one_submission import grade_submission
 from graders.notebook.model_answers import filled, model_answers
 from graders.sandbox.host.process import Sandbox, can_confine
+from tests.fork_server import ForkServer
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 BIN = Path(sys.executable).parent
 ASSIGNMENTS = sorted(path.name for path in (ROOT / "source").iterdir() if path.is_dir())
+# One each, so that comparing the two programs' work also compares two hash seeds.
+SERVERS = {"arbres": ForkServer(), "nbgrader": ForkServer()}
 
 confined = cache(can_confine)
 
@@ -30,13 +33,18 @@ def need_sandbox():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no Landlock or libseccomp here")
 
 
-def run(folder, program, *args, ok=True, **options):
-    """Run `arbres` or `nbgrader` in a folder; `ok` is whether it must succeed or fail."""
+def run(folder, program, *args, ok=True, cold=False, **options):
+    """Run `arbres` or `nbgrader` in a folder; `ok` is whether it must succeed or fail.
+
+    The command is forked from a warm server. With `cold`, or any option for `subprocess.run`, it
+    starts from nothing, which costs two seconds more."""
     if program == "arbres" and args[0] in ("grade", "check") and not confined():
         args = (*args, "--no-sandbox")
-    done = subprocess.run(
-        [BIN / program, *map(str, args)], cwd=folder, capture_output=True, text=True, **options
-    )
+    command = [BIN / program, *map(str, args)]
+    if cold or options:
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
+    else:
+        done = SERVERS[program].run(command, folder)
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done
 

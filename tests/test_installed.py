@@ -29,7 +29,7 @@ def installed(tmp_path_factory):
     call(base, "uv", "pip", "install", "--python", course / ".venv", "--no-deps", wheel)
     (site,) = course.glob(".venv/lib/*/site-packages")
     borrowed = Path(sysconfig.get_path("purelib"))
-    call(base, "cp", "-R", *borrowed.glob("numpy*"), site)
+    call(base, "cp", "-Rp", *borrowed.glob("numpy*"), site)  # -p keeps the bytecode valid
     # A path line does not run that folder's own .pth files, so the checkout stays out of sight.
     (site / "borrowed.pth").write_text(f"{borrowed}\n")
     return course, site

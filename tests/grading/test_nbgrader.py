@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import shutil
 
 from nbgrader.api import Gradebook
@@ -10,15 +9,15 @@ from nbgrader.api import Gradebook
 from tests.support import arbres, as_bytes, results, run, solved, submit
 
 
-def test_plain_nbgrader_releases_and_grades_as_arbres_does(course, tmp_path):
+def test_plain_nbgrader_releases_and_grades_as_arbres_does(course, tmp_path, monkeypatch):
     desk = tmp_path / "desk"
     desk.mkdir()
     shutil.copy(course / "nbgrader_config.py", desk)
     (desk / "exchange").symlink_to(course / "exchange")
-    env = os.environ | {"JUPYTER_DATA_DIR": str(tmp_path / "data")}
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "data"))
 
     def nbgrader(*args, folder=course):
-        return run(folder, "nbgrader", *args, env=env).stdout
+        return run(folder, "nbgrader", *args).stdout
 
     def release():
         folder = course / "release"

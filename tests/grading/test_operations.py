@@ -122,7 +122,7 @@ def test_a_regrade_redoes_what_changed_and_keeps_manual_marks(course):
     submit(course, "ana", solved())
     submit(course, "bob", b"{")
     edit_master(course, lambda n: n.cells[0].update(source="# Un autre titre"))
-    said = arbres(course, "grade", "tp1")
+    said = run(course, "arbres", "grade", "tp1", cold=True).stdout  # under another hash seed
     assert "2 done, 1 unchanged" in said
     assert "Moved: ana, 19/20 -> 20/20" in said and "Moved: bob, 19/20 -> not graded" in said
     assert stored(course) == {"ana": 20, "bob": None, odd: 18.5}
