@@ -359,21 +359,22 @@ def edit(notebook, action, name, place):
 
 
 ACTIONS = ["strip", "shuffle", "copy", "scratch", "stub", "delete", "move", "markdown", "raw"]
+EDIT = st.tuples(st.sampled_from(ACTIONS), st.sampled_from(NAMES), st.integers(0, 99))
 
 
-@settings(max_examples=60)
-@given(
-    st.lists(
-        st.tuples(st.sampled_from(ACTIONS), st.sampled_from(NAMES), st.integers(0, 99)),
-        min_size=2,
-        max_size=10,
-    )
-)
-def test_edits_that_keep_the_code_never_change_the_grade(grade, edits):
-    notebook = filled(blank(), model() | {"etape_adaboost": "def etape_adaboost(p, c): return 0"})
-    for each in edits:
-        edit(notebook, *each)
-    assert scores(grade(notebook)) == dict.fromkeys(NAMES, 4) | {"etape_adaboost": 0}
+@pytest.mark.parametrize("examples", [20, pytest.param(200, marks=pytest.mark.slow)])
+def test_edits_that_keep_the_code_never_change_the_grade(grade, examples):
+    answers = model() | {"etape_adaboost": "def etape_adaboost(p, c): return 0"}
+
+    @settings(max_examples=examples)
+    @given(st.lists(EDIT, min_size=2, max_size=10))
+    def check(edits):
+        notebook = filled(blank(), answers)
+        for each in edits:
+            edit(notebook, *each)
+        assert scores(grade(notebook)) == dict.fromkeys(NAMES, 4) | {"etape_adaboost": 0}
+
+    check()
 
 
 junk = st.recursive(
@@ -387,10 +388,15 @@ junk = st.recursive(
 )
 
 
-@settings(max_examples=25)
-@given(st.sampled_from(["metadata", "id", "attachments", "outputs", "cell_type"]), junk)
-def test_junk_in_any_field_but_the_code_is_harmless(grade, key, value):
-    notebook = json.loads(as_bytes(solved()))
-    for each in notebook["cells"]:
-        each[key] = value
-    assert grade(notebook).score == 20
+@pytest.mark.parametrize("examples", [3, pytest.param(25, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("key", ["metadata", "id", "attachments", "outputs", "cell_type"])
+def test_junk_in_any_field_but_the_code_is_harmless(grade, key, examples):
+    @settings(max_examples=examples)
+    @given(junk)
+    def check(value):
+        notebook = json.loads(as_bytes(solved()))
+        for each in notebook["cells"]:
+            each[key] = value
+        assert grade(notebook).score == 20
+
+    check()
