@@ -5,16 +5,29 @@ import gc
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from graders.errors import ArbresError
 
 if TYPE_CHECKING:
     from graders.course.folder import Course
 
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # Typer's help writes `<bool>` after each flag, even `--help`, as if it took a value.
+        for command in (self, *self.commands.values()):
+            for parameter in command.get_params(ctx):
+                if isinstance(parameter, TyperOption) and parameter.is_flag:
+                    parameter.metavar = ""
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Release, grade and return notebooks. Commands act on the course in the current folder.",
     add_completion=False,
     no_args_is_help=True,

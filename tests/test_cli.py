@@ -3,7 +3,10 @@
 import os
 
 import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
 
+from graders.cli import app
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from tests.support import arbres, configure, refusal, results, run, solved, submit
@@ -13,6 +16,13 @@ def test_help_does_not_import_nbgrader(tmp_path):
     done = run(tmp_path, "arbres", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert "typer" in done.stderr
     assert "nbgrader" not in done.stderr
+
+
+@pytest.mark.parametrize("command", ["", *get_command(app).commands])
+def test_help_gives_no_flag_a_value(command):
+    shown = CliRunner().invoke(app, [*command.split(), "--help"])
+    assert shown.exit_code == 0 and "Show this message" in shown.output
+    assert "<bool>" not in shown.output
 
 
 def test_each_bad_input_gets_one_line_that_names_it(course, tmp_path):
