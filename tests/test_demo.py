@@ -17,5 +17,6 @@ def test_the_demo_goes_from_a_moodle_zip_to_the_report(tmp_path):
 
 
 def test_the_demo_never_replaces_a_folder_that_is_not_its_own(tmp_path):
-    (tmp_path / "notes.txt").touch()
+    (tmp_path / "notes.txt").write_text("mine")
     assert "is not empty" in refusal(tmp_path, "demo", ".")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"notes.txt": "mine"}

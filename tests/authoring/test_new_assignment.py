@@ -48,7 +48,8 @@ def test_a_broken_declaration_is_one_line_that_says_where(course):
         ('verifier(\\"mediane', 'verifier(\\"median', 'write verifier("mediane")'),
     ):
         master.write_text(text.replace(right, typo))
-        with pytest.raises(ArbresError, match=re.escape(remedy)):
+        with pytest.raises(ArbresError, match=re.escape(remedy)) as refused:
             release(Course.open(course), "stats")
+        assert "\n" not in str(refused.value) and "mediane" in str(refused.value)
     (course / "exercises/stats.py").write_text("\nEXERCISES = [MEDIANE]\n")
     assert "stats.py, line 2: NameError" in refusal(course, "release", "stats")

@@ -3,7 +3,7 @@
 import nbformat
 
 from graders.notebook.master import grade_id
-from tests.support import run
+from tests.support import arbres, run
 
 
 def check_with_gini(course, body):
@@ -25,20 +25,21 @@ def test_a_stale_release_and_a_wrong_model_are_reported_without_a_gradebook(cour
     assert not (course / "gradebook.db").exists()
 
 
-TWIN_MISTAKE = """
-from dataclasses import replace
-from graders.exercises import tp1
-
-def with_twin(item):
-    return replace(item, mistakes=[*item.mistakes, replace(item.mistakes[0], id="twin")])
-
-EXERCISES = [with_twin(i) if i.name == "etape_adaboost" else i for i in tp1.EXERCISES]
-"""
+def replace_in(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
 
 
 def test_a_surviving_mutant_and_a_misnamed_mistake_are_reported(course):
-    (course / "exercises").mkdir()
-    (course / "exercises/tp1.py").write_text(TWIN_MISTAKE)
-    said = check_with_gini(course, "if len(etiquettes) > 123456789:\n        return 7")
-    assert "keeps full marks" in said
-    assert "is named" in said
+    arbres(course, "new", "stats")
+    replace_in(course / "source/stats/stats.ipynb", "n = len(triees)", "n = min(len(triees), 999)")
+    twin = 'Mistake("twin", "La moyenne ?", lambda v: sum(v) / len(v)), '
+    replace_in(course / "exercises/stats.py", 'Oversight("even"', f'{twin}Oversight("even"')
+    arbres(course, "release", "stats")
+    said = run(course, "arbres", "check", "stats", ok=False).stdout
+    heading, first, second, survivor = said.splitlines()
+    assert heading == "stats: 3 problems"
+    assert "PROBLEM mediane: the mistake mean is named unsorted:" in first
+    assert "PROBLEM mediane: the mistake twin is named unsorted:" in second
+    mutant = "min(len(triees), 999) -> min(len(triees), 1000)"
+    assert f"PROBLEM mediane: the mutant {mutant!r} keeps full marks:" in survivor

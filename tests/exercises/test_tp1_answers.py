@@ -63,6 +63,7 @@ def test_only_answers_that_keep_state_or_change_arguments_are_told_so(found):
     for label, mistake in (("[mutation]", "mutation"), ("[stateful]", "state")):
         told = {answer["id"] for answer in WRONG if found[answer["id"]].mistake == mistake}
         assert told == {answer["id"] for answer in WRONG if answer["mistake"].startswith(label)}
+        assert told
 
 
 def test_published_results_earn_nothing(found):

@@ -49,6 +49,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_grades(course):
     expected = {f"s{n:02}": 19 if n % 4 == 0 else 20 for n in range(24)}
     for student, score in expected.items():
         submit(course, student, solved(gini=UNGUARDED) if score == 19 else solved())
+    cut_short = []
     for done, blow in ((1, signal.SIGKILL), (9, signal.SIGINT), (17, signal.SIGKILL)):
         command = [BIN / "arbres", "grade", "tp1", "--jobs", "2"]
         with subprocess.Popen(command, cwd=course, preexec_fn=heed_interrupts) as process:
@@ -56,6 +57,8 @@ def test_a_run_killed_again_and_again_ends_with_the_same_grades(course):
             children = psutil.Process(process.pid).children(recursive=True)
             process.send_signal(blow)
         wait_until(lambda c=children: not any(map(alive, c)))
+        cut_short.append(process.returncode != 0)
+    assert any(cut_short)  # on a busy machine, a run may end before its blow lands
     arbres(course, "grade", "tp1")
     assert stored(course) == expected == {s: results(course, s)["score"] for s in expected}
     assert {path.name for path in course.glob("autograded/*/tp1/*")} == {

@@ -260,6 +260,7 @@ def test_another_assignments_zip_is_refused_and_the_advice_undoes_a_slip(course,
     take(zip_from(1, B))
     with pytest.raises(ArbresError, match=r"delete .*participants/tp1\.json"):
         take(zip_from(11, A))
+    assert list(submitted(course).values()) == [B, B]
     (course / ".arbres/participants/tp1.json").unlink()
     assert len(take(zip_from(11, A)).replaced) == 2
     assert submitted(course) == {"ana-roy/tp1/tp1.ipynb": A, "bob-roy/tp1/tp1.ipynb": A}
@@ -326,4 +327,5 @@ def test_a_bad_archive_or_sheet_stops_before_any_write(course, take, monkeypatch
     monkeypatch.setattr(archive, "MAX_TOTAL_BYTES", 4)
     with pytest.raises(ArbresError, match="more than the limit"):
         take(files)
-    assert submitted(course) == {}
+    assert (submitted(course), marks(course)) == ({}, {})
+    assert not (course / ".arbres/participants/tp1.json").exists()

@@ -50,6 +50,7 @@ def test_a_right_number_passes_in_any_type(grade, expression):
 def test_a_common_symptom_is_named_and_costs_once(grade, expression, mistake):
     result = grade(solved(gini=gini_returning(expression)))
     assert result.exercises["gini"].mistake == mistake
+    assert [name for name, verdict in result.exercises.items() if verdict.score < 4] == ["gini"]
     assert 16 <= result.score < 20
 
 

@@ -45,8 +45,9 @@ def test_without_the_kit_the_first_cell_says_what_to_do(tmp_path):
 
 def test_it_passes_every_right_answer_and_hints_at_most_wrong_ones():
     reports = [(a["verdict"], report(a["function"], a["code"])) for a in shared_answers()]
-    assert all(found.passed for verdict, found in reports if verdict == "right")
-    assert sum("Piste" in repr(found) for _, found in reports) >= 0.7 * 45
+    assert [found.passed for verdict, found in reports if verdict == "right"] == [True] * 30
+    wrong = [found for verdict, found in reports if verdict == "wrong"]
+    assert sum("Piste" in repr(found) for found in wrong) >= 0.7 * 45
 
 
 def test_it_points_to_the_failing_function_that_an_answer_calls():

@@ -54,6 +54,8 @@ def test_nothing_is_guessed(text, cause):
 def test_one_clear_date_settles_its_column():
     order = day_comes_first(["03/04/2027 12:00", "25/03/2027 08:00"])
     assert read_moment("03/04/2027 12:00", ZURICH, order).month == 4
+    order = day_comes_first(["03/04/2027 12:00", "03/25/2027 08:00"])
+    assert read_moment("03/04/2027 12:00", ZURICH, order).month == 3
 
 
 @given(st.datetimes(datetime(2000, 1, 1), datetime(2100, 1, 1)))

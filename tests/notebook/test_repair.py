@@ -202,9 +202,11 @@ EARNED = dict.fromkeys(NAMES, 4) | {"sce": 0}
 def test_damage_changes_no_score_and_is_listed(grade, damage, repair):
     notebook = solved(sce=VARIANCE)
     damage(notebook)
+    assert notebook != solved(sce=VARIANCE)
     graded = grade.files({"tp1.ipynb": notebook})
     assert scores(graded.result) == EARNED
-    assert repair is None or repair in [notice.kind for notice in graded.result.repairs]
+    listed = [notice.kind for notice in graded.result.repairs]
+    assert (repair in listed) if repair else (listed == [])
     written = nbformat.reads(graded.files["tp1.ipynb"], 4)
     nbformat.validate(written)
     assert sorted(filter(None, map(grade_id, written.cells))) == sorted(filter(None, STUBS))

@@ -119,8 +119,10 @@ def test_what_would_give_wrong_grades_is_refused(course):
 
 
 def test_only_a_csv_file_is_ever_written(course):
+    before = (course / "gradebook.db").read_bytes()
     with pytest.raises(ArbresError, match="ending in"):
         export(Course.open(course), "tp1", course / "gradebook.db")
+    assert (course / "gradebook.db").read_bytes() == before
 
 
 def statuses(course):
@@ -157,6 +159,7 @@ def test_a_change_of_points_leaves_no_grade_until_the_next_grading(course):
 
 def test_a_sheet_that_reveals_blind_names_is_filled_in_by_number(course):
     path = course / ".arbres/participants/tp1.json"
+    assert "Léa Dupont" in path.read_text()
     path.write_text(path.read_text().replace("Léa Dupont", ""))
     assert exported(course, sheet(row(1, "Ana Noir", "ana@example.org")))[1][5] == "80"
 

@@ -101,6 +101,7 @@ def test_the_sunny_node():
 def test_the_two_forms_of_tschuprow_choose_different_roots():
     [textbook] = strongest(candidates(WEATHER))
     [variant] = strongest(candidates(WEATHER), textbook=False)
+    assert textbook.j != variant.j
     assert textbook.j == fact("weather.root.textbook")
     assert [variant.j, variant.threshold] == fact("weather.root")
     assert tschuprow_variant(variant.table) == fact("weather.root.t")

@@ -30,6 +30,7 @@ def test_scikit_learn_prices_gini_and_so_takes_another_path():
     x, y = zip(*JEU_B, strict=True)
     path = DecisionTreeClassifier(random_state=0).cost_complexity_pruning_path(x, y)
     assert list(path.ccp_alphas) == fact("b.prune.sklearn")
+    assert [alpha for alpha, _ in ref.suite_elagage(FULL, JEU_B)] != fact("b.prune.sklearn")
 
 
 def test_the_breast_cancer_picture_shows_the_figures_of_the_course():

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import nbformat
@@ -8,9 +9,10 @@ from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from graders.course.folder import Course
+from graders.exercises.tp3 import Q_FEUILLES, Q_FORCE
 from graders.notebook.model_answers import filled
 from graders.reports.markup import code_spans, highlighted, master_markdown, typed_markdown
-from tests.support import arbres, configure, model, refusal, results, run, solved, submit
+from tests.support import arbres, configure, refusal, results, run, solved, submit
 
 FORGETS_EMPTY = "def gini(e):\n    p = sum(e) / len(e)\n    return 2 * p * (1 - p)"
 
@@ -51,8 +53,8 @@ def test_pages_explain_each_grade_and_nbgrader_delivers_the_same_ones(course):
     wrong, found = page(course, "wrong"), results(course, "wrong")
     verdict, gini = found["exercises"]["gini"], text(wrong, "#gini-section")
     assert text(wrong, "#grade") == f"{found['score'] - 1.5:g} / 20".replace(".", ",")
-    assert verdict["hint"].replace("`", "") in gini
-    assert all(group["label"] in gini for group in verdict["groups"])
+    assert "liste vide" in verdict["hint"] and verdict["hint"].replace("`", "") in gini
+    assert [group["label"] in gini for group in verdict["groups"]] == [True] * 3
     assert text(wrong, "#gini-section .paste") == "gini([])"
     assert wrong.select_one("#gini-section details[open] pre").get_text() == FORGETS_EMPTY
     assert wrong.select("#gini-section details:not([open]) math")
@@ -191,9 +193,10 @@ def test_a_short_question_gets_its_hint_and_not_its_answer(released, tmp_path):
     arbres(course, "grade", "tp3")
     arbres(course, "feedback", "tp3")
     shown = page(course, "s", "tp3")
-    hint = results(course, "s", "tp3")["exercises"]["q_force"]["hint"]
     wrong = text(shown, "#q_force-section")
-    assert "Réponse incorrecte" in wrong and hint.replace("`", "") in wrong
-    assert model("tp3")["q_force"].strip() not in wrong
-    assert "Pas de réponse" in text(shown, "#q_feuilles-section")
+    assert "Réponse incorrecte" in wrong and Q_FORCE.hint in wrong
+    assert Q_FORCE.answer == 0.0125 and not re.search(r"0[.,]0125", f"{shown} {text(shown)}")
+    shown.select_one("#q_feuilles-section details").decompose()  # the statement lists the choices
+    unanswered = text(shown, "#q_feuilles-section")
+    assert "Pas de réponse" in unanswered and str(Q_FEUILLES.answer) not in unanswered
     assert "Réponse juste" in text(shown, "#q_suite-section")
