@@ -80,7 +80,9 @@ def alive(process):
 
 
 def test_a_second_run_a_locked_gradebook_and_a_full_disk_lose_nothing(course):
-    submit(course, "ana", solved())
+    long = solved()
+    long.cells.append(nbformat.v4.new_markdown_cell("Une longue remarque. " * 10_000))
+    submit(course, "ana", long)
     arbres(course, "grade", "tp1")
     submit(course, "bob", solved(gini=UNGUARDED))
     with Course.open(course).locked():
@@ -92,7 +94,7 @@ def test_a_second_run_a_locked_gradebook_and_a_full_disk_lose_nothing(course):
     assert stored(course) == {"ana": 20}
 
     def fill_the_disk():  # any write past this size fails, as it would with no space left
-        resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, resource.RLIM_INFINITY))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, resource.RLIM_INFINITY))
 
     before = results(course, "ana")
     failed = run(

@@ -1,5 +1,6 @@
 import re
 import shutil
+from functools import partial
 
 import nbformat
 import pytest
@@ -10,11 +11,13 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from graders.course.folder import Course
 from graders.exercises.tp3 import Q_FEUILLES, Q_FORCE
+from graders.kit.messages import Words
 from graders.notebook.model_answers import filled
 from graders.reports.markup import code_spans, highlighted, master_markdown, typed_markdown
 from tests.support import arbres, configure, refusal, results, run, solved, submit
 
 FORGETS_EMPTY = "def gini(e):\n    p = sum(e) / len(e)\n    return 2 * p * (1 - p)"
+FRENCH = Words("fr")
 
 
 def path_of(course, student, tp="tp1", notebook=None):
@@ -168,7 +171,13 @@ PIECES = [
 
 
 @pytest.mark.parametrize(
-    "render", [typed_markdown, lambda text: master_markdown(text, {}), code_spans, highlighted]
+    "render",
+    [
+        partial(typed_markdown, words=FRENCH),
+        partial(master_markdown, attachments={}, words=FRENCH),
+        code_spans,
+        highlighted,
+    ],
 )
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join), st.sampled_from(["{}", "${}$"]))
 def test_no_text_becomes_active_content(render, typed, frame):
@@ -179,11 +188,11 @@ def test_no_text_becomes_active_content(render, typed, frame):
 
 def test_a_formula_that_cannot_be_typeset_is_shown_as_typed():
     for latex in ("x^", r"\def\a{\a\a}\a"):
-        assert f"<code>{latex}</code>" in typed_markdown(f"${latex}$")
+        assert f"<code>{latex}</code>" in typed_markdown(f"${latex}$", FRENCH)
 
 
 def test_a_statement_keeps_its_attached_pictures():
-    html = master_markdown("![arbre](attachment:a.png)", {"a.png": {"image/png": "AAAA"}})
+    html = master_markdown("![arbre](attachment:a.png)", {"a.png": {"image/png": "AAAA"}}, FRENCH)
     assert '<img src="data:image/png;base64,AAAA" alt="arbre">' in html
 
 
