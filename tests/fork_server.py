@@ -26,8 +26,11 @@ _LIBRARIES = (
     "markdown_it",
     "msgspec",
     "nbgrader.apps.nbgraderapp",
+    "nh3",
     "numpy",
     "psutil",
+    "pydantic.type_adapter",
+    "pygments.lexers.python",
     "rich.progress",
     "sqlalchemy.dialects.sqlite",
     "typer",
@@ -81,7 +84,8 @@ def _fork_on_request():
 def _serve():
     gc.disable()
     for name in _LIBRARIES:
-        importlib.import_module(name)
+        with contextlib.suppress(ImportError):  # a command that needs it will say so
+            importlib.import_module(name)
     gc.freeze()
     gc.enable()
     sys.argv, cwd, environment, outputs = _fork_on_request()
