@@ -24,6 +24,15 @@ c.Arbres.timezone = "Europe/Zurich"
 c.LatePenalty.percent_per_day = 0
 c.LatePenalty.grace_minutes = 0
 
-# CPU seconds. The other limits are listed in the manual, under "The sandbox".
+# Tight limits, for light exercises. Without these lines they are far wider: see the manual, under
+# "The sandbox". Seconds are of CPU time.
 c.Limits.cell_seconds = 10
 c.Limits.exercise_seconds = 5
+c.Limits.notebook_seconds = 300
+c.Limits.memory_mb = 1024
+c.Limits.file_mb = 16
+c.Limits.disk_mb = 256
+c.Limits.files = 64
+c.Limits.processes = 16
+c.Limits.submission_mb = 100
+c.Limits.submission_files = 2000

@@ -66,13 +66,28 @@ def stock_time(one: Path, sample: Path, command: str, size: int, students: int) 
     return whole + (students - size) * (whole - first) / (size - 1)
 
 
-def measure(folder: Path, students: int, size: int) -> None:
-    ours, one, sample, tp1 = (folder / name for name in ("ours", "one", "sample", "tp1"))
-    make_course(ours, students)
+def samples(ours: Path, size: int) -> tuple[Path, Path]:
+    """Copies of a course with its first student, and with its first `size`."""
+    one, sample = ours.with_name("one"), ours.with_name("sample")
     for course, kept in ((one, 1), (sample, size)):
         shutil.copytree(ours, course)
         for extra in sorted((course / "submitted").iterdir())[kept:]:
             shutil.rmtree(extra)
+    return one, sample
+
+
+def prepare() -> None:
+    """Without cached bytecode, stock would be twice as slow."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    for code in (sysconfig.get_path("purelib"), ROOT / "graders", ROOT / "arbres_ref"):
+        compileall.compile_dir(code, quiet=2, workers=0)
+
+
+def measure(folder: Path, students: int, size: int) -> None:
+    ours, tp1 = folder / "ours", folder / "tp1"
+    make_course(ours, students)
+    one, sample = samples(ours, size)
     make_tp1(tp1, students)
 
     autograde = stock_time(one, sample, "autograde", size, students)
@@ -112,10 +127,7 @@ def main() -> None:
     size = options.stock_students or options.students
     if not 2 <= size <= options.students:
         parser.error("stock's class must hold from 2 to --students submissions")
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-    for code in (sysconfig.get_path("purelib"), ROOT / "graders", ROOT / "arbres_ref"):
-        compileall.compile_dir(code, quiet=2, workers=0)
+    prepare()
     with tempfile.TemporaryDirectory() as folder:
         measure(Path(folder), options.students, size)
 

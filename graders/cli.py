@@ -45,7 +45,10 @@ _DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
 def here() -> "Course":
     from graders.course.folder import Course
 
-    return Course.open(Path.cwd())
+    course = Course.open(Path.cwd())
+    if course.directory.groupshared:
+        os.umask(os.umask(0) & ~0o070)
+    return course
 
 
 def _or_all(course: "Course", assignments: list[str] | None) -> list[str]:
@@ -132,12 +135,19 @@ def grade(
     jobs: Annotated[int | None, typer.Option(min=1, help="Default: one per core.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Redo unchanged work too.")] = False,
     no_sandbox: NoSandbox = False,
+    ignore_model: Annotated[
+        bool, typer.Option("--ignore-model", help="Grade although the model answer fails.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
+    ] = None,
 ) -> None:
     """Grade submitted/ into autograded/ and the gradebook."""
     from graders.commands import grading
 
     course = here()
-    grading.grade(course, assignment, student, jobs, force, course.confined and not no_sandbox)
+    confined = course.confined and not no_sandbox
+    grading.grade(course, assignment, student, jobs, force, confined, ignore_model, scheduler)
 
 
 @app.command()

@@ -1,8 +1,31 @@
-"""Writing files."""
+"""Files as bytes, and writing them."""
 
 import os
+import stat
 from collections.abc import Mapping
 from pathlib import Path
+
+Files = Mapping[str, bytes]
+"""By relative path, with forward slashes."""
+
+_USUAL = stat.S_IFREG | 0o644
+
+
+class _Special(bytes):
+    mode: int
+
+
+def with_mode(content: bytes, mode: int) -> bytes:
+    """`content`, which remembers the type and the permissions of its file."""
+    if mode == _USUAL:
+        return content
+    special = _Special(content)
+    special.mode = mode
+    return special
+
+
+def mode_of(content: bytes) -> int:
+    return getattr(content, "mode", _USUAL)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -17,7 +40,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def fill(folder: Path, files: Mapping[str, bytes]) -> None:
+def fill(folder: Path, files: Files) -> None:
     """Write `files`, given by relative path, under `folder`."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from graders.course.folder import Course
 from graders.grading.assignment_plan import load_plan
 from graders.grading.one_submission import grade_submission
 from graders.notebook.model_answers import filled, model_answers
-from graders.sandbox.host.process import Sandbox, can_confine
+from graders.sandbox.host.sandbox import Sandbox, can_confine
 from tests.fork_server import ForkServer
 
 ROOT = Path(__file__).parent.parent

@@ -24,8 +24,9 @@ from graders.notebook.expected_cells import Skeleton
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import filled, model_answers
 from graders.records.results import Result
-from graders.sandbox.host.process import Sandbox
+from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import Session
+from graders.sandbox.host.state import State
 
 # Mistakes and mutants meet the same cases everywhere, so that the proof does not come and go.
 _FIXED_SECRET = "arbres check"
@@ -100,6 +101,10 @@ def _sharpness(
         for slot in skeleton.slots
         if slot.kind == "code" and not slot.is_test and not slot.display_only
     ]
+    files, kernel = (
+        {**sandbox.furniture, **sandbox.placed(plan.support)},
+        plan.kernels[skeleton.name],
+    )
     for item in (test.item for test in skeleton.tests if test.item):
         declared: Suite | Question = (
             Suite(item, _FIXED_SECRET) if isinstance(item, Exercise) else item
@@ -112,7 +117,7 @@ def _sharpness(
             survivors = [
                 mutant.change
                 for mutant in changed
-                if _survives(declared, Session(sandbox, plan.support, [*cells, mutant.source]))
+                if _survives(declared, Session(sandbox, files, [*cells, mutant.source], kernel))
             ]
             reasons = declared.exercise.equivalent
             proof.equivalent += [
@@ -124,7 +129,7 @@ def _sharpness(
 
 def _survives(suite: Suite, session: Session) -> bool:
     with session:
-        attempt = Attempt(suite, session.state())
+        attempt = Attempt(suite, State(session, len(session.cells)))
         return not any(t.fault for t in attempt.run(suite.cases[:_FIRST_CASES])) and attempt.perfect
 
 

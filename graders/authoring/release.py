@@ -77,6 +77,7 @@ def release(course: Course, assignment: str) -> list[str]:
         if folder.exists():
             shutil.rmtree(folder)
         fill(folder, files)
+        course.share(folder)
     cells = [cell for path in course.sources(assignment) for cell in read_master(path).cells]
     return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
 

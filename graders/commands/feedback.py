@@ -4,6 +4,7 @@ from pathlib import Path
 
 from graders.commands.output import counted, progress, say
 from graders.course.folder import Course
+from graders.course.hooks import call_hook
 from graders.errors import ArbresError
 from graders.grading.executors import in_parallel
 from graders.records.standing import standings
@@ -24,8 +25,14 @@ def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
         raise ArbresError(f"Nothing is graded yet: run `arbres grade {assignment}` first.")
     with course.locked():
         everyone = standings(course, assignment)
+        handed_in = [standing.student for standing in everyone if standing.handed_in]
+        for student in handed_in:
+            call_hook(course, "GenerateFeedback", "pre", assignment, student)
         with in_parallel(lambda s: (s.student, writer.write(s)), everyone) as written:
             pages = dict(sorted(progress(written, len(everyone), "Writing")))
+    for student in handed_in:
+        course.share(course.folder("feedback", assignment, student))
+        call_hook(course, "GenerateFeedback", "post", assignment, student)
     where = course.folder("feedback", assignment, "STUDENT")
     say(f"Wrote {counted(sum(map(len, pages.values())), 'page')} in {where}.")
     if archive := write_moodle_zip(course, assignment, pages):

@@ -3,9 +3,10 @@
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import columns, counted, progress, say
 from graders.course.folder import Course
+from graders.course.stock_settings import unapplied
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
-from graders.grading.whole_class import Change, grade_class
+from graders.grading.whole_class import Change, Options, grade_class
 from graders.records.results import Result
 
 
@@ -16,6 +17,8 @@ def grade(
     jobs: int | None = None,
     force: bool = False,
     confined: bool = True,
+    ignore_model: bool = False,
+    scheduler: str | None = None,
 ) -> None:
     course.sources(assignment)
     excluded = course.directory.student_id_exclude.split(",")
@@ -28,8 +31,11 @@ def grade(
         raise ArbresError(
             f"No submission of {assignment}{whose}: `arbres collect` puts them in {expected}."
         )
-    plan = load_plan(course, assignment, confined)
-    changes = grade_class(course, plan, students, jobs, force, progress)
+    if settings := list(unapplied(course.config)):
+        say(f"Not applied, though it may change scores in nbgrader: {'; '.join(settings)}.")
+    plan = load_plan(course, assignment, confined or bool(scheduler))  # a cluster always confines
+    options = Options(jobs, force, ignore_model or course.ignores_model, scheduler)
+    changes = grade_class(course, plan, students, options, progress, say)
     _summarise(changes)
     say_if_untimed(course, assignment, [change.result for change in changes])
 

@@ -4,13 +4,14 @@ import os
 import secrets
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import filelock
+import msgspec
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.coursedir import CourseDirectory
@@ -18,12 +19,24 @@ from sqlalchemy.exc import DatabaseError
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from graders.course.settings import language_named, refuse_typos
+from graders.course.stock_settings import stock_limits
 from graders.errors import ArbresError
 from graders.files import write_atomically
 from graders.kit.messages import Words
+from graders.limits import Limits
 
 CONFIG = "nbgrader_config.py"
 _LOCK_WAIT_SECONDS = 5
+
+
+def _merge_settings(config: Config, place: Path, importable: bool) -> None:
+    if importable and str(place) not in sys.path:
+        sys.path.append(str(place))  # for the course's own plugins and hooks
+    if (place / CONFIG).is_file():
+        try:
+            config.merge(PyFileConfigLoader(CONFIG, str(place)).load_config())
+        except Exception as error:
+            raise ArbresError(f"{place / CONFIG} cannot be run: {error!r}") from error
 
 
 @dataclass(frozen=True)
@@ -33,19 +46,20 @@ class Course:
 
     @classmethod
     def open(cls, folder: Path) -> "Course":
+        """Settings are read as nbgrader reads them: Jupyter's, the folder's, then the root's."""
         folder = folder.resolve()
-        if not (folder / CONFIG).is_file() and not (folder / "source").is_dir():
-            raise ArbresError(
-                f"No course in {folder}: it has no {CONFIG} and no source/. "
-                "Go to a course's folder, or make one with `arbres init DIR`."
-            )
         config = Config({"CourseDirectory": {"root": str(folder)}})
         for place in (*map(Path, reversed(jupyter_config_path())), folder):
-            if (place / CONFIG).is_file():
-                try:
-                    config.merge(PyFileConfigLoader(CONFIG, str(place)).load_config())
-                except Exception as error:
-                    raise ArbresError(f"{place / CONFIG} cannot be run: {error!r}") from error
+            _merge_settings(config, place, importable=place == folder)
+        root = (folder / config.CourseDirectory.root).resolve()
+        if root != folder:
+            _merge_settings(config, root, importable=True)
+        config.CourseDirectory.root = str(root)
+        if not any(path.exists() for path in (folder / CONFIG, root / CONFIG, root / "source")):
+            raise ArbresError(
+                f"No course in {root}: it has no {CONFIG} and no source/. "
+                "Go to a course's folder, or make one with `arbres init DIR`."
+            )
         refuse_typos(config)
         return cls(config, CourseDirectory(config=config))
 
@@ -91,6 +105,25 @@ class Course:
     @property
     def confined(self) -> bool:
         return bool(self.config.Arbres.get("sandbox", True))
+
+    @property
+    def ignores_model(self) -> bool:
+        return bool(self.config.Arbres.get("ignore_model", False))
+
+    @cached_property
+    def limits(self) -> Limits:
+        try:
+            return msgspec.convert(stock_limits(self.config) | dict(self.config.Limits), Limits)
+        except msgspec.ValidationError as error:
+            raise ArbresError(f"c.Limits in {CONFIG}: {error}") from error
+
+    def share(self, folder: Path) -> None:
+        """With `groupshared`, let the group into a folder that was written, and its parents."""
+        if self.directory.groupshared:
+            above = (p for p in folder.parents if self.root in p.parents)
+            for path in (folder, *above, *folder.rglob("*")):
+                with suppress(PermissionError):  # a colleague's, and so already shared
+                    path.chmod(path.stat().st_mode | (0o2770 if path.is_dir() else 0o660))
 
     @property
     def words(self) -> Words:

@@ -10,7 +10,7 @@ from graders.kit.messages import languages
 _OURS = "graders.authoring.release_steps"
 _STOCK = "nbgrader.preprocessors"
 _SETTINGS = {
-    "Arbres": ("sandbox", "timezone", "language"),
+    "Arbres": ("sandbox", "timezone", "language", "readable", "ignore_model"),
     "LatePenalty": ("grace_minutes", "penalty_method", "percent_per_day"),
 }
 

@@ -15,7 +15,7 @@ from graders.files import write_atomically
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import model_answers
 from graders.records.standing import standings
-from graders.sandbox.host.process import can_confine
+from graders.sandbox.host.sandbox import can_confine
 
 TP = "tp1"
 _MOODLE_FILES = ("rendus.zip", "notes.csv", "notes-remplies.csv")

@@ -2,32 +2,40 @@
 
 import ast
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
-import msgspec
+from nbformat import NotebookNode
 
-from graders.course.folder import CONFIG, Course
+from graders.course.access import private_paths, readable_paths, readable_state
+from graders.course.folder import Course
+from graders.course.stock_settings import EXECUTE, given
+from graders.engine import engine_digest
 from graders.errors import ArbresError
+from graders.files import mode_of
+from graders.grading.ordinary_tests import Scoring
 from graders.judge.exercise import Exercise, Question
 from graders.judge.suite import Suite
 from graders.notebook import syntax
 from graders.notebook.expected_cells import Skeleton
-from graders.notebook.notices import NeedsReview
-from graders.notebook.self_checks import KIT
+from graders.notebook.master import DISPLAY_ONLY, read_master
+from graders.notebook.opening import opening_of
 from graders.notebook.shipped_kit import grading_kit
 from graders.records.deadlines import course_zone
 from graders.records.released_cells import load_skeletons
-from graders.records.submitted_files import digest, read_files
-from graders.sandbox.policy import Limits, Policy
+from graders.records.submitted_files import Submissions, digest
+from graders.sandbox.host.kernels import NATIVE, find_kernel
+from graders.sandbox.host.policy import Policy
 
-# Slow to import and safe to fork: the template loads those that the master's own cells use.
-_WORTH_PRELOADING = ("matplotlib", "pandas", "scipy", "sklearn", "sympy")
-_STEPS = ("source", "submitted", "autograded", "feedback", "solution")
+# Slow to import and safe to fork: the sandbox loads those that the master uses.
+_WORTH_PRELOADING = (
+    *("matplotlib", "networkx", "nltk", "numpy", "pandas", "PIL", "scipy", "seaborn", "skimage"),
+    *("sklearn", "statsmodels", "sympy"),
+)
+_KIT_PYTHON = (3, 10)
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,14 @@ class Plan:
     suites: dict[Exercise, Suite]
     support: dict[str, bytes]
     """The master's other files. They replace the student's copies."""
+    model: dict[str, bytes]
+    """The source, as a submission."""
+    kernels: dict[str, str]
+    """By notebook."""
     policy: Policy
+    scoring: Scoring
+    surroundings: str
+    """A digest of the kernels' libraries and of the readable data."""
     zone: ZoneInfo
     secret: str
 
@@ -46,95 +61,113 @@ class Plan:
         return sum(slot.points or 0 for skeleton in self.skeletons for slot in skeleton.slots)
 
     @cached_property
+    def openings(self) -> dict[str, list[str]]:
+        return {skeleton.name: opening_of(skeleton) for skeleton in self.skeletons}
+
+    @cached_property
+    def support_digest(self) -> str:
+        return _digest(digest(self.support), list(map(mode_of, self.support.values())))
+
+    @cached_property
     def digest(self) -> str:
         """Changes with whatever could move a grade. Prose is left out."""
         slots = [s for skeleton in self.skeletons for s in skeleton.slots if s.grade_id]
-        facts = (
-            version("arbres"),
+        return _digest(
+            engine_digest(),
             self.secret,
             self.policy.limits,
             self.policy.barred,
             self.policy.confined,
             self.policy.language,
-            digest(self.support),
+            self.scoring,
+            self.surroundings,
+            self.support_digest,
             [(slot.grade_id, slot.points, slot.source) for slot in slots],
             [slot.item for slot in slots if isinstance(slot.item, Question)],
             [suite.digest for suite in self.suites.values()],
         )
-        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
 def load_plan(course: Course, assignment: str, confined: bool, secret: str | None = None) -> Plan:
     skeletons = load_skeletons(course, assignment)
+    chosen = given(course.config, EXECUTE, "kernel_name")
     for skeleton in skeletons:
         language = skeleton.metadata.get("kernelspec", {}).get("language", "python")
-        if language.lower() != "python":
+        if not language.lower().startswith("python"):
             raise ArbresError(f"{skeleton.name} is in {language}; arbres grades Python only.")
+    kernels = {skeleton.name: chosen or skeleton.kernel or NATIVE for skeleton in skeletons}
     items = [slot.item for skeleton in skeletons for slot in skeleton.tests]
     exercises = [item for item in items if isinstance(item, Exercise)]
-    library = grading_kit(course, assignment)
-    barred = sorted({package for exercise in exercises for package in exercise.bars})
-    preload = _heavy_imports(skeletons) + [
-        name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        for name in library
-        if name.endswith(".py")
-    ]
-    policy = Policy(
-        _limits(course),
-        confined,
-        _hidden(course),
-        tuple(barred),
-        tuple(preload),
-        library,
-        course.words.language,
-    )
+    found = {name: find_kernel(name) for name in sorted({*kernels.values()})}
+    for name, kernel in found.items():
+        if items and kernel.version < _KIT_PYTHON:
+            raise ArbresError(f"Judged exercises need Python 3.10 or later: update kernel {name}.")
+    libraries = [(name, kernel.fingerprint()) for name, kernel in found.items()]
+    support, editable = Submissions(course, assignment).side_files()
     secret = secret or course.secret
-    suites = {exercise: Suite(exercise, secret) for exercise in exercises}
-    support = _support(course, assignment)
-    return Plan(assignment, skeletons, suites, support, policy, course_zone(course), secret)
+    return Plan(
+        assignment,
+        skeletons,
+        {exercise: Suite(exercise, secret) for exercise in exercises},
+        support,
+        editable | {path.name: path.read_bytes() for path in course.sources(assignment)},
+        kernels,
+        _policy(course, assignment, confined, exercises),
+        Scoring.of(course.config),
+        _digest(libraries, readable_state(course)),
+        course_zone(course),
+        secret,
+    )
 
 
-def _limits(course: Course) -> Limits:
-    given: dict[str, Any] = dict(course.config.Limits)
-    if (timeout := course.config.Execute.get("timeout")) and timeout > 0:
-        given.setdefault("cell_seconds", timeout)
-    try:
-        return msgspec.convert(given, Limits)
-    except msgspec.ValidationError as error:
-        raise ArbresError(f"c.Limits in {CONFIG}: {error}") from error
+def _policy(course: Course, assignment: str, confined: bool, exercises: list[Exercise]) -> Policy:
+    library = grading_kit(course, assignment)
+    kit = [name.removesuffix(".py") for name in library if name.endswith(".py")]
+    masters = map(read_master, course.sources(assignment))
+    readable = readable_paths(course)
+    # The notebook runs as deep as it would under nbgrader, so `../../../data` leads to the same.
+    places = {"course": course.root, "home": Path.home()}
+    links = {
+        f"{place}/{path.relative_to(root).as_posix()}": str(path)
+        for place, root in places.items()
+        for path in readable
+        if root in path.parents
+    }
+    return Policy(
+        limits=course.limits,
+        confined=confined,
+        hidden=tuple(map(str, [course.root, *private_paths(course)])),
+        barred=tuple(sorted({package for exercise in exercises for package in exercise.bars})),
+        preload=(
+            *_heavy_imports(cell for master in masters for cell in master.cells),
+            *(name.removesuffix("/__init__").replace("/", ".") for name in kit),
+        ),
+        library=library,
+        language=course.words.language,
+        readable=tuple(map(str, readable)),
+        folder=f"course/autograded/student/{assignment}",
+        links=links,
+    )
 
 
-def _support(course: Course, assignment: str) -> dict[str, bytes]:
-    editable = course.config.Autograde.get("exclude_overwriting", {}).get(assignment, [])
-    try:
-        files = read_files(
-            course.folder("source", assignment), [*course.directory.ignore, "*.ipynb", KIT]
-        )
-    except NeedsReview as error:
-        raise ArbresError(
-            f"source/{assignment} is over the limit of {error.cause.subject}."
-        ) from error
-    return {name: content for name, content in files.items() if name not in editable}
-
-
-def _hidden(course: Course) -> tuple[str, ...]:
-    """The course, and whatever of it the settings put elsewhere."""
-    directory = course.directory
-    paths = [course.root, *(course.root / getattr(directory, f"{s}_directory") for s in _STEPS)]
-    paths.append(Path(course.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange")))
-    paths += filter(None, [course.gradebook_file])
-    return tuple(map(str, paths))
-
-
-def _heavy_imports(skeletons: list[Skeleton]) -> list[str]:
-    slots = [s for k in skeletons for s in k.slots if s.kind == "code" and not s.display_only]
-    modules = []
-    for statement in (s for slot in slots for s in syntax.statements(slot.source)):
-        if isinstance(statement, ast.Import):
-            modules += [alias.name for alias in statement.names]
-        elif isinstance(statement, ast.ImportFrom) and statement.module:
-            modules += [
-                statement.module,
-                *(f"{statement.module}.{a.name}" for a in statement.names),
-            ]
-    return [module for module in modules if module.partition(".")[0] in _WORTH_PRELOADING]
+def _heavy_imports(cells: Iterable[NotebookNode]) -> list[str]:
+    run = (
+        c for c in cells if c.cell_type == "code" and DISPLAY_ONLY not in c.metadata.get("tags", ())
+    )
+    sources = [cell.source for cell in run]
+    if any("sys.modules" in source for source in sources):
+        return []  # a test may be looking at what the student has imported
+    modules = ["numpy"]
+    parsed = (statement for source in sources for statement in syntax.statements(source))
+    for node in (node for statement in parsed for node in ast.walk(statement)):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            modules += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Attribute) and node.attr in ("plot", "hist"):
+            modules.append("matplotlib.pyplot")
+    return [m for m in dict.fromkeys(modules) if m.partition(".")[0] in _WORTH_PRELOADING]

@@ -10,7 +10,11 @@ from nbgrader.converters.base import NbGraderException
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
-from graders.grading.whole_class import Grader
+from graders.grading.autograded import Autograded
+from graders.grading.examiner import Examiner
+from graders.grading.model_check import ModelCache
+from graders.grading.one_submission import for_review
+from graders.notebook.notices import NeedsReview
 from graders.records.gradebook import store
 from graders.records.results import read_result
 
@@ -23,7 +27,7 @@ class SandboxedGrading(NotebookExporter):
     nbgrader asks twice for each notebook of a submission. The first request grades the submission.
     """
 
-    _grader: Grader | None = None
+    _ready: tuple[Autograded, Examiner] | None = None
 
     def from_filename(  # type: ignore[override]
         self, filename: str, resources: Resources, **_: Any
@@ -31,20 +35,44 @@ class SandboxedGrading(NotebookExporter):
         assignment, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
         course = Course.of(self.parent)
         try:
-            if self._grader is None or self._grader.plan.assignment != assignment:
-                self._grader = Grader(course, load_plan(course, assignment, course.confined))
-                weakref.finalize(self, self._grader.close)
-            folder = self._grader.folder(student)
-            copy = folder / Path(filename).name
-            if not copy.exists() or not self._grader.is_fresh(student, read_result(folder)):
+            folders, examiner = self._prepared(course, assignment)
+            copy = folders.folder(student) / Path(filename).name
+            if not copy.exists() or not folders.is_fresh(student, read_result(copy.parent)):
                 with course.locked():
-                    result = self._grader.grade(student)
-                    store(course, assignment, [result])
-                if result.cause:
-                    self.log.warning("%s needs review: %s", student, result.cause.english)
+                    self._grade(folders, examiner, student)
         except ArbresError as error:
-            raise NbGraderException(str(error).replace("pass --no-sandbox", _SETTING)) from error
+            message = str(error)
+            for flag, setting in _SETTINGS.items():
+                message = message.replace(f"pass {flag}", f"set {setting}, as {flag} does")
+            raise NbGraderException(message) from error
         return copy.read_text("utf-8"), {**resources, "output_extension": ".ipynb"}
 
+    def _prepared(self, course: Course, assignment: str) -> tuple[Autograded, Examiner]:
+        if self._ready is None or self._ready[1].plan.assignment != assignment:
+            plan = load_plan(course, assignment, course.confined)
+            cache = ModelCache(course, plan)
+            examiner = Examiner(plan, course.ignores_model, cache.read())
+            weakref.finalize(self, examiner.close)
+            cache.write(outcome := examiner.model())
+            for remark in filter(None, (outcome.problem, outcome.note)):
+                self.log.warning("%s", remark)
+            self._ready = Autograded(course, plan), examiner
+        return self._ready
 
-_SETTING = "set c.Arbres.sandbox = False, as --no-sandbox does for `arbres grade`"
+    def _grade(self, folders: Autograded, examiner: Examiner, student: str) -> None:
+        try:
+            files = folders.submissions.of(student)
+        except NeedsReview as review:
+            files, graded = {}, for_review(examiner.plan, student, {}, review.cause)
+        else:
+            graded = examiner.grade(student, files)
+        folders.write(graded, files)
+        store(folders.course, examiner.plan.assignment, [graded.result])
+        if graded.result.cause:
+            self.log.warning("%s needs review: %s", student, graded.result.cause.english)
+
+
+_SETTINGS = {
+    "--no-sandbox": "c.Arbres.sandbox = False",
+    "--ignore-model": "c.Arbres.ignore_model = True",
+}

@@ -46,6 +46,29 @@ def graded_copy(
         if slot and slot.is_answer and slot.kind != "code" and slot.hidden:
             guide = {"id": f"guide-{index}", "metadata": {}, "source": slot.hidden}
             cells.append(guide | {"cell_type": "markdown"})  # for whoever marks it
+    return _as_notebook(skeleton, cells)
+
+
+def running_copy(skeleton: Skeleton, pieces: Sequence[Piece]) -> bytes:
+    """The notebook as its own code finds it on disk: with no output, and no hidden test."""
+    cells: list[dict[str, Any]] = []
+    for index, piece in enumerate(pieces):
+        slot = piece.slot if piece.slot and piece.slot.grade_id else None
+        cell: dict[str, Any] = {
+            "cell_type": piece.kind,
+            "id": f"cell-{index}",
+            "metadata": {"nbgrader": slot.labels} if slot else {},
+            "source": (slot.visible if slot and piece.is_masters else piece.source).splitlines(
+                True
+            ),
+        }
+        cells.append(
+            cell | {"execution_count": None, "outputs": []} if piece.kind == "code" else cell
+        )
+    return _as_notebook(skeleton, cells)
+
+
+def _as_notebook(skeleton: Skeleton, cells: Sequence[Mapping[str, Any]]) -> bytes:
     notebook = {"cells": cells, "metadata": skeleton.metadata, "nbformat": 4, "nbformat_minor": 5}
     return msgspec.json.format(msgspec.json.encode(notebook), indent=1) + b"\n"
 

@@ -1,39 +1,58 @@
 """Grading one submission: from its bytes to a result and graded files, with no database."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import PurePosixPath
 from typing import Any
 
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan
-from graders.grading.graded_copy import graded_copy
-from graders.grading.run_notebook import Execution
+from graders.grading.graded_copy import graded_copy, running_copy
+from graders.grading.run_notebook import Execution, notice_of, to_run
+from graders.grading.sessions import start_session
 from graders.judge.verdict import Verdict
 from graders.lms.archive import common_folder, is_notebook
 from graders.notebook.choose_attempt import choose
+from graders.notebook.expected_cells import Skeleton
 from graders.notebook.notices import NeedsReview, Notice
-from graders.notebook.repair import rebuild
+from graders.notebook.repair import Rebuilt, rebuild
 from graders.notebook.self_checks import KIT
+from graders.notebook.syntax import MAX_CHARACTERS
 from graders.records.deadlines import read_timestamp
 from graders.records.results import RESULTS, CellResult, Result
 from graders.records.submitted_files import RESERVED, TIMESTAMP, digest
-from graders.sandbox.host.process import Sandbox
-from graders.sandbox.host.session import Session
+from graders.sandbox.host.refusals import Refusal
+from graders.sandbox.host.sandbox import Sandbox
+from graders.sandbox.host.session import OverBudget
+from graders.sandbox.host.workspace import with_folders
 
 
 @dataclass(frozen=True)
 class Graded:
     result: Result
     files: dict[str, bytes]
-    """What goes into the autograded folder, beside results.json."""
+    """The graded notebooks."""
+    refusals: list[Refusal] = field(default_factory=list)
 
 
-def grade_submission(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes]) -> Graded:
-    """Never fails because of the submission: what cannot be graded needs review."""
+def grade_submission(
+    plan: Plan,
+    sandbox: Sandbox,
+    student: str,
+    files: dict[str, bytes],
+    harmless: Container[Refusal] | None = (),
+) -> Graded:
+    """Never fails because of the submission: what cannot be graded needs review.
+
+    For `harmless`, see `Execution`.
+    """
     try:
-        return _graded(plan, sandbox, student, files)
+        return _graded(plan, sandbox, student, files, harmless)
     except NeedsReview as review:
         return for_review(plan, student, files, review.cause)
+    except OverBudget:
+        return for_review(plan, student, files, notice_of(Refusal("notebook_seconds")))
     except (ArbresError, OSError):
         raise  # the course's fault or the machine's, so it concerns every student
     except Exception as error:
@@ -41,40 +60,62 @@ def grade_submission(plan: Plan, sandbox: Sandbox, student: str, files: dict[str
 
 
 def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice) -> Graded:
-    """No score, and blank copies that name the cause, which Formgrader can still mark by hand."""
-    copies = {
-        f"{skeleton.name}.ipynb": graded_copy(
-            skeleton, rebuild(skeleton, []).pieces, {}, {}, [cause]
-        )
-        for skeleton in plan.skeletons
-    }
+    """No score, and copies that name the cause, which Formgrader can still mark by hand."""
+    copies = {}
+    for skeleton in plan.skeletons:
+        rebuilt = None
+        if cause.kind.startswith("refused-"):  # the work could be read, so it is shown
+            rebuilt = _chosen(plan, skeleton, files)
+        pieces = (rebuilt or rebuild(skeleton, [])).pieces
+        copies[f"{skeleton.name}.ipynb"] = graded_copy(skeleton, pieces, {}, {}, [cause])
     result = Result(status="needs_review", cause=cause, **_identity(plan, student, files, []))
-    return Graded(result, _companions(plan, files) | copies)
+    return Graded(result, copies)
 
 
-def _graded(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes]) -> Graded:
-    companions = _companions(plan, files)
-    names = {skeleton.name for skeleton in plan.skeletons}
-    chosen = [choose(skeleton, files, names - {skeleton.name}) for skeleton in plan.skeletons]
+def _chosen(plan: Plan, skeleton: Skeleton, files: dict[str, bytes]) -> Rebuilt | None:
+    rebuilt = choose(skeleton, files, {other.name for other in plan.skeletons} - {skeleton.name})
+    written = (piece for piece in (to_run(rebuilt) if rebuilt else ()) if not piece.is_masters)
+    if any(len(piece.source) > MAX_CHARACTERS for piece in written):
+        raise NeedsReview("too-large", f"{MAX_CHARACTERS:,} characters in a code cell")
+    return rebuilt
+
+
+def _graded(
+    plan: Plan,
+    sandbox: Sandbox,
+    student: str,
+    files: dict[str, bytes],
+    harmless: Container[Refusal] | None,
+) -> Graded:
+    chosen = [_chosen(plan, skeleton, files) for skeleton in plan.skeletons]
     if not any(chosen):
         raise NeedsReview("other-assignment", ", ".join(filter(is_notebook, files)))
+    last = [rebuilt for rebuilt in chosen if rebuilt][-1]
     copies: dict[str, bytes] = {}
     exercises: dict[str, Verdict] = {}
     notebooks: dict[str, dict[str, CellResult]] = {}
     repairs: list[Notice] = []
+    added, left = companions(plan, files), None
+    sandbox.grounds.refusals.clear()
     for skeleton, rebuilt in zip(plan.skeletons, chosen, strict=True):
+        name = f"{skeleton.name}.ipynb"
         if rebuilt is None:  # as in nbgrader, one missing notebook among several scores 0
-            repairs.append(Notice("notebook-missing", f"{skeleton.name}.ipynb"))
+            repairs.append(Notice("notebook-missing", name))
             graded = [slot for slot in skeleton.slots if slot.points is not None]
             notebooks[skeleton.name] = {s.grade_id: CellResult(0, s.points) for s in graded}
             continue
-        with Session(sandbox, companions) as session:
-            execution = Execution(skeleton, rebuilt, session)
-            execution.run_cells()
-            verdicts = execution.verdicts(plan)
+        added[name], pieces = running_copy(skeleton, rebuilt.pieces), to_run(rebuilt)
+        cells = [piece.source for piece in pieces]
+        session, done = start_session(plan, sandbox, skeleton.name, cells, added, left)
+        with session:
+            execution = Execution(plan, skeleton, rebuilt, session, harmless)
+            execution.run_cells({pieces[index]: run for index, run in done.items()})
+            verdicts = execution.verdicts()
+            if rebuilt is not last and (left := session.left()) is None:
+                raise NeedsReview(notice_of(Refusal("disk_mb")).kind)
+        added = {}
         notices = rebuilt.notices + execution.notices
-        copy = graded_copy(skeleton, rebuilt.pieces, execution.outputs, verdicts, notices)
-        copies[f"{skeleton.name}.ipynb"] = copy
+        copies[name] = graded_copy(skeleton, rebuilt.pieces, execution.outputs, verdicts, notices)
         notebooks[skeleton.name] = execution.cell_results(verdicts)
         exercises |= verdicts
         repairs += notices
@@ -89,7 +130,7 @@ def _graded(plan: Plan, sandbox: Sandbox, student: str, files: dict[str, bytes])
         notebooks=notebooks,
         **_identity(plan, student, files, repairs),
     )
-    return Graded(result, companions | copies)
+    return Graded(result, copies, list(sandbox.grounds.refusals))
 
 
 def _identity(
@@ -114,26 +155,27 @@ def _identity(
 
 def _own_files(plan: Plan, files: dict[str, bytes]) -> list[str]:
     """Those that are neither notebooks nor part of the release, in whatever folder."""
-    usual = (KIT, "requirements.txt", *RESERVED, *plan.support)
-    return sorted(
-        name
-        for name in files
-        if not is_notebook(name) and not any(f"/{known}/" in f"/{name}/" for known in usual)
-    )
+    usual = {"requirements.txt", *RESERVED, *plan.support}
+
+    def is_usual(parts: list[str]) -> bool:
+        return KIT in parts or any("/".join(parts[i:]) in usual for i in range(len(parts)))
+
+    return sorted(name for name in files if not is_notebook(name) and not is_usual(name.split("/")))
 
 
-def _companions(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
-    """The files beside the notebook: the student's, unless they are in the way of ours."""
-    copies = (f"{skeleton.name}.ipynb" for skeleton in plan.skeletons)
-    reserved = {RESULTS, KIT, *RESERVED, *plan.support, *copies}
-
-    def in_the_way(name: str) -> bool:
-        return any(
-            f"{name}/".startswith(f"{ours}/") or ours.startswith(f"{name}/") for ours in reserved
-        )
-
+def companions(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
+    """The student's files beside the notebook, unless they are in the way of ours."""
     folder = common_folder(tuple(name.split("/")) for name in files if is_notebook(name))
     wrapper = "".join(f"{part}/" for part in folder)
     beside = {n.removeprefix(wrapper): data for n, data in files.items() if n.startswith(wrapper)}
-    theirs = {n: data for n, data in beside.items() if not is_notebook(n) and not in_the_way(n)}
-    return theirs | {name: files[name] for name in RESERVED if name in files} | plan.support
+    theirs = {n: data for n, data in beside.items() if not is_notebook(n) and n not in RESERVED}
+    if theirs:
+        copies = (f"{skeleton.name}.ipynb" for skeleton in plan.skeletons)
+        ours = {RESULTS, KIT, *RESERVED, *plan.support, *copies}
+        taken = with_folders(dict.fromkeys(ours, b""))
+        theirs = {
+            name: data
+            for name, data in theirs.items()
+            if name not in taken and ours.isdisjoint(map(str, PurePosixPath(name).parents))
+        }
+    return theirs | {name: files[name] for name in RESERVED if name in files}

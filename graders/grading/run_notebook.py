@@ -2,13 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import msgspec
-import nbformat
-from nbgrader.utils import determine_grade
 
 from graders.grading.assignment_plan import Plan
 from graders.judge.exercise import Exercise, Question
@@ -24,10 +23,14 @@ from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Piece, Rebuilt
 from graders.records.results import CellResult
 from graders.sandbox.host.process import MEMORY
-from graders.sandbox.host.session import CellRun, Session, State
+from graders.sandbox.host.refusals import Refusal
+from graders.sandbox.host.session import CellRun, Session
+from graders.sandbox.host.state import State
 from graders.sandbox.host.wire import Error, Output, Rich, in_notebook_format
 
 _OUTPUT_CELLS = 16  # a notebook keeps as much output as this many cells may each make
+_MOST_NOTICES = 3
+_OF_THE_SYSTEM = ("PermissionError", "OSError", "URLError", "ConnectionError")
 _SYNTAX = ("SyntaxError", "IndentationError", "TabError")
 
 
@@ -35,28 +38,34 @@ _SYNTAX = ("SyntaxError", "IndentationError", "TabError")
 class Execution:
     """One notebook's run: its outputs, and where each cell left the session."""
 
+    plan: Plan
     skeleton: Skeleton
     rebuilt: Rebuilt
     session: Session
+    harmless: Container[Refusal] | None
+    """The refusals that the model answer meets and survives. With None, none asks for a review."""
     outputs: dict[Piece, list[dict[str, Any]]] = field(default_factory=dict)
     errors: dict[Piece, Error] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
     _after: dict[Piece, int] = field(default_factory=dict)
     _scores: dict[Piece, float] = field(default_factory=dict)
 
-    def run_cells(self) -> None:
-        limits = self.session.sandbox.policy.limits
+    def run_cells(self, done: Mapping[Piece, CellRun]) -> None:
+        """`done` are the opening cells, if the session starts after them."""
+        limits = self.plan.policy.limits
         room, deaths = _OUTPUT_CELLS * limits.output_kb * 1024, 0
         # Untouched stubs go first, so that they replace no answer, however it was defined.
-        for piece in sorted(filter(_runs, self.rebuilt.pieces), key=lambda p: not _is_stub(p)):
-            run = self.session.run(piece.source)
+        for piece in sorted(to_run(self.rebuilt), key=lambda p: (p not in done, not _is_stub(p))):
+            run = done.get(piece) or self.session.run(piece.source)
             outputs = [_obituary(run, self.skeleton.words)] if run.death else run.outputs
             outputs = _without_self_checks(outputs, piece.slot)
             shown = [inert_output(in_notebook_format(o, len(self._after) + 1)) for o in outputs]
             if error := CellRun(outputs).error:
                 self.errors[piece] = error
             if piece.slot and piece.slot.is_test:
-                self._scores[piece] = _ordinary_score(piece.slot, shown)
+                self._scores[piece] = self.plan.scoring.score(piece.slot, shown)
+                if self._scores[piece] < (piece.slot.points or 0):
+                    self._doubt(error)
             elif run.death or (run.error and self.skeleton.tests and not piece.is_masters):
                 deaths += bool(run.death)
                 self._salvage(piece, run)
@@ -66,22 +75,31 @@ class Execution:
             self.outputs[piece] = shown if room >= 0 else []
             self._after[piece] = len(self.session.cells)
 
+    def _doubt(self, error: Error | None) -> None:
+        """An ordinary test has failed. After a refusal, it might have passed in a kernel."""
+        if self.harmless is not None:
+            met = self.session.refusals
+            of_the_system = error is not None and error.name in _OF_THE_SYSTEM
+            if causes := [r for r in met if r not in self.harmless] or (
+                met if of_the_system else []
+            ):
+                raise NeedsReview(notice_of(causes[-1]).kind, causes[-1].subject)
+
+    @cached_property
+    def _functions(self) -> set[str]:
+        parsed = (s for piece in self.rebuilt.pieces for s in syntax.statements(piece.source))
+        return {statement.name for statement in parsed if isinstance(statement, syntax.FUNCTIONS)}
+
     def _salvage(self, piece: Piece, run: CellRun) -> None:
         """A trial that fails, beside a definition in the same cell, must not take it along."""
         if run.death:
             self.notices.append(Notice("cell-stopped", piece.source.strip().split("\n")[0][:60]))
-        own = {
-            statement.name
-            for other in self.rebuilt.pieces
-            for statement in syntax.statements(other.source)
-            if isinstance(statement, syntax.FUNCTIONS)
-        }
-        for avoid in (own, None):
+        for avoid in (self._functions, None):
             source = syntax.definitions_only(piece.source, avoid)
             if not source or not self.session.run(source).death:
                 return
 
-    def verdicts(self, plan: Plan) -> dict[str, Verdict]:
+    def verdicts(self) -> dict[str, Verdict]:
         verdicts: dict[str, Verdict] = {}
         answers = {slot.item: piece for slot, piece in self.rebuilt.answers.items()}
         ends = self._ends()
@@ -93,18 +111,26 @@ class Execution:
                 verdict = judge_question(item, points, states)
             else:
                 failed = [
-                    plan.suites[e] for e in item.dependencies if verdicts[e.name].counterexample
+                    self.plan.suites[e]
+                    for e in item.dependencies
+                    if verdicts[e.name].counterexample
                 ]
-                verdict = judge_exercise(plan.suites[item], points, states, failed)
+                verdict = judge_exercise(self.plan.suites[item], points, states, failed)
             error = self.errors.get(answers[item])
             if verdict.score < points and error:
                 verdict = _with_cell_error(verdict, error, isinstance(item, Exercise))
             verdicts[item.name] = verdict.worded(self.skeleton.words)
+        if any(verdict.score < verdict.max_score for verdict in verdicts.values()):
+            met = (r for r in self.session.refusals if r not in (self.harmless or ()))
+            self.notices += list(dict.fromkeys(map(notice_of, met)))[:_MOST_NOTICES]
         return verdicts
+
+    def _state(self) -> State:
+        return State(self.session, len(self.session.cells))
 
     def _ends(self) -> list[State]:
         """The notebook at its end; also with what the student overwrote defined again."""
-        ends = [self.session.state()]
+        ends = [self._state()]
         if not self.skeleton.tests:
             return ends
         written = _written(self._after)
@@ -116,7 +142,7 @@ class Execution:
                 again += map(ast.unparse, slot.definitions(piece.source)[-1:])
         for source in again:
             self.session.run(source)
-        return [*ends, self.session.state()] if again else ends
+        return [*ends, self._state()] if again else ends
 
     def _just_after(self, answer: Piece, name: str) -> list[State]:
         """The notebook just after an answer, if later cells overwrite a name that it may use."""
@@ -127,7 +153,7 @@ class Execution:
         rebound = _rebound(_written(ran[cut:]))
         used = (syntax.mentioned(statement) for statement in _written(ran[:cut]))
         undone = rebound and (rebound & {name, "*"} or any(rebound & names for names in used))
-        return [self.session.state(self._after[answer])] if undone else []
+        return [State(self.session, self._after[answer])] if undone else []
 
     def cell_results(self, verdicts: dict[str, Verdict]) -> dict[str, CellResult]:
         results = {}
@@ -163,10 +189,19 @@ def _rebound(statements: list[ast.stmt]) -> set[str]:
     return {name for s in statements if not isinstance(s, ast.Import) for name in syntax.bound(s)}
 
 
-def _runs(piece: Piece) -> bool:
-    slot = piece.slot
-    skipped = slot and (slot.display_only or (slot.item and slot.is_test))
-    return piece.kind == "code" and not skipped
+def to_run(rebuilt: Rebuilt) -> list[Piece]:
+    def runs(piece: Piece) -> bool:
+        slot = piece.slot
+        skipped = slot and (slot.display_only or (slot.item and slot.is_test))
+        empty = not piece.source.strip() and not (slot and slot.is_test)
+        return piece.kind == "code" and not skipped and not empty
+
+    return list(filter(runs, rebuilt.pieces))
+
+
+def notice_of(refusal: Refusal) -> Notice:
+    subject = refusal.subject.encode(errors="replace").decode()[:300]
+    return Notice(f"refused-{refusal.kind.replace('_', '-')}", subject)
 
 
 def _is_stub(piece: Piece) -> bool:
@@ -185,14 +220,6 @@ def _obituary(run: CellRun, words: Words) -> Error:
     said = words({TIMEOUT: "run.timeout", MEMORY: "run.memory"}.get(run.death or "", "run.crash"))
     name = {TIMEOUT: "TimeoutError", MEMORY: MEMORY}.get(run.death or "", "SystemExit")
     return Error(name, said, [f"{name}: {said}"])
-
-
-def _ordinary_score(slot: Slot, outputs: list[dict[str, Any]]) -> float:
-    cell = {"cell_type": "code", "metadata": {"nbgrader": slot.labels}, "outputs": outputs}
-    try:
-        return float(determine_grade(nbformat.from_dict(cell))[0])
-    except ValueError as error:
-        raise NeedsReview("bad-partial-credit", slot.grade_id) from error
 
 
 def _with_cell_error(verdict: Verdict, error: Error, is_function: bool) -> Verdict:

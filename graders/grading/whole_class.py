@@ -1,22 +1,21 @@
-"""Grading a class: redo what changed, in parallel, then bring the gradebook up to date."""
+"""Grading a class: the model first, then what changed, in parallel, then the gradebook."""
 
-import shutil
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 
 from graders.course.folder import Course
-from graders.files import write_atomically
+from graders.course.hooks import call_hook
 from graders.grading.assignment_plan import Plan
-from graders.grading.executors import in_parallel
-from graders.grading.one_submission import for_review, grade_submission
+from graders.grading.autograded import Autograded
+from graders.grading.cluster import on_cluster
+from graders.grading.examiner import Examiner
+from graders.grading.executors import Executor, Job, on_cores
+from graders.grading.model_check import ModelCache
+from graders.grading.one_submission import Graded, for_review
 from graders.notebook.notices import NeedsReview
 from graders.records.gradebook import store
-from graders.records.results import RESULTS, Result, is_current, read_result
-from graders.records.submitted_files import submitted_files
-from graders.sandbox.host.process import Sandbox
+from graders.records.results import Result, read_result
 
 Track = Callable[[Iterable[Result], int], Iterable[Result]]
 """Passes results through while showing progress out of a total."""
@@ -31,75 +30,78 @@ class Change:
     """Whether a manual mark was given to an earlier version."""
 
 
-@dataclass
-class Grader:
-    """Grades students one after another, on a sandbox of its own."""
-
-    course: Course
-    plan: Plan
-
-    @cached_property
-    def sandbox(self) -> Sandbox:
-        return Sandbox(self.plan.policy)
-
-    def close(self) -> None:
-        if "sandbox" in vars(self):
-            vars(self).pop("sandbox").close()
-
-    def folder(self, student: str) -> Path:
-        return self.course.folder("autograded", self.plan.assignment, student)
-
-    def is_fresh(self, student: str, result: Result | None) -> bool:
-        return (
-            result is not None
-            and (result.student, result.checks_digest) == (student, self.plan.digest)
-            and not (result.cause and result.cause.kind == "unforeseen")
-            and is_current(self.course, result)
-            and all(
-                (self.folder(student) / f"{name}.ipynb").exists()
-                for name, cells in result.notebooks.items()
-                if any(cell.answer is not None for cell in cells.values())
-            )
-        )
-
-    def grade(self, student: str) -> Result:
-        try:
-            files = submitted_files(self.course, self.plan.assignment, student)
-        except NeedsReview as review:
-            graded = for_review(self.plan, student, {}, review.cause)
-        else:
-            graded = grade_submission(self.plan, self.sandbox, student, files)
-        folder = self.folder(student)
-        # results.json comes last: until it is replaced, the submission still counts as to do.
-        written = graded.files | {RESULTS: graded.result.to_json()}
-        if not (before := read_result(folder)) or before.to_json() != written[RESULTS]:
-            stale = self.course.folder("feedback", self.plan.assignment, student)
-            shutil.rmtree(stale, ignore_errors=True)
-        for old in sorted(folder.rglob("*"), reverse=True):
-            if old.is_dir() and not old.is_symlink():
-                if not any(old.iterdir()):
-                    old.rmdir()
-            elif old.relative_to(folder).as_posix() not in written:
-                old.unlink()
-        for name, content in written.items():
-            write_atomically(folder / name, content)
-        return graded.result
+@dataclass(frozen=True)
+class Options:
+    jobs: int | None = None
+    force: bool = False
+    ignore_model: bool = False
+    scheduler: str | None = None
 
 
 def grade_class(
-    course: Course, plan: Plan, students: Sequence[str], jobs: int | None, force: bool, track: Track
+    course: Course,
+    plan: Plan,
+    students: Sequence[str],
+    options: Options,
+    track: Track,
+    warn: Callable[[str], None],
 ) -> list[Change]:
     """Whatever interrupts this, results already written are kept, and the next run stores them."""
-    grader = Grader(course, plan)
+    folders = Autograded(course, plan)
     with course.locked():
-        before = {student: read_result(grader.folder(student)) for student in students}
-        stale = [s for s in students if force or not grader.is_fresh(s, before[s])]
+        before = {student: read_result(folders.folder(student)) for student in students}
+        stale = [s for s in students if options.force or not folders.is_fresh(s, before[s])]
         redone = set(stale)
         results = {s: result for s, result in before.items() if result and s not in redone}
         try:
-            with closing(grader), in_parallel(grader.grade, stale, jobs) as finished:
-                for result in track(finished, len(stale)):
-                    results[result.student] = result
+            for result in track(_regraded(folders, stale, options, warn), len(stale)):
+                results[result.student] = result
         finally:
             outdated = store(course, plan.assignment, list(results.values()))
+    for student in stale:
+        call_hook(course, "Autograde", "post", plan.assignment, student)
     return [Change(results[s], before[s], s in redone, s in outdated) for s in students]
+
+
+def _regraded(
+    folders: Autograded, students: Sequence[str], options: Options, warn: Callable[[str], None]
+) -> Iterator[Result]:
+    if not students:
+        return
+    course, plan = folders.course, folders.plan
+    cache = ModelCache(course, plan)
+    known = None if options.force or options.scheduler else cache.read()
+    submitted: dict[str, dict[str, bytes]] = {}
+    unread: list[Graded] = []
+
+    def jobs() -> Iterator[Job]:
+        for student in students:
+            call_hook(course, "Autograde", "pre", plan.assignment, student)
+            try:
+                submitted[student] = folders.submissions.of(student)
+            except NeedsReview as review:
+                unread.append(for_review(plan, student, {}, review.cause))
+            else:
+                yield "grade", student, submitted[student]
+
+    with _executor(Examiner(plan, options.ignore_model, known), len(students), options) as executor:
+        # Each worker's own run of the model also warms its sandbox.
+        outcome, *_ = [known] if known else list(executor.each([("model",)] * executor.size))
+        if not known and not options.scheduler:
+            cache.write(outcome)
+        for remark in filter(None, (outcome.problem, outcome.note)):
+            warn(remark)
+        for batch in (executor.each(jobs()), unread):
+            for graded in batch:
+                folders.write(graded, submitted.pop(graded.result.student, {}))
+                yield graded.result
+
+
+def _executor(examiner: Examiner, count: int, options: Options) -> AbstractContextManager[Executor]:
+    if options.scheduler:
+        return on_cluster(examiner, options.scheduler)
+
+    def work(method: str, *arguments: object) -> object:
+        return getattr(examiner, method)(*arguments)
+
+    return on_cores(work, count, options.jobs, examiner.close)

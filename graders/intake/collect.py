@@ -25,7 +25,7 @@ from graders.lms.layouts import by_sender
 from graders.lms.names import Person
 from graders.lms.sheets import hand_in_times, read_sheet
 from graders.records.deadlines import course_zone
-from graders.records.submitted_files import MAX_BYTES, MAX_FILES, RESERVED
+from graders.records.submitted_files import RESERVED, Bounds, Submissions
 
 MAX_NESTING = 2
 
@@ -68,11 +68,12 @@ def collect(course: Course, assignment: str, path: Path, worksheet: Path | None)
             roster.forget_numbers(placing.heirs)
             roster.save()
         done = Collected(problems=listing.refused + placing.problems, namesakes=roster.namesakes)
+        bounds = Submissions(course, assignment).bounds
         with Inbox(course, assignment) as inbox:
             for student, entries in sorted(placing.files.items()):
                 problems: list[str] = []
                 try:
-                    files = _canonical(_unpacked(entries, problems), notebooks)
+                    files = _canonical(_unpacked(entries, bounds, problems), notebooks)
                 except ArbresError as error:
                     # It must come up for review, rather than keep an earlier version's grade.
                     problems.append(f"not collected: {error}")
@@ -90,14 +91,14 @@ def collect(course: Course, assignment: str, path: Path, worksheet: Path | None)
     return done
 
 
-def _within_limits(entries: Sequence[Entry]) -> None:
-    if len(entries) > MAX_FILES or sum(entry.size for entry in entries) > MAX_BYTES:
-        raise ArbresError(f"it is over the limit of {MAX_FILES} files or {MAX_BYTES // 2**20} MB")
+def _within_limits(entries: Sequence[Entry], most: Bounds) -> None:
+    if len(entries) > most.files or sum(entry.size for entry in entries) > most.bytes:
+        raise ArbresError(f"it is over the limit of {most.files} files or {most.bytes // 2**20} MB")
 
 
-def _unpacked(entries: Sequence[Entry], problems: list[str]) -> list[Entry]:
+def _unpacked(entries: Sequence[Entry], bounds: Bounds, problems: list[str]) -> list[Entry]:
     """Open the student's own zips. One that is refused stays as it is, for a human to look at."""
-    _within_limits(entries)
+    _within_limits(entries, bounds)
     kept: list[Entry] = []
     pending = [(entry, 0) for entry in reversed(entries)]
     while pending:
@@ -110,7 +111,7 @@ def _unpacked(entries: Sequence[Entry], problems: list[str]) -> list[Entry]:
                 inner = zip_listing(io.BytesIO(entry.read()), "it")
                 if inner.refused:
                     raise ArbresError(inner.refused[0])
-                _within_limits([*kept, *(e for e, _ in pending), *inner.entries])
+                _within_limits([*kept, *(e for e, _ in pending), *inner.entries], bounds)
             except ArbresError as error:
                 problems.append(f"{name} was not opened: {error}")
             else:

@@ -10,6 +10,7 @@ from types import ModuleType
 from graders.judge.exercise import DeclarationError, Exercise, Item, Question
 
 EXERCISES_FOLDER = "exercises"
+PACKAGE_PREFIX = "course_exercises_"
 
 
 def own_declarations(name: str, root: Path) -> Path:
@@ -43,7 +44,7 @@ def _course_module(path: Path) -> ModuleType:
     # The folder is loaded as a package, so that a declaration can import its reference beside it.
     # Its name changes with the files, so that a long-lived Lab server sees the instructor's edits.
     stamps = tuple((file, file.stat().st_mtime_ns) for file in sorted(path.parent.rglob("*.py")))
-    package = f"course_exercises_{abs(hash(stamps)):x}"
+    package = f"{PACKAGE_PREFIX}{abs(hash(stamps)):x}"
     sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(path.parent)]
     try:
         return importlib.import_module(f"{package}.{path.stem}")

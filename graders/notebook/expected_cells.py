@@ -146,9 +146,11 @@ def build_skeleton(
         )
 
     def slot(name: str, cell: NotebookNode) -> Slot:
+        tags = cell.metadata.get("tags", ())
+        skipped = DISPLAY_ONLY in tags or ("skip-execution" in tags and name not in answers)
         shared = {
             "id": cell.get("id", ""),
-            "display_only": DISPLAY_ONLY in cell.metadata.get("tags", ()) and name not in points,
+            "display_only": skipped and name not in points,
             "attachments": cell.get("attachments", {}),
         }
         if name not in saved:

@@ -9,6 +9,12 @@ from nbformat import NotebookNode
 from graders.notebook.master import grade_id
 
 _MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
+_REGION = re.compile(r"BEGIN SOLUTION[^\n]*\n(.*?)^[^\n]*END SOLUTION", re.DOTALL | re.MULTILINE)
+_EMPTY = re.compile(r"\s*(pass|\.\.\.|raise NotImplementedError.*)?\s*(#.*)?")
+_PLACEHOLDER = re.compile(
+    r"raise NotImplementedError|YOUR CODE|TODO|(^|=|return)\s*\.\.\.\s*$|:\s*pass\s*\Z",
+    re.MULTILINE,
+)
 _GUIDE = re.compile(r"^[^\n]*BEGIN MARK SCHEME.*?END MARK SCHEME[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -19,6 +25,14 @@ def model_answers(master: NotebookNode) -> dict[str, str]:
         for cell in master.cells
         if (name := grade_id(cell)) and cell.metadata.nbgrader.get("solution")
     }
+
+
+def lacks_answer(source: str) -> bool:
+    """Whether an answer cell of the master holds a placeholder, and no model answer."""
+    if regions := _REGION.findall(source):
+        return all(_EMPTY.fullmatch(line) for region in regions for line in region.splitlines())
+    lines = source.splitlines()
+    return all(map(_EMPTY.fullmatch, lines)) or bool(_PLACEHOLDER.search(source))
 
 
 def filled(released: NotebookNode, answers: Mapping[str, str]) -> NotebookNode:

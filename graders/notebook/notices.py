@@ -35,6 +35,18 @@ KINDS = {
     "bad-partial-credit": "the test {} gave a score above its maximum",
     "unjudged": "the test {} reaches the self-check, which grades nothing there: make that cell "
     'the one line verifier("NAME")',
+    # What the sandbox refused.
+    "refused-read": "the sandbox refused to read {}: name it in c.Arbres.readable",
+    "refused-write": "the sandbox refused to write {}: use the notebook's folder, or tempfile",
+    "refused-network": "the sandbox refused the network: give the data in c.Arbres.readable",
+    "refused-call": "the sandbox refused a system call ({}); only --no-sandbox allows it",
+    "refused-memory-mb": "the sandbox refused more memory: raise c.Limits.memory_mb",
+    "refused-file-mb": "the sandbox refused a larger file: raise c.Limits.file_mb",
+    "refused-disk-mb": "the sandbox refused more disk space: raise c.Limits.disk_mb",
+    "refused-files": "the sandbox refused more files: raise c.Limits.files",
+    "refused-processes": "the sandbox refused a process or a thread: raise c.Limits.processes",
+    "refused-cell-seconds": "its processes used up the CPU time: raise c.Limits.cell_seconds",
+    "refused-notebook-seconds": "it ran past its total time: raise c.Limits.notebook_seconds",
     "unforeseen": "grading failed with {}",
 }
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-_MAX_CHARACTERS = 200_000
+MAX_CHARACTERS = 200_000
 _MAGIC = re.compile(r"^([ \t]*)(?:[%!?].*|\w+\s*=\s*[%!].*|[\w.]+\?+)$", re.MULTILINE)
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -18,7 +18,7 @@ ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 @lru_cache(maxsize=256)
 def statements(source: str) -> tuple[ast.stmt, ...]:
     """A cell's top-level statements, IPython's own lines aside; none if it is not Python."""
-    if len(source) <= _MAX_CHARACTERS:
+    if len(source) <= MAX_CHARACTERS:
         for text in (source, textwrap.dedent(_MAGIC.sub(r"\1pass", source))):
             try:
                 with warnings.catch_warnings(action="ignore"):

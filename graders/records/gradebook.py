@@ -176,12 +176,16 @@ class _Penalty:
         try:
             plugin_class = AssignLatePenalties(config=course.config).plugin_class
             self._plugin = plugin_class(config=course.config)
-        except TraitError as error:
+        except (TraitError, ImportError) as error:
             raise ArbresError(f"The late penalty is set wrongly: {error}") from error
 
     def of(self, submission: Row, grades: Iterable[Row]) -> float | None:
         if not (late := seconds_late(submission, self._due)):
             return None
         score = sum(mark_of(grade) or 0 for grade in grades)
-        penalty = self._plugin.late_submission_penalty(submission["student_id"], score, late)
-        return None if penalty is None else float(min(max(penalty, 0), score))
+        try:
+            penalty = self._plugin.late_submission_penalty(submission["student_id"], score, late)
+            return None if penalty is None else float(min(max(penalty, 0), score))
+        except Exception as error:
+            plugin = type(self._plugin).__name__
+            raise ArbresError(f"The late plugin {plugin} fails with {error!r}: mend it.") from error

@@ -7,10 +7,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from graders.course.folder import Course
 from graders.judge.verdict import Verdict
 from graders.notebook.notices import NeedsReview, Notice
-from graders.records.submitted_files import digest, submitted_files
+from graders.records.submitted_files import Submissions, digest
 
 RESULTS = "results.json"
 
@@ -56,10 +55,11 @@ def read_result(folder: Path) -> Result | None:
         return None
 
 
-def is_current(course: Course, result: Result) -> bool:
+def is_current(submissions: Submissions, result: Result) -> bool:
     """Whether `result` is of the files that are in `submitted/` now."""
     try:
-        files = submitted_files(course, result.assignment, result.student)
+        # Format 1 also digested the copies of the source's side files.
+        readings = (submissions.of(result.student, whole) for whole in (False, True))
+        return result.submission_digest in map(digest, readings)
     except NeedsReview as review:
         return result.cause == review.cause
-    return result.submission_digest == digest(files)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from graders.course.folder import Course
 from graders.records.gradebook import CellKey, Entry, Ledger, mark_of, seconds_late
 from graders.records.results import Result, is_current, read_result
+from graders.records.submitted_files import Submissions
 
 Status = Literal["absent", "not_graded", "needs_review", "awaiting_mark", "graded"]
 
@@ -64,8 +65,9 @@ def standings(course: Course, assignment: str, only: Sequence[str] | None = None
         if course.folder("submitted", assignment, student).is_dir()
     }
     found = (read_result(course.folder("autograded", assignment, s)) for s in sorted(handed_in))
+    submissions = Submissions(course, assignment)
     results = {
-        r.student: r for r in found if r and r.student in handed_in and is_current(course, r)
+        r.student: r for r in found if r and r.student in handed_in and is_current(submissions, r)
     }
     with course.registered(assignment) as (gradebook, registered):
         results = {s: r for s, r in results.items() if _has_its_points(r, registered)}

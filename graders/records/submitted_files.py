@@ -1,52 +1,133 @@
-"""A student's folder as bytes. Nothing is ever written here."""
+"""A student's folder, and the source's side files, as bytes. Nothing is ever written here."""
 
 import hashlib
 import os
-from collections.abc import Iterable
-from fnmatch import fnmatch
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from fnmatch import translate
+from functools import cached_property
 from pathlib import Path
 
 from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.files import Files, with_mode
 from graders.notebook.notices import NeedsReview
+from graders.notebook.self_checks import KIT
 
 TIMESTAMP = "timestamp.txt"
 # nbgrader believes these files, so a student's own must not bear their names.
 RESERVED = (TIMESTAMP, "submission_secret.txt")
-MAX_BYTES = 100 * 2**20
-MAX_FILES = 2000
 MAX_DEPTH = 16
 _CLUTTER = ("__MACOSX", "._*", ".DS_Store", ".git", ".venv", "venv")
 
-
-def submitted_files(course: Course, assignment: str, student: str) -> dict[str, bytes]:
-    try:
-        return read_files(course.folder("submitted", assignment, student), course.directory.ignore)
-    except OSError as error:
-        raise NeedsReview("unreadable", f"{error.filename} ({error.strerror})") from error
+Listing = dict[str, os.stat_result]
 
 
-def read_files(folder: Path, ignore: Iterable[str]) -> dict[str, bytes]:
-    """The regular files under `folder`, by relative path. Links are not followed."""
-    patterns = (*ignore, *_CLUTTER)
-    files: dict[str, bytes] = {}
-    size = seen = 0
+@dataclass(frozen=True)
+class Bounds:
+    files: int
+    bytes: int
+
+
+SOURCE_BOUNDS = Bounds(200_000, 4 * 2**30)
+
+
+@dataclass(frozen=True)
+class Submissions:
+    """An assignment's. The source's side files replace the students' copies, which are not read."""
+
+    course: Course
+    assignment: str
+
+    @cached_property
+    def _source(self) -> Listing:
+        folder = self.course.folder("source", self.assignment)
+        ignored = [*self.course.directory.ignore, "*.ipynb", KIT]
+        try:
+            return listing(folder, ignored, SOURCE_BOUNDS, follow_links=True)
+        except NeedsReview as error:
+            raise ArbresError(
+                f"{folder} is over the limit of {error.cause.subject}. Keep large data outside "
+                "it, and name that folder in c.Arbres.readable."
+            ) from error
+
+    @cached_property
+    def _replacing(self) -> Listing:
+        excluded = self.course.config.Autograde.get("exclude_overwriting", {})
+        editable = excluded.get(self.assignment, [])
+        return {name: found for name, found in self._source.items() if name not in editable}
+
+    def side_files(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
+        """The source's: those that replace the students', and those that students may edit."""
+        files = _read(self.course.folder("source", self.assignment), self._source)
+        editable = {name: files.pop(name) for name in self._source if name not in self._replacing}
+        return files, editable
+
+    @property
+    def _bounds(self) -> Bounds:
+        limits = self.course.limits
+        return Bounds(limits.submission_files, limits.submission_mb * 2**20)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        """Of a submission that brings the side files back."""
+        size = sum(found.st_size for found in self._replacing.values())
+        return Bounds(self._bounds.files + len(self._replacing), self._bounds.bytes + size)
+
+    def of(self, student: str, whole: bool = False) -> dict[str, bytes]:
+        folder = self.course.folder("submitted", self.assignment, student)
+        bounds, skipped = (self.bounds, {}) if whole else (self._bounds, self._replacing)
+        try:
+            return _read(folder, listing(folder, self.course.directory.ignore, bounds, skipped))
+        except OSError as error:
+            raise NeedsReview("unreadable", f"{error.filename} ({error.strerror})") from error
+
+
+def read_files(
+    folder: Path, ignore: Iterable[str], bounds: Bounds = SOURCE_BOUNDS
+) -> dict[str, bytes]:
+    return _read(folder, listing(folder, ignore, bounds))
+
+
+def _read(folder: Path, listed: Listing) -> dict[str, bytes]:
+    return {
+        name: with_mode((folder / name).read_bytes(), found.st_mode & ~0o7000 | 0o600)
+        for name, found in listed.items()
+    }
+
+
+def listing(
+    folder: Path,
+    ignore: Iterable[str],
+    bounds: Bounds,
+    skipped: Container[str] = (),
+    follow_links: bool = False,
+) -> Listing:
+    """The regular files under `folder`, by relative path."""
+    ignored = re.compile("|".join(map(translate, (*ignore, *_CLUTTER)))).match
+    files: Listing = {}
+    size = count = folders = 0
     pending = [""]
     while pending:
         prefix = pending.pop()
         for entry in sorted(os.scandir(folder / prefix), key=lambda entry: entry.name):
-            if any(fnmatch(entry.name, pattern) for pattern in patterns):
+            if ignored(entry.name) or (name := prefix + entry.name) in skipped:
                 continue
-            if (seen := seen + 1) > MAX_FILES or prefix.count("/") > MAX_DEPTH:
-                raise NeedsReview("too-large", f"{MAX_FILES} files in {MAX_DEPTH} levels")
-            if entry.is_dir(follow_symlinks=False):
-                pending.append(f"{prefix}{entry.name}/")
-            elif entry.is_file(follow_symlinks=False):
-                if (size := size + entry.stat().st_size) > MAX_BYTES:
-                    raise NeedsReview("too-large", f"{MAX_BYTES // 2**20} MB")
-                files[prefix + entry.name] = Path(entry.path).read_bytes()
+            if entry.is_dir(follow_symlinks=follow_links):
+                pending.append(f"{name}/")
+                folders += 1
+            elif entry.is_file(follow_symlinks=follow_links):
+                files[name] = entry.stat()
+                if name not in RESERVED or files[name].st_size > 1000:
+                    count, size = count + 1, size + files[name].st_size
+            if max(count, folders) > bounds.files or prefix.count("/") > MAX_DEPTH:
+                raise NeedsReview("too-large", f"{bounds.files} files in {MAX_DEPTH} levels")
+            if size > bounds.bytes:
+                raise NeedsReview("too-large", f"{bounds.bytes // 2**20} MB")
     return files
 
 
-def digest(files: dict[str, bytes]) -> str:
+def digest(files: Files) -> str:
     parts = [(name, hashlib.sha256(content).digest()) for name, content in sorted(files.items())]
     return hashlib.sha256(ascii(parts).encode()).hexdigest()

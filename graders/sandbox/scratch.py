@@ -1,7 +1,10 @@
-"""The folder in which a fork works."""
+"""The folder of a sandbox."""
 
 from pathlib import Path
 from uuid import uuid4
+
+GROUPS = "groups"
+"""The file that lists the process groups that are alive."""
 
 
 def empty(folder: Path) -> None:

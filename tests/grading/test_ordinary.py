@@ -61,7 +61,7 @@ def test_each_cell_gets_the_score_that_stock_gives(tmp_path):
     shutil.copytree(ours, stock)
 
     run(stock, "nbgrader", "autograde", "ps1")
-    arbres(ours, "grade", "ps1")
+    arbres(ours, "grade", "ps1", "--ignore-model")  # which fails the test `stderr`
 
     assert penalties(ours) == penalties(stock) == {"bitdiddle": 1.5, "hacker": 0}
     given = grades(ours)

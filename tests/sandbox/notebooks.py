@@ -6,14 +6,14 @@ from dataclasses import replace
 import msgspec
 from nbformat.v4 import new_code_cell
 
-from graders.sandbox.host.process import Sandbox
+from graders.sandbox.host.sandbox import Sandbox
 from tests.support import model, solved
 
 SHORT = {"cell_seconds": 0.3, "exercise_seconds": 0.4, "memory_mb": 100, "output_kb": 16}
 LOOP = "while True: pass"
 CHANNEL = """
 import gc
-channel = next(o for o in gc.get_objects() if type(o).__name__ == "Worker")._channel
+channel = next(o for o in gc.get_objects() if type(o).__name__ == "Channel").socket
 """
 """Code that finds the sandbox's end of the channel."""
 

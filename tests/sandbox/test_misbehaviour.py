@@ -52,7 +52,7 @@ def test_an_endless_loop_costs_one_full_limit_per_exercise(strict, monkeypatch):
         try:
             return receive(fork)
         except Death:
-            spent.append(fork._seconds)
+            spent.append(fork.meter.seconds)
             raise
 
     monkeypatch.setattr(Fork, "receive", watched)
@@ -70,7 +70,7 @@ def test_fatal_scratch_cells_cost_nothing(strict):
         STUBBORN: "TimeoutError",
         "exit()": "SystemExit",
         "import os; os._exit(0)": "SystemExit",
-        "input()": "EOFError",
+        "input()": "StdinNotImplementedError",
         "def f(:": "SyntaxError",
         "import sys; sys.stdout.write(b'octets')": "TypeError",
         "import os; os.closerange(0, 64)": "SystemExit",

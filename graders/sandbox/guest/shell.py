@@ -1,167 +1,213 @@
-"""Runs cells as a Jupyter kernel would, and keeps their outputs. Sandbox side."""
+"""IPython, set up to run cells as a Jupyter kernel does."""
+
+from __future__ import annotations
 
 import ast
 import asyncio
-import base64
-import inspect
-import io
+import builtins
+import contextvars
+import getpass
+import importlib.util
+import os
 import re
+import selectors
+import signal
+import subprocess
 import sys
-import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, nullcontext, suppress
+from types import SimpleNamespace
+from typing import Any, NoReturn
 
+from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.process import getoutput  # type: ignore[attr-defined]
 from traitlets.config import Config
 
+from graders.sandbox.guest.outputs import Outputs, Stream
+
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|uv|apt(-get)?)\b.*\b(install|add)\b")
-
-
-class Outputs:
-    """A cell's outputs, cut at a number of characters. Scoring needs each kind to be seen once."""
-
-    def __init__(self, room: int, cut_mark: str = "") -> None:
-        self.items: list[dict[str, Any]] = []
-        self._room = room
-        self._cut: set[str] = set()
-        self._mark = f"\n{cut_mark}\n"
-
-    def write(self, name: str, text: str) -> None:
-        if name in self._cut or not text:
-            return
-        if len(text) > self._room:
-            text = text[: max(self._room, 0)] + self._mark
-            self._cut.add(name)
-        self._room -= len(text)
-        if not self.items or self.items[-1].get("name") != name:
-            self._room -= 50
-            self.items.append({"type": "stream", "name": name, "text": []})
-        self.items[-1]["text"].append(text)
-
-    def display(self, data: dict[str, Any], result: bool = False) -> None:
-        kept = {
-            kind: base64.b64encode(value).decode() if isinstance(value, bytes) else value
-            for kind, value in data.items()
-            if isinstance(value, (str, bytes))
-        }
-        self._room -= 50 + sum(map(len, kept.values()))
-        if self._room < 0:
-            self.write("stdout", self._mark)
-            kept = {"text/plain": kept.get("text/plain", "")[:200]}
-        if self._room >= 0 or result:
-            self.items.append({"type": "rich", "data": kept, "result": result})
-
-    def error(self, error: BaseException) -> None:
-        frames = traceback.extract_tb(error.__traceback__, limit=-8)
-        lines = traceback.format_list([f for f in frames if f.filename != __file__])
-        lines += traceback.format_exception_only(error)
-        self.items.append(
-            {
-                "type": "error",
-                "name": type(error).__name__,
-                "message": str(error)[:500],
-                "traceback": [line.rstrip()[:1000] for line in lines],
-            }
-        )
-
-    def finished(self) -> list[dict[str, Any]]:
-        return [o | {"text": "".join(o["text"])} if "text" in o else o for o in self.items]
-
-
-class _Stream(io.TextIOBase):
-    encoding = "utf-8"
-
-    def __init__(self, shell: "Shell", name: str) -> None:
-        self._shell, self._name = shell, name
-
-    def write(self, text: str) -> int:
-        if not isinstance(text, str):
-            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        self._shell.outputs.write(self._name, text)
-        return len(text)
+_SKIPPED = ("pip", "conda", "mamba", "uv", "autoreload", "aimport", "autosave", "clear")
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, data: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        self.shell.outputs.display(data)
+    def publish(self, data: dict[str, Any], *args: Any, update: bool = False, **_: Any) -> None:
+        if not update:
+            self.shell.outputs.display(data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        self.shell.outputs.clear(wait)
 
 
-class Shell(InteractiveShell):
-    """IPython supplies magics and display. Cells skip its history and coloured tracebacks."""
+class _Result(DisplayHook):
+    def write_output_prompt(self) -> None:
+        """A notebook draws its own."""
 
-    outputs = Outputs(0)
-    cut_mark = ""
+    def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
+        self.shell.outputs.display(format_dict, result=True)  # type: ignore[union-attr]
+
+    def compute_format_data(self, result: Any) -> Any:
+        """A figure that ends a cell is shown again when the cell is over: draw it once."""
+        formats = super().compute_format_data(result)  # type: ignore[no-untyped-call]
+        formatter: Any = vars(self.shell.display_formatter)  # type: ignore[union-attr]
+        if "image/png" in formats[0] and "format" not in formatter:
+            usual = self.shell.display_formatter.format  # type: ignore[union-attr]
+            formatter["format"] = lambda obj, **how: formats if obj is result else usual(obj, **how)
+        return formats
+
+
+def _no_input(*args: Any, **kwargs: Any) -> NoReturn:
+    raise StdinNotImplementedError("input() was called, but nobody is there to answer.")
+
+
+def _announce(name: str) -> None:
+    """Put a module in `sys.modules`, where libraries look for it, but run it only if it is used."""
+    if (spec := importlib.util.find_spec(name)) and (loader := spec.loader):
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+
+        def load(attribute: str) -> Any:
+            if attribute.startswith("_") and attribute not in ("__version__", "__all__"):
+                raise AttributeError(attribute)
+            del module.__getattr__
+            loader.exec_module(module)
+            return getattr(module, attribute)
+
+        module.__getattr__ = load  # type: ignore[method-assign]
+
+
+class ZMQInteractiveShell(InteractiveShell):
+    """It bears the name of a kernel's shell, by which code tells that it is in a notebook."""
+
+    outputs: Outputs
+    kernel = SimpleNamespace(get_parent=lambda *args: {})
 
     @classmethod
-    def create(cls, cut_mark: str) -> "Shell":
-        config = Config({"HistoryManager": {"enabled": False}})
-        shell = cls.instance(config=config, display_pub_class=_Publisher)
-        shell.cut_mark = cut_mark
-        for name in ("matplotlib", "pip", "conda", "mamba", "uv", "autoreload", "aimport"):
+    def create(cls, cut_mark: str) -> ZMQInteractiveShell:
+        # By these modules and this section, libraries such as tqdm tell that they are in a kernel.
+        _announce("ipykernel")
+        _announce("ipykernel.zmqshell")
+        config = Config({"HistoryManager": {"enabled": False}, "IPKernelApp": {"quiet": True}})
+        shell = cls.instance(
+            config=config, display_pub_class=_Publisher, displayhook_class=_Result, separate_out=""
+        )
+        shell.outputs = Outputs(cut_mark)
+        shell.streams = Stream(shell.outputs, "stdout"), Stream(shell.outputs, "stderr")
+        sys.stdout, sys.stderr = shell.streams
+        # Unlike epoll, poll keeps nothing in the kernel that forks would share.
+        shell.loop = asyncio.SelectorEventLoop(selectors.PollSelector())
+        asyncio.set_event_loop(shell.loop)
+        for name in _SKIPPED:
             shell.register_magic_function(lambda line: None, "line", name)
-        # Loading it would complain of each module whose source cannot be read.
+        shell.register_magic_function(lambda line: shell._draw_inline(), "line", "matplotlib")
         assert shell.extension_manager is not None
+        shell.extension_manager.load_extension("storemagic")
+        # Loading it would complain of each module whose source cannot be read.
         shell.extension_manager.loaded.add("autoreload")
         return shell
 
+    streams: tuple[Stream, Stream]
+    loop: Any
+
+    def descriptors(self) -> list[int]:
+        """Those that it holds open, and renews in a fork."""
+        return [self.loop._ssock.fileno(), self.loop._csock.fileno()]
+
+    def forked(self) -> None:
+        for stream in self.streams:
+            stream.owner = os.getpid()
+        self.loop._close_self_pipe()
+        self.loop._make_self_pipe()
+        asyncio.set_event_loop(self.loop)
+
     def run(self, source: str, room: int) -> list[dict[str, Any]]:
-        """Run a cell and return its outputs."""
-        self.outputs = outputs = Outputs(room, self.cut_mark)
-        sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
+        """Run a cell inside the event loop, and return its outputs."""
+        self.outputs.start(room)
+        builtins.input = getpass.getpass = _no_input
+        task = self.loop.create_task(self._cell(source))
         try:
-            self._execute(source)
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            # As in a kernel, what one cell sets, such as `decimal`'s precision, holds in the next.
+            for variable, value in self.loop.run_until_complete(task).items():
+                variable.set(value)
         except BaseException as error:
-            outputs.error(error)
-        self.events.trigger("post_execute")  # matplotlib shows its figures here
-        return outputs.finished()
+            task.cancel()
+            self.outputs.error(error)
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            vars(self.display_formatter).pop("format", None)
+        return self.outputs.finished()
+
+    async def _cell(self, source: str) -> contextvars.Context:
+        if "await" in source or "async" in source:
+            result = await self._run_awaiting(source)
+        else:
+            result = super().run_cell(source, store_history=True)  # type: ignore[no-untyped-call]
+        failure = result.error_before_exec or result.error_in_exec
+        if failure is not None and not self.outputs.has_error():
+            self.outputs.error(failure)
+        for _ in range(3 if len(asyncio.all_tasks()) > 1 else 0):
+            await asyncio.sleep(0)  # the tasks that it started get their turn between cells
+        return contextvars.copy_context()
+
+    async def _run_awaiting(self, source: str) -> Any:
+        code = None
+        with suppress(Exception):  # `run_cell` reports it
+            code = self.transform_cell(source)
+        if code is None or not self.should_run_async(source, transformed_cell=code):
+            return super().run_cell(source, store_history=True)  # type: ignore[no-untyped-call]
+        result = await super().run_cell_async(source, store_history=True, transformed_cell=code)
+        self.events.trigger("post_execute")
+        self.events.trigger("post_run_cell", result)
+        return result
+
+    def transform_cell(self, raw_cell: str) -> str:
+        """Plain Python is spared the tokenizer. A single line may be a magic without its %."""
+        if "\n" in raw_cell.strip() and not self.input_transformers_post:
+            with suppress(SyntaxError, ValueError):
+                compile(raw_cell, "", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+                return re.sub(r"\A\s*\n", "", raw_cell).removesuffix("\n") + "\n"
+        return str(super().transform_cell(raw_cell))  # type: ignore[no-untyped-call]
 
     @contextmanager
     def undisplayed(self) -> Iterator[None]:
-        """Nobody sees what a function displays while it is judged, and figures are slow to draw."""
+        """Figures are slow to draw, and nobody sees those of a replay or of a judged call."""
         vars(self.display_formatter)["format"] = lambda *args, **kwargs: ({}, {})
         try:
             yield
         finally:
             vars(self.display_formatter).pop("format", None)
 
-    def _execute(self, source: str) -> None:
-        self.execution_count += 1
-        name = self.compile.cache(source, self.execution_count)
-        try:
-            tree = ast.parse(source, name)
-        except SyntaxError:
-            tree = None
-        tree = tree or ast.parse(self.transform_cell(source), name)
-        last = tree.body[-1] if tree.body and not source.rstrip().endswith(";") else None
-        if not isinstance(last, ast.Expr):
-            self._evaluate(tree, name, "exec")
-            return
-        self._evaluate(ast.Module(tree.body[:-1], []), name, "exec")
-        value = self._evaluate(ast.Expression(last.value), name, "eval")
-        if value is not None:
-            self.user_ns["_"] = value
-            assert self.display_formatter is not None
-            self.outputs.display(self.display_formatter.format(value)[0], result=True)
-
-    def _evaluate(self, tree: ast.Module | ast.Expression, name: str, mode: str) -> Any:
-        code = compile(tree, name, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-        value = eval(code, self.user_ns)
-        return asyncio.run(value) if code.co_flags & inspect.CO_COROUTINE else value
+    def _draw_inline(self) -> None:
+        """It is the default, so there is something to do only after another backend."""
+        if (
+            matplotlib := sys.modules.get("matplotlib")
+        ) and "inline" not in matplotlib.get_backend():
+            self.enable_matplotlib("inline")
 
     def system(self, cmd: str) -> None:
         """A `!` line. Installing is skipped: there is no network to wait for."""
         if not _INSTALLER.search(cmd):
-            print(getoutput(self.var_expand(cmd, depth=1)), end="")
+            command = [os.environ["SHELL"], "-c", self.var_expand(cmd, depth=1)]
+            done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            print(done.stdout.decode(errors="replace"), end="")
+            self.user_ns["_exit_code"] = done.returncode
 
     def ask_exit(self) -> None:
         raise SystemExit
 
     def enable_gui(self, gui: str | None = None) -> None:
-        """There is no event loop to hook into."""
+        """There is no window to show."""
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
-        """An error inside a magic, such as `%%capture`, is still the cell's error."""
-        self.outputs.error(sys.exception() or RuntimeError())
+        """IPython's own tracebacks take longer than most cells."""
+        self.outputs.error(sys.exc_info()[1] or RuntimeError())
+
+    showsyntaxerror = showindentationerror = showtraceback
+
+    def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return {}
+
+    def _tee(self, channel: Any) -> Any:
+        """IPython would keep a copy of all that is printed, without bound."""
+        return nullcontext()

@@ -1,101 +1,92 @@
-"""Serves the trusted side's requests from inside a fork. Nothing that it says is believed."""
+"""Serves the host's requests. Once student code has run here, nothing that it says is believed."""
 
+from __future__ import annotations
+
+import contextlib
+import gc
 import os
+import random
+import resource
 import socket
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from json import JSONEncoder
-from pickle import dumps, loads  # requests come from the trusted side; replies are JSON
-from types import FunctionType
+from pathlib import Path
 from typing import Any
 
-from graders.kit.plain import encode
-from graders.kit.trial import MISSING, observe
-from graders.sandbox.guest.shell import Shell
-from graders.sandbox.guest.signatures import Stated, Translator, translator
-from graders.sandbox.policy import HEADER
-
-_to_json = JSONEncoder(separators=(",", ":")).encode
+from graders.sandbox.guest import confine
+from graders.sandbox.guest.channel import Channel
+from graders.sandbox.guest.shell import ZMQInteractiveShell
 
 
 class Worker:
     """Each request is the name of a method and its arguments."""
 
-    def __init__(self, channel: socket.socket, shell: Shell, output_room: int) -> None:
-        self._channel = channel
-        self._reader = channel.makefile("rb")
-        self._run_cell = shell.run
-        self._undisplayed = shell.undisplayed
-        self._names = shell.user_ns
-        self._room = output_room
-        self._pid = os.getpid()
+    def __init__(self, channel: Channel, shell: ZMQInteractiveShell, calls: Any) -> None:
+        self._channel, self._shell, self._calls = channel, shell, calls
+        self._folder = Path.cwd()
 
     def serve(self) -> None:
         while True:
-            method, *arguments = self._receive()
+            method, *arguments = self._channel.receive()
             getattr(self, method)(*arguments)
 
-    def run(self, source: str) -> None:
-        self._send({"type": "ran", "outputs": self._run_cell(source, self._room)})
+    def run(self, source: str, room: int) -> None:
+        self._channel.send({"type": "ran", "outputs": self._shell.run(source, room)})
+
+    def replay(self, source: str) -> None:
+        with self._shell.undisplayed():
+            self.run(source, 0)
 
     def read(self, name: str) -> None:
-        value = self._names.get(name)
-        seen = observe(lambda: sorted(value) if isinstance(value, set) else value, (), ())
-        self._send({"type": "called", **seen})
+        self._calls(self._channel, self._shell.user_ns).read(name)
 
-    def call(self, name: str, calls: list[bytes], stand_ins: dict[str, Stated]) -> None:
-        function = self._names.get(name)
-        with ExitStack() as stack:
-            stack.enter_context(self._undisplayed())
-            for dependency, stated in stand_ins.items():
-                stack.enter_context(self._standing_in(dependency, stated, function))
-            for args in calls:
-                if callable(function):
-                    self._send({"type": "called", **observe(function, loads(args), loads(args))})
-                else:
-                    self._send({"type": "called", "error": MISSING})
+    def call(self, *request: Any) -> None:
+        with self._shell.undisplayed():
+            self._calls(self._channel, self._shell.user_ns).call(*request)
 
-    @contextmanager
-    def _standing_in(self, name: str, stated: Stated, caller: object) -> Iterator[None]:
-        """Answer calls of `name` with the judge's values, even through an alias or a default."""
-        original = self._names.get(name)
-        ask = self._asker(name, translator(original, stated))
-        with ExitStack() as undo:
-            undo.callback(self._names.__setitem__, name, original)
-            self._names[name] = ask
-            separate = original is not caller
-            if separate and isinstance(original, FunctionType) and not original.__closure__:
-                undo.callback(setattr, original, "__code__", original.__code__)
-                undo.callback(setattr, original, "__kwdefaults__", original.__kwdefaults__)
-                original.__code__, original.__kwdefaults__ = _relay.__code__, {"_ask": ask}
-            yield
+    def limit(self, limits: dict[str, int], rules: tuple[Any, ...] | None) -> None:
+        """Give up all that students' code must not have."""
+        for name, value in limits.items():
+            kind = getattr(resource, name)
+            ceiling = resource.getrlimit(kind)[1]
+            value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+            resource.setrlimit(kind, (value, value))
+        listeners = [confine.enter(self._channel.given[0], *rules)] if rules else []
+        socket.send_fds(self._channel.socket, [b"."], listeners)
+        for listener in listeners:
+            os.close(listener)
 
-    def _asker(self, name: str, translate: Translator) -> Callable[..., Any]:
-        known: dict[bytes, bytes] = {}
+    def settle(self) -> None:
+        """Get ready to be forked. Replies with the descriptors that a fork renews by itself."""
+        self._folder = Path.cwd()
+        gc.collect()
+        gc.freeze()  # or the collector would touch, and so copy, every page in each fork
+        self._reply([0, 1, 2, self._channel.socket.fileno(), *self._shell.descriptors()])
 
-        def ask(*args: Any, **kwargs: Any) -> Any:
-            value = encode(translate(args, kwargs))
-            key = dumps(value)
-            if key not in known:
-                self._send({"type": "asked", "name": name, "value": value})
-                known[key] = self._receive()
-            result, error = loads(known[key])
-            if error:
-                raise ValueError(error)
-            return result
+    def branch(self, reopened: list[tuple[int, str, int]]) -> None:
+        """Fork. The child leads a new process group, and serves the channel that was given."""
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        channel, *streams = given = self._channel.given
+        draws = random.getstate()
+        if os.fork():
+            for descriptor in given:
+                os.close(descriptor)
+            self._reply(None)
+            return
+        os.setsid()
+        random.setstate(draws)  # Python reseeds a fork
+        os.chdir(self._folder)  # it may have been made anew
+        self._channel.socket.close()
+        self._channel = Channel(channel)
+        for number, descriptor in enumerate(streams, 1):
+            os.dup2(descriptor, number)
+            os.close(descriptor)
+        for number, path, position in reopened:  # or forks would share a position in the file
+            os.dup2(descriptor := os.open(path, os.O_RDONLY), number, inheritable=False)
+            os.close(descriptor)
+            os.lseek(number, position, os.SEEK_SET)
+        self._shell.forked()
+        self._reply(os.getpid())
 
-        return ask
-
-    def _receive(self) -> Any:
-        (size,) = HEADER.unpack(self._reader.read(HEADER.size))
-        return loads(self._reader.read(size))
-
-    def _send(self, message: dict[str, Any]) -> None:
-        if os.getpid() != self._pid:  # a child of student code has fallen out of its cell
-            os._exit(0)
-        body = _to_json(message).encode()
-        self._channel.sendall(HEADER.pack(len(body)) + body)
-
-
-def _relay(*args: Any, _ask: Any = None, **kwargs: Any) -> Any:
-    return _ask(*args, **kwargs)
+    def _reply(self, value: Any) -> None:
+        self._channel.send({"type": "called", "value": value})

@@ -1,173 +1,111 @@
-"""The trusted side's handles on a template and on one of its forks."""
+"""The host's handle on one process of a sandbox."""
 
 import contextlib
 import os
 import pickle
 import select
-import shutil
+import signal
 import socket
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Mapping
-from multiprocessing.connection import Connection
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from graders.errors import ArbresError
-from graders.files import fill
 from graders.kit.trial import CRASH, TIMEOUT
-from graders.sandbox.host.warden import Warden
-from graders.sandbox.host.wire import Asked, Message, TooLong, WireError, take_message
-from graders.sandbox.policy import HEADER, Policy
-from graders.sandbox.scratch import empty
+from graders.limits import Limits
+from graders.sandbox.framing import HEADER
+from graders.sandbox.host import groups
+from graders.sandbox.host.meter import TICK, Meter, hold_more_than
+from graders.sandbox.host.refusals import Refusal
+from graders.sandbox.host.wire import (
+    Asked,
+    Called,
+    Message,
+    Stream,
+    TooLong,
+    WireError,
+    take_message,
+)
+from graders.sandbox.host.workspace import Workspace
+
+if TYPE_CHECKING:
+    from graders.sandbox.host.warden import Warden
 
 MEMORY = "MemoryError"
 
-_TICK = 0.02
-_IDLE_FACTOR = 2  # time spent asleep, as a multiple of the CPU limit
-_WALL_FACTOR = 60  # the backstop, which only an extremely loaded machine could reach
-
-# The whole environment of a sandbox. One thread and a fixed hash seed: same code, same grade.
-_ENVIRONMENT = {
-    "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
-    # dash gives up on a pipeline when a child's exit interrupts its wait for the warden.
-    "SHELL": shutil.which("bash", path=os.defpath) or "/bin/sh",
-    "LANG": "C.UTF-8",
-    "PYTHONHASHSEED": "0",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MB of the memory limit
-    "JOBLIB_MULTIPROCESSING": "0",
-    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-    "NBGRADER_EXECUTION": "autograde",
-}
-
-
-class UnavailableError(ArbresError):
-    """This machine cannot confine a process."""
-
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"The sandbox cannot start ({cause}). It needs Linux 5.13 or later with Landlock, "
-            "and libseccomp. To run students' code unconfined, pass --no-sandbox."
-        )
+Reopened = list[tuple[int, str, int]]
+"""Files open for reading: the descriptor, the path and the position."""
 
 
 class Death(Exception):
     """A fork has ended or must be ended; `cause` is TIMEOUT, CRASH or MEMORY."""
 
-    def __init__(self, cause: str) -> None:
-        self.cause = cause
+    def __init__(self, cause: str, detail: str = "") -> None:
+        self.cause, self.detail = cause, detail
 
 
-class Sandbox:
-    """A warm template, which runs one fork at a time. It starts warming up at once."""
+@dataclass(frozen=True)
+class Grounds:
+    """What the processes of a sandbox share."""
 
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
-        home = Path(tempfile.mkdtemp(prefix="arbres-")).resolve()
-        self.scratch = home / "scratch"
-        self._carrier, theirs = socket.socketpair()
-        self._control = Connection(os.dup(self._carrier.fileno()))
-        start = (
-            "import gc; gc.disable(); from graders.sandbox.guest import template; template.main()"
-        )
-        with theirs:
-            self._template = subprocess.Popen(
-                [sys.executable, "-P", "-c", start, str(theirs.fileno())],
-                cwd=home,
-                env=_ENVIRONMENT | {"HOME": str(home)},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
-        self._control.send(policy)
-        self._syscalls: dict[int, str] | None = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        with contextlib.suppress(OSError):
-            self._carrier.shutdown(socket.SHUT_RDWR)
-        self._control.close()
-        self._carrier.close()
-        self._template.wait()
-
-    def fork(self, files: Mapping[str, bytes]) -> "Fork":
-        """A new confined process, in a folder that holds only `files`."""
-        if self._syscalls is None:
-            if isinstance(ready := self._reply(), str):
-                raise UnavailableError(ready)
-            self._syscalls = ready
-        assert self._syscalls is not None
-        empty(self.scratch)
-        fill(self.scratch, files)
-        ours, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(self._carrier, [b"."], [theirs.fileno()])
-        pid = self._reply()
-        # No student code has run yet, so this first message can be believed.
-        confirmed, listeners, *_ = socket.recv_fds(ours, 1, 1)
-        warden = None
-        if listeners:
-            given = sum(1 for _ in self.scratch.rglob("*")) if files else 0
-            limits = self.policy.limits
-            warden = Warden(listeners[0], pid, self._syscalls, limits, self.scratch, given)
-        fork = Fork(self, pid, ours, warden)
-        if not confirmed:
-            fork.kill()
-            raise UnavailableError("the kernel refused to confine a process")
-        return fork
-
-    def end_fork(self) -> None:
-        with contextlib.suppress(ConnectionError):  # waiting for the reply says what happened
-            self._control.send(None)
-        self._reply()
-
-    def _reply(self) -> Any:
-        try:
-            return self._control.recv()
-        except (EOFError, ConnectionError) as error:
-            raise ArbresError("The sandbox's template process died. Run this again.") from error
+    limits: Limits
+    workspace: Workspace
+    ipc: Path
+    groups: groups.Groups
+    refusals: list[Refusal]
 
 
 class Fork:
-    """One confined process. Every wait on it is bounded by the current allowance."""
+    """Every wait on it is bounded by the current allowance."""
 
-    def __init__(
-        self, sandbox: Sandbox, pid: int, channel: socket.socket, warden: Warden | None
-    ) -> None:
-        self._sandbox, self._pid, self._channel, self._warden = sandbox, pid, channel, warden
+    def __init__(self, grounds: Grounds, channel: socket.socket, pipes: list[int]) -> None:
+        self.pid = 0
+        self.warden: Warden | None = None
+        self.given_memory = 0
+        """What it has from the zygote, in bytes."""
+        self._grounds, self._channel = grounds, channel
+        self._pipes = dict(zip(pipes, (bytearray(), bytearray()), strict=False))
         self._received = bytearray()
         self._unsent = b""
+        self._weighed = time.monotonic()
         channel.setblocking(False)
         self._poll = select.poll()
-        self._poll.register(channel, select.POLLIN)
+        for descriptor in (channel.fileno(), *pipes):
+            self._poll.register(descriptor, select.POLLIN)
+        self.allow(0, 0)
+
+    def watch(self, warden: "Warden | None") -> None:
+        self.warden = warden
         if warden:
             self._poll.register(warden.listener, select.POLLIN)
-        self.allow(0, 0)
 
     def allow(self, seconds: float, room: int) -> None:
         """Start a new allowance: CPU time, and the bytes of all the results together."""
-        self._seconds, self._room = seconds, room
-        self._warden_cpu = 0.0
-        self._started = self._ticked = time.monotonic()
-        self._cpu_at_start: float | None = None
-        self._idle = 0.0
+        self.meter, self._room = Meter(seconds, self.processes), room
 
-    def send(self, request: object) -> None:
-        body = pickle.dumps(request)
+    @property
+    def _alone(self) -> bool:
+        return self.warden is not None and not self.warden.spawned
+
+    def processes(self) -> list[psutil.Process]:
+        return groups.members(self.pid, self._alone) if self.pid else []
+
+    def is_single(self) -> bool:
+        """Whether it has no other thread, and no child."""
+        alive = [process for process in self.processes() if not groups.has_ended(process)]
+        return [(process.pid, process.num_threads()) for process in alive] == [(self.pid, 1)]
+
+    def send(self, request: object, descriptors: list[int] | None = None) -> None:
+        body = pickle.dumps(request, 5)
         self._unsent += HEADER.pack(len(body)) + body
+        if descriptors:
+            try:
+                sent = socket.send_fds(self._channel, [self._unsent], descriptors)
+            except OSError as error:
+                raise Death(CRASH) from error
+            self._unsent = self._unsent[sent:]
 
     def receive(self) -> Message:
         """The next message. Raises Death if there will be none in time."""
@@ -185,13 +123,86 @@ class Fork:
             self._room -= waiting - len(self._received)
         return message
 
+    def reply(self, seconds: float) -> Any:
+        """The answer to a request that runs no cell."""
+        self.allow(seconds, 2**16)
+        if not isinstance(message := self.receive(), Called):
+            raise Death(CRASH)
+        if message.error:
+            raise Death(CRASH, message.error)
+        return message.value
+
+    def descriptors(self) -> list[int] | None:
+        """Those that answer a `limit` request; None if it failed."""
+        self._channel.setblocking(True)
+        self._channel.sendall(self._unsent)
+        confirmed, given, *_ = socket.recv_fds(self._channel, 1, 1)
+        self._channel.setblocking(False)
+        self._unsent = b""
+        return given if confirmed else None
+
+    def written(self) -> list[Stream]:
+        """What has been written straight to descriptors 1 and 2 since this was last asked."""
+        for descriptor, _ in self._poll.poll(0):
+            if descriptor in self._pipes:
+                self._drain(descriptor)
+        texts = [data.decode(errors="replace") for data in self._pipes.values()]
+        for data in self._pipes.values():
+            data.clear()
+        return [s for s in (Stream("stdout", texts[0]), Stream("stderr", texts[1])) if s.text]
+
+    def branch(self, reopened: Reopened, seconds: float) -> "Fork":
+        """A copy of this process, which leads a group of its own."""
+        ours, theirs = socket.socketpair()
+        (out, out_end), (err, err_end) = os.pipe(), os.pipe()
+        child = Fork(self._grounds, ours, [out, err])
+        child.given_memory = self.given_memory
+        child.watch(self.warden)
+        if self.warden:
+            self.warden.expect_branch(self.pid)
+        else:
+            self._grounds.workspace.disturb()  # nobody will see what it does
+        try:
+            try:
+                self.send(("branch", reopened), [theirs.fileno(), out_end, err_end])
+            finally:
+                theirs.close()
+                os.close(out_end)
+                os.close(err_end)
+            self.reply(seconds)
+            said = child.reply(seconds)
+            pid = self.warden.group if self.warden else said
+            if pid == self.pid or not isinstance(pid, int) or not groups.is_in(pid, pid):
+                raise Death(CRASH)
+        except Death:
+            child.pid = self.warden.group if self.warden and self.warden.group != self.pid else 0
+            child.kill()
+            raise
+        child.pid = pid
+        self._grounds.groups.add(pid)
+        return child
+
+    def signal(self, number: signal.Signals) -> None:
+        groups.send(self.pid, number)
+
     def kill(self) -> None:
         try:
-            self._sandbox.end_fork()
+            if self.pid:
+                watched = self.warden is not None and self.warden.group == self.pid
+                self._grounds.groups.kill(self.pid, watched and self._alone)
         finally:
-            self._channel.close()
-            if self._warden:
-                os.close(self._warden.listener)
+            self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+        while self._pipes:
+            os.close(self._pipes.popitem()[0])
+
+    def _drain(self, pipe: int) -> None:
+        kept = self._pipes[pipe]
+        if not (data := os.read(pipe, 2**16)):
+            self._poll.unregister(pipe)
+        kept += data[: max(1024 * self._grounds.limits.output_kb - len(kept), 0)]
 
     def _exchange(self) -> None:
         if self._unsent:
@@ -199,52 +210,42 @@ class Fork:
                 self._unsent = self._unsent[self._channel.send(self._unsent) :]
             wanted = select.POLLIN | (select.POLLOUT if self._unsent else 0)
             self._poll.modify(self._channel, wanted)
-        for descriptor, events in self._poll.poll(_TICK * 1000):
-            if self._warden and descriptor == self._warden.listener:
-                if events & select.POLLIN:
-                    before = time.thread_time()
-                    self._warden.answer()
-                    self._warden_cpu += time.thread_time() - before
-            elif events != select.POLLOUT:
-                if not (data := self._channel.recv(2**16)):
-                    raise Death(CRASH)
-                # In the middle of a message, the fork cannot be waiting for the judge.
-                self._check_time(asleep_counts=bool(self._received))
-                self._received += data
-                return
-        self._check_time(asleep_counts=True)
+        for descriptor, events in self._poll.poll(TICK * 1000):
+            if descriptor == self._channel.fileno():
+                if events != select.POLLOUT:
+                    if not (data := self._channel.recv(2**16)):
+                        raise Death(CRASH)
+                    # In the middle of a message, the fork cannot be waiting for the judge.
+                    self._received += data
+                    self._check(asleep_counts=len(self._received) > len(data))
+                    return
+                continue
+            before = time.thread_time()
+            if descriptor in self._pipes:
+                self._drain(descriptor)
+            elif self.warden and events & select.POLLIN:
+                self.warden.answer()
+            self.meter.cpu += time.thread_time() - before
+        self._check(asleep_counts=True)
 
-    def _check_time(self, asleep_counts: bool) -> None:
-        """Charge CPU time and sleep, but not the wait for a busy processor or for the judge."""
-        now = time.monotonic()
-        if now - self._ticked < _TICK:
+    def _check(self, asleep_counts: bool) -> None:
+        if (processes := self.meter.tick(asleep_counts)) is None:
             return
-        process = psutil.Process(self._pid)
-        cpu = sum(process.cpu_times()[:4])
-        if self._cpu_at_start is None:  # measured late, so that quick requests cost no look-up
-            self._cpu_at_start = cpu
-        status = process.status()
-        if status == psutil.STATUS_ZOMBIE and asleep_counts and not self._poll_channel():
+        gone = self.pid and all(groups.has_ended(p) for p in processes if p.pid == self.pid)
+        if gone and asleep_counts and self._channel.fileno() not in dict(self._poll.poll(0)):
             raise Death(CRASH)  # its children keep the channel open
-        if asleep_counts and status not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
-            self._idle += min(now - self._ticked, 2 * _TICK)
-        self._ticked = now
-        if (
-            cpu - self._cpu_at_start + self._warden_cpu > self._seconds
-            or self._idle > _IDLE_FACTOR * self._seconds
-            or now - self._started > _WALL_FACTOR * self._seconds
-        ):
+        grounds = self._grounds
+        most = self.given_memory + grounds.limits.memory_mb * 2**20
+        if len(processes) > 1 and hold_more_than(processes, most):
+            grounds.refusals.append(Refusal("memory_mb"))
+            raise Death(MEMORY)
+        if grounds.workspace.disturbed and (now := time.monotonic()) > self._weighed:
+            full = grounds.workspace.added(grounds.ipc)[1] > grounds.limits.disk_mb * 2**20
+            self._weighed = now + 0.1 + 20 * (time.monotonic() - now)
+            if full:
+                grounds.refusals.append(Refusal("disk_mb"))
+                raise Death(CRASH)
+        if self.meter.used > self.meter.seconds:
+            if len(processes) > 1 and self.meter.elapsed < self.meter.seconds:
+                grounds.refusals.append(Refusal("cell_seconds"))  # a kernel's limit is wall time
             raise Death(TIMEOUT)
-
-    def _poll_channel(self) -> bool:
-        return any(descriptor == self._channel.fileno() for descriptor, _ in self._poll.poll(0))
-
-
-def can_confine() -> bool:
-    """Whether this machine can run a confined fork."""
-    with Sandbox(Policy()) as sandbox:
-        try:
-            sandbox.fork({}).kill()
-        except UnavailableError:
-            return False
-    return True

@@ -1,21 +1,29 @@
 """One notebook in the sandbox. A death is local: the next request starts from a replay."""
 
-import inspect
-import pickle
-import time
-from collections.abc import Callable, Mapping, Sequence
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
-from graders.kit.messages import Words
-from graders.kit.trial import CRASH, TIMEOUT, Args, Outcome
-from graders.sandbox.host.process import MEMORY, Death, Fork, Sandbox
-from graders.sandbox.host.wire import Asked, Called, Error, Output, Ran
+from graders.errors import ArbresError
+from graders.files import Files
+from graders.kit.trial import CRASH, TIMEOUT
+from graders.sandbox.host import snapshot
+from graders.sandbox.host.kernels import NATIVE
+from graders.sandbox.host.process import MEMORY, Death, Fork
+from graders.sandbox.host.refusals import Refusal, refusal_in
+from graders.sandbox.host.sandbox import Sandbox
+from graders.sandbox.host.snapshot import Snapshot
+from graders.sandbox.host.wire import Error, Output, Ran, Rich
 
-StandIns = Mapping[str, Callable[..., Any]]
+_WORTH_A_CHECKPOINT = 0.1  # seconds of replay
+_CHECKPOINT_BYTES = 256 * 2**20
+_GRACE = 1  # seconds, at most, for an interrupted cell to end
 
-_BRIEF = 0.05  # the share of an exercise's time that a single small call gets
-_RESULT_BYTES = 4 * 2**20  # for all the values that one request returns
+
+class OverBudget(Exception):
+    """The notebook has used all of `notebook_seconds`."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +38,35 @@ class CellRun:
         return next((output for output in self.outputs if isinstance(output, Error)), None)
 
 
+@dataclass(frozen=True)
+class Start:
+    """A notebook after its first cells."""
+
+    snapshot: Snapshot
+    cells: int
+    files: Files = field(default_factory=dict)
+    """Those to add to the snapshot's."""
+
+
 @dataclass
 class Session:
-    """The cells run so far, and a fork that has run some of them."""
+    """The cells run so far, and a fork that has run some of them.
+
+    A slow replay ends in a checkpoint, so that no cell is replayed again and again.
+    """
 
     sandbox: Sandbox
-    files: Mapping[str, bytes]
+    files: Files
+    """By their place in the workspace."""
     cells: list[str] = field(default_factory=list)
+    kernel: str = NATIVE
+    start: Start | None = None
+    spent: float = 0.0
     _fork: Fork | None = None
+    _checkpoint: Start | None = None
     _replayed: int = 0
+    _forks: int = 0
+    _can_park: bool = True
     _fatal: set[int] = field(default_factory=set)
 
     def __enter__(self) -> Self:
@@ -46,6 +74,11 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.discard()
+        self._drop_checkpoint()
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        return self.sandbox.grounds.refusals
 
     def discard(self) -> None:
         """Kill the fork, if there is one."""
@@ -54,110 +87,121 @@ class Session:
         self._fork, self._replayed = None, 0
 
     def run(self, source: str) -> CellRun:
-        """Run one more cell. If it is fatal, the session goes on as if it had never run."""
-        result = self._run(self.fork_after(len(self.cells)), source)
+        """Run one more cell. One that does not end is left out of any replay."""
+        fork = self.fork_after(len(self.cells))
+        result = self._run(fork, ("run", source, 1024 * self.sandbox.policy.limits.output_kb))
         if result.death is None:
             self.cells.append(source)
             self._replayed += 1
         return result
 
-    def state(self, cells: int | None = None) -> "State":
-        """The notebook as it stands after its first `cells` cells; by default, after all."""
-        return State(self, len(self.cells) if cells is None else cells)
+    def park(self, most_bytes: int) -> Snapshot | None:
+        """Give up the fork as a snapshot, if it can be one."""
+        taken = snapshot.take(self._fork, self.sandbox.grounds, most_bytes) if self._fork else None
+        if taken:
+            self._fork = None
+        return taken
+
+    def left(self) -> Files | None:
+        """End the notebook, and return the files that it leaves; None if they are too large."""
+        self.fork_after(len(self.cells))
+        self.discard()
+        return self.sandbox.grounds.workspace.capture(self.sandbox.policy.limits.disk_mb * 2**20)
 
     def fork_after(self, count: int) -> Fork:
         """A live fork that has run exactly the first `count` cells."""
         if self._replayed > count:
             self.discard()
+        before = self.spent
         while self._fork is None or self._replayed < count:
-            self._fork = self._fork or self.sandbox.fork(self.files)
+            self._fork = self._fork or self._branch(count)
             if (index := self._replayed) < count:
                 self._replayed += 1
-                if index not in self._fatal and self._run(self._fork, self.cells[index]).death:
+                request = ("replay", self.cells[index])
+                if index not in self._fatal and self._run(self._fork, request).death:
                     self._fatal.add(index)
+        slow = self._forks > 1 and self._can_park and self.spent - before > _WORTH_A_CHECKPOINT
+        if slow and (taken := self.park(_CHECKPOINT_BYTES)):
+            self._drop_checkpoint()
+            self._checkpoint = Start(taken, count)
+            try:
+                self._fork = taken.fork({})
+            except Death:  # student code has run in it, so it may well fail
+                self._drop_checkpoint()
+                self._can_park = False
+                return self.fork_after(count)
         return self._fork
 
-    def _run(self, fork: Fork, source: str) -> CellRun:
-        limits = self.sandbox.policy.limits
-        # Escaped as JSON, a character can take twelve bytes.
-        fork.allow(limits.cell_seconds, 2**20 + 12 * 1024 * limits.output_kb)
-        fork.send(("run", source))
+    def _branch(self, count: int) -> Fork:
+        self._forks += 1
+        if self._checkpoint and self._checkpoint.cells <= count:
+            try:
+                self._replayed = self._checkpoint.cells
+                return self._checkpoint.snapshot.fork({})
+            except Death:
+                self._drop_checkpoint()
+        start = self.start or Start(self.sandbox.blank(self.kernel), 0, self.files)
+        self._replayed = start.cells
         try:
-            if not isinstance(message := fork.receive(), Ran):
-                raise Death(CRASH)
-            result = CellRun(message.outputs)
+            return start.snapshot.fork(start.files)
+        except Death as death:
+            raise ArbresError("The sandbox's template process died. Run this again.") from death
+
+    def _drop_checkpoint(self) -> None:
+        if self._checkpoint:
+            self._checkpoint.snapshot.process.kill()
+        self._checkpoint = None
+
+    @contextmanager
+    def charged(self, fork: Fork, seconds: float, room: int) -> Iterator[None]:
+        """An allowance for one request, out of the notebook's budget."""
+        budget = self.sandbox.policy.limits.notebook_seconds
+        fork.allow(min(seconds, budget - self.spent), room)
+        try:
+            yield
+        finally:
+            self.spent += fork.meter.used
+            if self.spent >= budget:
+                raise OverBudget
+
+    def note(self, error: str, message: str) -> None:
+        if (refusal := refusal_in(error, message)) and refusal not in self.refusals:
+            self.refusals.append(refusal)
+
+    def _run(self, fork: Fork, request: object) -> CellRun:
+        seconds = self.sandbox.policy.limits.cell_seconds
+        fork.send(request)
+        try:
+            result = self._ended(fork, seconds)
+            for error in (output for output in result.outputs if isinstance(output, Error)):
+                self.note(error.name, error.message)
             if result.error and result.error.name == MEMORY:
                 raise Death(MEMORY)  # what it allocated would starve later cells
         except Death as death:
-            self.discard()
+            if death.cause != TIMEOUT or not self._interrupted(fork, min(seconds, _GRACE)):
+                self.discard()
             return CellRun(death=death.cause)
         return result
 
-
-@dataclass(frozen=True)
-class State:
-    """The names that a notebook has defined at some point, as the judge may probe them."""
-
-    session: Session
-    cells: int
-
-    def reset(self) -> None:
-        """Forget all earlier calls."""
-        self.session.discard()
-
-    def read(self, name: str) -> Outcome:
-        """The value of a variable."""
-        return self._request(("read", name), 1, {}, brief=False)[0]
-
-    def call(
-        self, name: str, calls: Sequence[Args], stand_ins: StandIns, brief: bool = False
-    ) -> list[Outcome]:
-        """The outcome of each call, up to the first fatal one. All share one time limit."""
-        stated = {needed: _parameters(function) for needed, function in stand_ins.items()}
-        request = ("call", name, [pickle.dumps(args) for args in calls], stated)
-        return self._request(request, len(calls), stand_ins, brief)
-
-    def _request(
-        self, request: object, count: int, stand_ins: StandIns, brief: bool
-    ) -> list[Outcome]:
-        limits = self.session.sandbox.policy.limits
-        seconds = limits.exercise_seconds * (_BRIEF if brief else 1)
-        fork = self.session.fork_after(self.cells)
-        fork.allow(seconds, _RESULT_BYTES)
-        fork.send(request)
-        outcomes: list[Outcome] = []
-        asked, deadline = 0, time.thread_time() + 4 * seconds  # bounds the judge's own work
+    def _interrupted(self, fork: Fork, seconds: float) -> bool:
+        """Whether it stops when asked, as nbgrader asks a kernel, and leaves nothing running."""
+        fork.signal(signal.SIGINT)
         try:
-            while len(outcomes) < count:
-                match fork.receive():
-                    case Called(error=error) if error == MEMORY:
-                        raise Death(MEMORY)
-                    case Called(value, error, message, printed, mutated):
-                        error = None if error is None else error[:80] or CRASH
-                        outcomes.append(Outcome(value, error, message[:200], printed, mutated))
-                    case Asked(name, (tuple(args), dict(kwargs))) if name in stand_ins:
-                        asked += 1
-                        if asked > limits.stand_in_calls or time.thread_time() > deadline:
-                            raise Death(TIMEOUT)
-                        fork.send(self._answer(name, stand_ins[name], args, kwargs))
-                    case _:
-                        raise Death(CRASH)
-        except Death as death:
-            self.session.discard()
-            outcomes.append(Outcome(error=death.cause))
-        return outcomes
+            self._ended(fork, seconds)
+        except Death:
+            return False
+        return fork.is_single()
 
-    def _answer(
-        self, name: str, stand_in: Callable[..., Any], args: Args, kwargs: dict[Any, Any]
-    ) -> bytes:
-        try:
-            return pickle.dumps((stand_in(*args, **kwargs), None))
-        except Exception:  # the arguments are the student's, and the reference's words stay here
-            words = Words(self.session.sandbox.policy.language)
-            return pickle.dumps((None, words("run.outside-statement", name=name)))
-
-
-def _parameters(function: Callable[..., Any]) -> dict[str, bool]:
-    """Whether each is required, by name."""
-    parameters = inspect.signature(function).parameters
-    return {name: parameter.default is parameter.empty for name, parameter in parameters.items()}
+    def _ended(self, fork: Fork, seconds: float) -> CellRun:
+        # Escaped as JSON, a character can take twelve bytes.
+        with self.charged(fork, seconds, 2**20 + 12 * 1024 * self.sandbox.policy.limits.output_kb):
+            if not isinstance(message := fork.receive(), Ran):
+                raise Death(CRASH)
+        outputs = message.outputs
+        ends = (
+            i
+            for i, o in enumerate(outputs)
+            if isinstance(o, Error) or (isinstance(o, Rich) and o.result)
+        )
+        at = next(ends, len(outputs))
+        return CellRun([*outputs[:at], *fork.written(), *outputs[at:]])

@@ -1,73 +1,186 @@
-"""Answers the system calls that a filter cannot decide alone: new tasks, new files and signals."""
+"""Answers the system calls that a filter cannot decide alone, and notes what is refused."""
 
 import contextlib
-import ctypes
 import errno
-import fcntl
 import os
+import re
+import socket
 import struct
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-from graders.sandbox.policy import Limits
+from graders.limits import Limits
+from graders.sandbox.host.caller import PATHS, Call
+from graders.sandbox.host.groups import is_in, members
+from graders.sandbox.host.private_ipc import PrivateIpc
+from graders.sandbox.host.refusals import Foresight, Refusal
+from graders.sandbox.host.workspace import Workspace
 
-_RECEIVE, _SEND, _CONTINUE = 0xC0502100, 0xC0182101, 1
-_NOTICE = struct.Struct("QIIiIQ6Q")
 _NEW_NAMESPACES = 0x7E020000  # in a user namespace, a child would have capabilities again
+_OWN_FIGURES = re.compile(r"/proc/(self|\d+)/(cmdline|maps|smaps|smaps_rollup|stat|statm|status)")
+_CREATING = ("mkdir", "mknod", "symlink", "link")
+_NOW, _OMIT, _NO_FOLLOW = 2**30 - 1, 2**30 - 2, 0x100
+_MOST_REFUSALS = 200
 
 
-@dataclass(frozen=True)
+@dataclass
 class Warden:
-    """Decides on register values only, which the caller cannot change while it waits."""
+    """One for a confined process and all its forks, of which one group runs at a time."""
 
     listener: int
-    group: int
     syscalls: dict[int, str]
     limits: Limits
-    scratch: Path
-    given_files: int
+    workspace: Workspace
+    ipc: PrivateIpc
+    foresight: Foresight
+    refusals: list[Refusal]
+    group: int
+    spawned: bool = False
+    """Whether the group has started a process or a thread."""
+    _due: tuple[str, ...] = ()
+    _files: int = 0
+    """No fewer than the new files. They are counted only when this reaches the limit."""
+
+    def expect_branch(self, parent: int) -> None:
+        """Let `parent` fork once. Whatever then starts a session is the group to watch."""
+        self.group, self.spawned, self._files, self._due = parent, False, 0, ("clone", "setsid")
+        self.ipc.clear()
 
     def answer(self) -> None:
-        """Let one waiting call go on, or make it fail."""
-        notice = bytearray(_NOTICE.size)
-        with contextlib.suppress(FileNotFoundError):  # the caller died or was interrupted
-            fcntl.ioctl(self.listener, _RECEIVE, notice)
-            identifier, _, _, number, _, _, *arguments = _NOTICE.unpack(notice)
-            error = self._objection(self.syscalls[number], arguments)
-            reply = struct.pack("QqiI", identifier, 0, -error, 0 if error else _CONTINUE)
-            fcntl.ioctl(self.listener, _SEND, reply)
-
-    def _objection(self, call: str, arguments: list[int]) -> int:
-        if call == "clone" and arguments[0] & _NEW_NAMESPACES:
-            return errno.EPERM
-        if call in ("clone", "fork", "vfork"):
-            return errno.EAGAIN if self._tasks() >= self.limits.processes else 0
-        if call in ("kill", "tgkill"):
-            target = ctypes.c_int(arguments[0]).value
-            return 0 if target in (0, -self.group) or self._inside(target) else errno.EPERM
-        # Before Linux 6.2, Landlock lets a file opened for reading be truncated.
-        flags = arguments[2] if call == "openat" else 0
-        if flags & os.O_TRUNC and flags & os.O_ACCMODE not in (os.O_WRONLY, os.O_RDWR):
-            return errno.EACCES
-        return errno.EDQUOT if self._files_exhausted() else 0
-
-    def _inside(self, pid: int) -> bool:
+        """Let one waiting call go on, make it fail, or carry it out."""
         try:
-            return pid > 0 and os.getpgid(pid) == self.group
-        except OSError:
-            return False
+            call = Call.receive(self.listener, self.syscalls)
+        except FileNotFoundError:  # the caller died or was interrupted
+            return
+        try:
+            call.reply(self._on_path(call) if call.name in PATHS else self._on_other(call))
+        except OSError as error:
+            call.reply(error=error.errno or errno.EINVAL)
+        except (ValueError, OverflowError):  # of a path or a date that the system cannot hold
+            call.reply(error=errno.EINVAL)
+
+    def _note(self, refusal: Refusal) -> None:
+        if len(self.refusals) < _MOST_REFUSALS and refusal not in self.refusals:
+            self.refusals.append(refusal)
+
+    def _refused(self, error: int, kind: str, subject: str = "") -> OSError:
+        self._note(Refusal(kind, subject))
+        return OSError(error, "")
+
+    def _on_other(self, call: Call) -> int | None:
+        if call.name == "clone" and call.arguments[0] & _NEW_NAMESPACES:
+            raise OSError(errno.EPERM, "")
+        if self._due[:1] == (call.name,):
+            self._due = self._due[1:]
+            self.group = call.pid if call.name == "setsid" else self.group
+        elif call.name in ("clone", "fork", "vfork"):
+            self.spawned = True
+            if self._tasks() >= self.limits.processes:
+                raise self._refused(errno.EAGAIN, "processes")
+        elif call.name in ("kill", "tgkill"):
+            if call.integer(0) not in (0, -self.group) and not is_in(self.group, call.integer(0)):
+                raise OSError(
+                    errno.EPERM if psutil.pid_exists(abs(call.integer(0))) else errno.ESRCH, ""
+                )
+        elif call.name in ("bind", "connect"):
+            return self._join(call)
+        elif call.name != "socket":  # the process group is how everything gets killed
+            raise self._refused(errno.ENOSYS, "call", call.name)
+        elif call.arguments[0] == socket.AF_INET:  # mere imports try other families
+            raise self._refused(errno.EPERM, "network")
+        else:
+            raise OSError(errno.EPERM, "")
+        return None
 
     def _tasks(self) -> int:
         count = 0
-        for pid in filter(self._inside, psutil.pids()):
+        for process in members(self.group):
             with contextlib.suppress(psutil.Error):
-                count += psutil.Process(pid).num_threads()
+                count += process.num_threads()
         return count
 
-    def _files_exhausted(self) -> bool:
-        unreadable: list[OSError] = []
-        found = os.walk(self.scratch, onerror=unreadable.append)
-        count = sum(len(folders) + len(files) for _, folders, files in found)
-        return bool(unreadable) or count >= self.given_files + self.limits.files
+    def _join(self, call: Call) -> int:
+        if call.name == "bind":
+            self._make_room()
+        address = self.ipc.join(call)
+        if call.name == "bind" and address.startswith("/"):  # its owner expects to find a file
+            self.workspace.disturb()
+            with self._inside(str(Path(address).parent)) as folder:
+                os.mknod(folder / Path(address).name)
+        return 0
+
+    def _on_path(self, call: Call) -> int | None:
+        path = call.path()
+        flags = call.arguments[2] if call.name == "openat" else os.O_WRONLY
+        # Before Linux 6.2, Landlock lets a file opened for reading be truncated.
+        if flags & os.O_TRUNC and flags & os.O_ACCMODE not in (os.O_WRONLY, os.O_RDWR):
+            raise OSError(errno.EACCES, "")
+        if flags & os.O_TMPFILE == os.O_TMPFILE:  # it could not be counted; `tempfile` does without
+            raise OSError(errno.ENOTSUP, "")
+        place = self.ipc.place_of(path)
+        if writes := bool(flags & (os.O_ACCMODE | os.O_CREAT)):
+            unseen = flags & os.O_RDWR and not flags & (os.O_TRUNC | os.O_EXCL)
+            self.workspace.disturb(unseen=bool(unseen))
+        if flags & os.O_CREAT or call.name.startswith(_CREATING):
+            if not os.path.lexists(place or path):
+                self._make_room()
+            elif call.name != "openat":
+                return None  # it fails by itself, as a kernel's would
+        if place:
+            return self.ipc.act(call, place)
+        if call.name in ("chmod", "fchmod", "fchmodat", "utimensat"):
+            return self._set_metadata(call, path)
+        if not writes and (own := _OWN_FIGURES.fullmatch(path)):
+            pid = call.pid if own[1] == "self" else int(own[1])
+            if pid < 2**31 and is_in(self.group, pid):
+                return call.give(os.open(f"/proc/{pid}/{own[2]}", os.O_RDONLY))
+        if not flags & os.O_PATH and (refusal := self.foresight.refusal(path, writes)):
+            self._note(refusal)
+        return None
+
+    def _make_room(self) -> None:
+        if self._files >= self.limits.files:
+            self._files = self.workspace.added(self.ipc.folder)[0]
+        if self._files >= self.limits.files:
+            raise self._refused(errno.EDQUOT, "files")
+        self._files += 1
+
+    @contextlib.contextmanager
+    def _inside(self, path: str) -> Iterator[Path]:
+        """A name that stays on the very file at `path`, which must be in the workspace."""
+        descriptor = os.open(path, os.O_PATH)
+        try:
+            pinned = Path(f"/proc/self/fd/{descriptor}")
+            if not (real := pinned.readlink()).is_relative_to(self.workspace.root):
+                raise self._refused(errno.EPERM, "write", str(real))
+            yield pinned
+        finally:
+            os.close(descriptor)
+
+    def _set_metadata(self, call: Call, path: str) -> int:
+        """Landlock does not cover modes and dates."""
+        if call.name == "utimensat" and call.arguments[3] & _NO_FOLLOW and Path(path).is_symlink():
+            return 0
+        if not path:
+            raise self._refused(errno.ENOSYS, "call", call.name)
+        with self._inside(path.replace("/proc/self/", f"/proc/{call.pid}/", 1)) as file:
+            if call.name != "utimensat":
+                file.chmod(call.arguments[2 if call.name == "fchmodat" else 1] & 0o777)
+            elif len(times := call.memory(2, 32)) < 32:
+                os.utime(file)
+            else:
+                before = file.stat()
+                read, written = (
+                    {_NOW: time.time_ns(), _OMIT: old}.get(part, whole * 10**9 + part)
+                    for (whole, part), old in zip(
+                        struct.iter_unpack("qq", times),
+                        (before.st_atime_ns, before.st_mtime_ns),
+                        strict=True,
+                    )
+                )
+                os.utime(file, ns=(read, written))
+        return 0

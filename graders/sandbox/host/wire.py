@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from graders.kit.plain import decode
-from graders.sandbox.policy import HEADER
+from graders.sandbox.framing import HEADER
 
 _MAX_KEYS = 2000  # keys chosen to collide make a dict quadratic to build
 

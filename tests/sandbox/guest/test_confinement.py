@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -95,6 +96,8 @@ def test_nothing_outside_can_be_changed(own, jailed, free):
         f"open({str(theirs.parent / 'neuf')!r}, 'w').close()",
         f"os.mkdir({str(theirs.parent / 'dossier')!r})",
         f"os.utime({str(theirs)!r})",
+        f"os.symlink({str(theirs)!r}, 'lien'); os.chmod('lien', 0o644)",
+        f"os.truncate({str(theirs)!r}, 5)",
         f"os.open({str(theirs)!r}, os.O_RDONLY | os.O_TRUNC)",
         f"os.remove({str(theirs)!r})",
     )
@@ -116,7 +119,26 @@ def test_no_socket_can_be_opened(jailed, free, tmp_path):
         )
 
 
+def test_shared_memory_and_abstract_sockets_outside_are_out_of_reach(jailed, free):
+    name = f"arbres-test-{os.getpid()}"
+    segment = Path("/dev/shm", name)
+    segment.write_text("outside")
+    try:
+        cell = f"print(open({str(segment)!r}).read())"
+        assert said(jailed, cell) + said(free, cell) == ["FileNotFoundError", "outside"]
+        said(jailed, f"open({str(segment)!r}, 'w').write('inside')")
+        assert segment.read_text() == "outside"
+        assert said(jailed, cell) == ["FileNotFoundError"]  # nor is it left to the next student
+    finally:
+        segment.unlink()
+    with socket.create_server(f"\0{name}", family=socket.AF_UNIX):
+        denied_only_when_confined(
+            jailed, free, f"socket.socket(socket.AF_UNIX).connect('\\0{name}')"
+        )
+
+
 def test_no_outside_process_can_be_signalled(jailed, free):
+    assert said(jailed, "import os; os.kill(os.getppid(), 9)") == [DENIED]
     with subprocess.Popen(["sleep", "60"], start_new_session=True) as other:
         try:
             attempts = (f"os.{call}({other.pid}, signal.SIGCONT)" for call in ("kill", "killpg"))
@@ -139,14 +161,14 @@ for number in range(1024):
         kinds.append(stat.filemode(os.fstat(number).st_mode)[0])
     except OSError:
         pass
-print(*kinds)"""
+print(*sorted(kinds))"""
     modules = "import sys; print(*(n for n, module in sys.modules.items() if module))"
     kinds, names, loaded = said(jailed, descriptors, "print(*os.environ)", modules)
-    assert kinds == "c c c s"  # the null device three times, and the channel
+    assert kinds == "c p p s s s"  # no input, two outputs, the channel, and the event loop's own
     assert "HOME" in names and "ARBRES_CANARY" not in names
     ours = {name for name in loaded.split() if name.startswith(("arbres_ref", "graders."))}
-    harmless = ("guest", "policy", "scratch")
-    harmless = ("graders.kit", "graders.files", *(f"graders.sandbox.{name}" for name in harmless))
+    harmless = ("guest", "framing", "scratch")
+    harmless = ("graders.kit", *(f"graders.sandbox.{name}" for name in harmless))
     assert {name for name in ours if not name.startswith(harmless)} == {"graders.sandbox"}
 
 
@@ -173,7 +195,7 @@ def test_nothing_of_one_student_reaches_the_next(jailed, mess):
 def test_grading_leaks_no_descriptor(jailed):
     notebook = with_cells("import os; os._exit(0)")
     jailed(notebook)
-    processes = psutil.Process(), psutil.Process(jailed.sandbox._template.pid)
+    processes = psutil.Process(), psutil.Process(jailed.sandbox.blank().process.pid)
     before = [process.num_fds() for process in processes]
     jailed(notebook)
     assert all(p.num_fds() <= count for p, count in zip(processes, before, strict=True))
@@ -182,19 +204,19 @@ def test_grading_leaks_no_descriptor(jailed):
 def test_nothing_is_left_when_the_trusted_process_is_killed():
     script = """
 import time
-from graders.sandbox.policy import Policy
-from graders.sandbox.host.process import Sandbox
+from graders.sandbox.host.policy import Policy
+from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import Session
-session = Session(Sandbox(Policy()), {})
+session = Session(Sandbox(Policy()), {"work/a": b""})
 session.run("import os, time\\nfor _ in range(3): os.fork() or time.sleep(100)")
-print(session.sandbox.scratch.parent, flush=True)
+print(session.sandbox.home, flush=True)
 session.run("time.sleep(100)")
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as trusted:
         home = trusted.stdout.readline().strip()
         family = psutil.Process(trusted.pid).children(recursive=True)
         trusted.send_signal(signal.SIGKILL)
-    assert len(family) == 5
+    assert len(family) == 6
     _, alive = psutil.wait_procs(family, timeout=20)
     assert [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
     assert home and not os.path.lexists(home)

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graders.kit.plain import Opaque, decode, encode
+from graders.sandbox.framing import HEADER
 from graders.sandbox.host.wire import Ran, WireError, take_message
-from graders.sandbox.policy import HEADER
 from tests.sandbox.notebooks import CHANNEL, lost, said, starting_with, with_cells
 
 WORDS = st.sampled_from(["tuple", "dict", "opaque", "type", "stream", "stdout", "\ud800"])

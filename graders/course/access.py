@@ -1,0 +1,50 @@
+"""Which paths students' code must never read, and which ones the course opens to it."""
+
+import os
+from pathlib import Path
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+
+_STEPS = ("source", "submitted", "autograded", "feedback", "solution")
+_OURS = (".arbres", ".git", "exercises", "reports")
+
+
+def private_paths(course: Course) -> list[Path]:
+    """The parts of the course that hold answers, grades or students' work, wherever they lie."""
+    paths = [course.root / getattr(course.directory, f"{step}_directory") for step in _STEPS]
+    paths += [course.root / name for name in _OURS]
+    paths.append(Path(course.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange")))
+    return [path.resolve() for path in (*paths, *filter(None, [course.gradebook_file]))]
+
+
+def readable_paths(course: Course) -> list[Path]:
+    """`c.Arbres.readable`, each as it is written: a link in it is not followed."""
+    listed = course.config.Arbres.get("readable", [])
+    if not isinstance(listed, (list, tuple)) or not all(isinstance(p, (str, Path)) for p in listed):
+        raise ArbresError('c.Arbres.readable is a list of paths, as in ["/srv/data"].')
+    paths = [Path(os.path.normpath(course.root / Path(entry).expanduser())) for entry in listed]
+    private = [*private_paths(course), Path(__file__).resolve().parents[1]]
+    for path in paths:
+        if not path.exists():
+            raise ArbresError(f"c.Arbres.readable names {path}, which does not exist.")
+        if (real := path.resolve()) == course.root or any(map(real.is_relative_to, private)):
+            raise ArbresError(
+                f"c.Arbres.readable names {path}, where answers, grades or students' work lie. "
+                "Give the data a folder of its own, and name that."
+            )
+    return paths
+
+
+def readable_state(course: Course) -> list[tuple[str, int, int]]:
+    """The name, size and date of each file that `c.Arbres.readable` opens."""
+    private = {*private_paths(course), course.root}
+    found, pending = [], [path.resolve() for path in readable_paths(course)]
+    while pending:
+        if (path := pending.pop()) in private or path.name == "__pycache__" or path.is_symlink():
+            continue
+        if not path.is_dir():
+            found.append((path.name, path.stat().st_size, path.stat().st_mtime_ns))
+        elif os.access(path, os.R_OK | os.X_OK):
+            pending += sorted(path.iterdir())
+    return found

@@ -1,0 +1,135 @@
+"""Grading the source before any copy: what fails the model would fail every right answer."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from graders.course.folder import Course
+from graders.files import write_atomically
+from graders.grading.assignment_plan import Plan
+from graders.grading.one_submission import Graded, grade_submission
+from graders.grading.run_notebook import notice_of
+from graders.kit.messages import Words
+from graders.notebook.model_answers import lacks_answer
+from graders.records.submitted_files import digest
+from graders.sandbox.host.refusals import Refusal
+from graders.sandbox.host.sandbox import Sandbox
+
+_DATA = "Put the file in the assignment's source/, or name its folder in c.Arbres.readable."
+_REMEDIES = {
+    "ModuleNotFoundError": "Install it for the kernel {kernel}, or choose the course's own with "
+    "c.Execute.kernel_name. A module outside the assignment needs c.Arbres.readable.",
+    "FileNotFoundError": _DATA,
+    "PermissionError": _DATA,
+    "TimeoutError": "Raise c.Limits.cell_seconds, or c.Execute.timeout if that is not set.",
+    "MemoryError": "Raise c.Limits.memory_mb.",
+}
+_STDERR = "stderr"
+_OTHER_REMEDIES = {
+    _STDERR: "That fails a test in nbgrader: silence it, or set c.IgnorePattern.",
+    "KeyError": "Mend the source. If that is an environment variable, set it in the kernelspec.",
+}
+
+
+class ModelOutcome(Struct, frozen=True):
+    problem: str = ""
+    """Why no copy should be graded."""
+    note: str = ""
+    harmless: list[Refusal] = []
+
+
+@dataclass(frozen=True)
+class _Trouble:
+    cell: str
+    name: str
+    message: str
+    excused: bool
+    """Whether it comes after an answer that the source does not give."""
+
+
+def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
+    graded = grade_submission(plan, sandbox, "model", plan.model, harmless=None)
+    if cause := graded.result.cause:
+        return ModelOutcome(f"The model answer cannot be graded: {cause.english}.")
+    unanswered, unproved = False, []
+    troubles: list[_Trouble] = []
+    for notebook, results in graded.result.notebooks.items():
+        for cell in json.loads(graded.files.get(f"{notebook}.ipynb", b"{}")).get("cells", ()):
+            if cell["cell_type"] != "code":
+                continue
+            labels = cell["metadata"].get("nbgrader", {})
+            name = labels.get("grade_id") or repr(cell["source"].strip().split("\n")[0][:40])
+            result = results.get(name)
+            if result and result.answer is not None:
+                unanswered |= result.untouched or lacks_answer(result.answer)
+            failed = result and result.answer is None and result.max_score and result.score == 0
+            troubles += _troubles(cell, name, bool(failed), unanswered)
+            if (
+                failed
+                and unanswered
+                and not any(t.name in _REMEDIES and not t.excused for t in troubles)
+            ):
+                unproved.append(name)
+            elif failed:
+                why = _why(graded, name, troubles, plan.kernels[notebook])
+                where = f"{name}, in {notebook}.ipynb"
+                return ModelOutcome(f"The model answer earns nothing from {where}. {why}")
+    note = f"The source has no model answer to check these tests with: {', '.join(unproved)}."
+    return ModelOutcome(note=note if unproved else "", harmless=graded.refusals)
+
+
+def _troubles(cell: dict[str, Any], name: str, failed: bool, excused: bool) -> Iterator[_Trouble]:
+    errors = [output for output in cell["outputs"] if "ename" in output]
+    for error in errors[:1]:
+        yield _Trouble(name, error["ename"], error["evalue"], excused)
+    said = [output["text"] for output in cell["outputs"] if output.get("name") == _STDERR]
+    if failed and said and not errors:
+        yield _Trouble(name, _STDERR, said[0], excused)
+
+
+def _why(graded: Graded, test: str, troubles: list[_Trouble], kernel: str) -> str:
+    told = [f"{notice_of(refusal).english}." for refusal in graded.refusals[:3]]
+    refused = " ".join(sentence[0].upper() + sentence[1:] for sentence in told)
+    verdict = graded.result.exercises.get(test.removeprefix("test_"))
+    if verdict and not troubles:
+        found = verdict.worded(Words("en")).counterexample
+        remedy = "Mend the model answer or the declaration, or raise c.Limits.exercise_seconds."
+        return " ".join(filter(None, [found.text[:400] if found else "", refused, remedy]))
+    if not troubles:
+        return refused or "The test gives 0 points."
+    # A lesson may show an error on purpose, so one that the setting explains comes first.
+    first = next((t for t in troubles if t.name in _REMEDIES), troubles[0])
+    remedy = (_REMEDIES | _OTHER_REMEDIES).get(first.name, "Mend the source, and release it again.")
+    shown = dict.fromkeys([first, *(t for t in troubles if t.cell == test)])
+    errors = (
+        f"In the cell {t.cell}, {t.name}: {' '.join(t.message.split())[:200]}." for t in shown
+    )
+    return " ".join(filter(None, [*errors, refused, remedy.format(kernel=kernel)]))
+
+
+class _Kept(Struct):
+    of: str
+    outcome: ModelOutcome
+
+
+class ModelCache:
+    """The last outcome that let grading go on, for as long as nothing that it rests on changes."""
+
+    def __init__(self, course: Course, plan: Plan) -> None:
+        self._path = course.private / "model" / f"{plan.assignment}.json"
+        self._key = f"{plan.digest} {digest(plan.model)}"
+
+    def read(self) -> ModelOutcome | None:
+        try:
+            kept = msgspec.json.decode(self._path.read_bytes(), type=_Kept)
+        except (FileNotFoundError, ValueError, msgspec.DecodeError):
+            return None
+        return kept.outcome if kept.of == self._key else None
+
+    def write(self, outcome: ModelOutcome) -> None:
+        if not outcome.problem:
+            write_atomically(self._path, msgspec.json.encode(_Kept(self._key, outcome)))

@@ -1,0 +1,45 @@
+"""Starting a notebook in the sandbox, after its opening cells if they need not be run again."""
+
+from collections.abc import Sequence
+
+from graders.files import Files
+from graders.grading.assignment_plan import Plan
+from graders.notebook.opening import opening_in
+from graders.records.submitted_files import RESERVED
+from graders.sandbox.host.openings import opened
+from graders.sandbox.host.sandbox import Sandbox
+from graders.sandbox.host.session import CellRun, Session, Start
+from graders.sandbox.host.workspace import with_folders
+
+
+def start_session(
+    plan: Plan,
+    sandbox: Sandbox,
+    notebook: str,
+    cells: Sequence[str],
+    added: Files,
+    left: Files | None = None,
+) -> tuple[Session, dict[int, CellRun]]:
+    """A session for `cells`, and the runs of those among them that it starts after, by index.
+
+    `added` goes beside the notebook, on top of what an earlier notebook `left` in the workspace.
+    """
+    kernel, opening = plan.kernels[notebook], plan.openings[notebook]
+    sandbox.blank(kernel)
+    pristine = {**sandbox.furniture, **sandbox.placed(plan.support)}
+    files = {**(left or pristine), **sandbox.placed(added)}
+    own = {name: content for name, content in files.items() if _is_own(name)}
+    places = opening_in(cells, opening)
+    if places and with_folders(files) == with_folders(pristine | own):
+        placeholder = sandbox.placed({f"{notebook}.ipynb": b""})
+        if shared := opened(sandbox, kernel, opening, pristine | placeholder):
+            start = Start(shared.snapshot, len(opening), own)
+            session = Session(sandbox, files, list(opening), kernel, start)
+            session.refusals.extend(shared.refusals)
+            return session, dict(zip(places, shared.runs, strict=True))
+    return Session(sandbox, files, kernel=kernel), {}
+
+
+def _is_own(name: str) -> bool:
+    """Every copy has these, and the opening cells do not read them."""
+    return name.endswith((".ipynb", *RESERVED))

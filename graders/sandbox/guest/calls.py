@@ -1,0 +1,70 @@
+"""Calling a student's functions for the judge. Like the kit, this needs Python 3.10."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pickle import dumps, loads  # only what the host sent is loaded
+from types import FunctionType
+from typing import Any
+
+from graders.kit.plain import encode
+from graders.kit.trial import MISSING, observe
+from graders.sandbox.guest.channel import Channel
+from graders.sandbox.guest.signatures import Stated, Translator, translator
+
+
+class Calls:
+    def __init__(self, channel: Channel, names: dict[str, Any]) -> None:
+        self._send, self._receive, self._names = channel.send, channel.receive, names
+
+    def read(self, name: str) -> None:
+        value = self._names.get(name)
+        seen = observe(lambda: sorted(value) if isinstance(value, set) else value, (), ())
+        self._send({"type": "called", **seen})
+
+    def call(self, name: str, calls: list[bytes], stand_ins: dict[str, Stated]) -> None:
+        function = self._names.get(name)
+        with ExitStack() as stack:
+            for dependency, stated in stand_ins.items():
+                stack.enter_context(self._standing_in(dependency, stated, function))
+            for args in calls:
+                if callable(function):
+                    self._send({"type": "called", **observe(function, loads(args), loads(args))})
+                else:
+                    self._send({"type": "called", "error": MISSING})
+
+    @contextmanager
+    def _standing_in(self, name: str, stated: Stated, caller: object) -> Iterator[None]:
+        """Answer calls of `name` with the judge's values, even through an alias or a default."""
+        original = self._names.get(name)
+        ask = self._asker(name, translator(original, stated))
+        with ExitStack() as undo:
+            undo.callback(self._names.__setitem__, name, original)
+            self._names[name] = ask
+            separate = original is not caller
+            if separate and isinstance(original, FunctionType) and not original.__closure__:
+                undo.callback(setattr, original, "__code__", original.__code__)
+                undo.callback(setattr, original, "__kwdefaults__", original.__kwdefaults__)
+                original.__code__, original.__kwdefaults__ = _relay.__code__, {"_ask": ask}
+            yield
+
+    def _asker(self, name: str, translate: Translator) -> Callable[..., Any]:
+        known: dict[bytes, bytes] = {}
+
+        def ask(*args: Any, **kwargs: Any) -> Any:
+            value = encode(translate(args, kwargs))
+            key = dumps(value)
+            if key not in known:
+                self._send({"type": "asked", "name": name, "value": value})
+                known[key] = self._receive()
+            result, error = loads(known[key])
+            if error:
+                raise ValueError(error)
+            return result
+
+        return ask
+
+
+def _relay(*args: Any, _ask: Any = None, **kwargs: Any) -> Any:
+    return _ask(*args, **kwargs)

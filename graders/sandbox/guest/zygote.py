@@ -1,0 +1,93 @@
+"""The first process of a sandbox. It imports once, and is forked for everything else.
+
+It runs no cell of the course and is not confined. When the host goes away, however abruptly, it
+kills all that is left and removes the sandbox's folder.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import io
+import os
+import random
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from graders.sandbox.guest.channel import Channel
+from graders.sandbox.guest.shell import ZMQInteractiveShell
+from graders.sandbox.guest.worker import Worker
+from graders.sandbox.scratch import GROUPS, empty
+
+_COMMON = ("collections", "fractions", "itertools", "math", "statistics")
+
+
+def _prepared(
+    channel: Channel, path: list[str], barred: list[str], preload: list[str], cut_mark: str
+) -> Worker:
+    calls: Any = None
+    if sys.version_info >= (3, 10):
+        from graders.sandbox.guest.calls import Calls as calls
+
+    sys.path[:] = [folder for folder in path if folder]
+    sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
+    sys.modules.update(dict.fromkeys(barred))  # type: ignore[arg-type]
+    shell = ZMQInteractiveShell.create(cut_mark)
+    for module in (*_COMMON, *preload):
+        # Libraries look for `get_ipython` among the builtins. If one fails, its cell will say so.
+        with contextlib.suppress(Exception), shell.builtin_trap:
+            importlib.import_module(module)
+    if "matplotlib.pyplot" in sys.modules:
+        _draw_once()
+    shell.run_cell("pass\npass")  # the first cell loads much that later ones reuse
+    shell.display_formatter.format(0)  # type: ignore[union-attr]
+    # Same code, same grade.
+    random.seed(0)
+    if "numpy" in sys.modules:
+        importlib.import_module("numpy.random").seed(0)
+    sys.path[:] = path
+    sys.dont_write_bytecode = True
+    os.umask(0o022)
+    tempfile.tempdir = None
+    gc.enable()  # it was off, to import faster
+    return Worker(channel, shell, calls)
+
+
+def _draw_once() -> None:
+    """The first picture loads much that later ones reuse."""
+    figure = importlib.import_module("matplotlib.figure").Figure()
+    figure.subplots().set_title("a")
+    figure.savefig(io.BytesIO(), format="png")
+
+
+def _clear_away(home: Path) -> None:
+    for group in (home / GROUPS).read_text().split():
+        with contextlib.suppress(OSError):
+            os.killpg(int(group), signal.SIGKILL)
+            time.sleep(0.05)  # it may be in the middle of a write
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    empty(home)
+    home.rmdir()
+
+
+def main() -> None:
+    pid, channel = os.getpid(), Channel(int(sys.argv[1]))
+    home = Path(sys.argv[3])
+    try:
+        _prepared(channel, *channel.receive()).serve()
+    except Exception as error:
+        channel.send({"type": "called", "error": f"{type(error).__name__}: {error}"})
+        channel.receive()  # the folder stays until the host has done with it
+    finally:
+        try:
+            if os.getpid() == pid:
+                _clear_away(home)
+        finally:
+            os._exit(0)

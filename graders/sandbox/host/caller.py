@@ -1,0 +1,91 @@
+"""A system call that waits for the warden. Its caller can change its memory at any time, so what
+is read there may serve to refuse or to act in its place, but never to let the call go on."""
+
+import contextlib
+import ctypes
+import fcntl
+import os
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+# Where a call has the folder that its path starts from, and the path, among its arguments.
+PATHS: dict[str, tuple[int | None, int | None]] = {
+    **dict.fromkeys(("openat", "mkdirat", "mknodat", "unlinkat", "fchmodat", "utimensat"), (0, 1)),
+    **dict.fromkeys(("mkdir", "mknod", "unlink", "rmdir", "chmod", "truncate"), (None, 0)),
+    **dict.fromkeys(("symlink", "link", "rename"), (None, 1)),
+    **dict.fromkeys(("linkat", "renameat", "renameat2"), (2, 3)),
+    "symlinkat": (1, 2),
+    "fchmod": (0, None),
+}
+
+_RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
+_CONTINUE = _AT_THAT_NUMBER = 1
+_NOTICE = struct.Struct("QIIiIQ6Q")
+_CURRENT_FOLDER, _LONGEST_PATH = -100, 4096
+
+
+@dataclass(frozen=True)
+class Call:
+    listener: int
+    id: int
+    pid: int
+    name: str
+    arguments: list[int]
+
+    @classmethod
+    def receive(cls, listener: int, syscalls: dict[int, str]) -> "Call":
+        notice = bytearray(_NOTICE.size)
+        fcntl.ioctl(listener, _RECEIVE, notice)
+        identifier, pid, _, number, _, _, *arguments = _NOTICE.unpack(notice)
+        return cls(listener, identifier, pid, syscalls[number], arguments)
+
+    def reply(self, value: int | None = None, error: int = 0) -> None:
+        """With neither a value nor an error, the kernel carries the call out."""
+        flags = _CONTINUE if value is None and not error else 0
+        with contextlib.suppress(FileNotFoundError):  # the caller died or was interrupted
+            fcntl.ioctl(
+                self.listener, _SEND, struct.pack("QqiI", self.id, value or 0, -error, flags)
+            )
+
+    def give(self, descriptor: int, number: int | None = None) -> int:
+        """Hand the caller a descriptor, which is closed here. Returns its number there."""
+        flags = 0 if number is None else _AT_THAT_NUMBER
+        request = struct.pack("QIIII", self.id, flags, descriptor, number or 0, os.O_CLOEXEC)
+        try:
+            return int(fcntl.ioctl(self.listener, _ADD_DESCRIPTOR, bytearray(request)))
+        finally:
+            os.close(descriptor)
+
+    def integer(self, index: int) -> int:
+        return ctypes.c_int(self.arguments[index]).value
+
+    def memory(self, index: int, size: int) -> bytes:
+        """What an argument points to; nothing where the system keeps that from us."""
+        try:
+            memory = os.open(f"/proc/{self.pid}/mem", os.O_RDONLY)
+        except OSError:
+            return b""
+        try:
+            return os.pread(memory, size, self.arguments[index])
+        except (OSError, OverflowError):
+            return b""
+        finally:
+            os.close(memory)
+
+    def text(self, index: int) -> str:
+        return os.fsdecode(self.memory(index, _LONGEST_PATH).partition(b"\0")[0])
+
+    def path(self) -> str:
+        """The absolute path that it acts on; empty if that cannot be told."""
+        start, named = PATHS[self.name]
+        by_descriptor = named is None or not self.arguments[named]
+        name = "" if named is None or by_descriptor else self.text(named)
+        if name.startswith("/") or not (name or by_descriptor):
+            return name
+        folder = _CURRENT_FOLDER if start is None else self.integer(start)
+        link = "cwd" if folder == _CURRENT_FOLDER else f"fd/{folder}"
+        try:
+            return f"{Path(f'/proc/{self.pid}/{link}').readlink()}/{name}".removesuffix("/")
+        except OSError:
+            return ""

@@ -1,0 +1,69 @@
+"""Process groups. A fork leads one, which holds all that it starts."""
+
+import contextlib
+import os
+import signal
+import time
+from pathlib import Path
+
+import psutil
+
+from graders.sandbox.scratch import GROUPS
+
+
+def is_in(group: int, pid: int) -> bool:
+    try:
+        return pid > 0 and os.getpgid(pid) == group
+    except OSError:
+        return False
+
+
+def members(group: int, alone: bool = False) -> list[psutil.Process]:
+    """`alone` says that the leader has started nothing, which spares a search."""
+    found = []
+    for pid in [group] if alone else (pid for pid in psutil.pids() if is_in(group, pid)):
+        with contextlib.suppress(psutil.Error):
+            found.append(psutil.Process(pid))
+    return found
+
+
+def has_ended(process: psutil.Process) -> bool:
+    try:
+        return bool(process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1)
+    except psutil.Error:
+        return True
+
+
+def send(group: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, of a group of zombies
+        os.killpg(group, number)
+
+
+class Groups:
+    """Those of a sandbox, listed in a file from which the zygote kills them if the host dies."""
+
+    def __init__(self, home: Path) -> None:
+        self._alive: set[int] = set()
+        self._file = (home / GROUPS).open("wb", buffering=0)
+
+    def add(self, group: int) -> None:
+        self._alive.add(group)
+        self._save()
+
+    def kill(self, group: int, alone: bool = False) -> None:
+        """Kill them all, and wait until none can write any more."""
+        send(group, signal.SIGKILL)
+        for process in members(group, alone):
+            while not has_ended(process):
+                time.sleep(0.0005)
+        self._alive.discard(group)
+        self._save()
+
+    def close(self) -> None:
+        for group in list(self._alive):
+            self.kill(group)
+        self._file.close()
+
+    def _save(self) -> None:
+        listed = " ".join(map(str, self._alive))
+        os.pwrite(self._file.fileno(), listed.ljust(1024).encode(), 0)

@@ -1,0 +1,198 @@
+"""A sandbox: a workspace and, for each kernel, a warm process from which all the others fork."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+import graders
+from graders.errors import ArbresError
+from graders.files import Files, fill
+from graders.kit.messages import Words
+from graders.sandbox.host.groups import Groups
+from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
+from graders.sandbox.host.policy import Policy
+from graders.sandbox.host.process import Death, Fork, Grounds
+from graders.sandbox.host.readable import checkout, import_folders, readable_paths
+from graders.sandbox.host.refusals import Foresight
+from graders.sandbox.host.snapshot import Snapshot
+from graders.sandbox.host.workspace import FOLDER, Workspace, link_to
+from graders.sandbox.scratch import empty
+
+_OPEN_FILES = 1024
+_START_SECONDS = 600
+# This package is loaded by its path: the kernel's Python need not have it, nor see what we have.
+_START = """
+import gc, importlib.util, sys
+gc.disable()
+sys.path = [folder for folder in sys.path if folder]
+spec = importlib.util.spec_from_file_location("graders", sys.argv[2])
+sys.modules["graders"] = importlib.util.module_from_spec(spec)
+from graders.sandbox.guest import zygote
+zygote.main()
+"""
+
+
+class UnavailableError(ArbresError):
+    """This machine cannot confine a process."""
+
+
+def _unavailable(cause: str) -> UnavailableError:
+    return UnavailableError(
+        f"The sandbox cannot start ({cause}). It needs Linux 5.13 or later with Landlock, "
+        "and libseccomp. To run students' code unconfined, pass --no-sandbox."
+    )
+
+
+class Sandbox:
+    """It runs one fork at a time."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.home = Path(tempfile.mkdtemp(prefix="arbres-")).resolve()
+        for folder in ("library", "ipc"):
+            (self.home / folder).mkdir()
+        fill(self.home / "library", policy.library)
+        workspace = Workspace(self.home / "w")
+        self.grounds = Grounds(policy.limits, workspace, self.home / "ipc", Groups(self.home), [])
+        self.scratch = workspace.root / policy.folder
+        self.furniture: Files = {
+            **dict.fromkeys(("home", "tmp", policy.folder), FOLDER),
+            **{name: link_to(target) for name, target in policy.links.items()},
+            **_font_lists(),
+        }
+        """What the workspace holds before any notebook's files."""
+        self.zygotes: dict[str, tuple[subprocess.Popen[bytes], Fork, Kernel]] = {}
+        self._blank: dict[str, Snapshot] = {}
+        self.openings: dict[tuple[str, ...], Any] = {}
+        """Kept here for `openings.opened`."""
+        self.to_close: list[Callable[[], None]] = [self.grounds.groups.close]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self.to_close:
+            self.to_close.pop(0)()
+        while self.zygotes:
+            started, zygote, _ = self.zygotes.popitem()[1]
+            zygote.close()
+            started.wait()
+        if self.home.exists():
+            empty(self.home)
+            self.home.rmdir()
+
+    def placed(self, files: Files) -> dict[str, bytes]:
+        """Files that lie beside the notebook, by their place in the workspace."""
+        return {f"{self.policy.folder}/{name}": content for name, content in files.items()}
+
+    def blank(self, kernel: str = NATIVE) -> Snapshot:
+        """A confined process in which no cell has run."""
+        if kernel not in self._blank:
+            self._blank[kernel] = Snapshot(self._confined(kernel), self.grounds, {}, [])
+        return self._blank[kernel]
+
+    def _confined(self, name: str) -> Fork:
+        limits = self.policy.limits
+        try:
+            zygote, kernel = self._zygote(name)
+            self.grounds.workspace.hold(self.furniture)
+            process = zygote.branch([], _START_SECONDS)
+        except Death as death:
+            said = death.detail or "its process died"
+            raise ArbresError(f"The kernel {name!r} cannot start: {said}") from death
+        self.to_close.append(process.close)
+        memory = psutil.Process(zygote.pid).memory_info()
+        process.given_memory = memory.rss
+        bounds = {"RLIMIT_FSIZE": limits.file_mb * 2**20, "RLIMIT_NOFILE": _OPEN_FILES}
+        bounds["RLIMIT_CORE"] = 0
+        if sys.platform == "linux":
+            bounds["RLIMIT_AS"] = memory.vms + limits.memory_mb * 2**20
+        if self.policy.confined:
+            self._confine(process, kernel, bounds)
+        else:
+            process.send(("limit", bounds, None))
+            process.descriptors()
+        return process
+
+    def _confine(self, process: Fork, kernel: Kernel, bounds: dict[str, int]) -> None:
+        policy, grounds, root = self.policy, self.grounds, self.grounds.workspace.root
+        readable = [*readable_paths(kernel, policy), self.home / "library"]
+        listable = import_folders(kernel, policy.hidden)
+        try:
+            from graders.sandbox.host.private_ipc import PrivateIpc
+            from graders.sandbox.host.rules import Rules
+            from graders.sandbox.host.warden import Warden
+
+            rules = Rules(readable, listable, root)
+        except Exception as error:  # libseccomp and Landlock have errors of their own
+            raise _unavailable(f"{type(error).__name__}: {error}") from error
+        process.send(("limit", bounds, rules.entry), [rules.ruleset])
+        os.close(rules.ruleset)
+        # No student code has run yet, so this can be believed.
+        if not (given := process.descriptors()):
+            raise _unavailable("the kernel refused to confine a process")
+        self.to_close.append(lambda: os.close(given[0]))
+        # A child Python lists its whole path, which in a checkout includes the checkout.
+        foresight = Foresight(readable, [*listable, *checkout()], root)
+        ipc = PrivateIpc(grounds.ipc)
+        shared = policy.limits, grounds.workspace, ipc, foresight, grounds.refusals
+        process.watch(Warden(given[0], rules.syscalls, *shared, process.pid))
+
+    def _zygote(self, name: str) -> tuple[Fork, Kernel]:
+        policy, root = self.policy, self.grounds.workspace.root
+        kernel = find_kernel(name)
+        self.grounds.workspace.hold(self.furniture)
+        self.grounds.workspace.disturb()
+        temporary = dict.fromkeys(("TMPDIR", "JOBLIB_TEMP_FOLDER"), str(root / "tmp"))
+        ours, theirs = socket.socketpair()
+        with theirs:
+            started = subprocess.Popen(
+                [*kernel.command, "-c", _START, str(theirs.fileno()), graders.__file__, self.home],
+                cwd=self.scratch,
+                env=kernel.environment | temporary | {"HOME": str(root / "home")},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        zygote = Fork(self.grounds, ours, [])
+        zygote.pid = started.pid
+        self.zygotes[name] = started, zygote, kernel
+        path = [str(folder) for folder in import_folders(kernel, policy.hidden)]
+        # As in a kernel, the notebook's folder comes between Python's own library and the rest.
+        path.insert(next((i for i, p in enumerate(path) if p.endswith("-packages")), 0), "")
+        cut_mark = Words(policy.language)("run.output-cut")
+        barred = ["arbres_ref", *policy.barred]
+        zygote.send(([str(self.home / "library"), *path], barred, policy.preload, cut_mark))
+        zygote.send(("settle",))
+        zygote.reply(_START_SECONDS)
+        # What its imports have cached is kept for every fork.
+        self.furniture = self.grounds.workspace.capture(2**30) or self.furniture
+        return zygote, kernel
+
+
+def _font_lists() -> Files:
+    """matplotlib takes seconds to list the fonts, unless it has done so before."""
+    found = Path.home().glob(".cache/matplotlib/fontlist-*.json")
+    return {f"home/.cache/matplotlib/{path.name}": path.read_bytes() for path in found}
+
+
+def can_confine() -> bool:
+    """Whether this machine can run a confined fork."""
+    with Sandbox(Policy()) as sandbox:
+        try:
+            sandbox.blank()
+        except UnavailableError:
+            return False
+    return True

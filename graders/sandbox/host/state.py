@@ -1,0 +1,97 @@
+"""A notebook at some point of its run, as the judge may probe it."""
+
+import inspect
+import pickle
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from graders.kit.messages import Words
+from graders.kit.trial import CRASH, TIMEOUT, Args, Outcome
+from graders.sandbox.host.process import MEMORY, Death, Fork
+from graders.sandbox.host.session import Session
+from graders.sandbox.host.wire import Asked, Called
+
+StandIns = Mapping[str, Callable[..., Any]]
+
+_BRIEF = 0.05  # the share of an exercise's time that a single small call gets
+_RESULT_BYTES = 4 * 2**20  # for all the values that one request returns
+
+
+@dataclass(frozen=True)
+class State:
+    """The names that are defined after the first `cells` cells."""
+
+    session: Session
+    cells: int
+
+    def reset(self) -> None:
+        """Forget all earlier calls."""
+        self.session.discard()
+
+    def read(self, name: str) -> Outcome:
+        """The value of a variable."""
+        return self._request(("read", name), 1, {}, brief=False)[0]
+
+    def call(
+        self, name: str, calls: Sequence[Args], stand_ins: StandIns, brief: bool = False
+    ) -> list[Outcome]:
+        """The outcome of each call, up to the first fatal one. All share one time limit."""
+        stated = {needed: _parameters(function) for needed, function in stand_ins.items()}
+        request = ("call", name, [pickle.dumps(args, 5) for args in calls], stated)
+        return self._request(request, len(calls), stand_ins, brief)
+
+    def _request(
+        self, request: object, count: int, stand_ins: StandIns, brief: bool
+    ) -> list[Outcome]:
+        limits = self.session.sandbox.policy.limits
+        seconds = limits.exercise_seconds * (_BRIEF if brief else 1)
+        fork = self.session.fork_after(self.cells)
+        fork.send(request)
+        outcomes: list[Outcome] = []
+        try:
+            with self.session.charged(fork, seconds, _RESULT_BYTES):
+                for outcome in self._outcomes(fork, count, stand_ins):
+                    outcomes.append(outcome)
+        except Death as death:
+            self.session.discard()
+            return [*outcomes, Outcome(error=death.cause)]
+        fork.written()  # or the next cell would be blamed for it
+        return outcomes
+
+    def _outcomes(self, fork: Fork, count: int, stand_ins: StandIns) -> Iterator[Outcome]:
+        asked, deadline = 0, time.thread_time() + 4 * fork.meter.seconds  # the judge's own work
+        while count:
+            match fork.receive():
+                case Called(value, error, message, printed, mutated):
+                    if error:
+                        self.session.note(error, message)
+                    if error == MEMORY:
+                        raise Death(MEMORY)
+                    error = None if error is None else error[:80] or CRASH
+                    count -= 1
+                    yield Outcome(value, error, message[:200], printed, mutated)
+                case Asked(name, (tuple(args), dict(kwargs))) if name in stand_ins:
+                    asked += 1
+                    most = self.session.sandbox.policy.limits.stand_in_calls
+                    if asked > most or time.thread_time() > deadline:
+                        raise Death(TIMEOUT)
+                    fork.send(self._answer(name, stand_ins[name], args, kwargs))
+                case _:
+                    raise Death(CRASH)
+
+    def _answer(
+        self, name: str, stand_in: Callable[..., Any], args: Args, kwargs: dict[Any, Any]
+    ) -> bytes:
+        try:
+            return pickle.dumps((stand_in(*args, **kwargs), None))
+        except Exception:  # the arguments are the student's, and the reference's words stay here
+            words = Words(self.session.sandbox.policy.language)
+            return pickle.dumps((None, words("run.outside-statement", name=name)))
+
+
+def _parameters(function: Callable[..., Any]) -> dict[str, bool]:
+    """Whether each is required, by name."""
+    parameters = inspect.signature(function).parameters
+    return {name: parameter.default is parameter.empty for name, parameter in parameters.items()}
