@@ -7,11 +7,12 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
-from distributed import Client
+from distributed import Client, Security
 
-from tests.support import BIN, ROOT, arbres, need_sandbox, refusal, results, solved, submit
+from tests.support import BIN, ROOT, arbres, need_sandbox, refusal, results, run, solved, submit
 
 WITHOUT_LANDLOCK = """
 import errno, os, sys, pyseccomp
@@ -40,6 +41,11 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
+def address_in(file):
+    wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+    return json.loads(file.read_text())["address"]
+
+
 @pytest.fixture
 def cluster(tmp_path):
     """The scheduler's address, and a function that adds a worker, away from any course."""
@@ -49,8 +55,7 @@ def cluster(tmp_path):
     with ExitStack() as stack:
         command = [BIN / "dask", "scheduler", "--port", "0", "--scheduler-file", file, *LOOPBACK]
         stack.enter_context(started(command, folder))
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
+        address = address_in(file)
         client = stack.enter_context(Client(address, set_as_default=False))
 
         def add_worker(*prefix, **environment):
@@ -94,3 +99,30 @@ def test_a_worker_of_another_version_or_without_confinement_is_refused(course, c
     add_worker(PYTHONPATH=str(older.parent))
     assert "has arbres 0.0.1+" in refusal(course, "grade", "tp1", "--scheduler", address)
     assert not (course / "autograded").exists()
+
+
+@pytest.mark.slow
+def test_tls_works_as_the_manual_says(course, tmp_path):
+    need_sandbox()
+    submit(course, "ana", solved())
+    pem, key, file = (str(tmp_path / name) for name in ("own.pem", "own.key", "scheduler.json"))
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    subprocess.run(["openssl", *request, "-out", pem, "-keyout", key], check=True)
+    tls = ["--tls-ca-file", pem, "--tls-cert", pem, "--tls-key", key, *LOOPBACK]
+    given = {"CA_FILE": pem, "CLIENT__CERT": pem, "CLIENT__KEY": key}
+    environment = os.environ | {f"DASK_DISTRIBUTED__COMM__TLS__{k}": v for k, v in given.items()}
+    scheduler = [BIN / "dask", "scheduler", "--port", "0", "--scheduler-file", file, *tls]
+    with started(scheduler, tmp_path):
+        address = address_in(Path(file))
+        assert address.startswith("tls://")
+        worker = [BIN / "dask", "worker", address, "--no-nanny", "--nthreads", "1", *tls]
+        with (
+            started(worker, tmp_path),
+            Client(
+                address, security=Security(tls_ca_file=pem, tls_client_cert=pem, tls_client_key=key)
+            ) as client,
+        ):
+            client.wait_for_workers(1, timeout=120)
+            assert address in refusal(course, "grade", "tp1", "--scheduler", address)
+            run(course, "arbres", "grade", "tp1", "--scheduler", address, env=environment)
+    assert results(course, "ana")["score"] == 20

@@ -140,7 +140,9 @@ class Sandbox:
         os.close(rules.ruleset)
         # No student code has run yet, so this can be believed.
         if not (given := process.descriptors()):
-            raise _unavailable("the kernel refused to confine a process")
+            raise _unavailable(
+                "Linux refused to confine a process, as under WSL's mirrored network"
+            )
         self.to_close.append(lambda: os.close(given[0]))
         # A child Python lists its whole path, which in a checkout includes the checkout.
         foresight = Foresight(readable, [*listable, *checkout()], root)

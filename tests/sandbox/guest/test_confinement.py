@@ -1,5 +1,6 @@
 """What is denied. Each attempt aims at something that the test made, and succeeds unconfined."""
 
+import errno
 import inspect
 import os
 import shutil
@@ -101,6 +102,22 @@ def test_nothing_outside_can_be_changed(own, jailed, free):
         f"os.open({str(theirs)!r}, os.O_RDONLY | os.O_TRUNC)",
         f"os.remove({str(theirs)!r})",
     )
+
+
+def test_the_first_landlock_still_guards_files(own, monkeypatch):
+    """Given only the rights of ABI 1, a recent kernel behaves as one of that time."""
+    monkeypatch.setattr("py_landlock.landlock_sys.get_abi_version", lambda: 1)
+    theirs = submit(own, "ancien", b"intact")
+    with Grading(own) as old:
+        assert said(
+            old,
+            f"import os, shutil; os.truncate({str(theirs)!r}, 0)",
+            f"os.open({str(theirs)!r}, os.O_RDONLY | os.O_TRUNC)",
+            "os.mkdir('d'); open('f', 'w').close(); os.rename('f', 'd/f')",
+            "print(shutil.move('f', 'd'))",
+        ) == ["OSError", DENIED, "OSError", "d/f"]
+        assert ("call", os.strerror(errno.EXDEV)) in old.sandbox.grounds.refusals
+    assert theirs.read_bytes() == b"intact"
 
 
 def test_no_socket_can_be_opened(jailed, free, tmp_path):
