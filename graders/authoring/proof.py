@@ -14,6 +14,7 @@ from graders.authoring.release import render, stale_files
 from graders.course.folder import Course
 from graders.grading.assignment_plan import Plan, load_plan
 from graders.grading.one_submission import grade_submission
+from graders.grading.sessions import placed
 from graders.judge.attempt import Attempt
 from graders.judge.exercise import Exercise, Question
 from graders.judge.local import misjudged_mistakes
@@ -102,7 +103,7 @@ def _sharpness(
         if slot.kind == "code" and not slot.is_test and not slot.display_only
     ]
     files, kernel = (
-        {**sandbox.furniture, **sandbox.placed(plan.support)},
+        {**sandbox.furniture, **placed(plan.policy.folder, plan.support)},
         plan.kernels[skeleton.name],
     )
     for item in (test.item for test in skeleton.tests if test.item):

@@ -3,7 +3,7 @@
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import columns, counted, progress, say
 from graders.course.folder import Course
-from graders.course.stock_settings import unapplied
+from graders.course.stock_settings import unapplied_notice
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
 from graders.grading.whole_class import Change, Options, grade_class
@@ -31,8 +31,8 @@ def grade(
         raise ArbresError(
             f"No submission of {assignment}{whose}: `arbres collect` puts them in {expected}."
         )
-    if settings := list(unapplied(course.config)):
-        say(f"Not applied, though it may change scores in nbgrader: {'; '.join(settings)}.")
+    if notice := unapplied_notice(course.config):
+        say(notice)
     plan = load_plan(course, assignment, confined or bool(scheduler))  # a cluster always confines
     options = Options(jobs, force, ignore_model or course.ignores_model, scheduler)
     changes = grade_class(course, plan, students, options, progress, say)

@@ -13,6 +13,11 @@ _OURS = (".arbres", ".git", "exercises", "reports")
 def private_paths(course: Course) -> list[Path]:
     """The parts of the course that hold answers, grades or students' work, wherever they lie."""
     paths = [course.root / getattr(course.directory, f"{step}_directory") for step in _STEPS]
+    if course.config.Arbres.get("readable"):  # it may hold what an assignment's folder links to
+        source, *others = paths
+        inner = [*source.glob("*"), *source.glob("*/*.ipynb")]
+        inner += [path for step in others for deep in ("*", "*/*") for path in step.glob(deep)]
+        paths += filter(Path.is_symlink, inner)
     paths += [course.root / name for name in _OURS]
     paths.append(Path(course.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange")))
     return [path.resolve() for path in (*paths, *filter(None, [course.gradebook_file]))]

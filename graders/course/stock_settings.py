@@ -1,6 +1,7 @@
 """nbgrader's own settings for autograding: those that we apply, and the names of the others."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -50,6 +51,21 @@ def ignored_stderr(config: Config) -> str:
     return str(given(config, sections, "pattern", "")) if given(config, sections, "enabled") else ""
 
 
+def concealed_regions(config: Config) -> re.Pattern[str]:
+    """Hidden tests and marking guides, between the course's own delimiters."""
+
+    def region(step: str, kind: str, usual: str) -> str:
+        begin, end = (
+            re.escape(given(config, (step,), f"{side}_{kind}_delimeter", f"{side.upper()} {usual}"))
+            for side in ("begin", "end")
+        )
+        return f"{begin}.*?{end}"
+
+    tests = region("ClearHiddenTests", "test", "HIDDEN TESTS")
+    guide = region("ClearMarkScheme", "mark_scheme", "MARK SCHEME")
+    return re.compile(rf"^[^\n]*(?:{tests}|{guide})[^\n]*\n?", re.DOTALL | re.MULTILINE)
+
+
 def unapplied(config: Config) -> Iterator[str]:
     """Each setting that could change a score under `nbgrader autograde`, and does not here."""
     for section in (section for section in EXECUTE if section in config):
@@ -69,6 +85,11 @@ def unapplied(config: Config) -> Iterator[str]:
             yield f"c.CourseDirectory.{name}"
     # nbgrader also reads a step's settings from under its converter's.
     yield from (f"c.Autograde.{name}" for name in config.Autograde if name[0].isupper())
+
+
+def unapplied_notice(config: Config) -> str:
+    named = "; ".join(unapplied(config))
+    return named and f"Not applied, though it may change scores in nbgrader: {named}."
 
 
 def _are(steps: list[Any], usual: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +37,8 @@ _WORTH_PRELOADING = (
     *("sklearn", "statsmodels", "sympy"),
 )
 _KIT_PYTHON = (3, 10)
+_OWN_FOLDER = re.compile(r"cwd\(|pwd\b|abspath\(|realpath\(|absolute\(|resolve\(")
+_PATH_PARTS = re.compile(r"\.(r?split\(|parts\b|parent\.name|parents\[\d\]\.name|basename\()")
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,16 @@ class Plan:
         return {skeleton.name: opening_of(skeleton) for skeleton in self.skeletons}
 
     @cached_property
+    def reads_its_folder(self) -> bool:
+        """Whether the source may tell who the student is from the folder in which it runs."""
+        code = (s.source for k in self.skeletons for s in k.slots if s.kind == "code")
+        return any(_OWN_FOLDER.search(cell) and _PATH_PARTS.search(cell) for cell in code)
+
+    def folder_of(self, student: str) -> str:
+        """Else all run in one place, so that they share the side files and the opening cells."""
+        return _folder(student, self.assignment) if self.reads_its_folder else self.policy.folder
+
+    @cached_property
     def support_digest(self) -> str:
         return _digest(digest(self.support), list(map(mode_of, self.support.values())))
 
@@ -86,6 +99,10 @@ class Plan:
             [slot.item for slot in slots if isinstance(slot.item, Question)],
             [suite.digest for suite in self.suites.values()],
         )
+
+
+def _folder(student: str, assignment: str) -> str:
+    return f"course/autograded/{student}/{assignment}"
 
 
 def _digest(*facts: object) -> str:
@@ -149,7 +166,7 @@ def _policy(course: Course, assignment: str, confined: bool, exercises: list[Exe
         library=library,
         language=course.words.language,
         readable=tuple(map(str, readable)),
-        folder=f"course/autograded/student/{assignment}",
+        folder=_folder("student", assignment),
         links=links,
     )
 

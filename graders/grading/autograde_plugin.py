@@ -1,6 +1,9 @@
 """What makes `nbgrader autograde` and Formgrader's button grade as `arbres grade` does."""
 
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +11,7 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.converters.base import NbGraderException
 
 from graders.course.folder import Course
+from graders.course.stock_settings import unapplied_notice
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
 from graders.grading.autograded import Autograded
@@ -20,6 +24,11 @@ from graders.records.results import read_result
 
 Resources = dict[str, Any]
 
+_SETTINGS = {
+    "--no-sandbox": "c.Arbres.sandbox = False",
+    "--ignore-model": "c.Arbres.ignore_model = True",
+}
+
 
 class SandboxedGrading(NotebookExporter):
     """Stands in for all of Autograde's steps, and grades as `arbres grade` does.
@@ -27,37 +36,42 @@ class SandboxedGrading(NotebookExporter):
     nbgrader asks twice for each notebook of a submission. The first request grades the submission.
     """
 
-    _ready: tuple[Autograded, Examiner] | None = None
+    def __init__(self, **options: Any) -> None:
+        """The models are graded now: from here on, nbgrader deletes the copies that it redoes."""
+        super().__init__(**options)  # type: ignore[no-untyped-call]
+        course = Course.of(self.parent)
+        if said := unapplied_notice(course.config):
+            self.log.warning("%s", said)
+        with self._in_nbgraders_words():
+            self._ready = {
+                assignment: self._prepared(course, assignment)
+                for assignment in course.assignments()
+                if fnmatch(assignment, course.directory.assignment_id)
+                and course.students("submitted", assignment)
+            }
 
     def from_filename(  # type: ignore[override]
         self, filename: str, resources: Resources, **_: Any
     ) -> tuple[str, Resources]:
         assignment, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
         course = Course.of(self.parent)
-        try:
-            folders, examiner = self._prepared(course, assignment)
+        with self._in_nbgraders_words():
+            folders, examiner = self._ready.get(assignment) or self._prepared(course, assignment)
             copy = folders.folder(student) / Path(filename).name
             if not copy.exists() or not folders.is_fresh(student, read_result(copy.parent)):
                 with course.locked():
                     self._grade(folders, examiner, student)
-        except ArbresError as error:
-            message = str(error)
-            for flag, setting in _SETTINGS.items():
-                message = message.replace(f"pass {flag}", f"set {setting}, as {flag} does")
-            raise NbGraderException(message) from error
         return copy.read_text("utf-8"), {**resources, "output_extension": ".ipynb"}
 
     def _prepared(self, course: Course, assignment: str) -> tuple[Autograded, Examiner]:
-        if self._ready is None or self._ready[1].plan.assignment != assignment:
-            plan = load_plan(course, assignment, course.confined)
-            cache = ModelCache(course, plan)
-            examiner = Examiner(plan, course.ignores_model, cache.read())
-            weakref.finalize(self, examiner.close)
-            cache.write(outcome := examiner.model())
-            for remark in filter(None, (outcome.problem, outcome.note)):
-                self.log.warning("%s", remark)
-            self._ready = Autograded(course, plan), examiner
-        return self._ready
+        plan = load_plan(course, assignment, course.confined)
+        cache = ModelCache(course, plan)
+        examiner = Examiner(plan, course.ignores_model, cache.read())
+        weakref.finalize(self, examiner.close)
+        cache.write(outcome := examiner.model())
+        for remark in filter(None, (outcome.problem, outcome.note)):
+            self.log.warning("%s", remark)
+        return Autograded(course, plan), examiner
 
     def _grade(self, folders: Autograded, examiner: Examiner, student: str) -> None:
         try:
@@ -71,8 +85,13 @@ class SandboxedGrading(NotebookExporter):
         if graded.result.cause:
             self.log.warning("%s needs review: %s", student, graded.result.cause.english)
 
-
-_SETTINGS = {
-    "--no-sandbox": "c.Arbres.sandbox = False",
-    "--ignore-model": "c.Arbres.ignore_model = True",
-}
+    @contextmanager
+    def _in_nbgraders_words(self) -> Iterator[None]:
+        try:
+            yield
+        except ArbresError as error:
+            message = str(error)
+            for flag, setting in _SETTINGS.items():
+                message = message.replace(f"pass {flag}", f"set {setting}, as {flag} does")
+            self.parent.log.error("%s", message)  # type: ignore[union-attr]
+            raise NbGraderException(message) from error

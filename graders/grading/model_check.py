@@ -47,16 +47,22 @@ class _Trouble:
     cell: str
     name: str
     message: str
-    excused: bool
-    """Whether it comes after an answer that the source does not give."""
+    after_blank: bool
+    """Whether the source does not give the answer that comes before it."""
+
+    @property
+    def excusable(self) -> bool:
+        """Whether a missing answer could be its cause."""
+        return self.name not in _REMEDIES or (self.after_blank and self.name == "FileNotFoundError")
 
 
 def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
     graded = grade_submission(plan, sandbox, "model", plan.model, harmless=None)
     if cause := graded.result.cause:
         return ModelOutcome(f"The model answer cannot be graded: {cause.english}.")
-    unanswered, unproved = False, []
+    unproved: list[str] = []
     troubles: list[_Trouble] = []
+    blank = unanswered = False  # the last answer cell; any that no passing test has followed
     for notebook, results in graded.result.notebooks.items():
         for cell in json.loads(graded.files.get(f"{notebook}.ipynb", b"{}")).get("cells", ()):
             if cell["cell_type"] != "code":
@@ -65,30 +71,30 @@ def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
             name = labels.get("grade_id") or repr(cell["source"].strip().split("\n")[0][:40])
             result = results.get(name)
             if result and result.answer is not None:
-                unanswered |= result.untouched or lacks_answer(result.answer)
-            failed = result and result.answer is None and result.max_score and result.score == 0
-            troubles += _troubles(cell, name, bool(failed), unanswered)
-            if (
-                failed
-                and unanswered
-                and not any(t.name in _REMEDIES and not t.excused for t in troubles)
-            ):
+                blank = result.untouched or lacks_answer(result.answer)
+                unanswered |= blank
+            is_test = result is not None and result.answer is None and bool(result.max_score)
+            failed = result is not None and is_test and result.score == 0
+            troubles += _troubles(cell, name, failed, blank)
+            if failed and unanswered and all(trouble.excusable for trouble in troubles):
                 unproved.append(name)
             elif failed:
                 why = _why(graded, name, troubles, plan.kernels[notebook])
                 where = f"{name}, in {notebook}.ipynb"
                 return ModelOutcome(f"The model answer earns nothing from {where}. {why}")
+            elif is_test and not unproved:
+                unanswered = False
     note = f"The source has no model answer to check these tests with: {', '.join(unproved)}."
     return ModelOutcome(note=note if unproved else "", harmless=graded.refusals)
 
 
-def _troubles(cell: dict[str, Any], name: str, failed: bool, excused: bool) -> Iterator[_Trouble]:
+def _troubles(cell: dict[str, Any], name: str, failed: bool, blank: bool) -> Iterator[_Trouble]:
     errors = [output for output in cell["outputs"] if "ename" in output]
     for error in errors[:1]:
-        yield _Trouble(name, error["ename"], error["evalue"], excused)
+        yield _Trouble(name, error["ename"], error["evalue"], blank)
     said = [output["text"] for output in cell["outputs"] if output.get("name") == _STDERR]
     if failed and said and not errors:
-        yield _Trouble(name, _STDERR, said[0], excused)
+        yield _Trouble(name, _STDERR, said[0], blank)
 
 
 def _why(graded: Graded, test: str, troubles: list[_Trouble], kernel: str) -> str:

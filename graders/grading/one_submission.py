@@ -106,7 +106,7 @@ def _graded(
             continue
         added[name], pieces = running_copy(skeleton, rebuilt.pieces), to_run(rebuilt)
         cells = [piece.source for piece in pieces]
-        session, done = start_session(plan, sandbox, skeleton.name, cells, added, left)
+        session, done = start_session(plan, sandbox, student, skeleton.name, cells, added, left)
         with session:
             execution = Execution(plan, skeleton, rebuilt, session, harmless)
             execution.run_cells({pieces[index]: run for index, run in done.items()})

@@ -15,6 +15,7 @@ from graders.sandbox.host.workspace import with_folders
 def start_session(
     plan: Plan,
     sandbox: Sandbox,
+    student: str,
     notebook: str,
     cells: Sequence[str],
     added: Files,
@@ -25,19 +26,23 @@ def start_session(
     `added` goes beside the notebook, on top of what an earlier notebook `left` in the workspace.
     """
     kernel, opening = plan.kernels[notebook], plan.openings[notebook]
-    sandbox.blank(kernel)
-    pristine = {**sandbox.furniture, **sandbox.placed(plan.support)}
-    files = {**(left or pristine), **sandbox.placed(added)}
+    blank, folder = sandbox.blank(kernel), plan.folder_of(student)
+    pristine = {**sandbox.furniture, **placed(folder, plan.support)}
+    files = {**(left or pristine), **placed(folder, added)}
     own = {name: content for name, content in files.items() if _is_own(name)}
-    places = opening_in(cells, opening)
+    places = [] if plan.reads_its_folder else opening_in(cells, opening)
     if places and with_folders(files) == with_folders(pristine | own):
-        placeholder = sandbox.placed({f"{notebook}.ipynb": b""})
+        placeholder = placed(folder, {f"{notebook}.ipynb": b""})
         if shared := opened(sandbox, kernel, opening, pristine | placeholder):
             start = Start(shared.snapshot, len(opening), own)
             session = Session(sandbox, files, list(opening), kernel, start)
             session.refusals.extend(shared.refusals)
             return session, dict(zip(places, shared.runs, strict=True))
-    return Session(sandbox, files, kernel=kernel), {}
+    return Session(sandbox, files, [], kernel, Start(blank, 0, files, folder)), {}
+
+
+def placed(folder: str, files: Files) -> dict[str, bytes]:
+    return {f"{folder}/{name}": content for name, content in files.items()}
 
 
 def _is_own(name: str) -> bool:

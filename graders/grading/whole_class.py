@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from graders.course.folder import Course
-from graders.course.hooks import call_hook
+from graders.course.hooks import PostHooks, call_hook
 from graders.grading.assignment_plan import Plan
 from graders.grading.autograded import Autograded
 from graders.grading.cluster import on_cluster
@@ -47,7 +47,7 @@ def grade_class(
     warn: Callable[[str], None],
 ) -> list[Change]:
     """Whatever interrupts this, results already written are kept, and the next run stores them."""
-    folders = Autograded(course, plan)
+    folders, hooks = Autograded(course, plan), PostHooks(course, plan.assignment)
     with course.locked():
         before = {student: read_result(folders.folder(student)) for student in students}
         stale = [s for s in students if options.force or not folders.is_fresh(s, before[s])]
@@ -55,11 +55,11 @@ def grade_class(
         results = {s: result for s, result in before.items() if result and s not in redone}
         try:
             for result in track(_regraded(folders, stale, options, warn), len(stale)):
+                hooks.owe(result.student)
                 results[result.student] = result
         finally:
             outdated = store(course, plan.assignment, list(results.values()))
-    for student in stale:
-        call_hook(course, "Autograde", "post", plan.assignment, student)
+    hooks.call(students)
     return [Change(results[s], before[s], s in redone, s in outdated) for s in students]
 
 

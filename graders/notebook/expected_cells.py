@@ -8,15 +8,13 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from graders.course.folder import Course
+from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
 from graders.judge.exercise import Item, Question
 from graders.kit.messages import Words
 from graders.notebook import syntax
 from graders.notebook.master import DISPLAY_ONLY, grade_id
-
-_HIDDEN = re.compile(
-    r"^[^\n]*BEGIN (HIDDEN TESTS|MARK SCHEME).*?END \1[^\n]*\n?", re.DOTALL | re.MULTILINE
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +23,7 @@ class Slot:
 
     kind: str
     source: str
+    concealed: re.Pattern[str]
     id: str = ""
     grade_id: str = ""
     is_answer: bool = False
@@ -40,12 +39,12 @@ class Slot:
 
     @cached_property
     def visible(self) -> str:
-        return _HIDDEN.sub("", self.source).strip()
+        return self.concealed.sub("", self.source).strip()
 
     @property
     def hidden(self) -> str:
         """Its hidden tests, or its marking guide."""
-        return "".join(match[0] for match in _HIDDEN.finditer(self.source))
+        return "".join(match[0] for match in self.concealed.finditer(self.source))
 
     @property
     def is_test(self) -> bool:
@@ -131,9 +130,10 @@ class Skeleton:
 
 
 def build_skeleton(
-    master: NotebookNode, registered: Any, items: dict[str, Item], others: set[str], words: Words
+    master: NotebookNode, registered: Any, items: dict[str, Item], others: set[str], course: Course
 ) -> Skeleton:
     """Texts and points come from the gradebook's notebook, `registered`, as they do in nbgrader."""
+    concealed = concealed_regions(course.config)
     saved = {cell.name: cell for cell in registered.source_cells}
     points = {c.name: c.max_score for c in (*registered.grade_cells, *registered.task_cells)}
     answers = {cell.name for cell in registered.solution_cells}
@@ -149,6 +149,7 @@ def build_skeleton(
         tags = cell.metadata.get("tags", ())
         skipped = DISPLAY_ONLY in tags or ("skip-execution" in tags and name not in answers)
         shared = {
+            "concealed": concealed,
             "id": cell.get("id", ""),
             "display_only": skipped and name not in points,
             "attachments": cell.get("attachments", {}),
@@ -176,7 +177,7 @@ def build_skeleton(
     slots = [slot(name, blank) for name in saved if name not in by_id]
     slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
     foreign = frozenset(others - {slot.visible for slot in slots} - {""})
-    return Skeleton(registered.name, slots, dict(master.metadata), words, foreign)
+    return Skeleton(registered.name, slots, dict(master.metadata), course.words, foreign)
 
 
 def _is_special(cell: NotebookNode) -> bool:

@@ -12,7 +12,7 @@ _MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
 _REGION = re.compile(r"BEGIN SOLUTION[^\n]*\n(.*?)^[^\n]*END SOLUTION", re.DOTALL | re.MULTILINE)
 _EMPTY = re.compile(r"\s*(pass|\.\.\.|raise NotImplementedError.*)?\s*(#.*)?")
 _PLACEHOLDER = re.compile(
-    r"raise NotImplementedError|YOUR CODE|TODO|(^|=|return)\s*\.\.\.\s*$|:\s*pass\s*\Z",
+    r"raise NotImplementedError|YOUR CODE|(^|=|return)\s*\.\.\.\s*$|:\s*pass\s*\Z",
     re.MULTILINE,
 )
 _GUIDE = re.compile(r"^[^\n]*BEGIN MARK SCHEME.*?END MARK SCHEME[^\n]*", re.DOTALL | re.MULTILINE)

@@ -39,6 +39,7 @@ KINDS = {
     "refused-read": "the sandbox refused to read {}: name it in c.Arbres.readable",
     "refused-write": "the sandbox refused to write {}: use the notebook's folder, or tempfile",
     "refused-network": "the sandbox refused the network: give the data in c.Arbres.readable",
+    "refused-install": "the sandbox installs nothing: install {} for the course's kernel",
     "refused-call": "the sandbox refused a system call ({}); only --no-sandbox allows it",
     "refused-memory-mb": "the sandbox refused more memory: raise c.Limits.memory_mb",
     "refused-file-mb": "the sandbox refused a larger file: raise c.Limits.file_mb",

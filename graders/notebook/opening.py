@@ -10,6 +10,9 @@ from graders.notebook.expected_cells import Skeleton, Slot
 
 # What differs from one copy to the next, and what students must not be given.
 _PERSONAL = re.compile(r"ipynb|timestamp\.txt|submission_secret|BEGIN SOLUTION")
+# Code that may use a name without spelling it, and the names of nbgrader's usual header.
+_ANY_NAME = re.compile(r"import \*|%(run|pylab|store)|\b(exec|eval|globals|locals|vars)\(")
+_HEADER = {"NAME", "COLLABORATORS"}
 _CLOCK = re.compile(r"time\(|perf_counter|monotonic|default_timer|now\(|getpid")
 
 
@@ -50,8 +53,11 @@ def _is_aside(cell: str, others: Sequence[str]) -> bool:
         and all(isinstance(target, ast.Name) for target in s.targets)
         for s in parsed
     )
-    names = (name for statement in parsed for name in syntax.bound(statement))
-    return constants and not any(re.search(rf"\b{name}\b", "\n".join(others)) for name in names)
+    names = {name for statement in parsed for name in syntax.bound(statement)}
+    text = "\n".join(others)
+    if not constants or (_ANY_NAME.search(text) and not names <= _HEADER):
+        return False
+    return not any(re.search(rf"\b{name}\b", text) for name in names)
 
 
 def _times_the_notebook(cells: Sequence[str], later: Sequence[str]) -> bool:

@@ -26,7 +26,7 @@ def load_skeletons(course: Course, assignment: str) -> list[Skeleton]:
                 saved[name],
                 bound_items(master, course.root, assignment),
                 others,
-                course.words,
+                course,
             )
             for name, master in masters.items()
         ]

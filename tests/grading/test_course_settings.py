@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 import sysconfig
+import tempfile
 
 import pytest
 from nbgrader.api import Gradebook
@@ -16,8 +17,11 @@ from graders.course.folder import Course
 from graders.course.stock_settings import unapplied
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
+from graders.grading.one_submission import grade_submission
+from graders.sandbox.host.policy import Policy
+from graders.sandbox.host.sandbox import Sandbox
 from tests.ordinary import TP, answer, check, copy_of, hand_in, make
-from tests.support import Grading, arbres, configure, need_sandbox, results
+from tests.support import Grading, arbres, as_bytes, configure, need_sandbox, refusal, results
 
 
 def opened(root, *lines):
@@ -193,3 +197,53 @@ def test_side_files_are_stored_once_and_a_copy_handed_back_is_not_read(tmp_path)
     assert results(root, "bob", TP)["score"] == 1
     first, second = root.glob("autograded/*/ps/d/big.bin")
     assert first.samefile(second) and not first.samefile(root / "source/ps/d/big.bin")
+
+
+def test_hidden_tests_between_the_courses_own_delimiters_are_not_on_disk(tmp_path):
+    test = check("### DEBUT\nassert 'sec' + 'ret' not in seen, 'secret'\n### FIN")
+    settings = "c.ClearHiddenTests.update(begin_test_delimeter='DEBUT', end_test_delimeter='FIN')"
+    root = make(tmp_path, [answer("seen = open('n.ipynb').read()"), test], settings)
+    with Grading(root, TP) as grading:
+        assert grading.files({"n.ipynb": copy_of(root)}).result.score == 1
+
+
+def test_readable_opens_neither_a_linked_source_nor_the_sandboxes(tmp_path):
+    need_sandbox()
+    steal = f"import os; seen = os.system('cat {tmp_path}/shared/ps/n.ipynb >/dev/null 2>&1') == 0"
+    root = make(tmp_path / "course", [answer(steal), check("assert not seen")])
+    (tmp_path / "shared").mkdir()
+    (root / "source/ps").rename(tmp_path / "shared/ps")
+    (root / "source/ps").symlink_to(tmp_path / "shared/ps")
+    configure(root, f"c.Arbres.readable = ['{tmp_path}/shared']")
+    with Grading(root, TP) as grading:
+        assert grading.files({"n.ipynb": copy_of(root)}).result.score == 1
+    with pytest.raises(ArbresError, match="where students' work is run"):
+        Sandbox(Policy(readable=(tempfile.gettempdir(),)))
+
+
+def test_a_hook_that_failed_is_called_at_the_next_run(tmp_path):
+    hook = "lambda student, **_: open('log/hooked', 'a').write(student)"
+    root = make(tmp_path, [answer("x = 1"), check("x;")], f"c.Autograde.post_convert_hook = {hook}")
+    for student in ("ana", "bob"):
+        hand_in(root, student)
+    assert "post_convert_hook fails for ana" in refusal(root, "grade", TP)
+    (root / "log").mkdir()
+    for _ in range(2):
+        assert "2 unchanged" in arbres(root, "grade", TP)
+        assert (root / "log/hooked").read_text() == "anabob"
+
+
+def test_a_notebook_that_reads_its_student_from_its_folder_finds_them(tmp_path):
+    cells = [
+        "import os\nme = os.getcwd().split('/')[-2]",
+        answer("x = me"),
+        check("assert x == me"),
+    ]
+    root = make(tmp_path, [*cells, check("assert open('d').read() == '1'", "d")], files={"d": b"1"})
+    with Grading(root, TP) as grading:
+        for student, score in (("ana", 2), ("bob", 1)):
+            files = {"n.ipynb": as_bytes(copy_of(root, answer="x = 'ana'"))}
+            assert (
+                grade_submission(grading.plan, grading.sandbox, student, files).result.score
+                == score
+            )

@@ -40,9 +40,9 @@ def test_a_failing_model_stops_every_route_before_any_grade(tmp_path):
         assert part in said
     assert not (root / "autograded").exists() and scores(root) == {}
     configure(root, "from graders.course.settings import use_arbres; use_arbres(c)")
-    assert "c.Arbres.ignore_model" in run(root, "nbgrader", "autograde", TP, ok=False).stderr
-    assert not list(root.glob("autograded/*/*/results.json"))
     assert "not_installed" in arbres(root, "grade", TP, "--ignore-model")
+    said = run(root, "nbgrader", "autograde", TP, "--force", ok=False).stderr
+    assert "c.Arbres.ignore_model" in said and "Traceback" not in said
     assert results(root, "ana", TP)["score"] == 0
 
 
@@ -121,6 +121,7 @@ def tight(tmp_path_factory):
         ("import socket; socket.socket()", "network"),
         ("[open(f'f{n}', 'w') for n in range(4)]", "c.Limits.files"),
         ("import multiprocessing as m; m.get_context().Pool(3)", "c.Limits."),
+        ("%pip install absent\n    import absent", "install absent for the course's kernel"),
         ("bytes(2**28)", "c.Limits.memory_mb"),
         ("open('big', 'wb', 0).truncate(2**21)", "c.Limits.file_mb"),
     ],
@@ -141,3 +142,17 @@ def test_a_judged_exercise_loses_its_points_and_the_refusal_is_named(grade):
     result = grade(solved(gini="import socket\ndef gini(y):\n    socket.socket()"))
     assert result.exercises["gini"].score == 0
     assert [notice.kind for notice in result.repairs] == ["refused-network"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [answer("# TODO: define a\na = 1", "a"), answer("f = 1 / 0")],
+        [answer("", "optional"), "import not_installed", answer("")],
+        [answer("", "a"), check("assert 0", "test_a"), answer("f = open('absent.csv')")],
+        [answer("", "optional"), check("assert 1", "test_a"), answer("f = 1 / 0")],
+    ],
+    ids=["comment", "package", "file", "passed"],
+)
+def test_an_answer_left_blank_excuses_only_what_it_could_cause(tmp_path, cells):
+    assert "earns nothing from test, in" in outcome(make(tmp_path, [*cells, IS_ONE])).problem

@@ -3,13 +3,17 @@
 import copy
 import json
 import textwrap
+from functools import partial
 
 import nbformat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from traitlets.config import Config
 
+from graders.course.stock_settings import concealed_regions
+from graders.grading.one_submission import companions
 from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.master import grade_id
@@ -262,8 +266,8 @@ def test_a_helper_file_is_found_beside_a_notebook_in_a_folder(grade):
         "rendu/tp1.ipynb": solved(sce="from aide import sce"),
         "rendu/aide.py": model()["sce"].encode(),
     }
-    graded = grade.files(files | {"rendu/timestamp.txt": b"2000-01-01 00:00:00 UTC"})
-    assert (graded.result.score, sorted(graded.files)) == (20, ["aide.py", "tp1.ipynb"])
+    files["rendu/timestamp.txt"] = b"2000-01-01 00:00:00 UTC"
+    assert (grade.files(files).result.score, [*companions(grade.plan, files)]) == (20, ["aide.py"])
 
 
 def signed(notebook):
@@ -311,10 +315,9 @@ def test_what_cannot_be_repaired_needs_review_and_is_not_zero(grade, files, caus
 
 
 def test_a_written_answer_in_a_new_cell_is_not_taken_for_a_blank():
-    written = Slot("markdown", "À compléter", grade_id="q", is_answer=True, points=2)
-    skeleton = Skeleton(
-        "tp", [Slot("markdown", "Pourquoi ?"), written, Slot("markdown", "Fin")], {}, Words("fr")
-    )
+    slot = partial(Slot, "markdown", concealed=concealed_regions(Config()))
+    written = slot("À compléter", grade_id="q", is_answer=True, points=2)
+    skeleton = Skeleton("tp", [slot("Pourquoi ?"), written, slot("Fin")], {}, Words("fr"))
     for middle in (["Parce que."], ["À compléter", "Parce que."]):
         cells = [Cell("markdown", text) for text in ("Pourquoi ?", *middle, "Fin")]
         assert rebuild(skeleton, cells).answers[written].source == "Parce que."

@@ -80,7 +80,7 @@ class ZMQInteractiveShell(InteractiveShell):
     """It bears the name of a kernel's shell, by which code tells that it is in a notebook."""
 
     outputs: Outputs
-    kernel = SimpleNamespace(get_parent=lambda *args: {})
+    kernel: SimpleNamespace
 
     @classmethod
     def create(cls, cut_mark: str) -> ZMQInteractiveShell:
@@ -91,6 +91,7 @@ class ZMQInteractiveShell(InteractiveShell):
         shell = cls.instance(
             config=config, display_pub_class=_Publisher, displayhook_class=_Result, separate_out=""
         )
+        shell.kernel = SimpleNamespace(shell=shell, get_parent=lambda *args: {})
         shell.outputs = Outputs(cut_mark)
         shell.streams = Stream(shell.outputs, "stdout"), Stream(shell.outputs, "stderr")
         sys.stdout, sys.stderr = shell.streams
@@ -187,11 +188,12 @@ class ZMQInteractiveShell(InteractiveShell):
 
     def system(self, cmd: str) -> None:
         """A `!` line. Installing is skipped: there is no network to wait for."""
-        if not _INSTALLER.search(cmd):
-            command = [os.environ["SHELL"], "-c", self.var_expand(cmd, depth=1)]
-            done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-            print(done.stdout.decode(errors="replace"), end="")
-            self.user_ns["_exit_code"] = done.returncode
+        steps = re.split(r"(;|&&|\|\|)", self.var_expand(cmd, depth=1))
+        line = "".join(" true " if _INSTALLER.search(step) else step for step in steps)
+        command = [os.environ["SHELL"], "-c", line]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        print(done.stdout.decode(errors="replace"), end="")
+        self.user_ns["_exit_code"] = done.returncode
 
     def ask_exit(self) -> None:
         raise SystemExit

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
+import io
 import os
 import random
 import resource
@@ -35,6 +37,14 @@ class Worker:
         with self._shell.undisplayed():
             self.run(source, 0)
 
+    def finish(self) -> None:
+        """Leave the files as the end of a kernel would."""
+        atexit._run_exitfuncs()
+        for file in (found for found in gc.get_objects() if issubclass(type(found), io.IOBase)):
+            with contextlib.suppress(Exception):
+                file.flush()
+        self._channel.send({"type": "ran", "outputs": []})
+
     def read(self, name: str) -> None:
         self._calls(self._channel, self._shell.user_ns).read(name)
 
@@ -61,7 +71,7 @@ class Worker:
         gc.freeze()  # or the collector would touch, and so copy, every page in each fork
         self._reply([0, 1, 2, self._channel.socket.fileno(), *self._shell.descriptors()])
 
-    def branch(self, reopened: list[tuple[int, str, int]]) -> None:
+    def branch(self, reopened: list[tuple[int, str, int]], folder: str) -> None:
         """Fork. The child leads a new process group, and serves the channel that was given."""
         with contextlib.suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
@@ -75,7 +85,7 @@ class Worker:
             return
         os.setsid()
         random.setstate(draws)  # Python reseeds a fork
-        os.chdir(self._folder)  # it may have been made anew
+        os.chdir(folder or self._folder)  # it may have been made anew
         self._channel.socket.close()
         self._channel = Channel(channel)
         for number, descriptor in enumerate(streams, 1):

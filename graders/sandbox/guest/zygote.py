@@ -25,6 +25,7 @@ from graders.sandbox.guest.worker import Worker
 from graders.sandbox.scratch import GROUPS, empty
 
 _COMMON = ("collections", "fractions", "itertools", "math", "statistics")
+_SEED = 2_890_314_577  # one that nobody types, so that forgetting to seed still shows
 
 
 def _prepared(
@@ -47,9 +48,9 @@ def _prepared(
     shell.run_cell("pass\npass")  # the first cell loads much that later ones reuse
     shell.display_formatter.format(0)  # type: ignore[union-attr]
     # Same code, same grade.
-    random.seed(0)
+    random.seed(_SEED)
     if "numpy" in sys.modules:
-        importlib.import_module("numpy.random").seed(0)
+        importlib.import_module("numpy.random").seed(_SEED)
     sys.path[:] = path
     sys.dont_write_bytecode = True
     os.umask(0o022)

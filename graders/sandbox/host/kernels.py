@@ -32,6 +32,8 @@ _ENVIRONMENT = {
     "PATH": "/usr/local/bin:/usr/bin:/bin",
     # dash gives up on a pipeline when a child's exit interrupts its wait for the warden.
     "SHELL": shutil.which("bash", path=os.defpath) or "/bin/sh",
+    "USER": "student",
+    "LOGNAME": "student",
     "LANG": "C.UTF-8",
     "PYTHONHASHSEED": "0",
     "OMP_NUM_THREADS": "1",

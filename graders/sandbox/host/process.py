@@ -69,7 +69,7 @@ class Fork:
         self._pipes = dict(zip(pipes, (bytearray(), bytearray()), strict=False))
         self._received = bytearray()
         self._unsent = b""
-        self._weighed = time.monotonic()
+        self._weighed, self._writes = time.monotonic(), grounds.workspace.writes
         channel.setblocking(False)
         self._poll = select.poll()
         for descriptor in (channel.fileno(), *pipes):
@@ -151,8 +151,9 @@ class Fork:
             data.clear()
         return [s for s in (Stream("stdout", texts[0]), Stream("stderr", texts[1])) if s.text]
 
-    def branch(self, reopened: Reopened, seconds: float) -> "Fork":
+    def branch(self, reopened: Reopened, seconds: float, folder: str = "") -> "Fork":
         """A copy of this process, which leads a group of its own."""
+        place = folder and str(self._grounds.workspace.root / folder)
         ours, theirs = socket.socketpair()
         (out, out_end), (err, err_end) = os.pipe(), os.pipe()
         child = Fork(self._grounds, ours, [out, err])
@@ -164,7 +165,7 @@ class Fork:
             self._grounds.workspace.disturb()  # nobody will see what it does
         try:
             try:
-                self.send(("branch", reopened), [theirs.fileno(), out_end, err_end])
+                self.send(("branch", reopened, place), [theirs.fileno(), out_end, err_end])
             finally:
                 theirs.close()
                 os.close(out_end)
@@ -197,6 +198,20 @@ class Fork:
         self._channel.close()
         while self._pipes:
             os.close(self._pipes.popitem()[0])
+
+    def weigh_if_written(self) -> None:
+        """At the end of a cell, so that the outcome does not depend on when we looked."""
+        if self._writes != self._grounds.workspace.writes:
+            self._writes = self._grounds.workspace.writes
+            self._weigh()
+
+    def _weigh(self) -> None:
+        grounds, now = self._grounds, time.monotonic()
+        full = grounds.workspace.added(grounds.ipc)[1] > grounds.limits.disk_mb * 2**20
+        self._weighed = now + 0.1 + 20 * (time.monotonic() - now)
+        if full:
+            grounds.refusals.append(Refusal("disk_mb"))
+            raise Death(CRASH)
 
     def _drain(self, pipe: int) -> None:
         kept = self._pipes[pipe]
@@ -239,12 +254,8 @@ class Fork:
         if len(processes) > 1 and hold_more_than(processes, most):
             grounds.refusals.append(Refusal("memory_mb"))
             raise Death(MEMORY)
-        if grounds.workspace.disturbed and (now := time.monotonic()) > self._weighed:
-            full = grounds.workspace.added(grounds.ipc)[1] > grounds.limits.disk_mb * 2**20
-            self._weighed = now + 0.1 + 20 * (time.monotonic() - now)
-            if full:
-                grounds.refusals.append(Refusal("disk_mb"))
-                raise Death(CRASH)
+        if grounds.workspace.disturbed and time.monotonic() > self._weighed:
+            self._weigh()
         if self.meter.used > self.meter.seconds:
             if len(processes) > 1 and self.meter.elapsed < self.meter.seconds:
                 grounds.refusals.append(Refusal("cell_seconds"))  # a kernel's limit is wall time

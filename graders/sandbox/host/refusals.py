@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 class Refusal(NamedTuple):
     kind: str
-    """The name of a limit; or read, write, network or call."""
+    """The name of a limit; or read, write, network, install or call."""
     subject: str = ""
 
 
@@ -25,8 +25,16 @@ _BY_ERRNO = {
 }
 
 
-def refusal_in(name: str, message: str) -> Refusal | None:
-    """The one that an exception shows."""
+def asks_to_install(source: str) -> bool:
+    return "install" in source and bool(re.search(r"(?m)^\s*[!%].*\binstall\b", source))
+
+
+def refusal_in(name: str, message: str, installs: bool, explained: bool) -> Refusal | None:
+    """The one that an exception shows. With `explained`, the warden has already seen one."""
+    if name == "ModuleNotFoundError" and installs:
+        return Refusal("install", message.partition("named ")[2].strip("'"))
+    if name in ("PermissionError", "AccessDenied") and not explained:
+        return Refusal("call", message)
     if name.endswith("MemoryError") or "unable to allocate" in message.lower():
         return Refusal("memory_mb")
     code = int(found[1]) if (found := re.search(r"\[Errno (\d{1,3})\]", message)) else 0

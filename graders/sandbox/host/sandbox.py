@@ -54,6 +54,12 @@ class Sandbox:
     """It runs one fork at a time."""
 
     def __init__(self, policy: Policy) -> None:
+        for path in policy.readable:
+            if Path(tempfile.gettempdir()).resolve().is_relative_to(Path(path).resolve()):
+                raise ArbresError(
+                    f"c.Arbres.readable names {path}, where students' work is run. "
+                    "Give the data a folder of its own, and name that."
+                )
         self.policy = policy
         self.home = Path(tempfile.mkdtemp(prefix="arbres-")).resolve()
         for folder in ("library", "ipc"):
@@ -90,10 +96,6 @@ class Sandbox:
         if self.home.exists():
             empty(self.home)
             self.home.rmdir()
-
-    def placed(self, files: Files) -> dict[str, bytes]:
-        """Files that lie beside the notebook, by their place in the workspace."""
-        return {f"{self.policy.folder}/{name}": content for name, content in files.items()}
 
     def blank(self, kernel: str = NATIVE) -> Snapshot:
         """A confined process in which no cell has run."""

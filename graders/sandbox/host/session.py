@@ -12,7 +12,7 @@ from graders.kit.trial import CRASH, TIMEOUT
 from graders.sandbox.host import snapshot
 from graders.sandbox.host.kernels import NATIVE
 from graders.sandbox.host.process import MEMORY, Death, Fork
-from graders.sandbox.host.refusals import Refusal, refusal_in
+from graders.sandbox.host.refusals import Refusal, asks_to_install, refusal_in
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.snapshot import Snapshot
 from graders.sandbox.host.wire import Error, Output, Ran, Rich
@@ -46,6 +46,8 @@ class Start:
     cells: int
     files: Files = field(default_factory=dict)
     """Those to add to the snapshot's."""
+    folder: str = ""
+    """Where to run, in the workspace, if not where the snapshot is."""
 
 
 @dataclass
@@ -67,6 +69,7 @@ class Session:
     _replayed: int = 0
     _forks: int = 0
     _can_park: bool = True
+    _installs: bool = False
     _fatal: set[int] = field(default_factory=set)
 
     def __enter__(self) -> Self:
@@ -89,6 +92,7 @@ class Session:
     def run(self, source: str) -> CellRun:
         """Run one more cell. One that does not end is left out of any replay."""
         fork = self.fork_after(len(self.cells))
+        self._installs |= asks_to_install(source)
         result = self._run(fork, ("run", source, 1024 * self.sandbox.policy.limits.output_kb))
         if result.death is None:
             self.cells.append(source)
@@ -104,7 +108,7 @@ class Session:
 
     def left(self) -> Files | None:
         """End the notebook, and return the files that it leaves; None if they are too large."""
-        self.fork_after(len(self.cells))
+        self._run(self.fork_after(len(self.cells)), ("finish",))
         self.discard()
         return self.sandbox.grounds.workspace.capture(self.sandbox.policy.limits.disk_mb * 2**20)
 
@@ -143,7 +147,7 @@ class Session:
         start = self.start or Start(self.sandbox.blank(self.kernel), 0, self.files)
         self._replayed = start.cells
         try:
-            return start.snapshot.fork(start.files)
+            return start.snapshot.fork(start.files, start.folder)
         except Death as death:
             raise ArbresError("The sandbox's template process died. Run this again.") from death
 
@@ -165,7 +169,8 @@ class Session:
                 raise OverBudget
 
     def note(self, error: str, message: str) -> None:
-        if (refusal := refusal_in(error, message)) and refusal not in self.refusals:
+        refusal = refusal_in(error, message, self._installs, explained=bool(self.refusals))
+        if refusal and refusal not in self.refusals:
             self.refusals.append(refusal)
 
     def _run(self, fork: Fork, request: object) -> CellRun:
@@ -197,6 +202,7 @@ class Session:
         with self.charged(fork, seconds, 2**20 + 12 * 1024 * self.sandbox.policy.limits.output_kb):
             if not isinstance(message := fork.receive(), Ran):
                 raise Death(CRASH)
+            fork.weigh_if_written()
         outputs = message.outputs
         ends = (
             i

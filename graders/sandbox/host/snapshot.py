@@ -21,12 +21,12 @@ class Snapshot:
     files: Files
     reopened: Reopened
 
-    def fork(self, files: Files) -> Fork:
+    def fork(self, files: Files, folder: str = "") -> Fork:
         """`files` are added to the snapshot's own."""
         self.grounds.workspace.hold({**self.files, **files})
         self.process.signal(signal.SIGCONT)
         try:
-            return self.process.branch(self.reopened, _SECONDS)
+            return self.process.branch(self.reopened, _SECONDS, folder)
         finally:
             self.process.signal(signal.SIGSTOP)
 

@@ -33,11 +33,13 @@ class Workspace:
         self._held: dict[str, bytes] = {}
         self._signatures: dict[str, tuple[int, ...]] = {}
         self._since = 0.0
+        self.writes = 0
         self._unseen = self.disturbed = False
 
     def disturb(self, unseen: bool = False) -> None:
         """Something may be written. Through a mapping, it may be `unseen` in the file's dates."""
         self.disturbed = True
+        self.writes += 1
         self._unseen |= unseen
 
     def hold(self, files: Files) -> None:

@@ -165,8 +165,7 @@ def test_stand_in_calls(tight, grade):
 
 
 def test_disk_space(tight):
-    fill = "for n in range({}): open(f'f{{n}}', 'wb').write(bytes(10**6))\n"
-    fill += "import time; time.sleep(0.3)"
+    fill = "for n in range({}): open(f'f{{n}}', 'wb').write(bytes(10**6))"
     assert said(tight, fill.format(3)) + said(tight, fill.format(4)) == ["", "SystemExit"]
 
 
