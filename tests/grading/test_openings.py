@@ -1,9 +1,12 @@
 """Opening cells run once for a class, and each copy still gets what a fresh kernel would give."""
 
+import base64
+import io
 import json
 from textwrap import dedent
 
 import pytest
+from matplotlib.image import imread
 from nbformat.v4 import new_code_cell
 
 from graders.sandbox.host.process import Fork
@@ -134,3 +137,18 @@ def test_a_figure_that_ends_a_cell_is_encoded_once(tmp_path):
         graded = grading.files({"n.ipynb": copy_of(root)})
     assert graded.result.score == 1
     assert graded.files["n.ipynb"].count(b"image/png") == 2
+
+
+def test_a_picture_has_the_size_that_a_kernel_gives_it(tmp_path):
+    draw = """
+    import matplotlib.pyplot as plt
+    plt.plot([0, 1], label="a long label"); plt.legend(loc=(1.1, 0)); plt.title("a\\nb")
+    plt.savefig("usual.png", bbox_inches="tight")
+    print(plt.imread("usual.png").shape)
+    """
+    root = make(tmp_path, [answer(draw), check("True;")])
+    with Grading(root, TP) as grading:
+        graded = grading.files({"n.ipynb": copy_of(root)})
+    usual, picture = json.loads(graded.files["n.ipynb"])["cells"][0]["outputs"]
+    ours = imread(io.BytesIO(base64.b64decode(picture["data"]["image/png"])))
+    assert f"{ours.shape}\n" == usual["text"]

@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import gc
 import importlib
-import io
 import os
 import random
 import signal
@@ -19,6 +18,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from graders.sandbox.guest import warm_up
 from graders.sandbox.guest.channel import Channel
 from graders.sandbox.guest.shell import ZMQInteractiveShell
 from graders.sandbox.guest.worker import Worker
@@ -39,12 +39,12 @@ def _prepared(
     sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
     sys.modules.update(dict.fromkeys(barred))  # type: ignore[arg-type]
     shell = ZMQInteractiveShell.create(cut_mark)
+    warm_up.draw_faster()
     for module in (*_COMMON, *preload):
         # Libraries look for `get_ipython` among the builtins. If one fails, its cell will say so.
         with contextlib.suppress(Exception), shell.builtin_trap:
             importlib.import_module(module)
-    if "matplotlib.pyplot" in sys.modules:
-        _draw_once()
+    warm_up.use_once()
     shell.run_cell("pass\npass")  # the first cell loads much that later ones reuse
     shell.display_formatter.format(0)  # type: ignore[union-attr]
     # Same code, same grade.
@@ -57,13 +57,6 @@ def _prepared(
     tempfile.tempdir = None
     gc.enable()  # it was off, to import faster
     return Worker(channel, shell, calls)
-
-
-def _draw_once() -> None:
-    """The first picture loads much that later ones reuse."""
-    figure = importlib.import_module("matplotlib.figure").Figure()
-    figure.subplots().set_title("a")
-    figure.savefig(io.BytesIO(), format="png")
 
 
 def _clear_away(home: Path) -> None:

@@ -1,0 +1,53 @@
+"""Work that every copy would otherwise repeat. It uses no cell and no data of the course."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+from IPython.core import pylabtools
+
+_print_figure: Any = pylabtools.print_figure
+
+
+def draw_faster() -> None:
+    """Lay an inline figure out once, not twice, and compress it lightly."""
+
+    def print_figure(figure: Any, fmt: str = "png", bbox_inches: Any = "tight", **how: Any) -> Any:
+        if fmt == "png" and figure.axes:
+            how.setdefault("pil_kwargs", {"compress_level": 3})
+            flat = all(axes.name == "rectilinear" for axes in figure.axes)
+            with contextlib.suppress(Exception):  # the usual way then raises what a kernel would
+                if bbox_inches == "tight" and flat and not figure.get_layout_engine():
+                    bbox_inches = figure.get_tightbbox().padded(0.1)
+        return _print_figure(figure, fmt, bbox_inches, **how)
+
+    pylabtools.print_figure = print_figure  # type: ignore[assignment]
+
+
+def use_once() -> None:
+    """A library's first picture, or first fit, loads much that later ones reuse."""
+    for module, use in (("matplotlib.pyplot", _draw), ("sklearn", _fit)):
+        if module in sys.modules:
+            with contextlib.suppress(Exception), warnings.catch_warnings(record=True):
+                use()
+
+
+def _draw() -> None:
+    figure = import_module("matplotlib.figure").Figure()
+    axes = figure.subplots()
+    axes.set_title("a")
+    axes.scatter([0, 1], [0, 1])
+    if pandas := sys.modules.get("pandas"):
+        pandas.Series([0, 1]).plot(ax=axes)
+    _print_figure(figure)
+
+
+def _fit() -> None:
+    scaler = import_module("sklearn.preprocessing").StandardScaler()
+    scaler.fit([[0.0], [1.0]])
+    if pandas := sys.modules.get("pandas"):
+        scaler.fit(pandas.DataFrame([[0.0], [1.0]]))
