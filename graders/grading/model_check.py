@@ -30,7 +30,8 @@ _REMEDIES = {
 }
 _STDERR = "stderr"
 _OTHER_REMEDIES = {
-    _STDERR: "That fails a test in nbgrader: silence it, or set c.IgnorePattern.",
+    _STDERR: "That fails a test in nbgrader: silence it, or set "
+    "c.IgnorePattern.enabled and c.IgnorePattern.pattern.",
     "KeyError": "Mend the source. If that is an environment variable, set it in the kernelspec.",
 }
 
@@ -61,6 +62,8 @@ def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
     if cause := graded.result.cause:
         return ModelOutcome(f"The model answer cannot be graded: {cause.english}.")
     unproved: list[str] = []
+    lost: list[str] = []
+    why = ""
     troubles: list[_Trouble] = []
     blank = unanswered = False  # the last answer cell; any that no passing test has followed
     for notebook, results in graded.result.notebooks.items():
@@ -79,11 +82,14 @@ def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
             if failed and unanswered and all(trouble.excusable for trouble in troubles):
                 unproved.append(name)
             elif failed:
-                why = _why(graded, name, troubles, plan.kernels[notebook])
-                where = f"{name}, in {notebook}.ipynb"
-                return ModelOutcome(f"The model answer earns nothing from {where}. {why}")
+                why = why or _why(graded, name, troubles, plan.kernels[notebook])
+                lost.append(f"{name}, in {notebook}.ipynb")
             elif is_test and not unproved:
                 unanswered = False
+    if lost:
+        others = f" It also fails {'; '.join(lost[1:])}." if lost[1:] else ""
+        problem = f"The model answer earns nothing from {lost[0]}. {why}{others}"
+        return ModelOutcome(problem)
     note = f"The source has no model answer to check these tests with: {', '.join(unproved)}."
     return ModelOutcome(note=note if unproved else "", harmless=graded.refusals)
 
@@ -91,10 +97,16 @@ def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
 def _troubles(cell: dict[str, Any], name: str, failed: bool, blank: bool) -> Iterator[_Trouble]:
     errors = [output for output in cell["outputs"] if "ename" in output]
     for error in errors[:1]:
-        yield _Trouble(name, error["ename"], error["evalue"], blank)
+        yield _Trouble(name, error["ename"], error["evalue"] or _line(error), blank)
     said = [output["text"] for output in cell["outputs"] if output.get("name") == _STDERR]
     if failed and said and not errors:
         yield _Trouble(name, _STDERR, said[0], blank)
+
+
+def _line(error: dict[str, Any]) -> str:
+    """The one that raised it."""
+    frame = error["traceback"][-2:-1] or [""]
+    return "".join(frame[0].splitlines()[1:2])
 
 
 def _why(graded: Graded, test: str, troubles: list[_Trouble], kernel: str) -> str:

@@ -155,13 +155,13 @@ def build_skeleton(
             "attachments": cell.get("attachments", {}),
         }
         if name not in saved:
-            return Slot(cell.cell_type, cell.source, **shared)
+            return Slot(cell.cell_type, cell.source.replace("\r\n", "\n"), **shared)
         stored, item = saved[name], items.get(f"test_{name}" if name in answers else name)
         functions = _functions(stored.source) or _functions(cell.source)
         names = {item.name} if item else functions if stored.cell_type == "code" else set()
         return Slot(
             stored.cell_type,
-            stored.source,
+            stored.source.replace("\r\n", "\n"),
             grade_id=name,
             is_answer=name in answers,
             is_task=name in tasks,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.baseline import cell
 from graders.grading.examiner import Examiner
 from graders.grading.model_check import check_model
 from tests.ordinary import TP, answer, check, copy_of, hand_in, make, scores
@@ -156,3 +157,17 @@ def test_a_judged_exercise_loses_its_points_and_the_refusal_is_named(grade):
 )
 def test_an_answer_left_blank_excuses_only_what_it_could_cause(tmp_path, cells):
     assert "earns nothing from test, in" in outcome(make(tmp_path, [*cells, IS_ONE])).problem
+
+
+def test_every_failing_test_is_named_and_nothing_else_is_blamed(tmp_path):
+    first = check("import traceback; traceback.format_stack()\nassert f() == 2", "first")
+    said = outcome(make(tmp_path, [ONE, first, IS_ONE, check("assert 0", "last")])).problem
+    assert "AssertionError: assert f() == 2." in said and "also fails last, in n.ipynb." in said
+    assert "refused" not in said
+
+
+def test_windows_line_endings_in_the_source_are_no_damage(tmp_path):
+    root = make(tmp_path, [ONE, cell("test", "x = f()\r\nassert x == 1", 1)])
+    with Grading(root, TP) as grading:
+        result = grading.files({"n.ipynb": copy_of(root)}).result
+    assert (result.score, [notice.kind for notice in result.repairs]) == (1, ["line-endings"])

@@ -147,7 +147,9 @@ class Sandbox:
             )
         self.to_close.append(lambda: os.close(given[0]))
         # A child Python lists its whole path, which in a checkout includes the checkout.
-        foresight = Foresight(readable, [*listable, *checkout()], root)
+        # A traceback tries the guest's own files, and does without.
+        guest = Path(graders.__file__).resolve().with_name("sandbox")
+        foresight = Foresight([*readable, guest], [*listable, *checkout()], root)
         ipc = PrivateIpc(grounds.ipc)
         shared = policy.limits, grounds.workspace, ipc, foresight, grounds.refusals
         process.watch(Warden(given[0], rules.syscalls, *shared, process.pid))
