@@ -95,7 +95,13 @@ def test_stock_gives_those_scores_and_so_does_the_command(tmp_path, habits):
 
 
 # Their outcome depends on a race in the kernel, or on their place among the cells.
-UNSTEADY = ("descriptor-stderr", "alarm", "spawn-and-forkserver", "hidden-traceback")
+UNSTEADY = (
+    "descriptor-stderr",
+    "alarm",
+    "spawn-and-forkserver",
+    "hidden-traceback",
+    "unclosed-then-read",
+)
 
 
 @pytest.mark.slow

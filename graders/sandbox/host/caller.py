@@ -21,6 +21,7 @@ PATHS: dict[str, tuple[int | None, int | None]] = {
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _CONTINUE = _AT_THAT_NUMBER = 1
+_SA_RESTART = 0x10000000
 _NOTICE = struct.Struct("QIIiIQ6Q")
 _CURRENT_FOLDER, _LONGEST_PATH = -100, 4096
 
@@ -72,6 +73,15 @@ class Call:
             return b""
         finally:
             os.close(memory)
+
+    def restart_after_handler(self) -> None:
+        """dash gives up on a pipeline if a child's exit interrupts its wait for the warden."""
+        if len(action := self.memory(1, 16)) == 16:
+            flags = struct.pack("Q", struct.unpack("QQ", action)[1] | _SA_RESTART)
+            with contextlib.suppress(OSError):
+                if Path(f"/proc/{self.pid}/exe").readlink().name == "dash":
+                    with Path(f"/proc/{self.pid}/mem").open("r+b", buffering=0) as memory:
+                        os.pwrite(memory.fileno(), flags, self.arguments[1] + 8)
 
     def text(self, index: int) -> str:
         return os.fsdecode(self.memory(index, _LONGEST_PATH).partition(b"\0")[0])

@@ -30,7 +30,6 @@ print(json.dumps([usable, sys.version_info[:2], command, dict(os.environ), sys.p
 # All that a sandbox inherits. One thread and a fixed hash seed: same code, same grade.
 _ENVIRONMENT = {
     "PATH": "/usr/local/bin:/usr/bin:/bin",
-    # dash gives up on a pipeline when a child's exit interrupts its wait for the warden.
     "SHELL": shutil.which("bash", path=os.defpath) or "/bin/sh",
     "USER": "student",
     "LOGNAME": "student",

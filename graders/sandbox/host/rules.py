@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 import socket
 import termios
 from collections.abc import Iterable
@@ -25,7 +26,7 @@ getgroups getitimer getpeername getpgid getpgrp getpid getppid getpriority getra
 getresuid getrlimit getrusage getsid getsockname getsockopt gettid gettimeofday getuid listen lseek
 lstat madvise membarrier mincore mmap mprotect mremap msync munmap nanosleep newfstatat pause pipe
 pipe2 poll ppoll pread64 preadv pselect6 pwrite64 pwritev read readlink readlinkat readv recvfrom
-recvmsg restart_syscall rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend
+recvmsg restart_syscall rseq rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend
 rt_sigtimedwait sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getparam
 sched_getscheduler sched_yield select sendfile sendmsg sendto set_robust_list set_tid_address
 setitimer setsockopt shutdown sigaltstack stat statfs statx sysinfo time timer_create timer_delete
@@ -54,7 +55,9 @@ class Rules:
         self.ruleset = _landlock_ruleset(readable, listable, scratch)
         self.entry = (_seccomp_filter(), _number("landlock_restrict_self"), _number("seccomp"))
         """What the guest's `confine.enter` takes after the ruleset."""
-        self.syscalls = {_number(name): name for name in (*WATCHED.split(), "socket")}
+        self.syscalls = {
+            _number(name): name for name in (*WATCHED.split(), "socket", "rt_sigaction")
+        }
 
 
 def _landlock_ruleset(
@@ -96,6 +99,8 @@ def _seccomp_filter() -> bytes:
     covered = landlock_sys.get_abi_version() >= _ABI_OF_TRUNCATE
     add(pyseccomp.NOTIFY, WATCHED if covered else WATCHED.replace("truncate", ""))
     add(pyseccomp.ALLOW, "prlimit64 sched_setaffinity", Arg(0, EQ, 0))
+    add(pyseccomp.ALLOW, "rt_sigaction", Arg(0, NE, signal.SIGCHLD))
+    add(pyseccomp.NOTIFY, "rt_sigaction", Arg(0, EQ, signal.SIGCHLD))
     add(pyseccomp.ALLOW, "fallocate", Arg(1, EQ, 0))
     # A local stream socket reaches only what the warden connects it to.
     stream = Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)

@@ -86,6 +86,8 @@ class Warden:
                 raise OSError(
                     errno.EPERM if psutil.pid_exists(abs(call.integer(0))) else errno.ESRCH, ""
                 )
+        elif call.name == "rt_sigaction":
+            call.restart_after_handler()
         elif call.name in ("bind", "connect"):
             return self._join(call)
         elif call.name != "socket":  # the process group is how everything gets killed
