@@ -10,6 +10,7 @@ import os
 import random
 import resource
 import socket
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -39,10 +40,10 @@ class Worker:
 
     def finish(self) -> None:
         """Leave the files as the end of a kernel would."""
-        atexit._run_exitfuncs()
-        for file in (found for found in gc.get_objects() if issubclass(type(found), io.IOBase)):
+        join_threads = threading._shutdown  # type: ignore[attr-defined]
+        for step in (_flush_files, join_threads, atexit._run_exitfuncs, _flush_files):
             with contextlib.suppress(Exception):
-                file.flush()
+                step()
         self._channel.send({"type": "ran", "outputs": []})
 
     def read(self, name: str) -> None:
@@ -100,3 +101,9 @@ class Worker:
 
     def _reply(self, value: Any) -> None:
         self._channel.send({"type": "called", "value": value})
+
+
+def _flush_files() -> None:
+    for file in (found for found in gc.get_objects() if issubclass(type(found), io.IOBase)):
+        with contextlib.suppress(Exception):
+            file.flush()

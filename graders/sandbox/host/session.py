@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -19,7 +19,7 @@ from graders.sandbox.host.wire import Error, Output, Ran, Rich
 
 _WORTH_A_CHECKPOINT = 0.1  # seconds of replay
 _CHECKPOINT_BYTES = 256 * 2**20
-_GRACE = 1  # seconds, at most, for an interrupted cell to end
+_GRACE = 1  # seconds, at most, for an interrupted cell or a finished notebook to end
 
 
 class OverBudget(Exception):
@@ -108,7 +108,12 @@ class Session:
 
     def left(self) -> Files | None:
         """End the notebook, and return the files that it leaves; None if they are too large."""
-        self._run(self.fork_after(len(self.cells)), ("finish",))
+        fork = self.fork_after(len(self.cells))
+        earlier = list(self.refusals)
+        fork.send(("finish",))
+        with suppress(Death):  # nbgrader too kills a kernel that lingers
+            self._ended(fork, _GRACE)
+        self.refusals[:] = earlier
         self.discard()
         return self.sandbox.grounds.workspace.capture(self.sandbox.policy.limits.disk_mb * 2**20)
 
