@@ -104,9 +104,11 @@ def _zones(exercise: Exercise, cases: Sequence[Case]) -> list[Zone]:
 class Patterns:
     """How an exercise's declared mistakes behave on some cases."""
 
-    def __init__(self, exercise: Exercise, cases: Sequence[Case]) -> None:
+    def __init__(
+        self, exercise: Exercise, cases: Sequence[Case], zones: list[Zone] | None = None
+    ) -> None:
         self.lookalikes: list[Lookalike] = []
-        self.zones = _zones(exercise, cases)
+        self.zones = zones or _zones(exercise, cases)
         for known in exercise.mistakes:
             if isinstance(known, Mistake):
                 trials = [Trial(case, outcome_of(known.wrong, case.args)) for case in cases]
@@ -137,7 +139,11 @@ class Suite:
 
     @cached_property
     def patterns(self) -> Patterns:
-        return Patterns(self.exercise, self.cases)
+        return Patterns(self.exercise, self.cases, self._own_zones)
+
+    @cached_property
+    def _own_zones(self) -> list[Zone]:
+        return _zones(self.exercise, self.cases)
 
     @cached_property
     def novel(self) -> dict[int, str]:
@@ -155,7 +161,7 @@ class Suite:
             [(case.args, case.accepted, case.scale) for case in self.cases],
             [(group.label, group.weight) for group in exercise.groups],
             [(known.id, known.hint) for known in exercise.mistakes],
-            [zone.inside for zone in _zones(exercise, self.cases)],
+            [zone.inside for zone in self._own_zones],
             [needed.name for needed in exercise.dependencies],
         )
         return hashlib.sha256(identity(facts).encode()).hexdigest()
