@@ -105,7 +105,7 @@ class Grading:
     def __init__(self, folder, tp="tp1", secret=None):
         self.tp = tp
         self.plan = load_plan(Course.open(folder), tp, confined(), secret)
-        self.sandbox = Sandbox(self.plan.policy)
+        self.sandbox = Sandbox(self.plan.policy, self.plan.found)
 
     def __enter__(self):
         return self

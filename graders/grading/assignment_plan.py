@@ -28,7 +28,7 @@ from graders.notebook.shipped_kit import grading_kit
 from graders.records.deadlines import course_zone
 from graders.records.released_cells import load_skeletons
 from graders.records.submitted_files import Submissions, digest
-from graders.sandbox.host.kernels import NATIVE, find_kernel
+from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
 from graders.sandbox.host.policy import Policy
 
 # Slow to import and safe to fork: the sandbox loads those that the master uses.
@@ -52,6 +52,8 @@ class Plan:
     """The source, as a submission."""
     kernels: dict[str, str]
     """By notebook."""
+    found: dict[str, Kernel]
+    """Those kernels, by name, on this machine."""
     policy: Policy
     scoring: Scoring
     surroundings: str
@@ -133,6 +135,7 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
         support,
         editable | {path.name: path.read_bytes() for path in course.sources(assignment)},
         kernels,
+        found,
         _policy(course, assignment, confined, exercises),
         Scoring.of(course.config),
         _digest(libraries, readable_state(course)),

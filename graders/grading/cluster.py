@@ -84,7 +84,7 @@ def _pickled(examiner: Examiner) -> bytes:
         if name.startswith(PACKAGE_PREFIX):  # workers cannot import the course's own declarations
             cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(examiner))
+        return bytes(cloudpickle.dumps(replace(examiner, plan=replace(examiner.plan, found={}))))
     except Exception as error:
         raise ArbresError(f"The declarations cannot be sent to a cluster: {error!r}") from error
 

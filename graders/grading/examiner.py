@@ -19,7 +19,7 @@ class Examiner:
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        return Sandbox(self.plan.policy)
+        return Sandbox(self.plan.policy, self.plan.found)
 
     def close(self) -> None:
         if "sandbox" in vars(self):

@@ -45,7 +45,8 @@ def _prepared(
         with contextlib.suppress(Exception), shell.builtin_trap:
             importlib.import_module(module)
     warm_up.use_once()
-    shell.run_cell("pass\npass")  # the first cell loads much that later ones reuse
+    for _ in range(10):  # the first cells load and specialise much that later ones reuse
+        shell.run_cell("pass\nassert True")
     shell.display_formatter.format(0)  # type: ignore[union-attr]
     # Same code, same grade.
     random.seed(_SEED)

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -53,14 +53,15 @@ def _unavailable(cause: str) -> UnavailableError:
 class Sandbox:
     """It runs one fork at a time."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, kernels: Mapping[str, Kernel] | None = None) -> None:
+        """`kernels` are those that have already been found on this machine."""
         for path in policy.readable:
             if Path(tempfile.gettempdir()).resolve().is_relative_to(Path(path).resolve()):
                 raise ArbresError(
                     f"c.Arbres.readable names {path}, where students' work is run. "
                     "Give the data a folder of its own, and name that."
                 )
-        self.policy = policy
+        self.policy, self._kernels = policy, kernels or {}
         self.home = Path(tempfile.mkdtemp(prefix="arbres-")).resolve()
         for folder in ("library", "ipc"):
             (self.home / folder).mkdir()
@@ -156,7 +157,7 @@ class Sandbox:
 
     def _zygote(self, name: str) -> tuple[Fork, Kernel]:
         policy, root = self.policy, self.grounds.workspace.root
-        kernel = find_kernel(name)
+        kernel = self._kernels.get(name) or find_kernel(name)
         self.grounds.workspace.hold(self.furniture)
         self.grounds.workspace.disturb()
         temporary = dict.fromkeys(("TMPDIR", "JOBLIB_TEMP_FOLDER"), str(root / "tmp"))

@@ -162,6 +162,8 @@ def _same(held: bytes, wanted: bytes | None) -> bool:
 
 def with_folders(files: Files) -> dict[str, bytes]:
     """Whatever lies on the way to a file is a real folder, so no link is ever followed."""
-    folders = {name.rpartition("/")[0] for name in files}
-    folders.update(str(parent) for folder in list(folders) for parent in Path(folder).parents)
-    return {**files, **dict.fromkeys(folders - {"", "."}, FOLDER)}
+    folders = {""}
+    for name in files:
+        while (name := name.rpartition("/")[0]) not in folders:
+            folders.add(name)
+    return {**files, **dict.fromkeys(folders - {""}, FOLDER)}
