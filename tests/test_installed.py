@@ -35,6 +35,7 @@ def installed(tmp_path_factory):
     return course, site
 
 
+@pytest.mark.slow
 def test_the_installed_reference_is_out_of_reach(installed):
     need_sandbox()
     course, site = installed

@@ -163,6 +163,7 @@ def _policy(course: Course, assignment: str, confined: bool, exercises: list[Exe
         hidden=tuple(map(str, [course.root, *private_paths(course)])),
         barred=tuple(sorted({package for exercise in exercises for package in exercise.bars})),
         preload=(
+            *(["numpy"] if exercises else []),  # answers often use it, though the source does not
             *_heavy_imports(cell for master in masters for cell in master.cells),
             *(name.removesuffix("/__init__").replace("/", ".") for name in kit),
         ),
@@ -181,7 +182,7 @@ def _heavy_imports(cells: Iterable[NotebookNode]) -> list[str]:
     sources = [cell.source for cell in run]
     if any("sys.modules" in source for source in sources):
         return []  # a test may be looking at what the student has imported
-    modules = ["numpy"]
+    modules = []
     parsed = (statement for source in sources for statement in syntax.statements(source))
     for node in (node for statement in parsed for node in ast.walk(statement)):
         if isinstance(node, ast.Import):

@@ -67,7 +67,7 @@ def test_the_committed_course_is_proved(tp, tmp_path):
     assert f"{tp}: proved" in arbres(tmp_path, "check", tp)
 
 
-@each_tp
+@tp1_then_the_others_when_slow
 def test_right_answers_earn_all_the_automatic_points_out_of_twenty_and_stubs_none(tp, released):
     with Grading(released(tp), tp) as grading:
         assert grading.plan.max_score == 20

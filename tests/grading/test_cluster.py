@@ -87,6 +87,7 @@ def test_a_cluster_gives_the_local_grades_even_if_a_worker_is_killed(course, clu
     assert [results(course, s) for s in students] == [results(local, s) for s in students]
 
 
+@pytest.mark.slow
 def test_a_worker_of_another_version_or_without_confinement_is_refused(course, cluster, tmp_path):
     address, add_worker = cluster
     submit(course, "ana", solved())

@@ -50,7 +50,7 @@ def _prepared(
     shell.display_formatter.format(0)  # type: ignore[union-attr]
     # Same code, same grade.
     random.seed(_SEED)
-    if "numpy" in sys.modules:
+    if "numpy" in sys.modules:  # else a copy that imports it draws anew, as in a kernel
         importlib.import_module("numpy.random").seed(_SEED)
     sys.path[:] = path
     sys.dont_write_bytecode = True
