@@ -72,7 +72,7 @@ class Slot:
 
     def holds(self, statement: ast.stmt) -> bool:
         """Whether the master's cell has this very statement."""
-        return any(syntax.alike(statement, own) for own in syntax.statements(self.source))
+        return syntax.is_in(statement, self.source)
 
     def is_stub(self, statement: ast.stmt) -> bool:
         return syntax.is_hollow(statement) or self.holds(statement)

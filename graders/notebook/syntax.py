@@ -28,7 +28,8 @@ def statements(source: str) -> tuple[ast.stmt, ...]:
     return ()
 
 
-def bound(statement: ast.AST) -> set[str]:
+@lru_cache(maxsize=256)
+def bound(statement: ast.AST) -> frozenset[str]:
     """The global names that a statement sets."""
     names, pending = set(), [statement]
     while pending:
@@ -43,7 +44,12 @@ def bound(statement: ast.AST) -> set[str]:
                 pass
             case node:
                 pending += ast.iter_child_nodes(node)
-    return names
+    return frozenset(names)
+
+
+@lru_cache(maxsize=256)
+def is_in(statement: ast.stmt, source: str) -> bool:
+    return any(alike(statement, own) for own in statements(source))
 
 
 def alike(a: object, b: object) -> bool:
