@@ -39,6 +39,9 @@ Assignments = Annotated[list[str] | None, typer.Argument(metavar="[TP...]", help
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Run the code unconfined, with all your rights.")
 ]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The sheet's, if not UTF-8: mac-roman, cp1252…")
+]
 _DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
 
 
@@ -121,11 +124,12 @@ def collect(
         Path | None,
         typer.Option(metavar="CSV", help="Moodle's worksheet, Canvas's gradebook or a roster."),
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Put the students' files in submitted/."""
     from graders.commands import collecting
 
-    collecting.collect(here(), assignment, path, worksheet)
+    collecting.collect(here(), assignment, path, worksheet, encoding)
 
 
 @app.command()
@@ -180,11 +184,12 @@ def export(
     column: Annotated[
         str | None, typer.Option(metavar="TITLE", help="Canvas's column, if not named after TP.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write the grades as a CSV."""
     from graders.commands import exporting
 
-    exporting.export(here(), assignment, output, worksheet, scale, column)
+    exporting.export(here(), assignment, output, worksheet, scale, column, encoding)
 
 
 @app.command()

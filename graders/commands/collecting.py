@@ -8,7 +8,9 @@ from graders.course.folder import Course
 from graders.intake.collect import collect as collect_files
 
 
-def collect(course: Course, assignment: str, path: Path, worksheet: Path | None) -> None:
+def collect(
+    course: Course, assignment: str, path: Path, worksheet: Path | None, encoding: str | None = None
+) -> None:
     done = collect_files(course, assignment, path, worksheet)
     states = {"new": done.new, "replaced": done.replaced, "unchanged": done.unchanged}
     rows = [

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import counted, say
+from graders.commands.standings import say_who, standings_to_send
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import write_atomically
@@ -11,14 +12,20 @@ from graders.intake.sheet_shares import sheet_shares
 from graders.lms.sheets import filled, read_sheet
 from graders.records.export import Scale, plain_csv
 from graders.records.released_cells import load_skeletons
-from graders.records.standing import standings
 
 _WITHOUT_GRADE = {
-    "not_graded": "are not graded yet (run `arbres grade`)",
-    "needs_review": "need review",
-    "awaiting_mark": "await a mark in Formgrader",
-    "absent": "did not hand in",
+    "not_graded": "No grade for those who are not graded yet (run `arbres grade`)",
+    "needs_review": "No grade for those who need review",
+    "awaiting_mark": "No grade for those who await a mark in Formgrader",
+    "absent": "No grade for those who did not hand in",
 }
+
+
+def refuse_output(output: Path, worksheet: Path | None = None) -> None:
+    if output.suffix.lower() not in (".csv", ".txt"):
+        raise ArbresError(f"export writes a CSV file: give -o a name ending in .csv, not {output}.")
+    if worksheet and output.exists() and output.samefile(worksheet):
+        raise ArbresError(f"-o would overwrite {worksheet}. Name another file.")
 
 
 def export(
@@ -28,17 +35,15 @@ def export(
     worksheet: Path | None = None,
     scale: str | None = None,
     column: str | None = None,
+    encoding: str | None = None,
 ) -> None:
     if worksheet and scale:
         raise ArbresError("--scale is for the plain CSV: a worksheet has its own maximum.")
-    if output.suffix.lower() not in (".csv", ".txt"):
-        raise ArbresError(f"export writes a CSV file: give -o a name ending in .csv, not {output}.")
-    if worksheet and output.exists() and output.samefile(worksheet):
-        raise ArbresError(f"-o would overwrite {worksheet}. Name another file.")
+    refuse_output(output, worksheet)
     sheet = read_sheet(worksheet) if worksheet else None
     target = Scale.parse(scale) if scale else None
     with course.locked():
-        everyone = standings(course, assignment)
+        everyone = standings_to_send(course, assignment)
     if sheet:
         shares = sheet_shares(course, assignment, everyone, sheet)
         content = filled(sheet, shares, column or assignment)
@@ -54,9 +59,7 @@ def export(
         grades = [standing.score for standing in everyone]
     write_atomically(output, content)
     say(f"Wrote {output}: {counted(len(grades) - grades.count(None), 'final grade')}.")
-    for status, meaning in _WITHOUT_GRADE.items():
-        if students := [standing.student for standing in everyone if standing.status == status]:
-            say(f"  No grade for those who {meaning}: {', '.join(students)}")
+    say_who(everyone, _WITHOUT_GRADE)
     for note in sheet.notes if sheet else ():
         say(f"  {note}")
     say_if_untimed(course, assignment, [s.result for s in everyone if s.result])

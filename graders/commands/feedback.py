@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from graders.commands.output import counted, progress, say
+from graders.commands.standings import say_who, standings_to_send
 from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.errors import ArbresError
 from graders.grading.executors import in_parallel
-from graders.records.standing import standings
 from graders.reports.feedback import Feedback
 from graders.reports.moodle_zip import write_moodle_zip
 
 _WITHOUT_GRADE = {
-    "not_graded": "Not graded, as the work or its points have changed (run `arbres grade`)",
+    "not_graded": "Not graded, as the work or its checks have changed (run `arbres grade`)",
     "needs_review": "Not graded, as the submission needs review",
     "awaiting_mark": "Provisional, until the rest is marked in Formgrader",
 }
@@ -24,7 +24,7 @@ def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
     if not course.students("autograded", assignment):
         raise ArbresError(f"Nothing is graded yet: run `arbres grade {assignment}` first.")
     with course.locked():
-        everyone = standings(course, assignment)
+        everyone = standings_to_send(course, assignment)
         handed_in = [standing.student for standing in everyone if standing.handed_in]
         for student in handed_in:
             call_hook(course, "GenerateFeedback", "pre", assignment, student)
@@ -37,7 +37,5 @@ def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
     say(f"Wrote {counted(sum(map(len, pages.values())), 'page')} in {where}.")
     if archive := write_moodle_zip(course, assignment, pages):
         say(f"For Moodle: {archive}")
-    for status, meaning in _WITHOUT_GRADE.items():
-        if students := [standing.student for standing in everyone if standing.status == status]:
-            say(f"  {meaning}: {', '.join(students)}")
+    say_who(everyone, _WITHOUT_GRADE)
     return pages

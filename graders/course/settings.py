@@ -10,7 +10,8 @@ from graders.kit.messages import languages
 _OURS = "graders.authoring.release_steps"
 _STOCK = "nbgrader.preprocessors"
 _SETTINGS = {
-    "Arbres": ("sandbox", "timezone", "language", "readable", "ignore_model"),
+    "Arbres": ("sandbox", "timezone", "language", "readable", "ignore_model", "attempts"),
+    "Term": ("absent", "drop_lowest", "weights"),
     "LatePenalty": ("grace_minutes", "penalty_method", "percent_per_day"),
 }
 

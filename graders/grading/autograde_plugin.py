@@ -17,9 +17,7 @@ from graders.grading.assignment_plan import load_plan
 from graders.grading.autograded import Autograded
 from graders.grading.examiner import Examiner
 from graders.grading.model_check import ModelCache
-from graders.grading.one_submission import for_review
-from graders.notebook.notices import NeedsReview
-from graders.records.gradebook import store
+from graders.grading.whole_class import grade_student
 from graders.records.results import read_result
 
 Resources = dict[str, Any]
@@ -74,16 +72,9 @@ class SandboxedGrading(NotebookExporter):
         return Autograded(course, plan), examiner
 
     def _grade(self, folders: Autograded, examiner: Examiner, student: str) -> None:
-        try:
-            files = folders.submissions.of(student)
-        except NeedsReview as review:
-            files, graded = {}, for_review(examiner.plan, student, {}, review.cause)
-        else:
-            graded = examiner.grade(student, files)
-        folders.write(graded, files)
-        store(folders.course, examiner.plan.assignment, [graded.result])
-        if graded.result.cause:
-            self.log.warning("%s needs review: %s", student, graded.result.cause.english)
+        result = grade_student(folders, examiner, student)
+        if result.cause:
+            self.log.warning("%s needs review: %s", student, result.cause.english)
 
     @contextmanager
     def _in_nbgraders_words(self) -> Iterator[None]:

@@ -63,6 +63,19 @@ def grade_class(
     return [Change(results[s], before[s], s in redone, s in outdated) for s in students]
 
 
+def grade_student(folders: Autograded, examiner: Examiner, student: str) -> Result:
+    """Grade and store one student's work, here and now. The caller holds the course's lock."""
+    try:
+        files = folders.submissions.of(student)
+    except NeedsReview as review:
+        files, graded = {}, for_review(examiner.plan, student, {}, review.cause)
+    else:
+        graded = examiner.grade(student, files)
+    folders.write(graded, files)
+    store(folders.course, examiner.plan.assignment, [graded.result])
+    return graded.result
+
+
 def _regraded(
     folders: Autograded, students: Sequence[str], options: Options, warn: Callable[[str], None]
 ) -> Iterator[Result]:

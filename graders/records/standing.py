@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from graders.course.folder import Course
+from graders.records.doubts import doubt_about
 from graders.records.gradebook import CellKey, Entry, Ledger, mark_of, seconds_late
 from graders.records.results import Result, is_current, read_result
 from graders.records.submitted_files import Submissions
@@ -31,11 +32,23 @@ class Standing:
     submitted_at: datetime | None = None
     seconds_late: float = 0
     penalty: float = 0
+    doubt: str = ""
+    """What holds back the grade of a copy that was graded."""
+    outdated_by: str = ""
+    """What has changed since the result that was set aside."""
+
+    @property
+    def why(self) -> str:
+        """For the instructor, where the status alone does not tell."""
+        cause = self.result and self.status == "needs_review" and self.result.cause
+        return self.outdated_by or self.doubt or (cause.english if cause else "")
 
     @property
     def status(self) -> Status:
         if self.result is None:
             return "not_graded" if self.handed_in else "absent"
+        if self.doubt:
+            return "needs_review"
         if None not in self.marks.values():
             return "graded"  # even a copy under review, once every cell is marked by hand
         return "needs_review" if self.result.cause else "awaiting_mark"
@@ -98,6 +111,7 @@ def _has_its_points(result: Result, registered: Any) -> bool:
 def _add_marks(standing: Standing, entry: Entry, due: datetime | None) -> None:
     handed_in = entry.submission["timestamp"]
     standing.submitted_at = handed_in and handed_in.replace(tzinfo=UTC)
+    standing.doubt = doubt_about(entry)
     standing.seconds_late = seconds_late(entry.submission, due)
     standing.penalty = sum(copy["late_submission_penalty"] or 0 for copy in entry.copies)
     for key, grade in entry.grades.items():
