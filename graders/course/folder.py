@@ -139,15 +139,30 @@ class Course:
             (folder / ".gitignore").write_text("*\n")
         return folder
 
+    @property
+    def known_secret(self) -> str | None:
+        """What the hidden cases derive from; None if there is none yet. Nothing is written."""
+        path = self.root / ".arbres" / "secret"
+        text = path.read_text("utf-8-sig", "replace").strip() if path.is_file() else ""
+        if not text and self._has_judged():
+            raise ArbresError(f"{path} is lost, and work was graded by it. Restore it.")
+        return text or None
+
+    def _has_judged(self) -> bool:
+        return any(
+            b'"groups"' in path.read_bytes()
+            for assignment in self.assignments()
+            for student in self.students("autograded", assignment)
+            if (path := self.folder("autograded", assignment, student) / "results.json").is_file()
+        )
+
     @cached_property
     def secret(self) -> str:
-        """What the hidden cases derive from. It is made on first use."""
-        path = self.private / "secret"
+        """It is drawn on first use."""
         with self._lock("secret"):
-            if not path.exists():
-                write_atomically(path, f"{secrets.token_hex(32)}\n".encode())
-        if not (secret := path.read_text(encoding="utf-8-sig", errors="replace").strip()):
-            raise ArbresError(f"{path} is empty. Restore it, or delete it to draw new cases.")
+            if (secret := self.known_secret) is None:
+                secret = secrets.token_hex(32)
+                write_atomically(self.private / "secret", f"{secret}\n".encode())
         return secret
 
     def _lock(self, name: str) -> filelock.BaseFileLock:
