@@ -3,12 +3,14 @@
 import copy
 import json
 import logging
+import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from nbgrader.converters import GenerateAssignment
 from nbgrader.converters.base import NbGraderException
 from nbgrader.coursedir import CourseDirectory
@@ -17,11 +19,21 @@ from traitlets.utils.importstring import import_item
 from graders.authoring.release_steps import AddKitAndRefuseLeaks
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.files import fill
+from graders.files import Files, fill
 from graders.kit.plain import same
 from graders.notebook.master import ours, read_master
 from graders.notebook.shipped_kit import CHECKS
+from graders.records.changed_cells import make_room
 from graders.records.submitted_files import read_files
+
+
+class _Converter(GenerateAssignment):  # type: ignore[misc]
+    def init_notebooks(self) -> None:
+        """nbgrader would read the course's own path as a pattern."""
+        assignment = self.coursedir.assignment_id
+        folder = self._format_source(assignment, ".")
+        found = Course.of(self).sources(assignment)
+        self.assignments = {folder: [f"{folder}{os.sep}{path.name}" for path in found]}
 
 
 class _FirstFailure(logging.Handler):
@@ -47,7 +59,7 @@ def render(course: Course, assignment: str, register: bool = False) -> dict[str,
     with tempfile.TemporaryDirectory() as target:
         directory = CourseDirectory(config=config, root=str(course.root), log=log)
         directory.assignment_id, directory.release_directory = assignment, target
-        converter = GenerateAssignment(directory, config=config, log=log, no_database=not register)
+        converter = _Converter(directory, config=config, log=log, no_database=not register)
         steps = [step for step in converter.preprocessors if not _is_leak_check(step)]
         converter.preprocessors = steps if register else [*steps, AddKitAndRefuseLeaks]
         try:
@@ -70,8 +82,7 @@ def release(course: Course, assignment: str) -> list[str]:
     whose answers it gives away."""
     files = render(course, assignment)
     with course.locked():
-        with course.gradebook():  # made here, where a failure gets a clear message
-            pass
+        _make_room(course, assignment, files)
         render(course, assignment, register=True)
         folder = course.folder("release", assignment)
         if folder.exists():
@@ -80,6 +91,14 @@ def release(course: Course, assignment: str) -> list[str]:
         course.share(folder)
     cells = [cell for path in course.sources(assignment) for cell in read_master(path).cells]
     return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
+
+
+def _make_room(course: Course, assignment: str, files: Files) -> None:
+    with course.gradebook() as gradebook:  # made here, where a failure gets a clear message
+        for saved in gradebook.assignments:
+            if saved.name == assignment and saved.submissions:
+                texts = {p.stem: files[p.name].decode() for p in course.sources(assignment)}
+                make_room(gradebook.db, saved, {n: nbformat.reads(t, 4) for n, t in texts.items()})
 
 
 def stale_files(course: Course, assignment: str) -> list[str]:

@@ -13,6 +13,7 @@ from traitlets import Float
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.dates import read_moment, zone_named
+from graders.records.extensions import extended_until, grant, length_of
 
 _DAY = 24 * 3600
 
@@ -62,13 +63,14 @@ def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[
     """Extended deadlines stay where they are. Returns those that the new date makes void."""
     void = {}
     with course.registered(assignment) as (gradebook, saved):
-        for submission in saved.submissions:
-            if submission.extension and saved.duedate:
-                until = submission.duedate.replace(tzinfo=UTC)
-                submission.extension = until - due if due and until > due else None
-                if submission.extension is None:
-                    void[submission.student_id] = until
+        moments = extended_until(gradebook.db, saved)
         saved.duedate = due and due.replace(tzinfo=None)
+        for submission in saved.submissions:
+            if until := moments.get(submission.id):
+                stands = length_of(until, saved.duedate) is not None
+                grant(gradebook.db, submission.id, until if stands else None, saved.duedate)
+                if not stands:
+                    void[submission.student_id] = until.replace(tzinfo=UTC)
         gradebook.db.commit()
     return void
 
@@ -89,5 +91,6 @@ def extend(course: Course, assignment: str, student: str, until: datetime | None
                 f"No student {student!r}: `nbgrader db student list` shows the ids. A newcomer "
                 "gets one from `arbres collect`, and can be given the extension then."
             ) from error
-        submission.extension = until and until - due
+        end = until and until.astimezone(UTC).replace(tzinfo=None)
+        grant(gradebook.db, submission.id, end, due.replace(tzinfo=None))
         gradebook.db.commit()

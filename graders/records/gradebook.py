@@ -12,6 +12,7 @@ from traitlets import TraitError
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.records.extensions import extended_until, length_of, settle_extensions
 from graders.records.marked_versions import MarkedVersions, version_of
 from graders.records.results import CellResult, Result
 
@@ -70,6 +71,7 @@ class Entry:
     copies: list[Row] = field(default_factory=list)
     grades: dict[CellKey, Row] = field(default_factory=dict)
     comments: dict[CellKey, Row] = field(default_factory=dict)
+    points: dict[CellKey, float] = field(default_factory=dict)
     outdated: bool = False
     """Whether a manual mark was given to an earlier version of the work."""
 
@@ -78,7 +80,8 @@ class Ledger:
     """The gradebook with some results and their late penalties entered, in memory until `save`."""
 
     def __init__(self, course: Course, db: Any, assignment: Any, results: Sequence[Result]) -> None:
-        self._db, self._assignment_id = db, assignment.id
+        self._db, self._assignment = db, assignment
+        self._until = extended_until(db, assignment)
         self._versions = MarkedVersions(course, assignment.name)
         self._penalty = _Penalty(course, assignment.duedate)
         ids = [result.student for result in results]
@@ -103,7 +106,7 @@ class Ledger:
             (
                 notebook.id,
                 notebook.name,
-                [(c.id, c.name) for c in (*notebook.grade_cells, *notebook.task_cells)],
+                [(c.id, c.name, c.max_score) for c in notebook.grade_cells + notebook.task_cells],
                 [(c.id, c.name) for c in (*notebook.solution_cells, *notebook.task_cells)],
             )
             for notebook in assignment.notebooks
@@ -112,13 +115,16 @@ class Ledger:
 
     def _enter(self, result: Result) -> Entry:
         self.students.row(result.student)
-        submission = self._submissions.row(result.student, self._assignment_id)
+        submission = self._submissions.row(result.student, self._assignment.id)
         submission["timestamp"] = result.submitted_at and result.submitted_at.replace(tzinfo=None)
+        until = self._until.get(submission["id"])
+        submission["extension"] = length_of(until, self._assignment.duedate)
         entry = Entry(submission)
         for notebook_id, name, graded, commented in self._layout:
             entry.copies.append(copy := self._copies.row(submission["id"], notebook_id))
             cells = defaultdict(CellResult, result.notebooks.get(name, {}))
-            for cell, key in graded:
+            for cell, key, points in graded:
+                entry.points[name, key] = points
                 entry.grades[name, key] = grade = self._grades.row(copy["id"], cell)
                 grade["auto_score"] = cells[key].score
                 doubted = self._versions.is_outdated(grade, version_of(result, name, key))
@@ -128,11 +134,12 @@ class Ledger:
                 entry.comments[name, key] = comment = self._comments.row(copy["id"], cell)
                 comment["auto_comment"] = "No response." if cells[key].untouched else None
             copy["flagged"] = bool(copy["flagged"])
-            marks = [entry.grades[name, key] for _, key in graded]
+            marks = [entry.grades[name, key] for _, key, _ in graded]
             copy["late_submission_penalty"] = self._penalty.of(submission, marks)
         return entry
 
     def save(self) -> None:
+        settle_extensions(self._db, self._assignment)
         self.students.save()
         self._submissions.save("timestamp")
         self._copies.save("late_submission_penalty")

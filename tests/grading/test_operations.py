@@ -147,5 +147,5 @@ def test_a_regrade_redoes_what_changed_and_keeps_manual_marks(course):
         course,
         lambda n: n.update(cells=[c for c in n.cells if grade_id(c) != "test_etape_adaboost"]),
     )
-    assert "Cannot add or remove cells" in refusal(course, "release", "tp1")
-    assert stored(course)[odd] == 19.5
+    arbres(course, "release", "tp1")
+    assert stored(course)[odd] == 15.5
