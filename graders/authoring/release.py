@@ -23,6 +23,7 @@ from graders.files import Files, fill
 from graders.kit.plain import same
 from graders.notebook.master import ours, read_master
 from graders.notebook.shipped_kit import CHECKS
+from graders.records.basis import before_release
 from graders.records.changed_cells import make_room
 from graders.records.submitted_files import read_files
 
@@ -82,8 +83,9 @@ def release(course: Course, assignment: str) -> list[str]:
     whose answers it gives away."""
     files = render(course, assignment)
     with course.locked():
-        _make_room(course, assignment, files)
-        render(course, assignment, register=True)
+        with before_release(course, assignment):
+            _make_room(course, assignment, files)
+            render(course, assignment, register=True)
         folder = course.folder("release", assignment)
         if folder.exists():
             shutil.rmtree(folder)

@@ -1,9 +1,11 @@
 """`arbres due` and `arbres extend`."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from datetime import datetime
 
 from graders.commands.output import counted, say
+from graders.commands.standings import following
 from graders.course.folder import Course
 from graders.lms.dates import read_moment
 from graders.records import deadlines
@@ -14,7 +16,7 @@ from graders.records.standing import Standing, standings
 
 def due(course: Course, assignment: str, when: str | None) -> None:
     course.sources(assignment)
-    with course.locked():
+    with nullcontext() if when is None else following(course, assignment), course.locked():
         if when is not None:
             void = deadlines.set_due_date(course, assignment, _moment(course, when))
             for student, until in void.items():
@@ -38,7 +40,7 @@ def due(course: Course, assignment: str, when: str | None) -> None:
 def extend(course: Course, assignment: str, student: str, when: str) -> None:
     course.sources(assignment)
     until = _moment(course, when)
-    with course.locked():
+    with following(course, assignment), course.locked():
         deadlines.extend(course, assignment, student, until)
         (standing,) = standings(course, assignment, [student])
         _store_penalties(course, assignment, [standing])

@@ -2,6 +2,7 @@
 
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import columns, counted, progress, say
+from graders.commands.standings import following
 from graders.course.folder import Course
 from graders.course.stock_settings import unapplied_notice
 from graders.errors import ArbresError
@@ -35,28 +36,29 @@ def grade(
         say(notice)
     plan = load_plan(course, assignment, confined or bool(scheduler))  # a cluster always confines
     options = Options(jobs, force, ignore_model or course.ignores_model, scheduler)
-    changes = grade_class(course, plan, students, options, progress, say)
-    _summarise(changes)
+    with following(course, assignment) as moves:
+        changes = grade_class(course, plan, students, options, progress, say)
+        _tabulate(changes)
+    _summarise(changes, len(moves))
     say_if_untimed(course, assignment, [change.result for change in changes])
 
 
-def _summarise(changes: list[Change]) -> None:
+def _tabulate(changes: list[Change]) -> None:
     shown = [change for change in changes if change.redone or change.result.cause]
     if shown:
         rows = [(c.result.student, _score(c.result), _remarks(c.result)) for c in shown]
         columns([("Student", "Automatic", "Remarks"), *rows])
         say()
-    moved = [c for c in changes if c.before and c.before.score != c.result.score]
-    for change in moved:
-        assert change.before is not None
-        say(f"Moved: {change.result.student}, {_score(change.before)} -> {_score(change.result)}")
+
+
+def _summarise(changes: list[Change], moved: int) -> None:
     if outdated := [change.result.student for change in changes if change.outdated]:
         say(f"Marked by hand before the work changed; confirm in Formgrader: {', '.join(outdated)}")
     redone = sum(change.redone for change in changes)
     review = sum(change.result.cause is not None for change in changes)
     say(
         f"{counted(len(changes), 'submission')}: {redone} done, {len(changes) - redone} unchanged; "
-        f"{counted(len(moved), 'grade')} moved; {review} to review."
+        f"{counted(moved, 'grade')} moved; {review} to review."
     )
 
 

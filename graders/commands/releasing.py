@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from graders.authoring.release import release
 from graders.commands.output import say
+from graders.commands.standings import following
 from graders.course.folder import Course
 
 
@@ -11,7 +12,8 @@ def release_all(course: Course, assignments: Sequence[str]) -> None:
     for assignment in assignments:
         course.sources(assignment)
     for assignment in assignments:
-        supplied = release(course, assignment)
+        with following(course, assignment):
+            supplied = release(course, assignment)
         say(f"Released {assignment}: hand out the folder {course.folder('release', assignment)}")
         if supplied:
             earlier = ", ".join(supplied)

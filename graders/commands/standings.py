@@ -1,15 +1,60 @@
 """What several commands say of where the class stands."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
-from graders.commands.output import say
+from graders.commands.output import counted, say
 from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.records.feedback_zips import drop_outdated_zips, feedback_zips
+from graders.records.moves import Move, remember_grades, take_moves
 from graders.records.standing import Standing, standings
 
 
 def standings_to_send(course: Course, assignment: str) -> list[Standing]:
     """For a command that sends grades out, and holds the course's lock."""
-    return standings(course, assignment)
+    everyone = standings(course, assignment)
+    _say_changes(course, assignment, everyone)
+    if former := sum(bool(s.result and not s.result.basis) for s in everyone):
+        say(
+            f"An earlier arbres stored {counted(former, 'result')} of {assignment} without a "
+            f"record of its checks: if they have changed since, run `arbres grade {assignment}`."
+        )
+    return everyone
+
+
+@contextmanager
+def following(course: Course, assignment: str) -> Iterator[list[Move]]:
+    """Around a change. Afterwards it says which grades have moved, and the list holds them."""
+    moves: list[Move] = []
+    if course.students("autograded", assignment):
+        with course.locked(), suppress(ArbresError):  # the change may be what mends the course
+            remember_grades(course, assignment)
+            if feedback_zips(course, assignment):
+                _drop_zips(course, assignment, standings(course, assignment))
+    yield moves
+    if course.students("autograded", assignment):
+        with course.locked():
+            moves += _say_changes(course, assignment, everyone := standings(course, assignment))
+        if outdated := sum(bool(standing.outdated_by) for standing in everyone):
+            say(f"{counted(outdated, 'grade')} out of date: run `arbres grade {assignment}`.")
+
+
+def _say_changes(course: Course, assignment: str, everyone: Sequence[Standing]) -> list[Move]:
+    for move in (moves := take_moves(course, assignment, everyone)):
+        say(f"Moved: {move.student}, {move.before} -> {move.after} ({'; '.join(move.causes)})")
+    for standing in everyone:
+        if standing.earlier:
+            kept = os.path.relpath(standing.earlier, course.root)
+            say(f"An earlier hand-in of {standing.student} counts for {assignment}: {kept}")
+    _drop_zips(course, assignment, everyone)
+    return moves
+
+
+def _drop_zips(course: Course, assignment: str, everyone: Sequence[Standing]) -> None:
+    for archive in drop_outdated_zips(course, assignment, everyone):
+        say(f"Removed {archive}, which was out of date: `arbres feedback {assignment}` writes it.")
 
 
 def say_who(everyone: Sequence[Standing], meanings: Mapping[str, str]) -> None:

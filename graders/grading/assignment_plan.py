@@ -1,7 +1,6 @@
 """All that grading an assignment needs, prepared once for the whole class."""
 
 import ast
-import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from msgspec import structs
 from nbformat import NotebookNode
 
-from graders.course.access import private_paths, readable_paths, readable_state
+from graders.course.access import private_paths, readable_paths
 from graders.course.folder import Course
 from graders.course.stock_settings import EXECUTE, given
-from graders.engine import engine_digest
 from graders.errors import ArbresError
 from graders.files import mode_of
 from graders.grading.ordinary_tests import Scoring
@@ -25,9 +24,12 @@ from graders.notebook.expected_cells import Skeleton
 from graders.notebook.master import DISPLAY_ONLY, read_master
 from graders.notebook.opening import opening_of
 from graders.notebook.shipped_kit import grading_kit
+from graders.records.basis import Today
 from graders.records.deadlines import course_zone
+from graders.records.libraries import Libraries
 from graders.records.released_cells import load_skeletons
-from graders.records.submitted_files import Submissions, digest
+from graders.records.results import Basis
+from graders.records.submitted_files import Submissions, short_digest
 from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
 from graders.sandbox.host.policy import Policy
 
@@ -56,8 +58,8 @@ class Plan:
     """Those kernels, by name, on this machine."""
     policy: Policy
     scoring: Scoring
-    surroundings: str
-    """A digest of the kernels' libraries and of the readable data."""
+    basis: Basis
+    libraries: Libraries
     zone: ZoneInfo
     secret: str
 
@@ -81,21 +83,19 @@ class Plan:
 
     @cached_property
     def support_digest(self) -> str:
-        return _digest(digest(self.support), list(map(mode_of, self.support.values())))
+        return short_digest(self.basis.files, list(map(mode_of, self.support.values())))
 
     @cached_property
     def digest(self) -> str:
-        """Changes with whatever could move a grade. Prose is left out."""
+        """Changes with the basis, and with what only a machine that grades can tell."""
         slots = [s for skeleton in self.skeletons for s in skeleton.slots if s.grade_id]
-        return _digest(
-            engine_digest(),
-            self.secret,
-            self.policy.limits,
+        return short_digest(
+            self.basis,
+            [(name, kernel.fingerprint()) for name, kernel in self.found.items()],
             self.policy.barred,
             self.policy.confined,
             self.policy.language,
             self.scoring,
-            self.surroundings,
             self.support_digest,
             [(slot.grade_id, slot.points, slot.source) for slot in slots],
             [slot.item for slot in slots if isinstance(slot.item, Question)],
@@ -107,11 +107,9 @@ def _folder(student: str, assignment: str) -> str:
     return f"course/autograded/{student}/{assignment}"
 
 
-def _digest(*facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
-
-
 def load_plan(course: Course, assignment: str, confined: bool, secret: str | None = None) -> Plan:
+    # First, so that an edit made meanwhile leaves the results out of date.
+    basis = Today(course, assignment).basis
     skeletons = load_skeletons(course, assignment)
     chosen = given(course.config, EXECUTE, "kernel_name")
     for skeleton in skeletons:
@@ -125,7 +123,7 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
     for name, kernel in found.items():
         if items and kernel.version < _KIT_PYTHON:
             raise ArbresError(f"Judged exercises need Python 3.10 or later: update kernel {name}.")
-    libraries = [(name, kernel.fingerprint()) for name, kernel in found.items()]
+    libraries = Libraries.installed(folder for kernel in found.values() for folder in kernel.path)
     support, editable = Submissions(course, assignment).side_files()
     secret = secret or course.secret
     return Plan(
@@ -138,7 +136,10 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
         found,
         _policy(course, assignment, confined, exercises),
         Scoring.of(course.config),
-        _digest(libraries, readable_state(course)),
+        structs.replace(
+            basis, libraries=libraries.digest, secret=short_digest(secret) if exercises else ""
+        ),
+        libraries,
         course_zone(course),
         secret,
     )

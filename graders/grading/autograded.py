@@ -10,8 +10,8 @@ from graders.course.folder import Course
 from graders.files import fill, mode_of, write_atomically
 from graders.grading.assignment_plan import Plan
 from graders.grading.one_submission import Graded, companions
-from graders.records.results import RESULTS, Result, is_current, read_result
-from graders.records.submitted_files import Submissions
+from graders.records.hand_ins import HandIns
+from graders.records.results import RESULTS, Result, read_result
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Autograded:
     plan: Plan
 
     @cached_property
-    def submissions(self) -> Submissions:
-        return Submissions(self.course, self.plan.assignment)
+    def hand_ins(self) -> HandIns:
+        return HandIns(self.course, self.plan.assignment)
 
     def folder(self, student: str) -> Path:
         return self.course.folder("autograded", self.plan.assignment, student)
@@ -31,7 +31,7 @@ class Autograded:
             result is not None
             and (result.student, result.checks_digest) == (student, self.plan.digest)
             and not (result.cause and result.cause.kind == "unforeseen")
-            and is_current(self.submissions, result)
+            and self.hand_ins.counted(result) is not None
             and all(
                 (self.folder(student) / f"{name}.ipynb").exists()
                 for name, cells in result.notebooks.items()
@@ -71,7 +71,7 @@ class Autograded:
     @cached_property
     def _side_files(self) -> Path:
         versions = self.course.private / "side-files" / self.plan.assignment
-        if not (current := versions / self.plan.support_digest[:16]).is_dir():
+        if not (current := versions / self.plan.support_digest).is_dir():
             shutil.rmtree(versions, ignore_errors=True)
             fill(draft := versions / "draft", self.plan.support)
             for name, content in self.plan.support.items():

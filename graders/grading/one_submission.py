@@ -2,7 +2,6 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -13,15 +12,15 @@ from graders.grading.run_notebook import Execution, notice_of, to_run
 from graders.grading.sessions import start_session
 from graders.judge.verdict import Verdict
 from graders.lms.archive import common_folder, is_notebook
-from graders.notebook.choose_attempt import choose
+from graders.notebook.choose_attempt import choose, without_checkpoints
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Rebuilt, rebuild
 from graders.notebook.self_checks import KIT
 from graders.notebook.syntax import MAX_CHARACTERS
-from graders.records.deadlines import read_timestamp
+from graders.records.lateness import hand_in_time, stamp_in
 from graders.records.results import RESULTS, CellResult, Result
-from graders.records.submitted_files import RESERVED, TIMESTAMP, digest
+from graders.records.submitted_files import RESERVED, digest
 from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import OverBudget
@@ -136,12 +135,9 @@ def _graded(
 def _identity(
     plan: Plan, student: str, files: dict[str, bytes], repairs: list[Notice]
 ) -> dict[str, Any]:
-    submitted_at: datetime | None = None
-    if stamp := files.get(TIMESTAMP, b"").decode("utf-8-sig", "replace").strip():
-        try:
-            submitted_at = read_timestamp(stamp, plan.zone)
-        except ArbresError:
-            repairs = [*repairs, Notice("bad-timestamp", stamp[:60])]
+    submitted_at = hand_in_time(files, plan.zone)
+    if not submitted_at and (stamp := stamp_in(files)):
+        repairs = [*repairs, Notice("bad-timestamp", stamp[:60])]
     return {
         "assignment": plan.assignment,
         "student": student,
@@ -150,6 +146,7 @@ def _identity(
         "submitted_at": submitted_at,
         "submission_digest": digest(files),
         "checks_digest": plan.digest,
+        "basis": plan.basis,
     }
 
 
@@ -165,6 +162,7 @@ def _own_files(plan: Plan, files: dict[str, bytes]) -> list[str]:
 
 def companions(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
     """The student's files beside the notebook, unless they are in the way of ours."""
+    files = without_checkpoints(files)
     folder = common_folder(tuple(name.split("/")) for name in files if is_notebook(name))
     wrapper = "".join(f"{part}/" for part in folder)
     beside = {n.removeprefix(wrapper): data for n, data in files.items() if n.startswith(wrapper)}

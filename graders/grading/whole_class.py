@@ -9,12 +9,13 @@ from graders.course.hooks import PostHooks, call_hook
 from graders.grading.assignment_plan import Plan
 from graders.grading.autograded import Autograded
 from graders.grading.cluster import on_cluster
+from graders.grading.counted_copy import Contest
 from graders.grading.examiner import Examiner
 from graders.grading.executors import Executor, Job, on_cores
 from graders.grading.model_check import ModelCache
-from graders.grading.one_submission import Graded, for_review
-from graders.notebook.notices import NeedsReview
 from graders.records.gradebook import store
+from graders.records.libraries import remember_libraries
+from graders.records.moves import remember_grades
 from graders.records.results import Result, read_result
 
 Track = Callable[[Iterable[Result], int], Iterable[Result]]
@@ -24,7 +25,6 @@ Track = Callable[[Iterable[Result], int], Iterable[Result]]
 @dataclass(frozen=True)
 class Change:
     result: Result
-    before: Result | None
     redone: bool
     outdated: bool
     """Whether a manual mark was given to an earlier version."""
@@ -49,6 +49,7 @@ def grade_class(
     """Whatever interrupts this, results already written are kept, and the next run stores them."""
     folders, hooks = Autograded(course, plan), PostHooks(course, plan.assignment)
     with course.locked():
+        remember_libraries(course, plan.libraries)
         before = {student: read_result(folders.folder(student)) for student in students}
         stale = [s for s in students if options.force or not folders.is_fresh(s, before[s])]
         redone = set(stale)
@@ -60,20 +61,18 @@ def grade_class(
         finally:
             outdated = store(course, plan.assignment, list(results.values()))
     hooks.call(students)
-    return [Change(results[s], before[s], s in redone, s in outdated) for s in students]
+    return [Change(results[s], s in redone, s in outdated) for s in students]
 
 
 def grade_student(folders: Autograded, examiner: Examiner, student: str) -> Result:
     """Grade and store one student's work, here and now. The caller holds the course's lock."""
-    try:
-        files = folders.submissions.of(student)
-    except NeedsReview as review:
-        files, graded = {}, for_review(examiner.plan, student, {}, review.cause)
-    else:
-        graded = examiner.grade(student, files)
-    folders.write(graded, files)
-    store(folders.course, examiner.plan.assignment, [graded.result])
-    return graded.result
+    remember_grades(folders.course, folders.plan.assignment)
+    remember_libraries(folders.course, folders.plan.libraries)
+    contest = Contest(folders, student)
+    for _, *job in contest.jobs():
+        contest.enter(examiner.grade(*job))
+    store(folders.course, folders.plan.assignment, [result := contest.write()])
+    return result
 
 
 def _regraded(
@@ -84,18 +83,13 @@ def _regraded(
     course, plan = folders.course, folders.plan
     cache = ModelCache(course, plan)
     known = None if options.force or options.scheduler else cache.read()
-    submitted: dict[str, dict[str, bytes]] = {}
-    unread: list[Graded] = []
+    contests: dict[str, Contest] = {}
 
     def jobs() -> Iterator[Job]:
         for student in students:
             call_hook(course, "Autograde", "pre", plan.assignment, student)
-            try:
-                submitted[student] = folders.submissions.of(student)
-            except NeedsReview as review:
-                unread.append(for_review(plan, student, {}, review.cause))
-            else:
-                yield "grade", student, submitted[student]
+            contests[student] = Contest(folders, student)
+            yield from contests[student].jobs()
 
     with _executor(Examiner(plan, options.ignore_model, known), len(students), options) as executor:
         # Each worker's own run of the model also warms its sandbox.
@@ -104,10 +98,11 @@ def _regraded(
             cache.write(outcome)
         for remark in filter(None, (outcome.problem, outcome.note)):
             warn(remark)
-        for batch in (executor.each(jobs()), unread):
-            for graded in batch:
-                folders.write(graded, submitted.pop(graded.result.student, {}))
-                yield graded.result
+        for graded in executor.each(jobs()):
+            contests[student := graded.result.student].enter(graded)
+            if contests[student].is_over:
+                yield contests.pop(student).write()
+        yield from (unread.write() for unread in contests.values())
 
 
 def _executor(examiner: Examiner, count: int, options: Options) -> AbstractContextManager[Executor]:

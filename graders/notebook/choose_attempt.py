@@ -8,12 +8,38 @@ from graders.notebook.expected_cells import Skeleton
 from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Rebuilt, rebuild
 from graders.notebook.submitted_cells import read_cells
+from graders.notebook.work_in_text import answers_left_in_text
 
+CHECKPOINTS = ".ipynb_checkpoints"
 _MAX_NOTEBOOKS = 20
 
 
+def without_checkpoints(files: dict[str, bytes]) -> dict[str, bytes]:
+    return {name: data for name, data in files.items() if CHECKPOINTS not in name.split("/")}
+
+
 def choose(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str]) -> Rebuilt | None:
-    """The student's one attempt; None if only the assignment's `others` notebooks are there."""
+    """The student's one attempt; None if only the assignment's `others` notebooks are there.
+
+    Jupyter's checkpoints count only where no notebook has an answer in it.
+    """
+    saved = without_checkpoints(files)
+    checkpoints = {name: data for name, data in files.items() if name not in saved}
+    if not checkpoints:
+        return _among(skeleton, saved, others)
+    chosen = _among(skeleton, saved, others) if any(map(is_notebook, saved)) else None
+    if chosen and chosen.is_answered:
+        return chosen
+    try:
+        earlier = _among(skeleton, checkpoints, [f"{name}-checkpoint" for name in others])
+    except NeedsReview as review:
+        if chosen and review.cause.kind == "other-assignment":
+            return chosen
+        raise
+    return earlier if earlier and (earlier.is_answered or not chosen) else chosen
+
+
+def _among(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str]) -> Rebuilt | None:
     expected = f"{skeleton.name}.ipynb"
     names = sorted(filter(is_notebook, files), key=lambda name: (name != expected, name))
     if not names:
@@ -26,6 +52,8 @@ def choose(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str])
             cells, notices = read_cells(name, files[name], skeleton.kernel)
             attempts[name] = rebuild(skeleton, cells)
             attempts[name].notices[:0] = dict.fromkeys(notices)
+            if left := answers_left_in_text(skeleton, cells, attempts[name]):
+                raise NeedsReview("work-in-text", ", ".join(left))
     ours = {name: attempt for name, attempt in attempts.items() if attempt.belongs}
     worked = {name: attempt for name, attempt in ours.items() if attempt.work}
     if not worked:

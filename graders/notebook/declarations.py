@@ -2,8 +2,10 @@
 
 import importlib
 import importlib.util
+import re
 import sys
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
@@ -40,12 +42,38 @@ def declarations(name: str, root: Path) -> dict[str, Item]:
     return {item.name: item for item in items}
 
 
+def declaration_files(names: Iterable[str], root: Path) -> dict[str, Path]:
+    """The course's files on which these declarations may depend, by relative path.
+
+    A module counts as soon as one that counts has its name among its words. All data counts.
+    """
+    folder = root / EXERCISES_FOLDER
+    packages = (path.parent for path in root.glob("*/__init__.py") if path.parent != folder)
+    others = [*folder.glob("*"), *root.glob("*.py"), *packages]
+    pending = [path for name in names if (path := own_declarations(name, root)).is_file()]
+    if pending:
+        pending += [path for path in folder.glob("*") if path.suffix != ".py"]
+    found: set[Path] = set()
+    while pending:
+        if (path := pending.pop()) in found or path.name.startswith((".", "__pycache__")):
+            continue
+        found.add(path)
+        if path.is_dir():
+            pending += path.iterdir()
+        elif path.suffix == ".py":
+            words = {*re.findall(r"\w+", path.read_text("utf-8", "replace"))}
+            pending += [other for other in others if other.stem in words]
+    return dict(sorted((p.relative_to(root).as_posix(), p) for p in found if p.is_file()))
+
+
 def _course_module(path: Path) -> ModuleType:
     # The folder is loaded as a package, so that a declaration can import its reference beside it.
     # Its name changes with the files, so that a long-lived Lab server sees the instructor's edits.
     stamps = tuple((file, file.stat().st_mtime_ns) for file in sorted(path.parent.rglob("*.py")))
     package = f"{PACKAGE_PREFIX}{abs(hash(stamps)):x}"
     sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(path.parent)]
+    # Cached bytecode would hide an edit of the same length made within the same second.
+    caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         return importlib.import_module(f"{package}.{path.stem}")
     except DeclarationError:
@@ -54,3 +82,5 @@ def _course_module(path: Path) -> ModuleType:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
         where = f"{path}, line {frames[-1].lineno}" if frames else path
         raise DeclarationError(f"{where}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.dont_write_bytecode = caching

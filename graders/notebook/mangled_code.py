@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import takewhile
 
+from markdown_it import MarkdownIt
+
 from graders.notebook import syntax
 from graders.notebook.submitted_cells import Cell
 
 _MOST_PIECES = 10
-_FENCE = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r"\A#+ (?=def |import |from )")
 _BLOCK = re.compile(r"^(?:def |import |from \S+ import |@\w).*(?:\n(?:[ \t].*)?$)*", re.MULTILINE)
 
@@ -19,18 +20,31 @@ _BLOCK = re.compile(r"^(?:def |import |from \S+ import |@\w).*(?:\n(?:[ \t].*)?$
 def as_code(text: str) -> str:
     """The Python in a Markdown cell: all of it, its fenced blocks, or its functions among prose."""
     text = _HEADING.sub("", text)
-    for candidate in (text, "\n".join(_FENCE.findall(text))):
-        if any(map(syntax.bound, syntax.statements(candidate))):
-            return textwrap.dedent(candidate)
-    return "\n".join(_BLOCK.findall(text)) or text
+    if _defines_something(text):
+        return textwrap.dedent(text)
+    return "\n".join(fenced_code(text) or _BLOCK.findall(text)) or text
+
+
+def fenced_code(text: str) -> list[str]:
+    """The fenced blocks that define something."""
+    if len(text) > syntax.MAX_CHARACTERS or not ("```" in text or "~~~" in text):
+        return []
+    blocks = (token.content for token in MarkdownIt().parse(text) if token.type == "fence")
+    return [textwrap.dedent(block) for block in blocks if _defines_something(block)]
+
+
+def _defines_something(code: str) -> bool:
+    return any(map(syntax.bound, syntax.statements(code)))
 
 
 def unmerged(cell: Cell, statements: Iterable[str]) -> Cell:
-    """A code cell without the master's texts that were merged into it."""
+    """A code cell without the master's texts that were merged into it, or its pasted fence."""
     source = cell.source
     if cell.kind == "code" and not syntax.statements(source):
         for text in statements:
             source = source.replace(text, "")
+        if source.lstrip().startswith("```"):
+            source = "\n".join(fenced_code(source)) or source
     return replace(cell, source=source) if syntax.statements(source) else cell
 
 

@@ -49,6 +49,10 @@ class Rebuilt:
     """Whether it is this assignment's notebook at all."""
 
     @property
+    def is_answered(self) -> bool:
+        return any(p.source.strip() and not p.is_masters for p in self.answers.values())
+
+    @property
     def work(self) -> list[str]:
         """All that the student wrote."""
         return [text for p in self.pieces if not p.is_masters and (text := p.source.strip())]

@@ -83,7 +83,7 @@ class Ledger:
         self._db, self._assignment = db, assignment
         self._until = extended_until(db, assignment)
         self._versions = MarkedVersions(course, assignment.name)
-        self._penalty = _Penalty(course, assignment.duedate)
+        self._penalty = Penalty(course, assignment.duedate)
         ids = [result.student for result in results]
         # Formgrader grades one student at a time, and should not load the whole class each time.
         ours = SUBMISSION.c.assignment_id == assignment.id
@@ -175,7 +175,7 @@ def seconds_late(submission: Row, due: Any) -> float:
     return float(max(0, (submission["timestamp"] - extended).total_seconds()))
 
 
-class _Penalty:
+class Penalty:
     """Asks the course's late-submission plugin, as `nbgrader autograde` does."""
 
     def __init__(self, course: Course, due: Any) -> None:

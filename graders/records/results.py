@@ -8,8 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from graders.judge.verdict import Verdict
-from graders.notebook.notices import NeedsReview, Notice
-from graders.records.submitted_files import Submissions, digest
+from graders.notebook.notices import Notice
 
 RESULTS = "results.json"
 
@@ -27,6 +26,27 @@ class CellResult(Struct, frozen=True):
     """The name of the exception that ended the cell."""
 
 
+class Basis(Struct, frozen=True):
+    """A digest of each thing that a result rests on."""
+
+    engine: str
+    libraries: str
+    cells: str
+    declarations: str
+    files: str
+    readable: str
+    settings: str
+    secret: str
+
+
+class Attempt(Struct, frozen=True):
+    """One of the hand-ins among which the best was chosen."""
+
+    digest: str
+    points: float | None
+    """The automatic ones, and all those that await a mark; None if it needs review."""
+
+
 class Result(Struct, frozen=True, kw_only=True):
     version: Literal[1] = 1
     assignment: str
@@ -42,6 +62,17 @@ class Result(Struct, frozen=True, kw_only=True):
     submitted_at: datetime | None = None
     submission_digest: str
     checks_digest: str
+    basis: Basis | None = None
+    """None in format 1."""
+    attempts: list[Attempt] = []
+
+    @property
+    def attempt(self) -> Attempt:
+        cells = (cell for notebook in self.notebooks.values() for cell in notebook.values())
+        unmarked = sum(cell.max_score or 0 for cell in cells if cell.score is None)
+        return Attempt(
+            self.submission_digest, None if self.score is None else self.score + unmarked
+        )
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
@@ -53,13 +84,3 @@ def read_result(folder: Path) -> Result | None:
         return msgspec.json.decode((folder / RESULTS).read_bytes(), type=Result)
     except (FileNotFoundError, IsADirectoryError, ValueError, RecursionError, msgspec.DecodeError):
         return None
-
-
-def is_current(submissions: Submissions, result: Result) -> bool:
-    """Whether `result` is of the files that are in `submitted/` now."""
-    try:
-        # Format 1 also digested the copies of the source's side files.
-        readings = (submissions.of(result.student, whole) for whole in (False, True))
-        return result.submission_digest in map(digest, readings)
-    except NeedsReview as review:
-        return result.cause == review.cause

@@ -1,16 +1,18 @@
 """Where each student stands: results.json, with the gradebook's manual marks and penalties."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from graders.course.folder import Course
+from graders.records.basis import Today
 from graders.records.doubts import doubt_about
 from graders.records.gradebook import CellKey, Entry, Ledger, mark_of, seconds_late
-from graders.records.results import Result, is_current, read_result
-from graders.records.submitted_files import Submissions
+from graders.records.hand_ins import HandIns
+from graders.records.results import Result, read_result
 
 Status = Literal["absent", "not_graded", "needs_review", "awaiting_mark", "graded"]
 
@@ -24,7 +26,7 @@ class Standing:
     max_score: float
     handed_in: bool = False
     result: Result | None = None
-    """None unless what is in `submitted/` now has been graded, out of today's points."""
+    """None unless the hand-in that counts has been graded, on today's basis."""
     marks: dict[CellKey, float | None] = field(default_factory=dict)
     """None while a cell has no score, or a manual one that a resubmission has outdated."""
     comments: dict[CellKey, str] = field(default_factory=dict)
@@ -36,6 +38,8 @@ class Standing:
     """What holds back the grade of a copy that was graded."""
     outdated_by: str = ""
     """What has changed since the result that was set aside."""
+    earlier: Path | None = None
+    """Where the hand-in that counts is kept, if it is not the latest."""
 
     @property
     def why(self) -> str:
@@ -70,20 +74,50 @@ class Standing:
 
 
 def standings(course: Course, assignment: str, only: Sequence[str] | None = None) -> list[Standing]:
-    """Everyone on the roster or in `submitted/`, by id, under today's deadlines. Writes nothing."""
+    """Everyone on the roster or in `submitted/`, by id, under today's checks, marks and deadlines.
+    Writes nothing."""
     course.sources(assignment)
     handed_in = {
         student
         for student in (course.students("submitted", assignment) if only is None else only)
         if course.folder("submitted", assignment, student).is_dir()
     }
-    found = (read_result(course.folder("autograded", assignment, s)) for s in sorted(handed_in))
-    submissions = Submissions(course, assignment)
-    results = {
-        r.student: r for r in found if r and r.student in handed_in and is_current(submissions, r)
-    }
+    today, hand_ins = Today(course, assignment), HandIns(course, assignment)
+    current, outdated, earlier = [], {}, {}
+    for result in stored_results(course, assignment, sorted(handed_in)):
+        if not (counted := hand_ins.counted(result)):
+            outdated[result.student] = "another hand-in has come, or now counts"
+        elif change := today.change_since(result):
+            outdated[result.student] = change
+        else:
+            current.append(result)
+            if counted.folder != course.folder("submitted", assignment, result.student):
+                earlier[result.student] = counted.folder
+    everyone = standings_of(course, assignment, current, handed_in, only)
+    for standing in everyone:
+        standing.outdated_by = outdated.get(standing.student, "")
+        standing.earlier = earlier.get(standing.student)
+    return everyone
+
+
+def stored_results(course: Course, assignment: str, students: Iterable[str]) -> Iterator[Result]:
+    """Whether or not they are still true."""
+    for student in students:
+        result = read_result(course.folder("autograded", assignment, student))
+        if result and result.student == student:
+            yield result
+
+
+def standings_of(
+    course: Course,
+    assignment: str,
+    trusted: Sequence[Result],
+    handed_in: Collection[str],
+    only: Sequence[str] | None,
+) -> list[Standing]:
+    """What the `trusted` results come to, with the gradebook's marks and deadlines."""
     with course.registered(assignment) as (gradebook, registered):
-        results = {s: r for s, r in results.items() if _has_its_points(r, registered)}
+        results = {r.student: r for r in trusted if _has_its_points(r, registered)}
         ledger = Ledger(course, gradebook.db, registered, list(results.values()))
         max_score, due = registered.max_score, registered.duedate
     roster = {row["id"]: row for row in ledger.students.rows.values()}

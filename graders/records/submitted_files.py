@@ -6,12 +6,13 @@ import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from fnmatch import translate
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, with_mode
+from graders.notebook.choose_attempt import CHECKPOINTS
 from graders.notebook.notices import NeedsReview
 from graders.notebook.self_checks import KIT
 
@@ -75,13 +76,24 @@ class Submissions:
         size = sum(found.st_size for found in self._replacing.values())
         return Bounds(self._bounds.files + len(self._replacing), self._bounds.bytes + size)
 
-    def of(self, student: str, whole: bool = False) -> dict[str, bytes]:
-        folder = self.course.folder("submitted", self.assignment, student)
+    def side_digest(self) -> str:
+        folder = self.course.folder("source", self.assignment)
+        return short_digest(
+            [(name, file_digest(folder / name)) for name in sorted(self._replacing)]
+        )
+
+    def read(self, folder: Path, whole: bool = False) -> dict[str, bytes]:
         bounds, skipped = (self.bounds, {}) if whole else (self._bounds, self._replacing)
+        ignored = [pattern for pattern in self.course.directory.ignore if pattern != CHECKPOINTS]
         try:
-            return _read(folder, listing(folder, self.course.directory.ignore, bounds, skipped))
+            found = listing(folder, ignored, bounds, skipped)
+            return _read(folder, {name: found[name] for name in found if _may_hold_work(name)})
         except OSError as error:
             raise NeedsReview("unreadable", f"{error.filename} ({error.strerror})") from error
+
+
+def _may_hold_work(name: str) -> bool:
+    return name.endswith(".ipynb") or CHECKPOINTS not in name.split("/")
 
 
 def read_files(
@@ -131,3 +143,18 @@ def listing(
 def digest(files: Files) -> str:
     parts = [(name, hashlib.sha256(content).digest()) for name, content in sorted(files.items())]
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def short_digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    found = path.stat()
+    return _file_digest(path, found.st_size, found.st_ctime_ns, found.st_mtime_ns)
+
+
+@lru_cache(maxsize=SOURCE_BOUNDS.files)
+def _file_digest(path: Path, *state: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -138,7 +138,9 @@ def test_a_regrade_redoes_what_changed_and_keeps_manual_marks(course):
     (course / "exercises/tp1.py").write_text(checks.replace("one([], [0], [1],", "one([0], [1],"))
     arbres(course, "release", "tp1")
     said = arbres(course, "grade", "tp1")
-    assert "3 done" in said and f"Moved: {odd}, 19/20 -> 20/20" in said and "1 grade moved" in said
+    assert (
+        "3 done" in said and f"Moved: {odd}, 18.5/20 -> 19.5/20" in said and "1 grade moved" in said
+    )
     assert stored(course)[odd] == 19.5
     with gradebook(course) as book:
         assert book.find_comment("sce", "tp1", "tp1", odd).comment == "Bien."

@@ -53,10 +53,8 @@ class Kernel:
     prefixes: list[str]
 
     def fingerprint(self) -> object:
-        """Its version, its environment, and the distributions that it can import."""
-        found = (entry for folder in self.path for entry in Path(folder).glob("*.*-info"))
-        variables = sorted(pair for pair in self.environment.items() if pair[0] != "PATH")
-        return self.version, variables, sorted(entry.name for entry in found)
+        """Its version and its environment."""
+        return self.version, sorted(pair for pair in self.environment.items() if pair[0] != "PATH")
 
 
 def find_kernel(name: str) -> Kernel:

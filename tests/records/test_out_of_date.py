@@ -1,0 +1,137 @@
+"""A grade is held back when anything that it rests on changes, and each move has its cause."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+import arbres_ref
+import graders
+from tests.records import small_course
+from tests.records.small_course import ANSWERS, DUE, TP, exported, from_moodle, write_checks
+from tests.support import arbres, configure, refusal, results, run, submit
+
+
+def export(root):
+    said = arbres(root, "export", TP, "-o", "out.csv")
+    return exported(root / "out.csv")["ana"], said
+
+
+@pytest.fixture(scope="module")
+def graded_once(tmp_path_factory):
+    root = small_course.make(tmp_path_factory.mktemp("graded") / "course")
+    (root / "source" / TP / "data.txt").write_text("1")
+    arbres(root, "due", TP, DUE)
+    arbres(root, *from_moodle(root, "ana", "positive", 14))
+    arbres(root, "grade", TP)
+    return root
+
+
+@pytest.fixture
+def root(graded_once, tmp_path):
+    return shutil.copytree(graded_once, tmp_path / "course")
+
+
+def test_each_thing_that_a_result_rests_on_holds_it_back_until_it_is_put_back(root):
+    for name, old, new, cause in (
+        ("exercises/ps.py", "2 * abs(x)", "3 * abs(x)", "the checks"),
+        ("exercises/shared.py", "2 * x", "3 * x", "the checks"),
+        ("source/ps/data.txt", "1", "2", "the assignment's files"),
+        ("nbgrader_config.py", "c.Late", "c.Limits.cell_seconds = 3\nc.Late", "the limits"),
+        (".arbres/secret", "\n", "x", "the secret"),
+    ):
+        text = (root / name).read_text()
+        (root / name).write_text(text.replace(old, new))
+        grade, said = export(root)
+        assert grade == "not_graded" and f"ana: {cause}" in said
+        (root / name).write_text(text)
+    (root / "exercises/another.py").write_text("EXERCISES = []")
+    assert export(root)[0] == 6
+
+
+def test_a_mended_check_removes_the_zip_and_its_regrade_says_what_moved(root):
+    arbres(root, "feedback", TP)
+    (archive,) = root.glob("reports/*.zip")
+    assert export(root)[0] == 6 and archive.exists()
+    write_checks(root, edge=1)
+    said = arbres(root, "release", TP)
+    assert "1 grade out of date" in said and "Removed" in said and not archive.exists()
+    assert "Moved: ana, 6/10 -> 8/10 (the checks have changed)" in arbres(root, "grade", TP)
+
+    arbres(root, "feedback", TP)
+    small_course.mark(root, "ana", 1)
+    grade, said = export(root)
+    assert grade == 9 and "8/10 -> 9/10 (a mark by hand)" in said and not archive.exists()
+    said = arbres(root, "due", TP, "2027-01-13 12:00")
+    assert "9/10 -> 6.75/10 (the deadline has changed; late penalty 0 -> 2.25)" in said
+    assert "Moved" not in export(root)[1]
+
+
+def test_another_library_or_engine_is_noticed_with_no_version_to_bump(root, tmp_path):
+    def under(place, *args):
+        path = os.pathsep.join([str(place), os.environ["PYTHONPATH"]])
+        return run(root, "arbres", *args, env=os.environ | {"PYTHONPATH": path}).stdout
+
+    (tmp_path / "upgraded/numpy-9.0.dist-info").mkdir(parents=True)
+    assert "now numpy-9.0" in under(tmp_path / "upgraded", "export", TP, "-o", "out.csv")
+    assert exported(root / "out.csv")["ana"] == "not_graded"
+    assert "1 done" in under(tmp_path / "upgraded", "grade", TP)
+
+    for package in (graders, arbres_ref):
+        shutil.copytree(package.__path__[0], tmp_path / "edited" / package.__name__)
+    with (tmp_path / "edited/graders/judge/judge.py").open("a") as code:
+        code.write("LENIENT = True\n")
+    assert "arbres has changed" in under(tmp_path / "edited", "export", TP, "-o", "out.csv")
+
+    # On another machine, the libraries that graded it cannot be looked at.
+    shutil.rmtree(tmp_path / "upgraded")
+    assert "was numpy-9.0" in export(root)[1]
+    record = root / ".arbres/libraries.json"
+    record.write_text(record.read_text().replace(sys.prefix, "/elsewhere"))
+    assert export(root)[0] == 6
+
+
+def test_a_result_without_a_basis_stands_until_a_release_brings_other_checks(root):
+    former = {key: value for key, value in results(root, "ana", TP).items() if key != "basis"}
+    (root / "autograded/ana" / TP / "results.json").write_text(json.dumps(former))
+    arbres(root, "release", TP)
+    grade, said = export(root)
+    assert grade == 6 and "An earlier arbres stored 1 result" in said
+    for number, checks in enumerate(({"edge": 1}, {"probe": 7})):
+        twin = shutil.copytree(root, root.with_name(str(number)))
+        write_checks(twin, **checks)
+        if "probe" in checks:
+            shutil.copytree(root / "exercises", twin / "exercises", dirs_exist_ok=True)
+        arbres(twin, "release", TP)
+        assert export(twin)[0] == "not_graded"
+
+
+def test_a_late_upload_is_reported_and_the_setting_chooses_the_hand_in(root):
+    arbres(root, *from_moodle(root, "ana", "right", 17))
+    said = arbres(root, "grade", TP)
+    assert "6/10 -> 4/10 (a new hand-in; late penalty 0 -> 4)" in said and "1 grade moved" in said
+    for attempts in ("last-on-time", "best"):
+        configure(root, f"c.Arbres.attempts = {attempts!r}")
+        assert export(root)[0] == "not_graded"
+        assert "An earlier hand-in of ana counts" in arbres(root, "grade", TP)
+        assert export(root)[0] == 6
+    arbres(root, "feedback", TP)
+    assert "and not your latest" in (root / "feedback/ana" / TP / "n.html").read_text()
+    assert "1 grade out of date" in arbres(root, "extend", TP, "ana", "2027-01-18 12:00")
+    assert "6/10 -> 8/10" in arbres(root, "grade", TP)
+    configure(root, "c.Arbres.attempts = 'first'")
+    assert "'last' or 'last-on-time' or 'best'" in refusal(root, "grade", TP)
+
+
+def test_a_hand_in_that_is_overwritten_in_place_is_kept_and_an_unread_one_may_be_the_best(root):
+    configure(root, "c.Arbres.attempts = 'best'")
+    for notebook, grade in (
+        (b"{", "needs_review"),
+        (small_course.copy_with(root, "twice = abs"), 6),
+        (small_course.copy_with(root, ANSWERS["right"]), 8),
+    ):
+        submit(root, "ana", notebook, TP, "n.ipynb")
+        arbres(root, "grade", TP)
+        assert export(root)[0] == grade
