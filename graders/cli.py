@@ -211,7 +211,16 @@ def new(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     print(f"Edit them, then: arbres release {name} && arbres check {name}")
 
 
+def _restart_in_utf8() -> None:
+    """A file's name must be the same text under every locale, or it could not always be written,
+    and digests would differ. What is printed stays in the terminal's encoding."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.environ.setdefault("PYTHONIOENCODING", sys.stdout.encoding)
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
 def main() -> None:
+    _restart_in_utf8()
     # jsonschema, which nbformat imports, spends seconds building a grammar for a format that
     # notebooks do not use. It does without when this import fails.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

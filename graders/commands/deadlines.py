@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from datetime import datetime
 
+from graders.commands.moodle_dates import follow_moodle
 from graders.commands.output import counted, say
 from graders.commands.standings import following
 from graders.course.folder import Course
@@ -21,6 +22,7 @@ def due(course: Course, assignment: str, when: str | None) -> None:
             void = deadlines.set_due_date(course, assignment, _moment(course, when))
             for student, until in void.items():
                 say(f"Withdrew the extension of {student}, until {_local(course, until)}.")
+            follow_moodle(course, assignment)
         everyone = standings(course, assignment)
         if when is not None:
             _store_penalties(course, assignment, everyone)

@@ -9,12 +9,16 @@ from graders.course.hooks import call_hook
 from graders.errors import ArbresError
 from graders.grading.executors import in_parallel
 from graders.reports.feedback import Feedback
-from graders.reports.moodle_zip import write_moodle_zip
+from graders.reports.lms_zips import write_zips
 
 _WITHOUT_GRADE = {
     "not_graded": "Not graded, as the work or its checks have changed (run `arbres grade`)",
     "needs_review": "Not graded, as the submission needs review",
     "awaiting_mark": "Provisional, until the rest is marked in Formgrader",
+}
+_UPLOAD = {
+    "Moodle": 'Upload it after the worksheet, with "Upload multiple feedback files in a zip".',
+    "Canvas": 'Upload it with the assignment\'s "Re-upload submissions".',
 }
 
 
@@ -35,7 +39,16 @@ def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
         call_hook(course, "GenerateFeedback", "post", assignment, student)
     where = course.folder("feedback", assignment, "STUDENT")
     say(f"Wrote {counted(sum(map(len, pages.values())), 'page')} in {where}.")
-    if archive := write_moodle_zip(course, assignment, pages):
-        say(f"For Moodle: {archive}")
+    zips = write_zips(course, assignment, everyone, pages, writer)
+    for lms, archive in zips.written.items():
+        say(f"For {lms}: {archive}")
+        say(f"  {_UPLOAD[lms]}")
+    if zips.may_be_groups:
+        say(
+            "  Some hand-ins are identical. If this is group work, do not upload it, as it would "
+            "reach the wrong students: collect again with --worksheet, then run this again."
+        )
+    for reason, students in zips.left_out.items():
+        say(f"Not in the zip, so hand their pages back yourself: {', '.join(students)} ({reason}).")
     say_who(everyone, _WITHOUT_GRADE)
     return pages

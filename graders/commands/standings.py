@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
+from graders.commands.moodle_dates import follow_moodle
 from graders.commands.output import counted, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
@@ -14,6 +15,7 @@ from graders.records.standing import Standing, standings
 
 def standings_to_send(course: Course, assignment: str) -> list[Standing]:
     """For a command that sends grades out, and holds the course's lock."""
+    follow_moodle(course, assignment)  # Formgrader may have changed the due date
     everyone = standings(course, assignment)
     _say_changes(course, assignment, everyone)
     if former := sum(bool(s.result and not s.result.basis) for s in everyone):

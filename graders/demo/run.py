@@ -77,7 +77,7 @@ def _fresh_course(folder: Path) -> Course:
     create_course(folder)
     (folder / _MARK).touch()
     config = folder / CONFIG
-    config.write_text(config.read_text().replace("percent_per_day = 0", "percent_per_day = 10"))
+    config.write_bytes(config.read_bytes().replace(b"percent_per_day = 0", b"percent_per_day = 10"))
     (folder / ".gitignore").write_text("*\n")
     say(f"Made a course in {folder}, with a class of fictional students.")
     return Course.open(folder)

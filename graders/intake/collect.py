@@ -7,12 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from graders.course.folder import Course
+from graders.course.state import write_state
 from graders.errors import ArbresError
+from graders.intake.addresses import addresses, addresses_file
 from graders.intake.inherit_marks import hand_over
-from graders.intake.match_senders import place
+from graders.intake.match_senders import place, unknown_groups
+from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.intake.roster import Roster, participants_file
+from graders.intake.sheet_shares import draft_remarks
 from graders.intake.write_submitted import Inbox
 from graders.lms.archive import (
+    CHECKPOINTS,
     Entry,
     common_folder,
     holds_work,
@@ -22,8 +27,9 @@ from graders.lms.archive import (
     zip_listing,
 )
 from graders.lms.layouts import by_sender
+from graders.lms.moodle_status import deadlines, hand_in_times
 from graders.lms.names import Person
-from graders.lms.sheets import hand_in_times, read_sheet
+from graders.lms.sheets import read_sheet
 from graders.records.deadlines import course_zone
 from graders.records.submitted_files import RESERVED, Bounds, Submissions
 
@@ -39,14 +45,18 @@ class Collected:
     untimed: int = 0
     namesakes: list[str] = field(default_factory=list)
     withdrawn: dict[str, list[str]] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
-def collect(course: Course, assignment: str, path: Path, worksheet: Path | None) -> Collected:
-    """A fault in the sheet, or in the archive as a whole, stops this before any write."""
+def collect(
+    course: Course, assignment: str, path: Path, worksheet: Path | None, encoding: str | None = None
+) -> Collected:
+    """A fault in the sheet, our records or the archive as a whole stops this before any write."""
     notebooks = [source.stem for source in course.sources(assignment)]
-    sheet = read_sheet(worksheet) if worksheet else None
+    sheet = read_sheet(worksheet, encoding) if worksheet else None
     times = hand_in_times(sheet, course_zone(course)) if sheet else {}
+    dates = deadlines(sheet, course_zone(course)) if sheet else {}
     if course.root.is_relative_to(path.resolve()):
         raise ArbresError(f"{path} holds the course itself. Name the folder of the submissions.")
     if path.resolve().is_relative_to(course.root / course.directory.submitted_directory):
@@ -54,41 +64,61 @@ def collect(course: Course, assignment: str, path: Path, worksheet: Path | None)
     with opened(path) as listing, course.locked():
         if not listing.entries:
             raise ArbresError(f"{path} holds no file to collect. {' '.join(listing.refused[:1])}")
-        roster = Roster(course, assignment)
+        roster, sent = Roster(course, assignment), addresses(course, assignment)
+        inbox, moodle = Inbox(course, assignment), MoodleDeadlines(course, assignment)
         titles = [assignment, *notebooks]
-        senders = by_sender(listing.entries, titles)
-        if roster.is_renumbered([s.person for s in senders if s.person.participant]):
+        groups = [person.group for person in sheet.people.values()] if sheet else []
+        senders = by_sender(listing.entries, titles, groups)
+        if roster.is_renumbered([s.person for s in senders if s.layout == "moodle"]):
             raise ArbresError(
                 f"{path} gives other numbers to the students already collected for {assignment}, "
                 "so it comes from another Moodle assignment. If the earlier zip was the wrong "
                 f"one, delete {participants_file(course, assignment)} and run this again."
             )
-        placing = place(senders, roster, sheet, titles)
+        placing = place(senders, roster, sheet, titles, sent)
+        done = Collected(problems=listing.refused + placing.problems, namesakes=roster.namesakes)
         if placing.files:  # or the sheet may well be the wrong one
             roster.forget_numbers(placing.heirs)
             roster.save()
-        done = Collected(problems=listing.refused + placing.problems, namesakes=roster.namesakes)
-        bounds = Submissions(course, assignment).bounds
-        with Inbox(course, assignment) as inbox:
-            for student, entries in sorted(placing.files.items()):
-                problems: list[str] = []
-                try:
-                    files = _canonical(_unpacked(entries, bounds, problems), notebooks)
-                except ArbresError as error:
-                    # It must come up for review, rather than keep an earlier version's grade.
-                    problems.append(f"not collected: {error}")
-                    files = {"not-collected.txt": f"{error}\n".encode(errors="replace")}
-                state, timed = inbox.put(student, files, times.get(placing.lines.get(student, 0)))
-                getattr(done, state).append(roster.students[student])
-                done.untimed += not timed
-                done.problems += [f"{student}: {problem}" for problem in problems]
-            for placeholder, heirs in placing.heirs.items():
-                inbox.withdraw(placeholder)
-                hand_over(course, assignment, placeholder, heirs)
-            done.withdrawn = placing.heirs
+            bounds = Submissions(course, assignment).bounds
+            with inbox:
+                for student, entries in sorted(placing.files.items()):
+                    files, problems = _files(entries, bounds, notebooks)
+                    time = times.get(placing.lines.get(student, 0))
+                    state, timed = inbox.put(student, files, time)
+                    getattr(done, state).append(roster.students[student])
+                    done.untimed += not timed
+                    done.problems += [f"{student}: {problem}" for problem in problems]
+                for placeholder, heirs in placing.heirs.items():
+                    inbox.withdraw(placeholder, heirs)
+                    hand_over(course, assignment, placeholder, heirs)
+                    moodle.pass_on(placeholder, heirs)
+                    sent.pop(placeholder, None)
+            write_state(addresses_file(course, assignment), sent | placing.addresses)
+            moodle.take({s: dates[n] for s, n in placing.lines.items() if dates}, may_shorten=True)
+            moodle.apply()
+    done.withdrawn = placing.heirs
+    if sheet:
+        placed = {line: s for s, line in placing.lines.items() if s in placing.files}
+        done.remarks = sheet.notes + draft_remarks(sheet, placed)
+    done.remarks += moodle.remarks + inbox.remarks
+    done.remarks += unknown_groups(placing.addresses, roster.students)
     present = {*course.students("submitted", assignment), *placing.files, *placing.heirs}
     done.absent = [person for key, person in sorted(roster.students.items()) if key not in present]
     return done
+
+
+def _files(
+    entries: Sequence[Entry], bounds: Bounds, notebooks: Sequence[str]
+) -> tuple[dict[str, bytes], list[str]]:
+    """One student's, and what went wrong."""
+    problems: list[str] = []
+    try:
+        return _canonical(_unpacked(entries, bounds, problems), notebooks), problems
+    except ArbresError as error:
+        # It must come up for review, rather than keep an earlier version's grade.
+        note = f"{error}\n".encode(errors="replace")
+        return {"not-collected.txt": note}, [*problems, f"not collected: {error}"]
 
 
 def _within_limits(entries: Sequence[Entry], most: Bounds) -> None:
@@ -127,13 +157,16 @@ def _unpacked(entries: Sequence[Entry], bounds: Bounds, problems: list[str]) -> 
 
 def _canonical(entries: Sequence[Entry], notebooks: Sequence[str]) -> dict[str, bytes]:
     """Lift the notebooks out of wrapping folders, and give a lone one the expected name."""
-    found = [entry for entry in entries if is_notebook(entry.parts[-1])]
-    wrapper = common_folder(entry.parts for entry in found)
+    found = [entry for entry in entries if is_notebook(entry.parts[-1]) and not entry.is_checkpoint]
+    saved = [e.parts[: e.parts.index(CHECKPOINTS) + 1] for e in entries if e.is_checkpoint]
+    wrapper = common_folder([entry.parts for entry in found] or saved)
     files: dict[str, bytes] = {}
     folders: set[str] = set()
     for entry in sorted(entries, key=lambda entry: -len(entry.parts)):
         path = PurePosixPath(*entry.below(wrapper))
-        if found == [entry] and len(notebooks) == 1:
+        if entry.is_checkpoint:
+            path = PurePosixPath(CHECKPOINTS, path.name)
+        elif found == [entry] and len(notebooks) == 1:
             path = PurePosixPath(f"{notebooks[0]}.ipynb")
         if path.parts[0] in RESERVED or any(str(parent) in files for parent in path.parents):
             path = PurePosixPath(f"student-{path}")

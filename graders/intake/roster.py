@@ -3,15 +3,14 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 from sqlalchemy import select
 
 from graders.course.folder import Course
-from graders.errors import ArbresError
-from graders.files import write_atomically
+from graders.course.state import read_state, write_state
 from graders.lms.names import Person, is_safe_id, may_be_one, slug, spellings, squashed, words
 from graders.records.gradebook import STUDENT, Rows
 
@@ -28,13 +27,8 @@ def participants_file(course: Course, assignment: str) -> Path:
 
 def participants(course: Course, assignment: str) -> dict[str, Person]:
     """Those whom Moodle has numbered for this assignment, by number, each with a student id."""
-    path = participants_file(course, assignment)
-    try:
-        return (
-            msgspec.json.decode(path.read_bytes(), type=dict[str, Person]) if path.exists() else {}
-        )
-    except msgspec.DecodeError as error:
-        raise ArbresError(f"{path} is damaged: delete it, and collect again.") from error
+    remedy = "delete it, then collect again with --worksheet, which gives Moodle's numbers back"
+    return read_state(participants_file(course, assignment), dict[str, Person], remedy)
 
 
 class Roster:
@@ -126,6 +120,8 @@ class Roster:
         known = self.participants.get(person.participant)
         if not found and known and may_be_one(known.name, person.name):
             return {known.student_id}
+        if not (found or known or person.name):  # the record of the numbers may have been lost
+            return {f"participant-{person.participant}"} & self.handed_in
         return found
 
     def _by_name(self, person: Person) -> set[str]:
@@ -150,7 +146,7 @@ class Roster:
         )
         if person.participant:
             self.participants[person.participant] = Person(
-                person.name, student_id=student, participant=person.participant
+                person.name, student_id=student, participant=person.participant, group=person.group
             )
         return student
 
@@ -166,6 +162,16 @@ class Roster:
         )
         return next(option for option in options if not self._index["id", option])
 
+    def add_anonymous(self, code: str) -> str:
+        """A student of whom only Canvas's anonymous id is known. Its case matters."""
+        return self._record(Person(student_id=self._new_id(Person(f"anon {code}"))), None)
+
+    def respell(self, student: str, name: str) -> None:
+        """Mend the accents of a name that was once read in the wrong encoding."""
+        known = self.students[student]
+        if known.name.encode("ascii", "ignore") == name.encode("ascii", "ignore"):
+            self._keep(replace(known, name=name))
+
     def forget_numbers(self, students: Collection[str]) -> None:
         kept = self.participants.items()
         self.participants = {n: person for n, person in kept if person.student_id not in students}
@@ -179,9 +185,7 @@ class Roster:
                     row["first_name"], _, row["last_name"] = student.name.partition(" ")
                 row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
             table.save("first_name", "last_name", "email", "lms_user_id")
-            if self.participants != participants(self._course, self._assignment):
-                path = participants_file(self._course, self._assignment)
-                write_atomically(path, msgspec.json.encode(self.participants))
+            write_state(participants_file(self._course, self._assignment), self.participants)
             gradebook.db.commit()
 
 

@@ -1,18 +1,26 @@
-"""Which line of an LMS's sheet gets whose grade."""
+"""Which line of an LMS's sheet gets whose grade, and where the sheet and the course differ."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.intake.addresses import addresses
+from graders.intake.match_senders import unknown_groups
 from graders.intake.roster import Roster
+from graders.intake.write_submitted import collected_time
+from graders.lms.moodle_status import drafts, hand_in_times, on_time
 from graders.lms.sheets import Sheet
+from graders.records.deadlines import course_zone
 from graders.records.standing import Standing
 
 
-def sheet_shares(
-    course: Course, assignment: str, everyone: Sequence[Standing], sheet: Sheet
-) -> dict[int, float | None]:
-    """The share of the points by line, for those who handed in. Remarks go to `sheet.notes`."""
+def sheet_students(course: Course, assignment: str, sheet: Sheet) -> dict[int, str]:
+    """By line. Remarks go to `sheet.notes`."""
+    if sheet.kind == "roster":
+        raise ArbresError(
+            f"{sheet.table.path} is neither a Moodle worksheet nor a Canvas gradebook."
+        )
     roster = Roster(course, assignment)
     numbers = {person.participant for person in sheet.people.values()}
     if sheet.kind == "moodle" and roster.participants and numbers.isdisjoint(roster.participants):
@@ -20,15 +28,80 @@ def sheet_shares(
             f"{sheet.table.path} has none of the participants collected for {assignment}. "
             "Download the worksheet of that assignment."
         )
-    handed_in = {standing.student: standing for standing in everyone if standing.handed_in}
-    shares = {}
+    students = {}
     for line, named in roster.identify(sheet.people).items():
         student = roster.blind.get(sheet.people[line].participant, named)
-        if not isinstance(student, str):
+        if isinstance(student, str):
+            students[line] = student
+        else:
             sheet.notes.append(f"{sheet.people[line]} was left as it is: {student}.")
-        elif student in handed_in:
-            shares[line] = handed_in.pop(student).share
-    sheet.notes += [
-        f"{student} handed in, but matches no line of the sheet." for student in handed_in
-    ]
-    return shares
+    return students
+
+
+def sheet_shares(
+    students: Mapping[int, str], everyone: Sequence[Standing]
+) -> dict[int, float | None]:
+    """The share of the points by line, for those who handed in."""
+    shares = {standing.student: standing.share for standing in everyone if standing.handed_in}
+    return {line: shares[student] for line, student in students.items() if student in shares}
+
+
+def draft_remarks(sheet: Sheet, students: Mapping[int, str]) -> list[str]:
+    """`students` are those who handed in, by line."""
+    theirs = sorted(students[line] for line in drafts(sheet) if line in students)
+    what = "Drafts that were never submitted, and are graded all the same"
+    return [f"{what}: {', '.join(theirs)}."] if theirs else []
+
+
+def disagreements(
+    course: Course,
+    assignment: str,
+    sheet: Sheet,
+    students: Mapping[int, str],
+    everyone: Sequence[Standing],
+) -> list[str]:
+    """Where the sheet and the course differ in a way that bears on a grade."""
+    handed_in = {standing.student: standing for standing in everyone if standing.handed_in}
+    present = {line: student for line, student in students.items() if student in handed_in}
+    sent = addresses(course, assignment)
+    remarks = draft_remarks(sheet, present)
+    remarks += unknown_groups(sent, {s: sheet.people[line] for line, s in present.items()})
+    for student in sorted(handed_in.keys() - present.values()):
+        remarks.append(f"{student} handed in, but matches no line of the sheet.")
+    anonymous = [s for s, a in sent.items() if a.sender.layout == "anonymous" and s in handed_in]
+    busy = {sheet.people[line].group for line, s in present.items() if s in sent} - {""}
+    for what, who in {
+        "Anonymous, until you collect again once Canvas shows the names": [
+            student for student in anonymous if student not in present.values()
+        ],
+        "No work, unlike the rest of their group (collect again with this sheet)": [
+            s for n, s in students.items() if n not in present and sheet.people[n].group in busy
+        ],
+        "Handed in since you collected (download the zip, and collect again)": _since(
+            course, assignment, sheet, students, handed_in
+        ),
+        "Penalised, but not late for Moodle (check `arbres due` and c.Arbres.timezone)": [
+            present[n] for n in on_time(sheet) if n in present and handed_in[present[n]].penalty
+        ],
+    }.items():
+        remarks += [f"{what}: {', '.join(sorted(who))}."] if who else []
+    return remarks
+
+
+def _since(
+    course: Course,
+    assignment: str,
+    sheet: Sheet,
+    students: Mapping[int, str],
+    handed_in: Mapping[str, Standing],
+) -> list[str]:
+    with suppress(ArbresError):  # filling in the sheet does not need its times
+        times = hand_in_times(sheet, course_zone(course))
+        return [
+            student
+            for line, student in students.items()
+            if line in times
+            if student not in handed_in
+            or times[line] > (collected_time(course, assignment, student) or times[line])
+        ]
+    return []

@@ -1,16 +1,42 @@
 """Putting collected files into `submitted/`: whole, only when they have changed, losing nothing."""
 
-import json
 import shutil
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Literal, Self
 
 from graders.course.folder import Course
-from graders.files import fill, write_atomically
+from graders.course.state import read_state, write_state
+from graders.errors import ArbresError
+from graders.files import Files, fill
+from graders.lms.archive import CHECKPOINTS
 from graders.notebook.notices import NeedsReview
+from graders.records.deadlines import course_zone, read_timestamp
 from graders.records.submitted_files import RESERVED, TIMESTAMP, digest, read_files
 
 State = Literal["new", "replaced", "unchanged"]
+
+
+def collected_file(course: Course, assignment: str) -> Path:
+    return course.private / "collected" / f"{assignment}.json"
+
+
+def collected_digests(course: Course, assignment: str) -> dict[str, str]:
+    """Of what each student last handed in, before any repair by hand."""
+    remedy = (
+        "delete it and collect again. A copy that you repaired in submitted/ is then listed as "
+        "replaced, and kept in .arbres/replaced/"
+    )
+    return read_state(collected_file(course, assignment), dict[str, str], remedy)
+
+
+def collected_time(course: Course, assignment: str, student: str) -> datetime | None:
+    stamp = course.folder("submitted", assignment, student) / TIMESTAMP
+    with suppress(FileNotFoundError, ArbresError):  # grading reports one that cannot be read
+        return read_timestamp(stamp.read_text("utf-8-sig", "replace").strip(), course_zone(course))
+    return None
 
 
 class Inbox:
@@ -18,20 +44,16 @@ class Inbox:
 
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
-        self._record = course.private / "collected" / f"{assignment}.json"
-        self._saved = self._record.read_bytes() if self._record.exists() else b"{}"
-        self._digests: dict[str, str] = json.loads(self._saved)
+        self._digests = collected_digests(course, assignment)
+        self.remarks: list[str] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if (content := json.dumps(self._digests).encode()) != self._saved:
-            write_atomically(self._record, content)
+        write_state(collected_file(self._course, self._assignment), self._digests)
 
-    def put(
-        self, student: str, files: dict[str, bytes], time: datetime | None
-    ) -> tuple[State, bool]:
+    def put(self, student: str, files: Files, time: datetime | None) -> tuple[State, bool]:
         """What became of the submission, and whether its hand-in time is known."""
         folder = self._course.folder("submitted", self._assignment, student)
         try:
@@ -39,28 +61,70 @@ class Inbox:
         except NeedsReview:
             before = {}
         handed = digest(files)
-        theirs = {name: data for name, data in (before or {}).items() if name not in RESERVED}
-        if before and (theirs == files or self._digests.get(student) == handed):
-            files = before
+        same = bool(before) and self._is_known(student, files, before or {})
+        if before and same:
+            added = {} if handed == self._digests.get(student) else files
+            files = {name: data for name, data in added.items() if _is_checkpoint(name)} | before
         if time:
-            files = files | {TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S} UTC".encode()}
-        if files != before:
+            files = {**files, TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S} UTC".encode()}
+        if before and same and before.items() <= files.items():  # still the same hand-in
+            fill(folder, {name: data for name, data in files.items() if name not in before})
+        else:
+            earlier = collected_time(self._course, self._assignment, student)
             draft = folder.with_name(f".{folder.name}.draft")
             shutil.rmtree(draft, ignore_errors=True)
             fill(draft, files)
-            self._set_aside(student)
+            kept = self._set_aside(student)
             draft.rename(folder)
+            if time and earlier and (remark := self._compare(earlier, time, same)):
+                self.remarks.append(f"{student}: {remark} The one before is kept in {kept}.")
         self._digests[student] = handed
         state: State = "unchanged" if files == before else "new" if before is None else "replaced"
         return state, TIMESTAMP in files
 
-    def withdraw(self, student: str) -> None:
-        self._set_aside(student)
-        self._digests.pop(student, None)
+    def _is_known(self, student: str, files: Files, before: Files) -> bool:
+        """Whether these are the files of the last time, or those files with checkpoints added."""
+        theirs = {name: data for name, data in before.items() if name not in RESERVED}
+        bare = {name: data for name, data in files.items() if not _is_checkpoint(name)}
+        return any(f == theirs or digest(f) == self._digests.get(student) for f in (files, bare))
 
-    def _set_aside(self, student: str) -> None:
+    def _compare(self, earlier: datetime, time: datetime, same: bool) -> str:
+        zone = course_zone(self._course)
+        then, now = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (earlier, time))
+        if time < earlier:
+            return (
+                f"this hand-in, of {now}, is older than the one that it replaces, of {then}. "
+                "If the zip or the worksheet is an old one, collect the latest."
+            )
+        if time == earlier and not same:
+            return (
+                f"the files differ, but the time is still {now}. Either the worksheet is older "
+                "than the zip, or a repair of yours was replaced."
+            )
+        return f"the files of {then} came again, now dated {now}." if same and now != then else ""
+
+    def withdraw(self, placeholder: str, heirs: Sequence[str]) -> None:
+        """Its earlier hand-ins were the heirs' too, and may be the ones that count."""
+        for number in self._numbers(placeholder):
+            for heir in heirs:
+                shutil.copytree(self._attic(placeholder) / str(number), self._next_place(heir))
+        self._set_aside(placeholder)
+        self._digests.pop(placeholder, None)
+
+    def _set_aside(self, student: str) -> Path | None:
         folder = self._course.folder("submitted", self._assignment, student)
-        if folder.is_dir():
-            attic = self._course.private / "replaced" / self._assignment / student
-            attic.mkdir(parents=True, exist_ok=True)
-            shutil.move(folder, attic / str(len(list(attic.iterdir())) + 1))
+        return Path(shutil.move(folder, self._next_place(student))) if folder.is_dir() else None
+
+    def _attic(self, student: str) -> Path:
+        return self._course.private / "replaced" / self._assignment / student
+
+    def _numbers(self, student: str) -> list[int]:
+        return sorted(int(p.name) for p in self._attic(student).glob("*") if p.name.isdecimal())
+
+    def _next_place(self, student: str) -> Path:
+        self._attic(student).mkdir(parents=True, exist_ok=True)
+        return self._attic(student) / str(max(self._numbers(student), default=0) + 1)
+
+
+def _is_checkpoint(name: str) -> bool:
+    return name.startswith(f"{CHECKPOINTS}/")

@@ -16,14 +16,14 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from graders.errors import ArbresError
+from graders.files import as_typed
 
 MAX_TOTAL_BYTES = 8 * 2**30
 MAX_ENTRIES = 200_000
 MAX_LEVELS = 16
 MAX_NAME_BYTES = 200
-_CLUTTER = re.compile(
-    r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|\.ipynb_checkpoints|__pycache__|\.git|\.?venv"
-)
+CHECKPOINTS = ".ipynb_checkpoints"
+_CLUTTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|__pycache__|\.git|\.?venv")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,13 @@ class Entry:
     parts: tuple[str, ...]
     size: int
     read: Callable[[], bytes]
+    origin: str
+    """Its file name in the archive, which it keeps as its path is shortened."""
+
+    @property
+    def is_checkpoint(self) -> bool:
+        """A copy that Jupyter saved by itself. It says nothing of whose work this is, or where."""
+        return CHECKPOINTS in self.parts[:-1]
 
     def below(self, folder: tuple[str, ...]) -> tuple[str, ...]:
         """Its path from `folder`, or its whole path if it lies elsewhere."""
@@ -66,28 +73,40 @@ class Listing:
         parts = tuple(part for part in text.split("/") if part not in ("", "."))
         if ".." in parts or re.match(r"/|[A-Za-z]:/", text):
             self.refused.append(f"{path}: its path leaves the archive")
-        elif not parts or any(map(_CLUTTER.fullmatch, parts)):
+        elif not parts or _is_clutter(parts, regular):
             pass
         elif not regular:
             self.refused.append(f"{path}: it is a link or a special file")
-        elif len(parts) > MAX_LEVELS or any(len(os.fsencode(p)) > MAX_NAME_BYTES for p in parts):
+        elif len(parts) > MAX_LEVELS or any(len(p.encode()) > MAX_NAME_BYTES for p in parts):
             self.refused.append(
                 f"{path:.200}: over {MAX_LEVELS} levels, or {MAX_NAME_BYTES} bytes in a name"
             )
         else:
-            self.entries.append(Entry(parts, size, read))
+            self.entries.append(Entry(parts, size, read, parts[-1]))
         if len(self.entries) + len(self.refused) > MAX_ENTRIES:
             raise ArbresError(f"The archive is over the limit of {MAX_ENTRIES} files.")
+
+
+def _is_clutter(parts: tuple[str, ...], regular: bool) -> bool:
+    useless = CHECKPOINTS in parts and not (regular and is_notebook(parts[-1]))
+    return useless or any(map(_CLUTTER.fullmatch, parts))
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[Listing]:
     if path.is_dir():
-        yield _folder(path)
+        try:
+            listing = _folder(path)
+        except OSError as error:
+            raise ArbresError(
+                f"{error.filename} cannot be read ({error.strerror}), so nothing was collected. "
+                "Make it readable, or move it away, and run this again."
+            ) from error
+        yield listing
         return
     if is_notebook(path.name):
         listing = Listing()
-        listing.add(path.name, path.stat().st_size, path.is_file(), path.read_bytes)
+        listing.add(as_typed(path.name), path.stat().st_size, path.is_file(), path.read_bytes)
         yield listing
         return
     with path.open("rb") as file:
@@ -126,12 +145,17 @@ def zip_listing(file: io.BufferedIOBase, name: str) -> Listing:
 
 
 def _folder(root: Path) -> Listing:
+    def stop(error: OSError) -> None:
+        raise error
+
     listing = Listing()
-    for parent, folders, files in os.walk(root):
+    for parent, folders, files in os.walk(root, onerror=stop):
         folders[:] = sorted(name for name in folders if not _CLUTTER.fullmatch(name))
         for path in (Path(parent, name) for name in (*folders, *sorted(files))):
             found = path.lstat()
+            if stat.S_ISREG(found.st_mode) and not _CLUTTER.fullmatch(path.name):
+                path.open("rb").close()  # so as to fail before anything is written
             if not stat.S_ISDIR(found.st_mode):
-                name = path.relative_to(root).as_posix().encode(errors="replace").decode()
+                name = "/".join(map(as_typed, path.relative_to(root).parts))
                 listing.add(name, found.st_size, stat.S_ISREG(found.st_mode), path.read_bytes)
     return listing

@@ -15,7 +15,7 @@ class Person:
     """An id that lasts across assignments, as Canvas's does."""
     student_id: str = ""
     participant: str = ""
-    """Moodle's number, which holds for one assignment only."""
+    """Moodle's number, or Canvas's anonymous id. It holds for one assignment only."""
     group: str = ""
 
     def __str__(self) -> str:

@@ -1,57 +1,86 @@
 """The three sheets that list a class: Moodle's worksheet, Canvas's gradebook, a plain roster."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from graders.errors import ArbresError
-from graders.lms.dates import day_comes_first, read_moment
-from graders.lms.names import Person, is_safe_id, squashed, words
-from graders.lms.table import Table, csv_bytes, number, read_table
+from graders.lms.names import Person, is_safe_id, squashed
+from graders.lms.table import Table, decoded, find_table, squared
 
-_IDENTIFIER = ("Identifier", "Identifiant")
-_GRADE = ("Grade", "Note")
-_MAXIMUM = ("Maximum grade", "Note maximale")
-_CHANGEABLE = ("Grade can be changed", "La note peut être modifiée")
-_SUBMITTED = ("Last modified (submission)", "Dernière modification (travail remis)")
+IDENTIFIER = ("Identifier", "Identifiant")
+GRADE = ("Grade", "Note")
 _NAME = ("Full name", "Nom complet", "Name", "Student", "Étudiant")
 _FIRST = ("First name", "Prénom")
 _LAST = ("Last name", "Surname", "Nom de famille", "Nom")
 _EMAIL = ("Email address", "Adresse de courriel", "Email", "Courriel", "Adresse e-mail", "Mail")
-_GROUP = ("Group", "Groupe")
+_GROUP = ("Group", "Groupe", "group_name")
 _OUR_ID = ("Student id",)
-_SHORT_YEAR = re.compile(r"^(\d\d?[/.]\d\d?[/.])(\d\d)\b")  # as Excel writes it
+_CANVAS_ID = ("canvas_user_id",)
+
+Kind = Literal["moodle", "canvas", "roster"]
 
 
 @dataclass
 class Sheet:
-    kind: Literal["moodle", "canvas", "roster"]
+    kind: Kind
     table: Table
     people: dict[int, Person]
     """By line number."""
     notes: list[str] = field(default_factory=list)
 
 
-def read_sheet(path: Path) -> Sheet:
-    def has(titles: set[str], *columns: tuple[str, ...]) -> bool:
-        return all(titles.intersection(map(squashed, names)) for names in columns)
+def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
+    text, assumed = decoded(path, encoding)
+    if not (found := _recognised(path, text)):
+        doubt = f" It was read as {assumed}: give --encoding if it is not." if assumed else ""
+        raise ArbresError(
+            f"{path} is not a CSV that lists students. It needs the columns Identifier and Grade "
+            "(Moodle), Student and ID (Canvas), or some of id, first name, last name and email."
+            + doubt
+        )
+    kind, table = found
+    table.assumed = assumed
+    sheet = {"moodle": _moodle, "canvas": _canvas, "roster": _roster}[kind](squared(table))
+    if assumed:
+        odd = (person.name for person in sheet.people.values() if not person.name.isascii())
+        sheet.notes.append(
+            f"{path} is not UTF-8, so {assumed} was assumed. "
+            + (f"It then has the name {name}. " if (name := next(odd, "")) else "")
+            + "If accents are wrong, run this again with --encoding, such as --encoding mac-roman."
+        )
+    return sheet
 
-    if table := read_table(path, lambda titles: has(titles, _IDENTIFIER, _GRADE)):
-        return _moodle(table)
-    if table := read_table(path, lambda titles: has(titles, ("Student",), ("ID",))):
-        return _canvas(table)
-    if table := read_table(
-        path, lambda titles: has(titles, (*_NAME, *_LAST, *_EMAIL, *_OUR_ID, "id"))
-    ):
-        return _roster(table)
-    raise ArbresError(
-        f"{path} is not a CSV that lists students. It needs the columns Identifier and Grade "
-        "(Moodle), Student and ID (Canvas), or some of id, first name, last name and email."
-    )
+
+def is_lms_sheet(path: Path) -> bool:
+    """Whether it has the header of Moodle's worksheet or of Canvas's gradebook."""
+    found = _recognised(path, decoded(path, None)[0])
+    return found is not None and found[0] != "roster"
+
+
+def _recognised(path: Path, text: str) -> tuple[Kind, Table] | None:
+    def under(*columns: Sequence[str]) -> Table | None:
+        return find_table(
+            path, text, lambda titles: all(titles.intersection(map(squashed, c)) for c in columns)
+        )
+
+    if table := under(IDENTIFIER, GRADE):
+        return "moodle", table
+    if table := under(["Student"], ["ID"]):
+        return "canvas", table
+    table = under(["LastName"], ["FirstName"], ["ID"])  # which a plain roster may have as well
+    if table and (points_line(table) or table.column(["SIS Login ID"]) is not None):
+        return "canvas", table
+    table = under([*_NAME, *_LAST, *_EMAIL, *_OUR_ID, *_CANVAS_ID, "id"])
+    return ("roster", table) if table else None
+
+
+def points_line(table: Table) -> int | None:
+    """Where Canvas gives each assignment's maximum."""
+    found = (n for n, row in table.rows.items() if "pointspossible" in map(squashed, row))
+    return next(found, None)
 
 
 def _ids(table: Table, names: tuple[str, ...]) -> dict[int, str]:
@@ -87,121 +116,53 @@ def _moodle(table: Table) -> Sheet:
     ids = _ids(table, _OUR_ID)
     people = {
         line: Person(names[line], emails[line], "", ids[line], participant, groups[line])
-        for line, participant in _numbered(table, _IDENTIFIER, r"(?:participant)?\s*(\d+)").items()
+        for line, participant in _numbered(table, IDENTIFIER, r"(?:participant)?\s*(\d+)").items()
     }
     return Sheet("moodle", table, people)
 
 
 def _canvas(table: Table) -> Sheet:
-    names, logins = table.texts(["Student"]), table.texts(["SIS Login ID"])
+    columns = (["Student"], _FIRST, _LAST, ["SIS Login ID"], _GROUP)
+    names, first, last, logins, groups = map(table.texts, columns)
     people = {}
     for line, lms_id in _numbered(table, ("ID",), r"(\d+)(?:[.,]0+)?").items():
-        name = " ".join(reversed(names[line].split(", ", 1)))
-        people[line] = Person(name, logins[line] if "@" in logins[line] else "", lms_id)
+        name = _canvas_name(names[line]) or " ".join(map(_unquoted, (first[line], last[line])))
+        people[line] = Person(name.strip(), _email_in(logins[line]), lms_id, group=groups[line])
     return Sheet("canvas", table, people)
 
 
+def _canvas_name(text: str) -> str:
+    """Canvas writes `Dupont, Léa`."""
+    return " ".join(reversed(_unquoted(text).split(", ", 1)))
+
+
+def _unquoted(text: str) -> str:
+    """Canvas writes a name that starts like a formula as `="=name"`."""
+    return re.sub(r'^="(.*)"$', r"\1", text)
+
+
+def _email_in(login: str) -> str:
+    return login if "@" in login else ""
+
+
 def _roster(table: Table) -> Sheet:
-    full, first, last, emails = (table.texts(column) for column in (_NAME, _FIRST, _LAST, _EMAIL))
+    """The CSV of a group set in Canvas is one."""
+    columns = (_NAME, _FIRST, _LAST, _EMAIL, ["login_id"], ["lms_user_id", *_CANVAS_ID], _GROUP)
+    full, first, last, emails, logins, lms_ids, groups = map(table.texts, columns)
     if table.column(_FIRST) is not None and table.column(_LAST) is None:
         last = table.texts(["Name"])
-    ids, lms_ids = _ids(table, (*_OUR_ID, "id", *_IDENTIFIER)), table.texts(["lms_user_id"])
+    if table.column(_CANVAS_ID) is not None:
+        full = {line: _canvas_name(name) for line, name in full.items()}
+    ids = _ids(table, (*_OUR_ID, "id", *IDENTIFIER))
     people = {
         line: Person(
             f"{first[line]} {last[line]}".strip() or full[line],
-            emails[line],
+            emails[line] or _email_in(logins[line]),
             lms_ids[line],
             ids[line],
+            group=groups[line],
         )
         for line in table.rows
     }
-    return Sheet("roster", table, {line: p for line, p in people.items() if p != Person()})
-
-
-def hand_in_times(sheet: Sheet, zone: ZoneInfo) -> dict[int, datetime]:
-    """By line, for those who have one. Only Moodle's worksheet gives any."""
-    texts = {
-        line: _SHORT_YEAR.sub(r"\g<1>20\2", text)
-        for line, text in sheet.table.texts(_SUBMITTED).items()
-        if line in sheet.people
-    }
-    order, times = day_comes_first(texts.values()), {}
-    for line, text in texts.items():
-        if words(text):
-            try:
-                times[line] = read_moment(text, zone, order, strict=False)
-            except ArbresError as error:
-                raise ArbresError(f"{sheet.table.path}, line {line}: {error}") from error
-    return times
-
-
-def filled(sheet: Sheet, shares: Mapping[int, float | None], column: str) -> bytes:
-    """The sheet with each line's share of its maximum as the grade; None empties the grade.
-
-    `column` names Canvas's column. Whatever the LMS would skip in silence goes to `sheet.notes`.
-    """
-    table = sheet.table
-    if sheet.kind == "roster":
-        raise ArbresError(f"{table.path} is neither a Moodle worksheet nor a Canvas gradebook.")
-    at = table.column(_GRADE) if sheet.kind == "moodle" else _canvas_column(table, column)
-    assert at is not None
-    rows = {line: list(row) for line, row in table.rows.items()}
-    locked = table.texts(_CHANGEABLE)
-    for line, share in shares.items():
-        who = sheet.people[line]
-        if rows[line][at].strip().upper() in ("EX", "N/A"):
-            sheet.notes.append(f"{who} is marked {rows[line][at]}, which was kept.")
-        elif share is None:
-            if rows[line][at].strip():
-                sheet.notes.append(
-                    f"{who} has no final grade, so the sheet's {rows[line][at]} was removed."
-                )
-            rows[line][at] = ""
-        else:
-            maximum, point = _maximum(sheet, line, at)
-            rows[line][at] = number(min(max(share, 0), 1) * maximum).replace(".", point)
-            if not 0 <= share <= 1:
-                sheet.notes.append(
-                    f"{who} is outside 0 to {maximum:g}, and was brought to the limit."
-                )
-            if squashed(locked[line]) in ("no", "non"):
-                sheet.notes.append(f"{who} has a locked grade, which Moodle will not change.")
-    # Moodle takes commas by default. Canvas reads its own export's separator and decimal mark.
-    separator = ";" if sheet.kind == "canvas" and table.separator == ";" else ","
-    return csv_bytes([table.header, *rows.values()], separator)
-
-
-def _maximum(sheet: Sheet, line: int, at: int) -> tuple[float, str]:
-    """The maximum for a line, and the decimal mark to write."""
-    table = sheet.table
-    if sheet.kind == "moodle":
-        if (column := table.column(_MAXIMUM)) is None:
-            raise ArbresError(f"{table.path} has no column {_MAXIMUM[0]!r} or {_MAXIMUM[1]!r}.")
-        return table.maximum(line, column), "."
-    for points, row in table.rows.items():
-        if points not in sheet.people and any(squashed(cell) == "pointspossible" for cell in row):
-            return table.maximum(points, at), "," if "," in row[at] else "."
-    raise ArbresError(f"{table.path} has no row 'Points Possible'. Export it from Canvas again.")
-
-
-def _canvas_column(table: Table, name: str) -> int:
-    """Canvas titles an assignment's column like `TP 1 : Coupures (1234)`."""
-    titles = {at: re.sub(r"\(\d+\)\s*$", "", title) for at, title in enumerate(table.header)}
-    exact = [
-        at for at in titles if squashed(name) in (squashed(titles[at]), squashed(table.header[at]))
-    ]
-    found = exact or [
-        at
-        for at, title in titles.items()
-        if title != table.header[at] and squashed(name) in _runs(words(title))
-    ]
-    if len(found) != 1:
-        listed = ", ".join(table.header[at] for at in found or titles)
-        raise ArbresError(
-            f"{table.path} has no single column for {name}. Give --column, among: {listed}."
-        )
-    return found[0]
-
-
-def _runs(parts: list[str]) -> set[str]:
-    return {"".join(parts[i:j]) for j in range(len(parts) + 1) for i in range(j)}
+    listed = {line: p for line, p in people.items() if p != Person(group=p.group)}
+    return Sheet("roster", table, listed)

@@ -23,6 +23,12 @@ class Table:
     header: list[str]
     rows: dict[int, list[str]]
     """By line number. Each is as long as the header."""
+    assumed: str = ""
+    """The encoding, if it had to be assumed."""
+
+    def where(self, line: int) -> str:
+        doubt = f" (read as {self.assumed}: give --encoding if it is not)" if self.assumed else ""
+        return f"{self.path}{doubt}, line {line}"
 
     def column(self, names: Iterable[str]) -> int | None:
         """The place of the column that has one of these names, whatever its case and accents."""
@@ -52,11 +58,24 @@ class Table:
         )
 
 
-def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table | None:
-    """The table under the first row whose squashed titles `is_header` accepts."""
+def decoded(path: Path, encoding: str | None) -> tuple[str, str]:
+    """A sheet's text, and its encoding if that had to be assumed."""
     if path.stat().st_size > MAX_BYTES:
         raise ArbresError(f"{path} is over the limit of {MAX_BYTES // 2**20} MB for a sheet.")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if encoding is None:
+        read = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"])
+        used = read.original_encoding or "utf-8"
+        return read.unicode_markup or "", "" if used.startswith("utf") else used
+    try:
+        return path.read_bytes().decode(encoding).removeprefix("\ufeff"), ""
+    except LookupError as error:
+        raise ArbresError(f"Unknown encoding {encoding!r}: write it like mac-roman.") from error
+    except ValueError as error:
+        raise ArbresError(f"{path} is not in {encoding}: give another --encoding.") from error
+
+
+def find_table(path: Path, text: str, is_header: Callable[[set[str]], bool]) -> Table | None:
+    """The table under the first row whose squashed titles `is_header` accepts."""
     found = []
     for separator in ",;\t|":
         reader = csv.reader(
@@ -72,16 +91,18 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table | Non
                     Table(path, separator, rows[line], {n: r for n, r in rows.items() if n > line})
                 )
                 break
-    if not found:
-        return None
-    table = max(found, key=lambda table: len(table.header))
+    return max(found, key=lambda table: len(table.header), default=None)
+
+
+def squared(table: Table) -> Table:
+    """With every row as long as the header, and no repeat of the header."""
     width = len(table.header)
     for line, row in list(table.rows.items()):
         if any(cell.strip() for cell in row[width:]) or any(
             "\n" in c and c.count(table.separator) >= width for c in row
         ):
             raise ArbresError(
-                f"{path}, line {line}: the cells do not fit the header. Check its quotes."
+                f"{table.where(line)}: the cells do not fit the header. Check its quotes."
             )
         table.rows[line] = (row + [""] * width)[:width]
         if table.rows[line] == table.header:
@@ -98,7 +119,8 @@ def csv_bytes(rows: Iterable[Sequence[str]], separator: str = ",") -> bytes:
 
 def as_text(cell: str) -> str:
     """A cell that a spreadsheet will not run as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    live = cell.lstrip().startswith(("=", "+", "-", "@")) and cell.strip() != "-"
+    return f"'{cell}" if live else cell
 
 
 def number(value: float) -> str:

@@ -67,7 +67,7 @@ def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[
         saved.duedate = due and due.replace(tzinfo=None)
         for submission in saved.submissions:
             if until := moments.get(submission.id):
-                stands = length_of(until, saved.duedate) is not None
+                stands = length_of(until, saved.duedate, submission.extension) is not None
                 grant(gradebook.db, submission.id, until if stands else None, saved.duedate)
                 if not stands:
                     void[submission.student_id] = until.replace(tzinfo=UTC)

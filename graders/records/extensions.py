@@ -32,21 +32,27 @@ def extended_until(db: Any, assignment: Any) -> dict[str, datetime]:
     return moments
 
 
-def length_of(until: datetime | None, due: datetime | None) -> timedelta | None:
-    return until - due if until and due and until > due else None
+def length_of(
+    until: datetime | None, due: datetime | None, was: timedelta | None = None
+) -> timedelta | None:
+    """A length that `was` negative is that of an own due date, earlier than the common one."""
+    early = was is not None and was < timedelta(0)
+    return until - due if until and due and (until > due or early) else None
 
 
 def settle_extensions(db: Any, assignment: Any) -> None:
     """Keep each moment, and give nbgrader its length from today's due date. The caller commits."""
     granted = _granted(db)
     for key, until in extended_until(db, assignment).items():
-        if granted.get(key) != (key, length_of(until, assignment.duedate), until):
+        was = granted[key].length if key in granted else None
+        if granted.get(key) != (key, length_of(until, assignment.duedate, was), until):
             grant(db, key, until, assignment.duedate)
 
 
 def grant(db: Any, submission_id: str, until: datetime | None, due: datetime | None) -> None:
     """Give an extension, or with None withdraw it. The caller commits."""
-    length = length_of(until, due)
+    was = db.scalar(select(_SUBMISSION.c.extension).where(_SUBMISSION.c.id == submission_id))
+    length = length_of(until, due, was)
     _GRANTED.create(db.connection(), checkfirst=True)
     db.execute(_GRANTED.delete().where(_GRANTED.c.submission_id == submission_id))
     if until:

@@ -118,7 +118,9 @@ class Ledger:
         submission = self._submissions.row(result.student, self._assignment.id)
         submission["timestamp"] = result.submitted_at and result.submitted_at.replace(tzinfo=None)
         until = self._until.get(submission["id"])
-        submission["extension"] = length_of(until, self._assignment.duedate)
+        submission["extension"] = length_of(
+            until, self._assignment.duedate, submission["extension"]
+        )
         entry = Entry(submission)
         for notebook_id, name, graded, commented in self._layout:
             entry.copies.append(copy := self._copies.row(submission["id"], notebook_id))

@@ -62,7 +62,7 @@ def marks(course):
         {f"{LEA}_/tp1 (1).ipynb": A},
         {f"{LEA}_TP1_Dupont.ipynb": A},
         {f"Cours-TP 1-88/{LEA}/tp1.ipynb": A, f"__MACOSX/{LEA}/._tp1.ipynb": b""},
-        {f"{LEA}/rendu.zip": zipped({"tp1/tp1.ipynb": A, "tp1/.ipynb_checkpoints/x.ipynb": B})},
+        {f"{LEA}/rendu.zip": zipped({"tp1/tp1.ipynb": A, "tp1/.ipynb_checkpoints/x.py": B})},
         {"TP1_Léa Dupont (2).ipynb": A},
         {"TP 1/Léa Dupont/tp1/tp1.ipynb": A},
         {"Léa Dupont.zip": zipped({"tp1.ipynb": A})},
@@ -233,11 +233,13 @@ def test_a_groups_copy_goes_to_its_members_once_the_worksheet_is_given(course, t
 def test_revealing_blind_names_keeps_the_marks(course, take):
     take({f"{LEA}/tp9.ipynb": B}, sheet(row(4217, "Léa Dupont", "lea@example.org")), "tp9")
     files = {"Participant_8_assignsubmission_file/tp1.ipynb": A}
+    take(dict.fromkeys(files, B))
     take(files)
     mark(course, "participant-8", 0)
     assert take(files, sheet(row(8, "Léa Dupont", "lea@example.org"))).absent == []
     assert submitted(course) == {"lea-dupont/tp1/tp1.ipynb": A, "lea-dupont/tp9/tp9.ipynb": B}
     assert marks(course) == {"lea-dupont": [0]}
+    assert (course / ".arbres/replaced/tp1/lea-dupont/1/tp1.ipynb").read_bytes() == B
 
 
 def test_an_identical_copy_in_another_section_withdraws_nobody(course, take):
@@ -329,3 +331,84 @@ def test_a_bad_archive_or_sheet_stops_before_any_write(course, take, monkeypatch
         take(files)
     assert (submitted(course), marks(course)) == ({}, {})
     assert not (course / ".arbres/participants/tp1.json").exists()
+
+
+def test_checkpoints_are_kept_but_neither_name_nor_place_the_work(course, take):
+    saved = ".ipynb_checkpoints/tp1-checkpoint.ipynb"
+    take({"2027/ana/x/devoir.ipynb": A, "2027/eve.ipynb": A})
+    (course / "submitted/ana/tp1/tp1.ipynb").write_bytes(b"repaired")
+    done = take(
+        {
+            "2027/ana/x/devoir.ipynb": A,
+            f"2027/ana/x/{saved}": B,
+            f"2027/bob/tp1/{saved}": B,
+            "2027/bob/tp1/data.txt": A,
+            "2027/eve.ipynb": A,
+            "2027/.ipynb_checkpoints/eve-checkpoint.ipynb": B,
+        }
+    )
+    assert done.problems == [] and not (course / ".arbres/replaced").exists()
+    assert submitted(course) == {
+        "ana/tp1/tp1.ipynb": b"repaired",
+        f"ana/tp1/{saved}": B,
+        f"bob/tp1/{saved}": B,
+        "bob/tp1/data.txt": A,
+        "eve/tp1/tp1.ipynb": A,
+    }
+
+
+def test_a_folder_that_sorts_the_work_is_no_student(course, take):
+    assert [person.name for person in take({"retards/Carl.ipynb": A}).new] == ["Carl"]
+    files = ["En retard/dan/tp1.ipynb", "oublis/Eve.ipynb", "TD2/fay.ipynb", "late/tp1.ipynb"]
+    files += ["gus/Devoir final.ipynb", "hnoir/Noir.ipynb", "e17/Roy.ipynb", "Ian/arbres.ipynb"]
+    done = take(dict.fromkeys(files, A))
+    assert [person.name for person in done.new] == ["Ian", "dan", "e17", "gus", "hnoir"]
+    assert [problem.split(":")[0] for problem in done.problems] == ["oublis", "TD2", "tp1.ipynb"]
+
+
+def test_every_hand_in_keeps_its_time_and_an_older_one_is_pointed_out(course, take):
+    def on(day, content):
+        time = f"{day} janvier 2027, 13:00"
+        return take({f"{LEA}/tp1.ipynb": content}, sheet(row(4217, "Léa Dupont", time=time)))
+
+    take({f"{LEA}/tp1.ipynb": A})
+    assert on(10, A).remarks == []
+    assert "came again, now dated 2027-01-20 13:00" in on(20, A).remarks[0]
+    assert "older than the one that it replaces" in on(15, B).remarks[0]
+    assert "the worksheet is older than the zip" in on(15, A).remarks[0]
+    kept = sorted((course / ".arbres/replaced/tp1/lea-dupont").iterdir())
+    assert [[path.read_bytes() for path in sorted(folder.iterdir())] for folder in kept] == [
+        [f"2027-01-{day} 12:00:00 UTC".encode(), content]
+        for day, content in ((10, A), (20, A), (15, B))
+    ]
+
+
+@pytest.mark.parametrize("record", ["collected", "participants", "addresses", "deadlines"])
+def test_a_damaged_record_stops_collect_and_its_remedy_loses_nothing(course, take, record):
+    files = {"Participant_8_assignsubmission_file/tp1.ipynb": A}
+    worksheet = sheet(row(8, "", time="15 janvier 2027, 13:00"))
+    take(files, worksheet)
+    (course / "submitted/participant-8/tp1/tp1.ipynb").write_bytes(B)
+    before = submitted(course)
+    for damage in (b"\xff{", b'{"a": 1}'):
+        (course / f".arbres/{record}/tp1.json").write_bytes(damage)
+        with pytest.raises(ArbresError, match=f"{record}/tp1.json is damaged: delete it"):
+            take(files, worksheet)
+    (course / f".arbres/{record}/tp1.json").unlink()
+    done = take(files, worksheet)
+    if record == "collected":
+        assert "a repair of yours was replaced" in done.remarks[0]
+        assert (course / ".arbres/replaced/tp1/participant-8/1/tp1.ipynb").read_bytes() == B
+    else:
+        assert submitted(course) == before
+
+
+def test_a_groups_number_never_stands_for_a_participant(course, take):
+    groups = ["L'équipe", "C++", "C#", "Twice"]
+    worksheet = sheet(*(row(n, "", group=group) for n, group in enumerate(groups, 1)))
+    names = ["Léquipe_4", "C++_3", "C#_2", "Renamed_1", "Twice_5", "Twice_6"]
+    done = take({f"{n}_assignsubmission_file/tp1.ipynb": n.encode() for n in names}, worksheet)
+    assert submitted(course) == {
+        f"participant-{n}/tp1/tp1.ipynb": name.encode() for n, name in enumerate(names[:3], 1)
+    }
+    assert len(done.problems) == 3

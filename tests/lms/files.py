@@ -3,7 +3,11 @@
 import csv
 import io
 import zipfile
+from contextlib import chdir
 
+from typer.testing import CliRunner
+
+from graders.cli import app
 from tests.support import as_bytes
 
 ENGLISH = [
@@ -32,6 +36,14 @@ FRENCH = [
 ]
 
 
+def command(course, *args):
+    """The output of a command that starts no process, run in this one, which is much quicker."""
+    with chdir(course):
+        done = CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.output
+
+
 def zipped(files):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -53,3 +65,8 @@ def sheet(*rows, header=FRENCH, separator=",", encoding="utf-8-sig"):
 def read_csv(path, separator=","):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file, delimiter=separator))
+
+
+def unzipped(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}

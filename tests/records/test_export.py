@@ -86,6 +86,7 @@ def test_the_plain_csv_writes_zero_only_for_a_real_zero(course):
 def test_the_worksheet_is_filled_in_however_it_was_saved(course, saved):
     grades = ["80", "100", "0", "", ""]
     expected = [[*line[:5], grade, *line[6:]] for line, grade in zip(ROWS, grades, strict=True)]
+    expected[1][1] = f"'{ODD}"
     assert exported(course, saved) == [FRENCH, *expected]
 
 
@@ -94,7 +95,7 @@ def test_an_english_worksheet_is_scaled_with_a_dot(course):
     assert exported(course, sheet(line, header=ENGLISH))[1][:6] == [*line[:5], "4.8"]
 
 
-def test_a_canvas_gradebook_keeps_its_rows_and_its_decimal_comma(course):
+def test_a_canvas_gradebook_keeps_its_rows_and_its_decimal_comma_but_no_other_assignment(course):
     header = ["Student", "ID", "SIS Login ID", "TP 1 : Coupures (31)", "TP 10 (32)"]
     rows = [
         ["", "", "", "Manual Posting", ""],
@@ -104,7 +105,7 @@ def test_a_canvas_gradebook_keeps_its_rows_and_its_decimal_comma(course):
     ]
     filled = exported(course, sheet(*rows, header=header, separator=";"), ";")
     rows[2][3] = "9,6"
-    assert filled == [header, *rows]
+    assert filled == [line[:4] for line in (header, *rows)]
 
 
 def test_what_would_give_wrong_grades_is_refused(course):
