@@ -95,6 +95,10 @@ def release(course: Course, assignment: str) -> list[str]:
     return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
 
 
+def giveaway_warning(supplied: list[str]) -> str:
+    return f"It supplies answers of {', '.join(supplied)}: hand it out only after their deadline."
+
+
 def _make_room(course: Course, assignment: str, files: Files) -> None:
     with course.gradebook() as gradebook:  # made here, where a failure gets a clear message
         for saved in gradebook.assignments:

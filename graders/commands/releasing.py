@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graders.authoring.release import release
+from graders.authoring.release import giveaway_warning, release
 from graders.commands.output import say
 from graders.commands.standings import following
 from graders.course.folder import Course
@@ -16,5 +16,4 @@ def release_all(course: Course, assignments: Sequence[str]) -> None:
             supplied = release(course, assignment)
         say(f"Released {assignment}: hand out the folder {course.folder('release', assignment)}")
         if supplied:
-            earlier = ", ".join(supplied)
-            say(f"  It supplies answers of {earlier}: hand it out only after their deadline.")
+            say(f"  {giveaway_warning(supplied)}")

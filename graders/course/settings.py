@@ -1,6 +1,8 @@
 """What a course's nbgrader_config.py calls. Classes are named, not imported, to keep this quick."""
 
+import sys
 from difflib import get_close_matches
+from importlib import import_module
 
 from traitlets.config import Config
 
@@ -8,6 +10,7 @@ from graders.errors import ArbresError
 from graders.kit.messages import languages
 
 _OURS = "graders.authoring.release_steps"
+_ADDED = "graders.formgrader"
 _STOCK = "nbgrader.preprocessors"
 _SETTINGS = {
     "Arbres": ("sandbox", "timezone", "language", "readable", "ignore_model", "attempts"),
@@ -61,3 +64,12 @@ def use_arbres(c: Config) -> None:
     c.Autograde.autograde_preprocessors = []
     c.GenerateFeedback.exporter_class = "graders.reports.plugin.FeedbackPages"
     c.GenerateFeedback.preprocessors = []
+    c.ExchangeFactory.setdefault("release_feedback", f"{_ADDED}.release_feedback.ReleaseFeedback")
+    c.ExportApp.setdefault("plugin_class", f"{_ADDED}.csv_export.CsvExport")
+    c.NbgraderAdditions.enabled = True
+    if "nbgrader.apps" in sys.modules:  # it is nbgrader or JupyterLab that reads the settings
+        import_module(f"{_ADDED}.additions").install()
+
+
+def uses_arbres(config: Config) -> bool:
+    return bool(config.get("NbgraderAdditions", {}).get("enabled"))

@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.converters.base import NbGraderException
 
 from graders.course.folder import Course
+from graders.course.selection import selected_assignments
 from graders.course.stock_settings import unapplied_notice
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
@@ -31,7 +31,8 @@ _SETTINGS = {
 class SandboxedGrading(NotebookExporter):
     """Stands in for all of Autograde's steps, and grades as `arbres grade` does.
 
-    nbgrader asks twice for each notebook of a submission. The first request grades the submission.
+    Our own Autograde calls `grade`. nbgrader's asks twice for each notebook of a submission, and
+    the first request grades the submission.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -43,23 +44,31 @@ class SandboxedGrading(NotebookExporter):
         with self._in_nbgraders_words():
             self._ready = {
                 assignment: self._prepared(course, assignment)
-                for assignment in course.assignments()
-                if fnmatch(assignment, course.directory.assignment_id)
-                and course.students("submitted", assignment)
+                for assignment in selected_assignments(course)
+                if course.students("submitted", assignment)
             }
 
     def from_filename(  # type: ignore[override]
         self, filename: str, resources: Resources, **_: Any
     ) -> tuple[str, Resources]:
         assignment, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
-        course = Course.of(self.parent)
-        with self._in_nbgraders_words():
-            folders, examiner = self._ready.get(assignment) or self._prepared(course, assignment)
-            copy = folders.folder(student) / Path(filename).name
-            if not copy.exists() or not folders.is_fresh(student, read_result(copy.parent)):
-                with course.locked():
-                    self._grade(folders, examiner, student)
+        folders, _examiner = self._ready[assignment]
+        copy = folders.folder(student) / Path(filename).name
+        if not copy.exists() or not self.is_fresh(assignment, student):
+            self.grade(assignment, student)
         return copy.read_text("utf-8"), {**resources, "output_extension": ".ipynb"}
+
+    def is_fresh(self, assignment: str, student: str) -> bool:
+        folders, _ = self._ready[assignment]
+        with self._in_nbgraders_words():
+            return folders.is_fresh(student, read_result(folders.folder(student)))
+
+    def grade(self, assignment: str, student: str) -> None:
+        folders, examiner = self._ready[assignment]
+        with self._in_nbgraders_words(), folders.course.locked():
+            result = grade_student(folders, examiner, student)
+        if result.cause:
+            self.log.warning("%s needs review: %s", student, result.cause.english)
 
     def _prepared(self, course: Course, assignment: str) -> tuple[Autograded, Examiner]:
         plan = load_plan(course, assignment, course.confined)
@@ -70,11 +79,6 @@ class SandboxedGrading(NotebookExporter):
         for remark in filter(None, (outcome.problem, outcome.note)):
             self.log.warning("%s", remark)
         return Autograded(course, plan), examiner
-
-    def _grade(self, folders: Autograded, examiner: Examiner, student: str) -> None:
-        result = grade_student(folders, examiner, student)
-        if result.cause:
-            self.log.warning("%s needs review: %s", student, result.cause.english)
 
     @contextmanager
     def _in_nbgraders_words(self) -> Iterator[None]:

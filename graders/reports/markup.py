@@ -68,6 +68,10 @@ def master_markdown(text: str, attachments: Mapping[str, Any], words: Words) -> 
     return Markup(_CLEANER.clean(html))
 
 
+def formula(latex: str, display: bool) -> str:
+    return _CLEANER.clean(_formula(latex, display))
+
+
 @lru_cache(maxsize=1024)
 def _formula(latex: str, display: bool) -> str:
     """MathML, or the source where it is not valid or where macros could expand without end."""

@@ -1,12 +1,12 @@
 """What makes `nbgrader generate_feedback` and Formgrader's buttons write our pages."""
 
-from fnmatch import fnmatchcase
 from typing import Any
 
 from nbconvert.exporters import Exporter
 from nbgrader.converters.base import NbGraderException
 
 from graders.course.folder import Course
+from graders.course.selection import selected_students
 from graders.errors import ArbresError
 from graders.records.standing import Standing, standings
 from graders.reports.feedback import Feedback
@@ -40,8 +40,7 @@ class FeedbackPages(Exporter):
     def _class(self, assignment: str) -> tuple[Feedback, dict[str, Standing]]:
         if assignment not in self._classes:
             course = Course.of(self.parent)
-            graded = course.students("autograded", assignment)
-            asked = [s for s in graded if fnmatchcase(s, course.directory.student_id)]
+            asked = selected_students(course, "autograded", assignment)
             with course.locked():
                 everyone = {s.student: s for s in standings(course, assignment, asked)}
             self._classes[assignment] = Feedback(course, assignment), everyone

@@ -75,13 +75,13 @@ class Lab:
         return f"{server['url']}{path}?token={server['token']}"
 
 
-@pytest.fixture
-def start_lab(tmp_path):
+@pytest.fixture(scope="module")
+def start_lab(tmp_path_factory):
     """Starts JupyterLab in a folder, for a user with a home of their own."""
     labs = []
 
     def start(folder, user):
-        home = tmp_path / f"home-{user}"
+        home = tmp_path_factory.mktemp(f"home-{user}")
         settings = home / ".jupyter/lab/user-settings/@jupyterlab"
         for plugin, values in {
             "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},

@@ -3,10 +3,12 @@
 import csv
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 from nbgrader.api import Gradebook
 
-from tests.support import arbres, as_bytes, results, run, solved, submit
+from tests.support import arbres, as_bytes, blank, configure, model, results, run, solved, submit
 
 
 def test_plain_nbgrader_releases_and_grades_as_arbres_does(course, tmp_path, monkeypatch):
@@ -65,3 +67,39 @@ def test_plain_nbgrader_releases_and_grades_as_arbres_does(course, tmp_path, mon
         assert {grade.auto_score for grade in cut.grades} == {None}
     arbres(course, "grade", "tp1", "--force")
     assert cells() == theirs
+
+
+def test_nbgraders_commands_agree_with_arbres_in_a_course_of_format_1(course):
+    def nbgrader(*args, ok=True):
+        return run(course, "nbgrader", *args, ok=ok).stderr
+
+    def exported():
+        said = nbgrader("export")
+        with (course / "grades.csv").open() as sheet:
+            return {row["student_id"]: float(row["score"]) for row in csv.DictReader(sheet)}, said
+
+    configure(course, "c.LatePenalty.percent_per_day = 10")
+    for student in ("ana", "eve[1]"):
+        path = submit(course, student, solved(), name="renommé.ipynb")
+        path.with_name("timestamp.txt").write_text("2027-01-17 10:00:00 UTC")
+    nbgrader("autograde", "tp1")
+    with closing(sqlite3.connect(course / "gradebook.db")) as db, db:  # as format 1 left them
+        db.execute("UPDATE assignment SET duedate = '2027-01-15 12:00:00.000000'")
+        three_days = "'1970-01-04 00:00:00.000000'"
+        db.execute(f"UPDATE submitted_assignment SET extension={three_days} WHERE student_id='ana'")
+    nbgrader("generate_feedback", "tp1")
+
+    nbgrader("db", "assignment", "add", "tp1", "--duedate=2027-01-13 12:00:00 UTC")
+    assert exported()[0] == {"ana": 20, "eve[1]": 12}
+    assert "eve[1]: the page is out of date" in nbgrader("release_feedback", "tp1", ok=False)
+    nbgrader("generate_feedback", "tp1", "--student", "eve[1]", "--force")
+    with (course / "feedback/ana/tp1/tp1.html").open("a") as page:
+        page.write("<p>What a hook has added.</p>")
+    nbgrader("release_feedback", "tp1")
+    assert len(list((course / "exchange").rglob("feedback/*.html"))) == 2
+
+    submit(course, "ana", blank(), name="renommé.ipynb")
+    assert "not a grade: ana." in exported()[1]
+    (course / "source/tp1/notes.py").write_text(model()["meilleure_coupure"])
+    assert "model answer" in nbgrader("generate_assignment", "tp1", "--force", ok=False)
+    assert (course / "release/tp1/tp1.ipynb").is_file()

@@ -1,0 +1,11 @@
+"""Lets a source notebook run where it lies. A release has its own `arbres_kit`, found first."""
+
+import os
+
+# The sandbox imports a notebook's libraries ahead of time, and must never hold the reference.
+if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+    raise ModuleNotFoundError(f"No module named {__name__!r}", name=__name__)
+
+from graders.authoring.source_kit import import_source_kit
+
+import_source_kit()

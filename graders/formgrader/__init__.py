@@ -1,0 +1,1 @@
+"""What makes Formgrader and nbgrader's commands agree with `arbres`."""

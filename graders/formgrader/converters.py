@@ -1,0 +1,70 @@
+"""Generate and Autograde, as buttons and as commands. nbgrader's own delete before they write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from nbgrader import converters
+from nbgrader.converters.base import NbGraderException
+
+from graders.authoring.release import giveaway_warning, release, render
+from graders.course.folder import Course
+from graders.course.hooks import call_hook
+from graders.course.selection import selected_assignments, selected_work
+from graders.errors import ArbresError
+
+
+class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
+    def start(self) -> None:
+        course = Course.of(self)
+        whole = not self.no_database and self.coursedir.notebook_id == "*"
+        with _logging_refusals(self):
+            for assignment in selected_assignments(course):
+                if not whole:
+                    render(course, assignment)  # a refusal comes before anything is deleted
+                elif course.folder("release", assignment).exists() and not self.force:
+                    self.log.info("Skipping existing assignment: %s", assignment)
+                elif supplied := release(course, assignment):
+                    self.log.warning("%s", giveaway_warning(supplied))
+        if not whole:
+            super().start()
+
+
+class Autograde(converters.Autograde):  # type: ignore[misc]
+    def start(self) -> None:
+        if not hasattr(self.exporter_class, "grade"):  # the course has named one of its own
+            super().start()
+            return
+        course = Course.of(self)
+        with _logging_refusals(self):
+            work = selected_work(course, "submitted")
+            grading = self.exporter_class(parent=self, config=self.config)
+            for assignment, student in work:
+                if not self.force and grading.is_fresh(assignment, student):
+                    self.log.info("Skipping %s of %s, which is up to date", assignment, student)
+                    continue
+                self.log.info("Autograding %s of %s", assignment, student)
+                call_hook(course, "Autograde", "pre", assignment, student)
+                grading.grade(assignment, student)
+                self.set_permissions(assignment, student)
+                call_hook(course, "Autograde", "post", assignment, student)
+
+
+class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
+    def init_notebooks(self) -> None:
+        """nbgrader would read the course's path and the students' ids as patterns."""
+        course, self.assignments = Course.of(self), {}
+        with _logging_refusals(self):
+            for assignment, student in selected_work(course, "autograded"):
+                folder = course.folder("autograded", assignment, student)
+                if found := sorted(folder.glob(f"{self.coursedir.notebook_id}.ipynb")):
+                    self.assignments[str(folder)] = list(map(str, found))
+
+
+@contextmanager
+def _logging_refusals(converter: Any) -> Iterator[None]:
+    try:
+        yield
+    except (ArbresError, OSError) as error:
+        converter.log.error("%s", error)
+        raise NbGraderException(str(error)) from error

@@ -1,0 +1,114 @@
+"""Formgrader's requests, for a course that uses arbres."""
+
+import json
+import os
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from nbgrader.server_extensions.formgrader import apihandlers, handlers
+from nbgrader.server_extensions.formgrader.base import BaseHandler, check_notebook_dir
+from tornado import web
+
+from graders.course.folder import Course
+from graders.course.settings import uses_arbres
+from graders.errors import ArbresError
+from graders.formgrader.api import CourseAPI
+from graders.formgrader.copy_page import CopyPage, script
+from graders.formgrader.due_dates import save_dialog
+from graders.records.deadlines import course_zone
+from graders.records.doubts import mark_fault
+
+
+def serves_our_course(application: Any, *_: Any, **__: Any) -> bool:
+    return uses_arbres(application.settings["nbgrader_formgrader"].config)
+
+
+class CourseHandler(BaseHandler):  # type: ignore[misc]
+    """Each request reads the settings and the gradebook anew, as a command does."""
+
+    @cached_property
+    def course(self) -> Course:
+        formgrader = self.settings["nbgrader_formgrader"]
+        return Course.open(Path(os.curdir if formgrader.load_cwd_config else formgrader.config_dir))
+
+    @cached_property
+    def _opened(self) -> ExitStack:
+        return ExitStack()
+
+    @cached_property
+    def gradebook(self) -> Any:
+        return self._opened.enter_context(self.course.gradebook())
+
+    def on_finish(self) -> None:
+        self._opened.close()
+        super().on_finish()
+
+    @property
+    def api(self) -> CourseAPI:
+        course = self.course
+        api = CourseAPI(course.directory, self.authenticator, config=course.config, log=self.log)
+        api.timezone = course_zone(course).key
+        return api
+
+    @property
+    def exporter(self) -> CopyPage:
+        if "arbres_copy_page" not in self.settings:
+            self.settings["arbres_copy_page"] = CopyPage(config=super().exporter.config)
+        page: CopyPage = self.settings["arbres_copy_page"]
+        return page
+
+    def render(self, name: str, **values: Any) -> str:
+        if "default_timezone" in values:
+            values["default_timezone"] = course_zone(self.course).key
+        return f"{super().render(name, **values)}{script('refusals', 'lists')}"
+
+    def log_exception(self, kind: Any, error: Any, traceback: Any) -> None:
+        if isinstance(error, ArbresError):
+            self.log.error("%s", error)
+        else:
+            super().log_exception(kind, error, traceback)
+
+    def write_error(self, status_code: int, **details: Any) -> None:
+        _, error, _ = details.get("exc_info", (None, None, None))
+        if not isinstance(error, ArbresError):
+            super().write_error(status_code, **details)
+            return
+        self.set_status(400)
+        self.set_header("Content-Type", "text/plain; charset=utf-8")
+        self.finish(str(error))
+
+
+class DueDateHandler(CourseHandler, apihandlers.AssignmentHandler):  # type: ignore[misc]
+    @web.authenticated
+    @check_notebook_dir  # type: ignore[untyped-decorator]
+    def put(self, assignment_id: str) -> None:
+        save_dialog(self.course, assignment_id.strip(), self.get_json_body())
+        self.write(json.dumps(self.api.get_assignment(assignment_id.strip())))
+
+
+class MarkHandler(CourseHandler, apihandlers.GradeHandler):  # type: ignore[misc]
+    def get_json_body(self) -> dict[str, float | None]:
+        """A mark as it was typed, which is refused if the cell cannot have it."""
+        typed = super().get_json_body()
+        marks = {name: _number(typed.get(name)) for name in ("manual_score", "extra_credit")}
+        grade = self.gradebook.find_grade_by_id(*self.path_args)
+        if fault := mark_fault(marks["manual_score"], marks["extra_credit"], grade.max_score):
+            raise ArbresError(f"Not saved: {fault}.")
+        return marks
+
+
+def _number(typed: object) -> float | None:
+    text = "" if typed is None else str(typed).strip()
+    try:
+        return float(text.replace(",", ".")) if text else None
+    except ValueError as error:
+        raise ArbresError(f"Not saved: {text!r} is not a number.") from error
+
+
+HANDLERS: dict[type, type] = {
+    stock: type(stock.__name__, (CourseHandler, stock), {})
+    for _, stock, *_ in (*handlers.default_handlers, *apihandlers.default_handlers)
+    if issubclass(stock, BaseHandler)
+} | {apihandlers.AssignmentHandler: DueDateHandler, apihandlers.GradeHandler: MarkHandler}
