@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -54,6 +55,12 @@ def here() -> "Course":
     return course
 
 
+def _backed_up(*command: str) -> "AbstractContextManager[Course]":
+    from graders.commands.restoring import backed_up
+
+    return backed_up(here(), " ".join(command))
+
+
 def _or_all(course: "Course", assignments: list[str] | None) -> list[str]:
     if not (chosen := assignments or course.assignments()):
         raise ArbresError("This course has no assignment yet: start one with `arbres new NAME`.")
@@ -89,8 +96,8 @@ def release(assignments: Assignments = None) -> None:
     """Write the students' version to release/, and register it in the gradebook."""
     from graders.commands import releasing
 
-    course = here()
-    releasing.release_all(course, _or_all(course, assignments))
+    with _backed_up("release", *assignments or ()) as course:
+        releasing.release_all(course, _or_all(course, assignments))
 
 
 @app.command()
@@ -101,7 +108,8 @@ def due(
     """Set or show the due date, and list who is late."""
     from graders.commands import deadlines
 
-    deadlines.due(here(), assignment, when)
+    with nullcontext(here()) if when is None else _backed_up("due", assignment) as course:
+        deadlines.due(course, assignment, when)
 
 
 @app.command()
@@ -113,7 +121,8 @@ def extend(
     """Give one student a later deadline."""
     from graders.commands import deadlines
 
-    deadlines.extend(here(), assignment, student, when)
+    with _backed_up("extend", assignment) as course:
+        deadlines.extend(course, assignment, student, when)
 
 
 @app.command()
@@ -129,7 +138,8 @@ def collect(
     """Put the students' files in submitted/."""
     from graders.commands import collecting
 
-    collecting.collect(here(), assignment, path, worksheet, encoding)
+    with _backed_up("collect", assignment) as course:
+        collecting.collect(course, assignment, path, worksheet, encoding)
 
 
 @app.command()
@@ -149,9 +159,9 @@ def grade(
     """Grade submitted/ into autograded/ and the gradebook."""
     from graders.commands import grading
 
-    course = here()
-    confined = course.confined and not no_sandbox
-    grading.grade(course, assignment, student, jobs, force, confined, ignore_model, scheduler)
+    with _backed_up("grade", assignment) as course:
+        confined = course.confined and not no_sandbox
+        grading.grade(course, assignment, student, jobs, force, confined, ignore_model, scheduler)
 
 
 @app.command()
@@ -167,12 +177,15 @@ def feedback(assignment: Assignment) -> None:
     """Write each student's page to feedback/."""
     from graders.commands import feedback
 
-    feedback.feedback(here(), assignment)
+    with _backed_up("feedback", assignment) as course:
+        feedback.feedback(course, assignment)
 
 
 @app.command()
 def export(
-    assignment: Assignment,
+    assignments: Annotated[
+        list[str], typer.Argument(metavar="TP...", help="With several, the term's total.")
+    ],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE")],
     worksheet: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Fill in this Moodle or Canvas sheet.")
@@ -187,9 +200,60 @@ def export(
     encoding: Encoding = None,
 ) -> None:
     """Write the grades as a CSV."""
-    from graders.commands import exporting
+    from graders.commands import exporting, term
 
-    exporting.export(here(), assignment, output, worksheet, scale, column, encoding)
+    if len(assignments) > 1 and (worksheet or column or encoding):
+        raise ArbresError("The term is a plain CSV: fill in a --worksheet one TP at a time.")
+    with _backed_up("export", *assignments) as course:
+        if len(assignments) > 1:
+            term.export(course, assignments, output, scale)
+        else:
+            exporting.export(course, assignments[0], output, worksheet, scale, column, encoding)
+
+
+@app.command()
+def excuse(
+    assignment: Assignment,
+    student: Annotated[str, typer.Argument(metavar="STUDENT", help="The student's id.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Count the TP again.")] = False,
+) -> None:
+    """Leave a TP out of one student's term total."""
+    from graders.commands import term
+
+    with _backed_up("excuse", assignment) as course:
+        term.excuse(course, assignment, student, undo)
+
+
+@app.command()
+def status(assignments: Assignments = None) -> None:
+    """Show who is graded, waiting, late or absent, and the next command to run."""
+    from graders.commands import status
+
+    course = here()
+    status.status(course, _or_all(course, assignments), whole=bool(assignments))
+
+
+@app.command()
+def restore(
+    number: Annotated[int | None, typer.Argument(metavar="[N]", help="Default: list them.")] = None,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH...]", help="Only these, in .arbres/.")
+    ] = None,
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Go on without what is lost or damaged.")
+    ] = False,
+) -> None:
+    """List the backups of marks, comments, deadlines and the secret, or put one back."""
+    from graders.commands import restoring
+
+    if accept_loss and number is not None:
+        raise ArbresError("Either name a backup or pass --accept-loss.")
+    if accept_loss:
+        restoring.accept_loss(here())
+    elif number is None:
+        restoring.list_backups(here())
+    else:
+        restoring.restore(here(), number, paths or [])
 
 
 @app.command()

@@ -4,10 +4,11 @@ import os
 from pathlib import Path
 
 from graders.course.folder import Course
+from graders.course.layout import BACKUPS, STATE
 from graders.errors import ArbresError
 
 _STEPS = ("source", "submitted", "autograded", "feedback", "solution")
-_OURS = (".arbres", ".git", "exercises", "reports")
+_OURS = (STATE, BACKUPS, ".git", "exercises", "reports")
 
 
 def private_paths(course: Course) -> list[Path]:

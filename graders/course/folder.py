@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,11 +14,15 @@ from typing import Any
 import filelock
 import msgspec
 from jupyter_core.paths import jupyter_config_path
-from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
 from traitlets.config.loader import Config, PyFileConfigLoader
 
+from graders.course.gradebook_summary import assignment_ids, reading
+from graders.course.layout import STATE, Layout
+from graders.course.literal_paths import take_paths_literally
+from graders.course.losses import SECRET_LENGTH, losses, read_secret, refusal
 from graders.course.settings import language_named, refuse_typos
 from graders.course.stock_settings import stock_limits
 from graders.errors import ArbresError
@@ -40,10 +45,7 @@ def _merge_settings(config: Config, place: Path, importable: bool) -> None:
 
 
 @dataclass(frozen=True)
-class Course:
-    config: Config
-    directory: CourseDirectory
-
+class Course(Layout):
     @classmethod
     def open(cls, folder: Path) -> "Course":
         """Settings are read as nbgrader reads them: Jupyter's, the folder's, then the root's."""
@@ -61,46 +63,13 @@ class Course:
                 "Go to a course's folder, or make one with `arbres init DIR`."
             )
         refuse_typos(config)
+        take_paths_literally()
         return cls(config, CourseDirectory(config=config))
 
     @classmethod
     def of(cls, converter: Any) -> "Course":
         """The course that one of nbgrader's converters works on."""
         return cls(converter.config, converter.coursedir)
-
-    @cached_property
-    def root(self) -> Path:
-        return Path(self.directory.root)
-
-    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
-        """Where nbgrader keeps an assignment at a step: source, release, submitted and so on."""
-        named = getattr(self.directory, f"{step}_directory")
-        return Path(self.directory.format_path(named, student, assignment))
-
-    def _fill_in(self, pattern: Path) -> list[str]:
-        """The folder names that can take the place of the `*` in `pattern`."""
-        at = next(i for i, part in reversed(list(enumerate(pattern.parts))) if part == "*")
-        parent, rest = Path(*pattern.parts[:at]), pattern.parts[at + 1 :]
-        children = parent.iterdir() if parent.is_dir() else ()
-        return sorted(
-            c.name for c in children if not c.name.startswith(".") and c.joinpath(*rest).is_dir()
-        )
-
-    def assignments(self) -> list[str]:
-        names = self._fill_in(self.folder("source", "*"))
-        return [name for name in names if any(self.folder("source", name).glob("*.ipynb"))]
-
-    def students(self, step: str, assignment: str) -> list[str]:
-        """Those who have a folder for the assignment at a step."""
-        return self._fill_in(self.folder(step, assignment, "*"))
-
-    def sources(self, assignment: str) -> list[Path]:
-        """The master notebooks of an assignment, which must exist."""
-        if assignment not in (known := self.assignments()):
-            raise ArbresError(
-                f"Unknown assignment {assignment!r}. This course has: {', '.join(known) or 'none'}."
-            )
-        return sorted(self.folder("source", assignment).glob("[!.]*.ipynb"))
 
     @property
     def confined(self) -> bool:
@@ -131,41 +100,37 @@ class Course:
         return Words(language_named(self.config.Arbres.get("language", "fr"), "c.Arbres.language"))
 
     @property
+    def private_mode(self) -> int:
+        return 0o2770 if self.directory.groupshared else 0o700
+
+    @property
     def private(self) -> Path:
         """A folder that only its owner can open and that git ignores."""
-        folder = self.root / ".arbres"
+        folder = self.root / STATE
         if not folder.is_dir():
-            folder.mkdir(mode=0o770 if self.directory.groupshared else 0o700, exist_ok=True)
+            if folder.exists():
+                raise ArbresError(f"{folder} must be a folder: move that file away.")
+            folder.mkdir(mode=self.private_mode, exist_ok=True)
             (folder / ".gitignore").write_text("*\n")
         return folder
 
     @property
     def known_secret(self) -> str | None:
         """What the hidden cases derive from; None if there is none yet. Nothing is written."""
-        path = self.root / ".arbres" / "secret"
-        text = path.read_text("utf-8-sig", "replace").strip() if path.is_file() else ""
-        if not text and self._has_judged():
-            raise ArbresError(f"{path} is lost, and work was graded by it. Restore it.")
-        return text or None
-
-    def _has_judged(self) -> bool:
-        return any(
-            b'"groups"' in path.read_bytes()
-            for assignment in self.assignments()
-            for student in self.students("autograded", assignment)
-            if (path := self.folder("autograded", assignment, student) / "results.json").is_file()
-        )
+        return read_secret(self)
 
     @cached_property
     def secret(self) -> str:
         """It is drawn on first use."""
-        with self._lock("secret"):
-            if (secret := self.known_secret) is None:
-                secret = secrets.token_hex(32)
-                write_atomically(self.private / "secret", f"{secret}\n".encode())
+        with self.lock("secret"):
+            return self.known_secret or self.draw_secret()
+
+    def draw_secret(self) -> str:
+        secret = secrets.token_hex(SECRET_LENGTH // 2)
+        write_atomically(self.private / "secret", f"{secret}\n".encode())
         return secret
 
-    def _lock(self, name: str) -> filelock.BaseFileLock:
+    def lock(self, name: str) -> filelock.BaseFileLock:
         # Without kernel locks, a file's mere presence locks; a kernel lock leaves its file behind.
         kind = "soft.lock" if filelock.FileLock is filelock.SoftFileLock else "lock"
         return filelock.FileLock(self.private / f"{name}.{kind}")
@@ -173,7 +138,7 @@ class Course:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep out every other command that writes to the course."""
-        lock = self._lock("course")
+        lock = self.lock("course")
         try:
             lock.acquire(timeout=_LOCK_WAIT_SECONDS)
         except filelock.Timeout as error:
@@ -191,32 +156,37 @@ class Course:
         scripts = str(Path(sys.executable).parent)
         if scripts not in (path := os.environ.get("PATH", "")).split(os.pathsep):
             os.environ["PATH"] = os.pathsep.join([scripts, path])
+        self.refuse_losses()
+        name = self.directory.course_id or "default_course"
+        with self.explaining_gradebook(), Gradebook(self.directory.db_url, name) as gradebook:
+            yield gradebook
+
+    def refuse_losses(self) -> None:
+        with self.explaining_gradebook():
+            for loss in losses(self):
+                raise refusal(self, loss)
+
+    @contextmanager
+    def explaining_gradebook(self) -> Iterator[None]:
         try:
-            with Gradebook(
-                self.directory.db_url, self.directory.course_id or "default_course"
-            ) as gb:
-                yield gb
-        except DatabaseError as error:
+            yield
+        except (DatabaseError, sqlite3.DatabaseError) as error:
             raise ArbresError(
-                f"The gradebook cannot be used: {error.orig}. It was left as it was: "
-                "mend the cause, then run this again."
+                f"The gradebook cannot be used: {getattr(error, 'orig', error)}. It was left as it "
+                "was: mend the cause and run this again, or choose a backup with `arbres restore`."
             ) from error
+
+    def is_registered(self, assignment: str) -> bool:
+        self.refuse_losses()
+        with self.explaining_gradebook(), reading(self) as query:
+            return assignment in assignment_ids(query)
 
     @contextmanager
     def registered(self, assignment: str) -> Iterator[tuple[Gradebook, Any]]:
         """The gradebook and its entry for a released assignment. Neither is made here."""
-        unknown = f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
-        if self.gradebook_file and not self.gradebook_file.exists():
-            raise ArbresError(unknown)
+        if not self.is_registered(assignment):
+            raise ArbresError(
+                f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
+            )
         with self.gradebook() as gradebook:
-            try:
-                entry = gradebook.find_assignment(assignment)
-            except MissingEntry as error:
-                raise ArbresError(unknown) from error
-            yield gradebook, entry
-
-    @property
-    def gradebook_file(self) -> Path | None:
-        """None if the gradebook is on a database server."""
-        url = self.directory.db_url
-        return self.root / url.removeprefix("sqlite:///") if url.startswith("sqlite:///") else None
+            yield gradebook, gradebook.find_assignment(assignment)

@@ -38,6 +38,9 @@ def test_records_are_kept_where_there_is_no_sandbox(course, tmp_path):
         "export tp1 -o notes.csv",
         "feedback tp1",
         "report tp1",
+        "excuse tp1 eve",
+        "status",
+        "restore",
     ]
     done = subprocess.run(
         [sys.executable, "-c", ELSEWHERE, *commands], cwd=course, capture_output=True, text=True

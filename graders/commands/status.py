@@ -1,0 +1,101 @@
+"""`arbres status`. It writes nothing."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from graders.commands.output import columns, say
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.records.deadlines import due_date, read_timestamp
+from graders.records.excuses import excuses
+from graders.records.own_deadlines import own_deadlines
+from graders.records.standing import Standing, standings
+from graders.records.submitted_files import TIMESTAMP
+
+_ORDER = ("graded", "absent", "awaiting_mark", "needs_review", "not_graded")
+_SMALL_CLASS, _SAMPLE = 60, 10
+
+
+def status(course: Course, assignments: Sequence[str], whole: bool) -> None:
+    """Unless `whole`, a large class is cut to a few students of each status."""
+    for name in assignments:
+        course.sources(name)
+    for place, name in enumerate(assignments):
+        if place:
+            say()
+        if course.is_registered(name):
+            _say_assignment(course, name, whole)
+        else:
+            waiting = ", ".join(course.students("submitted", name))
+            say(f"{name}: not released.{f' Handed in: {waiting}' if waiting else ''}")
+            say(f"Next: arbres release {name}")
+
+
+def _say_assignment(course: Course, name: str, whole: bool) -> None:
+    everyone, excused = standings(course, name), {*excuses(course).get(name, ())}
+    due, deadlines = due_date(course, name), own_deadlines(course, name)
+    late = {s.student: _seconds_late(course, name, s, deadlines[s.student]) for s in everyone}
+
+    def row(standing: Standing) -> list[str]:
+        student, deadline = standing.student, deadlines[standing.student]
+        remarks = [
+            "excused" * (student in excused),
+            f"{late[student] / 3600:.1f} h late" * bool(late[student]),
+            f"penalty {standing.penalty:g}" * bool(standing.penalty),
+            f"until {course.local_time(deadline)}" if deadline and deadline != due else "",
+            standing.why,
+        ]
+        score = "" if standing.score is None else f"{standing.score:g}/{standing.max_score:g}"
+        return [f"  {student}", standing.status, score, "; ".join(filter(None, remarks))]
+
+    tally = Counter[str](standing.status for standing in everyone)
+    tally.update(late=sum(map(bool, late.values())), excused=len(excused))
+    counts = ", ".join(f"{tally[key]} {key}" for key in (*_ORDER, "late", "excused") if tally[key])
+    say(f"{name}{f', due {course.local_time(due)}' if due else ''}: {counts or 'no student yet'}.")
+    if everyone:
+        rows = sorted(map(row, everyone), key=lambda row: _ORDER.index(row[1]))
+        cut = not whole and len(rows) > _SMALL_CLASS
+        columns(
+            [("  Student", "Status", "Score", "Remarks"), *(_sample(rows, name) if cut else rows)]
+        )
+    say(f"Next: {_next(course, name, everyone)}")
+
+
+def _sample(rows: Sequence[list[str]], name: str) -> Iterator[list[str]]:
+    """Those with a remark come first."""
+    for state in _ORDER:
+        theirs = sorted((row for row in rows if row[1] == state), key=lambda row: not row[-1])
+        yield from theirs[:_SAMPLE]
+        if more := len(theirs[_SAMPLE:]):
+            yield [f"  and {more} more", state, "", f"`arbres status {name}` lists them"]
+
+
+def _seconds_late(course: Course, name: str, standing: Standing, due: datetime | None) -> float:
+    """Also of work that is not graded yet."""
+    if due and standing.handed_in and not standing.result:
+        with suppress(OSError, ArbresError):
+            stamp = course.folder("submitted", name, standing.student) / TIMESTAMP
+            when = read_timestamp(stamp.read_text("utf-8-sig", "replace").strip(), course.zone)
+            return max(0, (when - due).total_seconds())
+    return standing.seconds_late
+
+
+def _next(course: Course, name: str, everyone: Sequence[Standing]) -> str:
+    states = {standing.status for standing in everyone}
+    if states <= {"absent"}:
+        return f"arbres collect {name} ZIP --worksheet CSV"
+    if "not_graded" in states:
+        return f"arbres grade {name}"
+    if "needs_review" in states:
+        return f"mend what needs review (see `arbres report {name}`), then arbres grade {name}"
+    if "awaiting_mark" in states:
+        return "jupyter lab, and mark the answers in Formgrader"
+    export = f"arbres export {name} -o {name}.csv"
+    graded = {standing.student for standing in everyone if standing.handed_in}
+    return (
+        export
+        if graded <= course.in_sight("feedback", name)
+        else f"arbres feedback {name}, then {export}"
+    )

@@ -1,0 +1,229 @@
+"""Lost and damaged records stop a command, which names a way on that works."""
+
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from graders.course import backing_up
+from graders.course.backing_up import back_up, back_up_now_and_then
+from graders.course.backups import backups, latest
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.records import restoring
+from graders.records.standing import standings
+from tests.promises.conftest import unpack  # noqa: F401
+from tests.records.term_course import exported, mark
+from tests.support import arbres, refusal
+
+STORED = {"eleve-tardif": 16, "eleve-prolonge": 20}
+
+
+@pytest.fixture
+def old(unpack):  # noqa: F811
+    """A graded course that has no backup."""
+    return unpack()
+
+
+@pytest.fixture
+def kept(old):
+    back_up(Course.open(old), "test")
+    return old
+
+
+def scores(root):
+    return {s.student: s.score for s in standings(Course.open(root), "tp1")}
+
+
+def stopped(root):
+    with pytest.raises(ArbresError) as stop:
+        scores(root)
+    return str(stop.value)
+
+
+def follow(root, message):
+    """Run the first command that a refusal names."""
+    return arbres(root, *re.search(r"`arbres (restore [^`]*)`", message)[1].split())
+
+
+def sql(root, script):
+    with closing(sqlite3.connect(root / "gradebook.db")) as db:
+        db.executescript(script)
+
+
+def remade(root):
+    """As `nbgrader generate_assignment` leaves a new gradebook."""
+    emptied = "grade", "comment", "submitted_notebook", "submitted_assignment", "student"
+    sql(root, "".join(f"DELETE FROM {table};" for table in emptied))
+    sql(root, "UPDATE assignment SET id = name, duedate = NULL")
+
+
+GRADEBOOK_FAULTS = {
+    "missing": lambda root: (root / "gradebook.db").unlink(),
+    "emptied": lambda root: (root / "gradebook.db").write_bytes(b""),
+    "damaged": lambda root: (root / "gradebook.db").write_bytes(b"not a database" * 99),
+    "replaced": remade,
+}
+
+
+@pytest.mark.parametrize("fault", GRADEBOOK_FAULTS)
+def test_a_lost_gradebook_is_noticed_with_or_without_a_backup_and_comes_back(kept, fault):
+    before, course = scores(kept), Course.open(kept)
+    assert STORED.items() <= before.items()
+    GRADEBOOK_FAULTS[fault](kept)
+    assert re.search(f"gradebook.*{fault}.*`arbres restore 1`.*Formgrader", stopped(kept))
+    with pytest.raises(ArbresError):
+        back_up(course, "test")
+    (kept / ".arbres-backups").rename(kept / "aside")
+    assert re.search(f"gradebook.*{fault}.*no backup.*--accept-loss", stopped(kept))
+    (kept / "aside").rename(kept / ".arbres-backups")
+    restoring.restore(course, latest(kept), [])
+    assert scores(kept) == before
+
+
+def test_no_command_makes_a_new_gradebook_until_the_loss_is_accepted(old):
+    (old / "gradebook.db").unlink()
+    for command in (["release", "stats"], ["collect", "tp1", "../moodle"], ["status"]):
+        assert "is missing" in (message := refusal(old, *command))
+    assert not (old / "gradebook.db").exists()
+    assert "late penalties" in follow(old, message)
+    arbres(old, "release", "stats")
+    assert exported(old, "stats")[1]["eleve-juste"]["score"] == "4"
+    assert "arbres release tp1" in stopped(old)
+
+
+def test_an_earlier_copy_of_the_gradebook_is_noticed_and_a_restore_can_be_undone(kept):
+    copy, first = (kept / "gradebook.db").read_bytes(), scores(kept)
+    mark(kept, "eleve-juste", "tp1", "test_gini", 0, "tp1")
+    exported(kept, "tp1")
+    marked = scores(kept)
+    assert marked != first
+    (kept / "gradebook.db").write_bytes(copy)
+    follow(kept, message := stopped(kept))
+    assert "earlier copy" in message and scores(kept) == marked
+    mark(kept, "eleve-juste", "tp1", "test_gini", 0.5, "tp1")  # in no backup yet
+    marked = scores(kept)
+    said = arbres(kept, "restore", 1)
+    assert scores(kept) == first and "Formgrader" in said
+    follow(kept, said)
+    assert scores(kept) == marked
+    assert "before restore 1" in arbres(kept, "restore")
+
+
+@pytest.mark.parametrize("content", [None, b"", b"\0\0\0\0", "half"])
+def test_a_lost_secret_is_not_drawn_again(kept, content):
+    path, course = kept / ".arbres/secret", Course.open(kept)
+    secret = path.read_bytes()
+    path.unlink()
+    if content is not None:
+        path.write_bytes(secret[:32] if content == "half" else content)
+    with pytest.raises(ArbresError, match=r"secret.*`arbres restore 1 \.arbres/secret`"):
+        assert course.secret
+    restoring.restore(course, latest(kept), [".arbres/secret"])
+    assert path.read_bytes() == secret
+
+
+def test_the_backups_outlive_the_private_folder_and_later_marks_stay(kept):
+    arbres(kept, "excuse", "tp2", "eleve-tardif")
+    files = {path: path.read_bytes() for path in (kept / ".arbres").rglob("*.json")}
+    mark(kept, "eleve-juste", "tp1", "test_gini", 0, "tp1")
+    before = scores(kept)
+    shutil.rmtree(kept / ".arbres")
+    follow(kept, refusal(kept, "grade", "tp1"))
+    assert scores(kept) == before
+    assert files == {path: path.read_bytes() for path in files}
+    shelf = kept / ".arbres-backups"
+    assert not any(path.stat().st_mode & 0o077 for path in (shelf, *shelf.glob("*/**/secret")))
+    assert (shelf / ".gitignore").read_text() == "*\n"
+
+
+def test_without_a_backup_a_new_secret_is_drawn_only_on_request(old):
+    before = scores(old)
+    shutil.rmtree(old / ".arbres")
+    assert "secret" in (message := refusal(old, "release", "tp1"))
+    assert not (old / ".arbres/secret").exists()
+    assert "Drew a new secret" in follow(old, message)
+    assert scores(old) == before and (old / ".arbres/marked/tp1.json").exists()
+    assert "Nothing is lost" in refusal(old, "restore", "--accept-loss")
+
+
+def test_a_course_that_has_graded_nothing_may_draw_another_secret(course):
+    shutil.rmtree(course / ".arbres")
+    assert Course.open(course).known_secret is None and not (course / ".arbres").exists()
+    assert len(Course.open(course).secret) == 64
+
+
+@pytest.mark.parametrize("content", [None, b"{", b"[]", b'{"a": 1}', b"\xff"])
+def test_a_mark_that_awaits_confirmation_still_does_once_its_record_is_rebuilt(kept, content):
+    sql(kept, "UPDATE grade SET needs_manual_grade = 1 WHERE manual_score = 2.5")
+    (path := kept / ".arbres/marked/tp1.json").unlink()
+    if content:
+        path.write_bytes(content)
+    assert "`arbres restore 1 .arbres/marked/tp1.json`" in stopped(kept)
+    restoring.accept_losses(Course.open(kept))
+    assert scores(kept)["eleve-faux"] is None and STORED.items() <= scores(kept).items()
+
+
+def test_backups_follow_changes_rotate_and_never_take_in_damage(kept, monkeypatch):
+    course, path = Course.open(kept), kept / ".arbres/participants/tp1.json"
+    back_up(course, "test")
+    assert [backup.number for backup in backups(kept)] == [1]
+
+    class Tomorrow(datetime):
+        now = staticmethod(lambda _: datetime.now(UTC) + timedelta(days=1))
+
+    monkeypatch.setattr(backing_up, "datetime", Tomorrow)
+    whole = path.read_bytes()
+    path.write_text("{")
+    for day in range(1, 10):
+        sql(kept, f"UPDATE assignment SET duedate = '2027-02-0{day} 12:00:00.000000'")
+        back_up_now_and_then(course) if day < 3 else back_up(course, "test")
+    assert [backup.number for backup in backups(kept)] == [9, 8, 7, 6, 5, 1]
+    assert latest(kept).read(kept, ".arbres/participants/tp1.json") == whole
+
+    (latest(kept).folder(kept) / "gradebook.db").write_text("not a database" * 99)
+    with pytest.raises(ArbresError, match="choose another"):
+        restoring.restore(course, latest(kept), [])
+    assert path.read_text() == "{"
+
+
+# Root reads everything, so it gives up that right once the program is loaded.
+AS_A_USER = """
+import os, sys
+from pathlib import Path
+from graders.course.folder import Course
+course = Course.open(Path.cwd())
+if os.geteuid() == 0:
+    os.setuid(65534)
+for name in sys.argv[1:]:
+    os.chmod(name, 0)
+    try:
+        print(course.students("submitted", "tp1"))
+    except Exception as error:
+        print(error)
+    os.chmod(name, 0o755)
+"""
+
+
+def test_a_submission_out_of_reach_is_not_an_absence(old):
+    shut = ["submitted", "submitted/eleve-faux", "submitted/eleve-faux/tp1"]
+    with tempfile.TemporaryDirectory() as root:  # another user cannot enter pytest's folders
+        for name in ("source", shut[-1]):
+            Path(root, name).mkdir(parents=True)
+        for name in (".", *shut) if os.geteuid() == 0 else ():
+            os.chown(Path(root, name), 65534, -1)
+        command = [sys.executable, "-c", AS_A_USER, *shut]
+        done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert not done.stderr
+    for name, line in zip(shut, done.stdout.splitlines(), strict=True):
+        assert f"{name} cannot be read (Permission denied)" in line
+    (old / "submitted/zoe").symlink_to("unmounted")
+    assert "zoe is a link that leads nowhere" in stopped(old)
