@@ -2,6 +2,7 @@
 
 import locale
 import os
+import re
 import stat
 import sys
 from collections.abc import Mapping
@@ -53,12 +54,14 @@ def _copy_rights(old: os.stat_result, draft: Path) -> None:
             os.chown(draft, -1, old.st_gid)
 
 
-def as_typed(name: str) -> str:
-    """The text of a file name or an argument that is in the locale's encoding, not in UTF-8."""
-    raw = name.encode(errors="surrogateescape")
-    return (
-        name if raw.decode(errors="ignore") == name else raw.decode(locale.getencoding(), "replace")
-    )
+def as_typed(text: str) -> str:
+    """The bytes of a file name or an argument that are not UTF-8, read in the locale's encoding."""
+
+    def read(stray: re.Match[str]) -> str:
+        raw = stray[0].encode(errors="surrogateescape")
+        return raw.decode(locale.getencoding(), "replace").replace("\ufffd", "?")
+
+    return re.sub("[\udc80-\udcff]+", read, text)
 
 
 def fill(folder: Path, files: Files) -> None:

@@ -6,12 +6,14 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
+from graders.files import as_typed
+
 T = TypeVar("T")
 
 
 def say(text: str = "") -> None:
     """Print one line, with control characters made harmless."""
-    print("".join(character if character.isprintable() else "?" for character in text))
+    print("".join(character if character.isprintable() else "?" for character in as_typed(text)))
 
 
 def columns(rows: Sequence[Sequence[str]]) -> None:

@@ -65,7 +65,7 @@ def _says(status: str, *spellings: str) -> bool:
 
 def _extension_in(status: str) -> str:
     """A status is a list of remarks. That of an extension is the only one to hold a date."""
-    for remark in re.split(r" -(?= |$)", status):
+    for remark in re.split(r" [-\N{EN DASH}](?= |$)", status):
         if _says(remark, "extension", "prolongation") or re.search(r"\d{4}\b.*\d[:h]\d\d", remark):
             return _LABEL.sub("", remark).strip() or remark
     return ""

@@ -158,11 +158,15 @@ def _roster(table: Table) -> Sheet:
         line: Person(
             f"{first[line]} {last[line]}".strip() or full[line],
             emails[line] or _email_in(logins[line]),
-            lms_ids[line],
+            re.sub(r"^(\d+)[.,]0+$", r"\1", lms_ids[line]),
             ids[line],
             group=groups[line],
         )
         for line in table.rows
     }
-    listed = {line: p for line, p in people.items() if p != Person(group=p.group)}
+    listed = {
+        line: p
+        for line, p in people.items()
+        if squashed(p.name + p.email + p.lms_id + p.student_id)
+    }
     return Sheet("roster", table, listed)

@@ -37,7 +37,7 @@ FRENCH = [
 
 
 def command(course, *args):
-    """The output of a command that starts no process, run in this one, which is much quicker."""
+    """The output of a command that runs no student code, run in this one, which is much quicker."""
     with chdir(course):
         done = CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
     assert done.exit_code == 0, done.output

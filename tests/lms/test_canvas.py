@@ -27,7 +27,7 @@ def collect(course, files, *options):
     work = {name: copy_of(course, "ps", ans=f"def f(x): return {r}") for name, r in files.items()}
     (course / "in.zip").write_bytes(zipped(work))
     said = command(course, "collect", "ps", "in.zip", *options)
-    arbres(course, "grade", "ps")
+    arbres(course, "grade", "ps", "--jobs", 1)
     return said
 
 
@@ -37,7 +37,7 @@ def export(course, split=False):
 
 
 def feedback(course):
-    assert "Re-upload submissions" in arbres(course, "feedback", "ps")
+    assert "Re-upload submissions" in command(course, "feedback", "ps")
     return unzipped(course / "reports/ps-feedback.zip")
 
 
@@ -65,7 +65,7 @@ def test_a_groups_grade_goes_to_all_its_members_once_they_are_known(course):
         assert "binôme1_12_901_ps.ipynb seems to be a group's, but only max-roy" in words
     groups = sheet(
         ["Dupont, Léa", "11", "Binôme 1"],
-        ["Roy, Max", "12", "Binôme 1"],
+        ["Roy, Max", "12.0", "Binôme 1"],
         ["=Noir, Ana", "13", "team_11"],
         header=["name", "canvas_user_id", "group_name"],
     )

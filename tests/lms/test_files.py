@@ -51,6 +51,7 @@ def latin1(tmp_path):
 
 
 def test_a_latin1_locale_gives_the_same_files_and_grades(course, latin1):
+    course = course.rename(course.with_name(os.fsdecode("été".encode("latin-1"))))
     work = copy_of(course, "ps", ans="def f(x): return x + int(open('é€.txt').read())")
     folder = "Michał Léa_3_assignsubmission_file"
     fill(course, {"in.zip": zipped({f"{folder}/ps.ipynb": work, f"{folder}/é€.txt": b"1"})})

@@ -43,7 +43,7 @@ def export(course, name, *changes):
 
 
 def feedback(course):
-    said = arbres(course, "feedback", "ps")
+    said = command(course, "feedback", "ps")
     files = unzipped(course / "reports/ps-feedback.zip")
     ending = "_assignsubmission_file_retour.html"
     return {name.removesuffix(ending): page.decode() for name, page in files.items()}, said
@@ -92,13 +92,13 @@ def test_a_group_gets_one_file_under_its_own_number_unless_its_grades_differ(cou
     (course / ".arbres/addresses/ps.json").write_text("[")
     assert "collect again with --worksheet" in refusal(course, "feedback", "ps")
     (course / ".arbres/addresses/ps.json").unlink()
-    assert "a group's number, which is not known" in arbres(course, "feedback", "ps")
+    assert "a group's number, which is not known" in command(course, "feedback", "ps")
     assert not (course / "reports/ps-feedback.zip").exists()
 
     numbers = course / ".arbres/participants/ps.json"  # as stored before groups were recorded
     people = json.loads(numbers.read_bytes())
     numbers.write_text(json.dumps({n: person | {"group": ""} for n, person in people.items()}))
-    assert "If this is group work, do not upload it" in arbres(course, "feedback", "ps")
+    assert "If this is group work, do not upload it" in command(course, "feedback", "ps")
 
 
 def test_extensions_and_own_due_dates_are_honoured_and_drafts_are_named(course):
