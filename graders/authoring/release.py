@@ -3,7 +3,6 @@
 import copy
 import json
 import logging
-import os
 import shutil
 import sys
 import tempfile
@@ -29,12 +28,7 @@ from graders.records.submitted_files import read_files
 
 
 class _Converter(GenerateAssignment):  # type: ignore[misc]
-    def init_notebooks(self) -> None:
-        """nbgrader would read the course's own path as a pattern."""
-        assignment = self.coursedir.assignment_id
-        folder = self._format_source(assignment, ".")
-        found = Course.of(self).sources(assignment)
-        self.assignments = {folder: [f"{folder}{os.sep}{path.name}" for path in found]}
+    """nbgrader's own. In Formgrader, its base class would give the one that calls `release`."""
 
 
 class _FirstFailure(logging.Handler):

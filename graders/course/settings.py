@@ -6,7 +6,6 @@ from importlib import import_module
 
 from traitlets.config import Config
 
-from graders.course.literal_paths import take_paths_literally
 from graders.errors import ArbresError
 from graders.kit.messages import languages
 
@@ -41,7 +40,6 @@ def language_named(name: object, where: str) -> str:
 
 def use_arbres(c: Config) -> None:
     """Make nbgrader's commands and Formgrader's buttons release and grade as `arbres` does."""
-    take_paths_literally()
     # The checksums must be saved with the hidden tests, then computed again without them.
     c.GenerateAssignment.preprocessors = [
         f"{_STOCK}.IncludeHeaderFooter",

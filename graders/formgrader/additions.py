@@ -13,16 +13,17 @@ from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
 from traitlets.config import Config
 
+from graders.course.literal_paths import take_paths_literally
 from graders.course.settings import uses_arbres
 from graders.formgrader.api import CourseAPI
-from graders.formgrader.converters import Autograde, GenerateAssignment, GenerateFeedback
+from graders.formgrader.converters import Autograde, GenerateAssignment
 from graders.formgrader.due_dates import SettlingGradebook
 
 
 def install() -> None:
+    take_paths_literally()
     _stand_in(converters.GenerateAssignment, GenerateAssignment, _is_configured)
     _stand_in(converters.Autograde, Autograde, _is_configured)
-    _stand_in(converters.GenerateFeedback, GenerateFeedback, _is_configured)
     _stand_in(NbGraderAPI, CourseAPI, _is_configured)
     _stand_in(Gradebook, SettlingGradebook, _always)
     if "nbgrader.server_extensions.formgrader" in sys.modules:

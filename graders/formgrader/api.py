@@ -7,10 +7,10 @@ from typing import Any
 from nbgrader.apps.api import NbGraderAPI
 
 from graders.course.folder import Course
-from graders.errors import ArbresError
 from graders.formgrader.due_dates import dialog_fields
 from graders.formgrader.scores import Row, Scores, overall
-from graders.records.deadlines import course_zone, read_timestamp
+from graders.records.deadlines import course_zone
+from graders.records.lateness import hand_in_time
 from graders.records.submitted_files import TIMESTAMP
 
 _REFUSALS = ("nbgrader.converters.base.NbGraderException", "nbgrader.exchange.")
@@ -25,9 +25,6 @@ class CourseAPI(NbGraderAPI):  # type: ignore[misc]
     def gradebook(self) -> Any:
         """nbgrader's own would replace a lost gradebook with an empty one."""
         return self._course.gradebook()
-
-    def get_source_assignments(self) -> set[str]:
-        return {*super().get_source_assignments(), *self._course.assignments()}
 
     def get_submitted_students(self, assignment_id: str) -> set[str]:
         asked = self._course.assignments() if assignment_id == "*" else [assignment_id]
@@ -80,8 +77,8 @@ class CourseAPI(NbGraderAPI):  # type: ignore[misc]
     def _handed_in_at(self, assignment: str, student: str) -> datetime | None:
         path = self._course.folder("submitted", assignment, student) / TIMESTAMP
         try:
-            return read_timestamp(path.read_text("utf-8-sig", "replace"), course_zone(self._course))
-        except (OSError, ArbresError):
+            return hand_in_time({TIMESTAMP: path.read_bytes()}, course_zone(self._course))
+        except OSError:
             return None
 
     def get_notebook_submissions(self, assignment_id: str, notebook_id: str) -> list[Row]:

@@ -12,13 +12,14 @@ from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.course.selection import selected_assignments, selected_work
 from graders.errors import ArbresError
+from graders.formgrader.upkeep import upkeep
 
 
 class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
     def start(self) -> None:
         course = Course.of(self)
         whole = not self.no_database and self.coursedir.notebook_id == "*"
-        with _logging_refusals(self):
+        with _logging_refusals(self), upkeep(course):
             for assignment in selected_assignments(course):
                 if not whole:
                     render(course, assignment)  # a refusal comes before anything is deleted
@@ -36,7 +37,7 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
             super().start()
             return
         course = Course.of(self)
-        with _logging_refusals(self):
+        with _logging_refusals(self), upkeep(course):
             work = selected_work(course, "submitted")
             grading = self.exporter_class(parent=self, config=self.config)
             for assignment, student in work:
@@ -48,17 +49,6 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
                 grading.grade(assignment, student)
                 self.set_permissions(assignment, student)
                 call_hook(course, "Autograde", "post", assignment, student)
-
-
-class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
-    def init_notebooks(self) -> None:
-        """nbgrader would read the course's path and the students' ids as patterns."""
-        course, self.assignments = Course.of(self), {}
-        with _logging_refusals(self):
-            for assignment, student in selected_work(course, "autograded"):
-                folder = course.folder("autograded", assignment, student)
-                if found := sorted(folder.glob(f"{self.coursedir.notebook_id}.ipynb")):
-                    self.assignments[str(folder)] = list(map(str, found))
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Formgrader's requests, for a course that uses arbres."""
 
 import json
-import os
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +10,13 @@ from nbgrader.server_extensions.formgrader import apihandlers, handlers
 from nbgrader.server_extensions.formgrader.base import BaseHandler, check_notebook_dir
 from tornado import web
 
-from graders.course.folder import Course
+from graders.course.folder import CONFIG, Course
 from graders.course.settings import uses_arbres
 from graders.errors import ArbresError
 from graders.formgrader.api import CourseAPI
 from graders.formgrader.copy_page import CopyPage, script
 from graders.formgrader.due_dates import save_dialog
+from graders.formgrader.upkeep import upkeep
 from graders.records.deadlines import course_zone
 from graders.records.doubts import mark_fault
 
@@ -30,8 +30,8 @@ class CourseHandler(BaseHandler):  # type: ignore[misc]
 
     @cached_property
     def course(self) -> Course:
-        formgrader = self.settings["nbgrader_formgrader"]
-        return Course.open(Path(os.curdir if formgrader.load_cwd_config else formgrader.config_dir))
+        is_here = self.settings["nbgrader_formgrader"].load_cwd_config and Path(CONFIG).is_file()
+        return Course.open(Path() if is_here else Path(self.coursedir.root))
 
     @cached_property
     def _opened(self) -> ExitStack:
@@ -41,9 +41,14 @@ class CourseHandler(BaseHandler):  # type: ignore[misc]
     def gradebook(self) -> Any:
         return self._opened.enter_context(self.course.gradebook())
 
-    def on_finish(self) -> None:
+    async def prepare(self) -> None:
+        await super().prepare()
+        if self.request.method != "GET" and self.current_user:
+            self._opened.enter_context(upkeep(self.course))
+
+    def finish(self, *args: Any, **options: Any) -> Any:
         self._opened.close()
-        super().on_finish()
+        return super().finish(*args, **options)
 
     @property
     def api(self) -> CourseAPI:

@@ -1,6 +1,5 @@
 """Release Feedback, which sends a page only while it says what is true today."""
 
-import glob
 from pathlib import Path
 
 from bs4 import BeautifulSoup
@@ -37,7 +36,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
                 self.log.error("%s: %s.", standing.student, fault)
                 held.append(standing.student)
             else:
-                self.src_path = glob.escape(str(folder))
+                self.src_path = str(folder)
                 super().copy_files()
         return held
 

@@ -4,12 +4,12 @@ import shutil
 
 import nbformat
 import pytest
-from nbgrader.api import Gradebook
 from playwright.sync_api import expect
 
 from graders.course.folder import Course
 from graders.notebook.master import grade_id
 from graders.records.standing import standings
+from tests.lms.files import zipped
 from tests.support import arbres, configure, model, solved, submit
 
 LATE = "2027-01-17 10:00:00 UTC"
@@ -34,7 +34,7 @@ def graded(released, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def served(graded, start_lab):
-    folder = shutil.copytree(graded, graded.with_name("served"))
+    folder = shutil.copytree(graded, graded.with_name("Arbres ? [2027] #1"))
     return folder, start_lab(folder, "prof")
 
 
@@ -80,7 +80,7 @@ def score(course, student):
 
 
 def open_copy(course, visit, page, student):
-    with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
+    with Course.open(course).gradebook() as gradebook:
         copy = gradebook.find_submission_notebook("tp1", "tp1", student).id
     visit(f"submissions/{copy}/")
     page.wait_for_function("formgrader.loaded && formgrader.grades.loaded")
@@ -144,10 +144,13 @@ def test_the_due_date_dialog_is_in_the_courses_zone_and_moves_no_extension(cours
 
 
 def test_a_mark_is_saved_as_typed_or_refused(course, visit, page):
+    (course / "reports").mkdir(exist_ok=True)
+    (course / "reports/tp1-feedback.zip").write_bytes(zipped({"eve.html": b"20 / 20"}))
     open_copy(course, visit, page, "eve")
     type_in(page, "#test_sce", "0,5")
     expect(page.locator("#standing")).to_have_text("16.5 / 20")
     expect(page.locator("#test_sce")).to_have_value("0.5")
+    assert not (course / "reports/tp1-feedback.zip").exists()
     for typed, said in (("5", "not between 0 and 4"), ("-1", "mark -1"), ("1/2", "not a number")):
         type_in(page, "#test_sce", typed)
         expect(page.get_by_role("alert")).to_contain_text(said)
@@ -216,6 +219,14 @@ def test_release_feedback_holds_back_an_outdated_page(course, visit, page):
     edit_source(course, lambda _, cells: cells["test_gini"].metadata.nbgrader.update(points=9))
     arbres(course, "release", "tp1")
     assert "Autograde it" in press(page, "eve", "release-feedback", "error")
+
+
+def test_a_lost_gradebook_is_named_and_not_replaced(course, visit, page):
+    expect(cell(page, "tp1")).to_contain_text("/ 20")
+    (course / "gradebook.db").unlink()
+    visit("manage_submissions/tp1")
+    expect(page.locator("#refusal-modal")).to_contain_text("arbres restore")
+    assert not (course / "gradebook.db").exists()
 
 
 def test_the_source_notebook_runs_where_it_lies(course, served, page):

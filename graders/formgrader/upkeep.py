@@ -1,0 +1,26 @@
+"""What `arbres` does around a change, for one that is made through nbgrader."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from graders.course.backing_up import back_up_now_and_then
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.records.feedback_zips import drop_outdated_zips, feedback_zips
+from graders.records.standing import standings
+
+
+@contextmanager
+def upkeep(course: Course) -> Iterator[None]:
+    """It never stands in the way: the next `arbres` command does it too, and reports any fault."""
+    _drop_zips(course)  # which also notes the grades of a zip of format 1
+    yield
+    _drop_zips(course)
+    back_up_now_and_then(course)
+
+
+def _drop_zips(course: Course) -> None:
+    for assignment in course.assignments():
+        if feedback_zips(course, assignment):
+            with suppress(ArbresError, OSError), course.locked():
+                drop_outdated_zips(course, assignment, standings(course, assignment))
