@@ -36,6 +36,7 @@ def _or_restore(path: Path, kind: type) -> str:
 
 def write_state(path: Path, state: object) -> None:
     """Only if it has changed."""
-    content = json.dumps(msgspec.to_builtins(state), separators=(",", ":")).encode()
+    text = json.dumps(msgspec.to_builtins(state), ensure_ascii=False, separators=(",", ":"))
+    content = text.encode(errors="backslashreplace")
     if content != (path.read_bytes() if path.is_file() else b"{}"):
         write_atomically(path, content)
