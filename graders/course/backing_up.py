@@ -1,10 +1,10 @@
 """When a backup is taken, and of what."""
 
+import json
 import sqlite3
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-import msgspec
 from msgspec.structs import replace
 from sqlalchemy.exc import DatabaseError
 
@@ -84,10 +84,9 @@ def _is_damaged(name: str, content: bytes, last: Backup | None) -> bool:
     if not name.endswith(".json") or (last and last.files.get(name) == digest_of(content)):
         return False
     try:
-        msgspec.json.decode(content, type=dict[str, msgspec.Raw])
-    except (msgspec.DecodeError, ValueError, RecursionError):
+        return not isinstance(json.loads(content), dict)
+    except (ValueError, RecursionError):
         return True
-    return False
 
 
 def _described(

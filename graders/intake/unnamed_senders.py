@@ -1,20 +1,26 @@
-"""Ids that were made for a Moodle group or a blind number, for want of a worksheet."""
+"""Ids that were made for a group or an anonymous number, for want of a sheet that names them."""
 
 from collections.abc import Sequence
 
 from graders.course.folder import Course
+from graders.intake.addresses import addresses
 from graders.intake.roster import participants
 from graders.records.standing import Standing
 
 
 def unnamed_senders(course: Course, assignment: str, everyone: Sequence[Standing]) -> list[str]:
-    """A zip does not tell a group's name from a person's. So a sender who has no email, while
-    absent students have one, is taken to stand for some of them."""
-    numbered = {person.student_id: person for person in participants(course, assignment).values()}
+    """Moodle's zip does not tell a group's name from a person's. So a sender who has no email,
+    while absent students have one, is taken to stand for some of them."""
+    numbers = participants(course, assignment).values()
+    numbered = {person.student_id for person in numbers}
+    sent = addresses(course, assignment).items()
+    nameless = {student for student, address in sent if address.sender.layout == "anonymous"}
+    nameless |= {person.student_id for person in numbers if not person.name}
     someone_is_missing = any(s.email and not s.handed_in for s in everyone)
     return [
         s.student
         for s in everyone
-        if s.handed_in and s.student in numbered and not s.email
-        if someone_is_missing or not numbered[s.student].name
+        if s.handed_in and not s.email
+        if (s.student in numbered and someone_is_missing)
+        or (s.student in nameless and s.name == s.student)
     ]

@@ -12,7 +12,7 @@ from traitlets import Float
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.lms.dates import read_moment, zone_named
+from graders.lms.dates import read_moment
 from graders.records.extensions import extended_until, grant, length_of
 
 _DAY = 24 * 3600
@@ -36,8 +36,7 @@ class LatePenalty(LateSubmissionPlugin):  # type: ignore[misc]
 
 
 def course_zone(course: Course) -> ZoneInfo:
-    config = course.config
-    return zone_named(config.Arbres.get("timezone", config.Exchange.get("timezone", "UTC")))
+    return course.zone
 
 
 def read_timestamp(text: str, zone: ZoneInfo) -> datetime:

@@ -4,13 +4,16 @@ from collections import defaultdict
 from datetime import UTC, datetime
 
 from graders.course.folder import Course
+from graders.records.extensions import extended_until, length_of
 
 
 def own_deadlines(course: Course, assignment: str) -> defaultdict[str, datetime | None]:
     """By student, extensions included; None where the assignment has no due date."""
-    with course.registered(assignment) as (_, entry):
-        due = entry.duedate and entry.duedate.replace(tzinfo=UTC)
-        extended = {
-            s.student_id: due + s.extension for s in entry.submissions if due and s.extension
+    with course.registered(assignment) as (gradebook, entry):
+        due, until = entry.duedate, extended_until(gradebook.db, entry)
+        own: dict[str, datetime | None] = {
+            s.student_id: until[s.id].replace(tzinfo=UTC)
+            for s in entry.submissions
+            if length_of(until.get(s.id), due, s.extension)
         }
-    return defaultdict(lambda: due, extended)
+    return defaultdict(lambda: due and due.replace(tzinfo=UTC), own)
