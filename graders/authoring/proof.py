@@ -67,13 +67,18 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
     return proof
 
 
+class _TrialCourse(Course):
+    def refuse_losses(self) -> None:
+        """Its gradebook is not the one that holds the marks."""
+
+
 def _with_gradebook(course: Course, url: str) -> Course:
     engine = create_engine(url)
     Base.metadata.create_all(engine)  # nbgrader would spend seconds stamping a version on it
     engine.dispose()
     config = copy.deepcopy(course.config)
     config.CourseDirectory.db_url = url
-    return Course(config, CourseDirectory(config=config, root=str(course.root)))
+    return _TrialCourse(config, CourseDirectory(config=config, root=str(course.root)))
 
 
 def _off_target(result: Result, share: int) -> Iterator[str]:

@@ -87,9 +87,9 @@ def _what_is_gone(course: Layout, query: Query, last: Backup | None) -> str:
 
     def is_gone(name: str) -> bool:
         if last and name in seen:
-            return ids.get(name) != seen[name] and (
-                last.gradebook.has_entries(name) or bool(course.in_sight("autograded", name))
-            )
+            if ids.get(name) == seen[name]:
+                return name in last.gradebook.marks and not _has_submissions(query, ids[name])
+            return last.gradebook.has_entries(name) or bool(course.in_sight("autograded", name))
         return not (last and name in last.given_up) and _was_stored_elsewhere(course, query, name)
 
     if gone := list(filter(is_gone, course.assignments())):
@@ -116,9 +116,13 @@ def _was_stored_elsewhere(course: Layout, query: Query, assignment: str) -> bool
     # With `.arbres/` in place, results without rows are what a killed `grade` leaves.
     return (
         not (course.root / SECRET).exists()
-        and (key,) not in query("SELECT DISTINCT assignment_id FROM submitted_assignment")
+        and not _has_submissions(query, key)
         and bool(course.in_sight("autograded", assignment))
     )
+
+
+def _has_submissions(query: Query, assignment_id: str) -> bool:
+    return (assignment_id,) in query("SELECT DISTINCT assignment_id FROM submitted_assignment")
 
 
 def read_secret(course: Layout) -> str | None:

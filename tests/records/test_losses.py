@@ -22,7 +22,7 @@ from graders.records import restoring
 from graders.records.standing import standings
 from tests.promises.conftest import unpack  # noqa: F401
 from tests.records.term_course import exported, mark
-from tests.support import arbres, refusal
+from tests.support import arbres, refusal, run
 
 STORED = {"eleve-tardif": 16, "eleve-prolonge": 20}
 
@@ -71,6 +71,7 @@ GRADEBOOK_FAULTS = {
     "emptied": lambda root: (root / "gradebook.db").write_bytes(b""),
     "damaged": lambda root: (root / "gradebook.db").write_bytes(b"not a database" * 99),
     "replaced": remade,
+    "has lost": lambda root: sql(root, "DELETE FROM grade; DELETE FROM submitted_assignment"),
 }
 
 
@@ -98,6 +99,15 @@ def test_no_command_makes_a_new_gradebook_until_the_loss_is_accepted(old):
     arbres(old, "release", "stats")
     assert exported(old, "stats")[1]["eleve-juste"]["score"] == "4"
     assert "arbres release tp1" in stopped(old)
+    arbres(old, "check", "stats")  # on a gradebook of its own, which has lost nothing
+
+
+def test_nbgrader_backs_up_too_and_does_not_pass_over_a_loss(old):
+    run(old, "nbgrader", "generate_assignment", "stats", "--force")
+    assert latest(old).occasion == "in Formgrader or nbgrader"
+    (old / "gradebook.db").unlink()
+    done = run(old, "nbgrader", "generate_assignment", "stats", "--force", ok=False)
+    assert "`arbres restore 1`" in done.stderr and not (old / "gradebook.db").exists()
 
 
 def test_an_earlier_copy_of_the_gradebook_is_noticed_and_a_restore_can_be_undone(kept):
