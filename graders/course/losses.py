@@ -10,7 +10,6 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Raw, Struct
-from sqlalchemy import make_url
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from graders.course.backups import ACCEPT, GRADEBOOK, Backup, latest
@@ -74,12 +73,12 @@ def _gradebook_fault(course: Layout, last: Backup | None) -> str:
         raise
     except DatabaseError as error:
         return f"is damaged: {error.orig}"
-    if not gone or not (file := course.gradebook_file) or file.exists():
+    if not (file := course.gradebook_file) or file.exists():
         return gone and f"has been emptied or replaced: it has lost {gone}"
-    # nbgrader by itself cuts the gradebook's path at a question mark.
-    if (cut := Path(make_url(f"sqlite:///{file}").database or "")).is_file():
-        return f"is missing, and it held {gone}. It may be the file '{cut}': if so, move it there"
-    return f"is missing, and it held {gone}"
+    cut = Path(str(file).partition("?")[0])  # as nbgrader by itself reads the path
+    if not last and cut.is_file() and (course.root / STATE / "course.lock").exists():
+        return f"is missing. An earlier arbres may have kept it as '{cut}': if so, move it back"
+    return gone and f"is missing, and it held {gone}"
 
 
 def _what_is_gone(course: Layout, query: Query, last: Backup | None) -> str:
