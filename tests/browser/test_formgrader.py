@@ -160,6 +160,16 @@ def test_a_mark_is_saved_as_typed_or_refused(course, visit, page):
     expect(page.locator("#standing")).to_have_text("20.25 / 20")
     expect(page.get_by_role("alert")).to_have_count(0)
 
+    copy = page.evaluate("submission_id")
+    page.locator("#test_gini").fill("40")
+    with page.expect_event("dialog") as asked:  # whether to leave a mark that was not saved
+        page.get_by_role("link", name="Next").click(no_wait_after=True)
+    asked.value.dismiss()
+    page.locator("#test_gini").fill("3")
+    page.keyboard.press("Control+.")
+    page.wait_for_url(lambda url: copy not in url)
+    assert score(course, "eve") == 19.25
+
 
 def test_formulas_need_no_network(course, visit, page):
     requests, errors = [], []

@@ -52,3 +52,11 @@ for (const view of [GradeUI.prototype, CommentUI.prototype]) {
 window.addEventListener("beforeunload", (event) => {
   if ($(".nbgrader_cell > .alert-danger").length) event.preventDefault();
 });
+
+// A click on Next is also what saves a mark: the page stays until it is known to be accepted.
+$(document).on("click", "nav a[href^='/']:not([target])", (event) => {
+  if (!$.active) return;
+  event.preventDefault();
+  const address = event.currentTarget.href;
+  $(document).one("ajaxStop", () => location.assign(address));
+});
