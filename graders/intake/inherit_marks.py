@@ -6,6 +6,7 @@ from typing import Any
 
 from graders.course.folder import Course
 from graders.records.deadlines import submission_of
+from graders.records.extensions import settle_extensions
 
 
 def hand_over(course: Course, assignment: str, placeholder: str, heirs: Sequence[str]) -> None:
@@ -13,6 +14,8 @@ def hand_over(course: Course, assignment: str, placeholder: str, heirs: Sequence
     with course.gradebook() as gradebook:
         student = gradebook.find_student(placeholder)
         for given in [s for s in student.submissions if s.assignment.name == assignment]:
+            settle_extensions(gradebook.db, given.assignment)  # so that its length is today's
+            gradebook.db.commit()
             for heir in heirs:
                 _inherit(submission_of(gradebook, assignment, heir), given)
             gradebook.remove_submission(assignment, placeholder)

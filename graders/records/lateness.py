@@ -29,7 +29,10 @@ class Lateness:
     def __init__(self, course: Course, assignment: str) -> None:
         with course.registered(assignment) as (gradebook, entry):
             self._due, until = entry.duedate, extended_until(gradebook.db, entry)
-            self._until = {s.student_id: until.get(s.id) for s in entry.submissions}
+            self._extensions = {
+                s.student_id: length_of(until.get(s.id), self._due, s.extension)
+                for s in entry.submissions
+            }
         self._penalty = Penalty(course, self._due)
         self._grace = 60 * course.config.LatePenalty.get("grace_minutes", 0)
 
@@ -37,7 +40,7 @@ class Lateness:
         return {
             "student_id": student,
             "timestamp": time and time.replace(tzinfo=None),
-            "extension": length_of(self._until.get(student), self._due),
+            "extension": self._extensions.get(student),
         }
 
     def is_on_time(self, student: str, time: datetime | None) -> bool:
