@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 
@@ -14,4 +15,4 @@ def engine_digest() -> str:
     }
     paths = sorted(found - {*installed.glob("graders/bundled/**/*.py")}, key=Path.as_posix)
     code = "".join(path.read_text("utf-8") for path in paths)  # the same with Windows line endings
-    return hashlib.sha256(code.encode()).hexdigest()[:16]
+    return f"{version('arbres')}+{hashlib.sha256(code.encode()).hexdigest()[:16]}"

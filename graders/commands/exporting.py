@@ -13,7 +13,12 @@ from graders.course.state import write_state
 from graders.errors import ArbresError
 from graders.files import as_typed, write_atomically
 from graders.intake.sent_grades import read_sent, sent_file
-from graders.intake.sheet_shares import disagreements, sheet_shares, sheet_students
+from graders.intake.sheet_shares import (
+    disagreements,
+    sheet_shares,
+    sheet_students,
+    untimed_and_late,
+)
 from graders.lms.filled_sheet import filled
 from graders.lms.moodle_status import deadlines
 from graders.lms.sheets import Sheet, is_lms_sheet, read_sheet
@@ -102,6 +107,9 @@ def _fill_in(
     dates = deadlines(sheet, course_zone(course))
     follow_moodle(course, assignment, {s: dates[n] for n, s in students.items() if dates})
     everyone = standings_to_send(course, assignment)
+    untimed = {*untimed_and_late(course, assignment, sheet, students)}
+    for standing in (s for s in everyone if s.result and s.student in untimed):
+        standing.doubt = "late by this sheet, and collected without it: collect with --worksheet"
     shares = sheet_shares(students, everyone)
     done = filled(sheet, shares, column, {n: sent.grades.get(s, "") for n, s in students.items()})
     refuse_output(output, sheet.table.path, [*sent.sheets, _digest(done.content)])

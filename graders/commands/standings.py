@@ -8,7 +8,7 @@ from graders.commands.moodle_dates import follow_moodle
 from graders.commands.output import counted, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.records.feedback_zips import drop_outdated_zips, feedback_zips
+from graders.records.feedback_zips import drop_outdated_zips
 from graders.records.moves import Move, remember_grades, take_moves
 from graders.records.standing import Standing, standings
 
@@ -33,8 +33,6 @@ def following(course: Course, assignment: str) -> Iterator[list[Move]]:
     if course.students("autograded", assignment):
         with course.locked(), suppress(ArbresError):  # the change may be what mends the course
             remember_grades(course, assignment)
-            if feedback_zips(course, assignment):
-                _drop_zips(course, assignment, standings(course, assignment))
     yield moves
     if course.students("autograded", assignment):
         with course.locked():
@@ -50,13 +48,9 @@ def _say_changes(course: Course, assignment: str, everyone: Sequence[Standing]) 
         if standing.earlier:
             kept = os.path.relpath(standing.earlier, course.root)
             say(f"An earlier hand-in of {standing.student} counts for {assignment}: {kept}")
-    _drop_zips(course, assignment, everyone)
-    return moves
-
-
-def _drop_zips(course: Course, assignment: str, everyone: Sequence[Standing]) -> None:
     for archive in drop_outdated_zips(course, assignment, everyone):
-        say(f"Removed {archive}, which was out of date: `arbres feedback {assignment}` writes it.")
+        say(f"Removed {archive}, which may be out of date: run `arbres feedback {assignment}`.")
+    return moves
 
 
 def say_who(everyone: Sequence[Standing], meanings: Mapping[str, str]) -> None:

@@ -8,6 +8,7 @@ from datetime import datetime
 from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.intake.addresses import addresses
 from graders.records.deadlines import due_date, read_timestamp
 from graders.records.excuses import excuses
 from graders.records.own_deadlines import own_deadlines
@@ -93,9 +94,10 @@ def _next(course: Course, name: str, everyone: Sequence[Standing]) -> str:
     if "awaiting_mark" in states:
         return "jupyter lab, and mark the answers in Formgrader"
     export = f"arbres export {name} -o {name}.csv"
+    export += " --worksheet CSV" * bool(addresses(course, name))
     graded = {standing.student for standing in everyone if standing.handed_in}
     return (
         export
         if graded <= course.in_sight("feedback", name)
-        else f"arbres feedback {name}, then {export}"
+        else f"{export}, then arbres feedback {name}"
     )

@@ -26,7 +26,7 @@ class CsvExport(CsvExportPlugin):  # type: ignore[misc]
     def _bring_up_to_date(self, course: Course, assignment: str) -> None:
         with course.locked():
             everyone = store_penalties(course, assignment)
-        if pending := [s.student for s in everyone if s.handed_in and s.score is None]:
+        if pending := [s.student for s in everyone if s.score is None]:
             self.log.warning(
                 "The number written for %s is not a grade: %s. `arbres export %s` tells why.",
                 *(assignment, ", ".join(pending), assignment),

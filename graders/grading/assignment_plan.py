@@ -60,6 +60,8 @@ class Plan:
     scoring: Scoring
     basis: Basis
     libraries: Libraries
+    surroundings: str
+    """A digest of the kernels' versions and environments."""
     zone: ZoneInfo
     secret: str
 
@@ -91,7 +93,7 @@ class Plan:
         slots = [s for skeleton in self.skeletons for s in skeleton.slots if s.grade_id]
         return short_digest(
             self.basis,
-            [(name, kernel.fingerprint()) for name, kernel in self.found.items()],
+            self.surroundings,
             self.policy.barred,
             self.policy.confined,
             self.policy.language,
@@ -140,6 +142,7 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
             basis, libraries=libraries.digest, secret=short_digest(secret) if exercises else ""
         ),
         libraries,
+        short_digest([(name, kernel.fingerprint()) for name, kernel in found.items()]),
         course_zone(course),
         secret,
     )

@@ -53,6 +53,8 @@ def grade_class(
         before = {student: read_result(folders.folder(student)) for student in students}
         stale = [s for s in students if options.force or not folders.is_fresh(s, before[s])]
         redone = set(stale)
+        for earlier in filter(None, (before[s] for s in stale if not options.force)):
+            folders.hand_ins.refuse_lost(earlier)
         results = {s: result for s, result in before.items() if result and s not in redone}
         try:
             for result in track(_regraded(folders, stale, options, warn), len(stale)):

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from graders.course.folder import Course
-from graders.course.state import write_state
+from graders.course.state import read_state, write_state
 from graders.errors import ArbresError
 from graders.intake.addresses import addresses, addresses_file
 from graders.intake.inherit_marks import hand_over
 from graders.intake.match_senders import place, unknown_groups
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.intake.roster import Roster, participants_file
-from graders.intake.sheet_shares import draft_remarks
+from graders.intake.sheet_shares import draft_remarks, gone_remarks
 from graders.intake.write_submitted import Inbox
 from graders.lms.archive import (
     CHECKPOINTS,
@@ -31,6 +31,7 @@ from graders.lms.moodle_status import deadlines, hand_in_times
 from graders.lms.names import Person
 from graders.lms.sheets import read_sheet
 from graders.records.deadlines import course_zone
+from graders.records.hand_ins import HandIns
 from graders.records.submitted_files import RESERVED, Bounds, Submissions
 
 MAX_NESTING = 2
@@ -81,11 +82,17 @@ def collect(
             roster.forget_numbers(placing.heirs)
             roster.save()
             bounds = Submissions(course, assignment).bounds
+            hand_ins, rezoned = HandIns(course, assignment), times and _rezoned(course, assignment)
             with inbox:
                 for student, entries in sorted(placing.files.items()):
                     files, problems = _files(entries, bounds, notebooks)
                     time = times.get(placing.lines.get(student, 0))
                     state, timed = inbox.put(student, files, time)
+                    was, now = sent.get(student), placing.addresses.get(student)
+                    if was and now and was.is_group and was.sender != now.sender:
+                        hand_ins.rule_out(student)  # they were another group's
+                    elif rezoned and time:
+                        hand_ins.rule_out(student, hand_ins.latest(student).work)
                     getattr(done, state).append(roster.students[student])
                     done.untimed += not timed
                     done.problems += [f"{student}: {problem}" for problem in problems]
@@ -101,11 +108,22 @@ def collect(
     if sheet:
         placed = {line: s for s, line in placing.lines.items() if s in placing.files}
         done.remarks = sheet.notes + draft_remarks(sheet, placed)
+        done.remarks += gone_remarks(
+            course, assignment, sheet, {n: s for s, n in placing.lines.items()}
+        )
     done.remarks += moodle.remarks + inbox.remarks
     done.remarks += unknown_groups(placing.addresses, roster.students)
     present = {*course.students("submitted", assignment), *placing.files, *placing.heirs}
     done.absent = [person for key, person in sorted(roster.students.items()) if key not in present]
     return done
+
+
+def _rezoned(course: Course, assignment: str) -> bool:
+    """Whether the last worksheet's times were read in another zone. Today's is noted."""
+    path, zone = course.private / "zones.json", course.zone.key
+    zones = read_state(path, dict[str, str], "delete it, which loses no grade")
+    write_state(path, zones | {assignment: zone})
+    return zones.get(assignment, zone) != zone
 
 
 def _files(

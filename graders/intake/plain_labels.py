@@ -13,7 +13,7 @@ from graders.lms.names import spellings, squashed, words
 
 _SECTION = re.compile(r"(td|tp|lab|groupe?|section|classe?) ?(\d+|[a-z])")
 _OF_WORK = re.compile(
-    r"(devoir|rendu|travail|exercice|exercise|notebook|solution|r[eé]ponse|answer|final|version"
+    r"(devoir|rendu|travail|exercice|exercise|notebook|solution|r.ponse|answer|final|version"
     r"|copie|copy|untitled|sanstitre|homework|assignment|submission|projet|project|work|main).*"
     r"|t[pd]|lab|hw|mon|my"
 )

@@ -48,6 +48,12 @@ def drafts(sheet: Sheet) -> list[int]:
     return [line for line in sheet.people if _says(statuses[line], "draft", "brouillon")]
 
 
+def without_work(sheet: Sheet) -> list[int]:
+    """The lines that say "No submission"."""
+    statuses = sheet.table.texts(_STATUS)
+    return [n for n in sheet.people if words(statuses[n])[:1] in (["no"], ["pas"], ["aucun"])]
+
+
 def on_time(sheet: Sheet) -> list[int]:
     """The lines of those who submitted, and whom Moodle does not call late."""
     statuses = sheet.table.texts(_STATUS)

@@ -23,10 +23,9 @@ def drop_outdated_zips(course: Course, assignment: str, everyone: Sequence[Stand
         if s.handed_in
     ]
     path, state = course.private / "zipped" / assignment, short_digest(shown).encode()
-    if (known := path.read_bytes() if path.is_file() else None) == state:
+    if path.is_file() and path.read_bytes() == state:
         return []
-    outdated = [] if known is None else feedback_zips(course, assignment)
-    for archive in outdated:
+    for archive in (outdated := feedback_zips(course, assignment)):
         archive.unlink()
     write_atomically(path, state)
     return outdated

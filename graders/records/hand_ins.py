@@ -1,6 +1,7 @@
 """Every hand-in of a student, and the one that counts under `c.Arbres.attempts`."""
 
 import shutil
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -78,6 +79,27 @@ class HandIns:
             fill(draft, latest.files)
             number = int(kept[-1].name.partition("-")[0]) + 1 if kept else 1
             draft.rename(draft.with_name(f"{number}{mark}"))
+
+    def rule_out(self, student: str, work: str | None = None) -> None:
+        """Earlier hand-ins, or those of that `work`, rested on a fact that is now corrected."""
+        for folder in self._kept("hand-ins", student) + self._kept("replaced", student):
+            if work in (None, self._read(folder).work):
+                folder.rename(folder.with_name(f"void-{uuid.uuid4().hex[:6]}-{folder.name}"))
+
+    def refuse_lost(self, before: Result) -> None:
+        """What was graded is kept, so the hand-in that counted cannot be missing."""
+        if self._policy == "last" or not before.basis or before.cause:
+            return
+        student, known = before.student, before.submission_digest
+        folder = self._course.private / "hand-ins" / self._assignment / student
+        if not any(folder.glob(f"*-{known[:16]}")) and all(
+            hand_in.digest != known for hand_in in self._all(student, self.latest(student))
+        ):
+            raise ArbresError(
+                f"The hand-in of {student} that counted is missing from {folder}. Put it "
+                "back, or collect the earlier zip again and then the latest. To go on without it, "
+                "pass --force."
+            )
 
     def _all(self, student: str, latest: HandIn) -> list[HandIn]:
         """Oldest first."""

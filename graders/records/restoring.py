@@ -29,7 +29,7 @@ def restore(course: Course, backup: Backup, paths: Sequence[str]) -> Backup:
         before = set_aside(course, f"before restore {backup.number}", bool(_faults(course)))
         if not paths:
             for name, path in backups.state_files(course.root).items():
-                if name not in files:
+                if name not in files and path.parent.name != "mended":  # a release is not undone
                     path.unlink()
             if course.gradebook_file:
                 _put_gradebook(copy, course.gradebook_file)

@@ -35,7 +35,7 @@ class Standing:
     seconds_late: float = 0
     penalty: float = 0
     doubt: str = ""
-    """What holds back the grade of a copy that was graded."""
+    """What holds back the grade of a copy that was graded, or makes an absence uncertain."""
     outdated_by: str = ""
     """What has changed since the result that was set aside."""
     earlier: Path | None = None
@@ -45,7 +45,8 @@ class Standing:
     def why(self) -> str:
         """For the instructor, where the status alone does not tell."""
         cause = self.result and self.status == "needs_review" and self.result.cause
-        return self.outdated_by or self.doubt or (cause.english if cause else "")
+        where = f" (in the earlier hand-in that counts, {self.earlier})" * bool(self.earlier)
+        return self.outdated_by or self.doubt or (cause.english + where if cause else "")
 
     @property
     def status(self) -> Status:
@@ -60,7 +61,7 @@ class Standing:
     @property
     def points_so_far(self) -> float:
         """The marks known, less the late penalty."""
-        return round(sum(mark or 0 for mark in self.marks.values()) - self.penalty, 6)
+        return max(0, round(sum(mark or 0 for mark in self.marks.values()) - self.penalty, 6))
 
     @property
     def score(self) -> float | None:
@@ -97,6 +98,12 @@ def standings(course: Course, assignment: str, only: Sequence[str] | None = None
     for standing in everyone:
         standing.outdated_by = outdated.get(standing.student, "")
         standing.earlier = earlier.get(standing.student)
+        graded = course.folder("autograded", assignment, standing.student)
+        if not standing.handed_in and graded.is_dir():
+            standing.doubt = (
+                "work that was graded has left submitted/: put it back or, if it is withdrawn, "
+                "delete its folder in autograded/"
+            )
     return everyone
 
 

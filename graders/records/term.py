@@ -56,6 +56,7 @@ def part_of(
     """`may_come` is why an absence is not yet certain, if it is not."""
     weight, share, remark = settings.weight(assignment, standing.max_score), standing.share, ""
     if standing.status == "absent" and settings.absent_is_zero:
+        may_come = standing.doubt or may_come
         share, remark = (None, may_come) if may_come else (0, "counted as 0")
     return Part(assignment, standing, weight, excused, share, remark)
 

@@ -8,7 +8,7 @@ import pytest
 from nbgrader.api import Gradebook
 
 from tests.lms.files import command, read_csv, unzipped
-from tests.support import DATA, arbres, refusal
+from tests.support import DATA, arbres, configure, refusal
 
 MOODLE = DATA / "moodle"
 DUE = "2026-12-23 17:42"
@@ -178,3 +178,24 @@ def test_export_lists_what_it_withdraws_and_where_moodle_knows_better(course):
     assert grades == ["", "4.67", "", "", ""]
     assert "by hand.\n  lea-dupont  was 14  Léa Dupont\n  zoe-muller  was 0 " in said
     assert "collect again): noe-d-arc" in said and "c.Arbres.timezone): noe-d-arc" in said
+
+
+def test_a_corrected_group_or_a_missing_time_leaves_no_wrong_grade_unsaid(course):
+    configure(course, "c.Arbres.attempts = 'best'")
+    command(course, "due", "ps", DUE)
+    untimed = shutil.copytree(course, course.with_name("untimed"))
+    collect(course, "groups")
+    arbres(course, "grade", "ps")
+    late = '"Submitted for grading - 3 days late -  - "'
+    moved = (f'lea@example.org,{late},"Binôme B"', f'lea@example.org,{late},"Binôme A"')
+    left = (f'noe@example.org,{late},"Binôme B"', 'noe@example.org,"No submission","Binôme C"')
+    stays = (f'max@example.org,{late},"Binôme A"', f'max@example.org,{late},"Binôme B"')
+    assert "and autograded/): noe-d-arc." in collect(course, "groups", moved, left, stays)
+    arbres(course, "grade", "ps")
+    grades, said = export(course, "groups", moved, left, stays)
+    assert (grades[0], grades[3]) == ("4.67", "14") and "No submission for Moodle" in said
+
+    command(untimed, "collect", "ps", MOODLE / "individual.zip")
+    arbres(untimed, "grade", "ps")
+    grades, said = export(untimed, "individual")
+    assert not any(grades) and "collect with --worksheet" in said

@@ -1,5 +1,6 @@
 """A grade is held back when anything that it rests on changes, and each move has its cause."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -9,6 +10,10 @@ import pytest
 
 import arbres_ref
 import graders
+from graders.course.folder import Course
+from graders.course.term_settings import TermSettings
+from graders.records.standing import standings
+from graders.records.term import part_of
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, DUE, TP, exported, from_moodle, write_checks
 from tests.support import arbres, configure, refusal, results, run, submit
@@ -135,3 +140,24 @@ def test_a_hand_in_that_is_overwritten_in_place_is_kept_and_an_unread_one_may_be
         submit(root, "ana", notebook, TP, "n.ipynb")
         arbres(root, "grade", TP)
         assert export(root)[0] == grade
+
+
+def test_work_or_hand_ins_that_are_lost_do_not_turn_into_a_lower_grade(root):
+    configure(root, "c.Arbres.attempts = 'last-on-time'")
+    arbres(root, *from_moodle(root, "ana", "right", 17))
+    for kept in ("hand-ins", "replaced"):
+        shutil.rmtree(root / ".arbres" / kept)
+    assert "The hand-in of ana that counted is missing" in refusal(root, "grade", TP)
+    shutil.rmtree(root / "submitted")
+    assert "ana: work that was graded has left submitted/" in export(root)[1]
+    (lost, _) = standings(Course.open(root), TP)
+    zero = dataclasses.replace(TermSettings.of(Course.open(root)), absent_is_zero=True)
+    assert part_of(TP, lost, zero, excused=False, may_come="").share is None
+
+
+def test_a_time_that_was_read_in_the_wrong_zone_is_not_an_earlier_hand_in(root):
+    configure(root, "c.Arbres.attempts = 'best'", "c.Arbres.timezone = 'Pacific/Honolulu'")
+    arbres(root, "due", TP, "2027-01-14 05:00")
+    arbres(root, *from_moodle(root, "ana", "positive", 14))
+    arbres(root, "grade", TP)
+    assert export(root)[0] == 4.5
