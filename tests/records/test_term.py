@@ -141,7 +141,7 @@ def test_status_says_who_stands_where_and_what_to_run(term):
         for table in arbres(term, "status").split("\n\n")
     )
     assert a[0] == "a: 3 graded, 70 absent." and "bob graded 5/10" in a
-    assert a[-2].startswith("and 60 more absent") and a[-1].startswith("Next: arbres feedback a")
+    assert a[-2].startswith("and 60 more absent") and a[-1].startswith("Next: arbres export a")
     assert b[-2].startswith("eve not_graded 3.0 h late") and b[-1] == "Next: arbres grade b"
     assert d == ["d: not released.", "Next: arbres release d"]
     assert empty[-1].startswith("Next: arbres collect ps")
