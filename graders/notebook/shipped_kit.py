@@ -3,7 +3,6 @@ modules of `graders.student` that the assignment imports from it."""
 
 import ast
 import json
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,10 +19,10 @@ from graders.kit.selfcheck import CHECKS_FILE
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, named_modules
 from graders.notebook.master import read_master
-from graders.notebook.self_checks import KIT, kit_imports, statements_of
+from graders.notebook.requirements import REQUIREMENTS, requirements
+from graders.notebook.self_checks import KIT, kit_imports
 
 CHECKS = f"{KIT}/{CHECKS_FILE}"
-_REQUIREMENTS = {"ipywidgets": "ipywidgets", "sklearn": "scikit-learn"}
 _CORE = Path(graders.kit.__path__[0])
 _EXTRAS = {path.stem: path for path in Path(graders.student.__path__[0]).glob("[!_]*.py")}
 # Every kit of format 1 had these, so a notebook that a student already holds may use them.
@@ -46,13 +45,11 @@ def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
     extras = _extras(imported)
     files = _core(course.words.language) | extras
     files[CHECKS] = json.dumps(public_checks(items), ensure_ascii=False).encode() + b"\n"
-    if not (source / "requirements.txt").exists():
-        code = "\n".join(c.source for nb in notebooks for c in nb.cells if c.cell_type == "code")
-        code += b"".join(extras.values()).decode()
-        extra = [v for k, v in _REQUIREMENTS.items() if re.search(rf"(import|from) {k}\b", code)]
-        files["requirements.txt"] = "\n".join(
-            ["jupyterlab", "matplotlib", "numpy", *extra, ""]
-        ).encode()
+    if not (source / REQUIREMENTS).exists():
+        code = [*_code(notebooks, source), *map(bytes.decode, extras.values())]
+        helpers = (path.relative_to(source).with_suffix("") for path in source.rglob("*.py"))
+        local = {part for helper in helpers for part in helper.parts}
+        files[REQUIREMENTS] = requirements(code, {KIT, *local})
     return files
 
 
@@ -68,10 +65,15 @@ def grading_kit(course: Course, assignment: str) -> dict[str, bytes]:
 def _uses(course: Course, assignment: str) -> tuple[list[NotebookNode], list[Item], set[str]]:
     notebooks = list(map(read_master, course.sources(assignment)))
     items = [i for nb in notebooks for i in bound_items(nb, course.root, assignment).values()]
-    code = [statement for notebook in notebooks for statement in statements_of(notebook)]
-    for helper in course.folder("source", assignment).rglob("*.py"):
-        code += syntax.statements(helper.read_text("utf-8-sig", "replace"))
-    return notebooks, items, {taken for statement in code for taken, _ in kit_imports(statement)}
+    code = _code(notebooks, course.folder("source", assignment))
+    statements = (statement for text in code for statement in syntax.statements(text))
+    return notebooks, items, {taken for s in statements for taken, _ in kit_imports(s)}
+
+
+def _code(notebooks: list[NotebookNode], source: Path) -> list[str]:
+    """The code cells, and the modules beside them."""
+    cells = [cell.source for nb in notebooks for cell in nb.cells if cell.cell_type == "code"]
+    return cells + [path.read_text("utf-8-sig", "replace") for path in source.rglob("*.py")]
 
 
 def _core(language: str) -> dict[str, bytes]:
