@@ -289,6 +289,11 @@ def main() -> None:
     # notebooks do not use. It does without when this import fails.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # A reference may use native libraries, whose pools of threads or processes hang in a fork.
+    os.environ.update(
+        {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+        JOBLIB_MULTIPROCESSING="0",
+    )
     # Importing nbgrader makes a great many lasting objects, which the collector would scan over
     # and over, and once more on exit.
     gc.set_threshold(100_000)

@@ -6,6 +6,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
@@ -15,7 +16,8 @@ import arbres_ref
 from graders.judge.exercise import Exercise, Item
 from graders.judge.public import public_cases
 from graders.judge.suite import Suite
-from graders.kit.plain import encode
+from graders.kit.plain import count, encode
+from graders.kit.showing import literal
 from graders.notebook import syntax
 from graders.notebook.master import grade_id
 
@@ -25,6 +27,7 @@ _MARKERS = [
     for edge in ("BEGIN", "END", "DEBUT", "FIN")
     for what in ("SOLUTION", "HIDDENTESTS", "MARKSCHEME")
 ]
+_TYPED = 5000  # numbers: nobody pastes a larger case
 _TELLING = 40  # characters: shorter text can be anywhere by chance
 
 
@@ -70,13 +73,22 @@ def _stray_markers(released: NotebookNode) -> Iterator[str]:
 
 def _unhollowed(released: NotebookNode, items: Mapping[str, Item]) -> Iterator[str]:
     for cell in released.cells:
-        if isinstance(item := items.get(f"test_{grade_id(cell)}"), Exercise):
+        item = items.get(f"test_{grade_id(cell)}")
+        if isinstance(item, Exercise) and not item.variable:
             defined = [s for s in syntax.statements(cell.source) if item.name in syntax.bound(s)]
-            if len(defined) != 1 or not syntax.is_hollow(defined[0]):
+            if len(defined) != 1 or not _is_left_to_write(defined[0]):
                 yield (
-                    f"the cell {item.name} is not a stub: put the function's whole body, and "
-                    "not its def line, between ### BEGIN SOLUTION and ### END SOLUTION"
+                    f"the cell {item.name} is not a stub: put the whole body of the function, or "
+                    "of each method, and not its def line, between ### BEGIN SOLUTION and "
+                    "### END SOLUTION"
                 )
+
+
+def _is_left_to_write(statement: ast.stmt) -> bool:
+    """A class may come with some of its methods."""
+    if isinstance(statement, ast.ClassDef):
+        return any(syntax.is_hollow(line) or isinstance(line, ast.Raise) for line in statement.body)
+    return syntax.is_hollow(statement)
 
 
 def _regions(master: NotebookNode) -> Iterator[tuple[str, str]]:
@@ -94,7 +106,9 @@ def _reference_code(exercises: list[Exercise]) -> Iterator[tuple[str, str]]:
     if not exercises:
         return
     sources = [path.read_text("utf-8") for path in Path(arbres_ref.__file__).parent.glob("*.py")]
-    sources += [textwrap.dedent(inspect.getsource(exercise.reference)) for exercise in exercises]
+    for exercise in exercises:
+        with suppress(OSError, TypeError):  # a value, or a function of C, has no source
+            sources.append(textwrap.dedent(inspect.getsource(exercise.reference)))
     for source in sources:
         for function in syntax.statements(source):
             if isinstance(function, ast.FunctionDef):
@@ -111,9 +125,10 @@ def _quotes(lines: set[str], body: str) -> bool:
 
 def _hidden_cases(exercises: list[Exercise], secret: str) -> Iterator[tuple[str, str]]:
     for exercise in exercises:
-        public = _squeeze(repr([case.args for case in public_cases(exercise)]))
-        for case in Suite(exercise, secret).cases:
-            written = _squeeze(repr(case.args)[1:-1].rstrip(","))
+        shown = [case.args for case in public_cases(exercise)]
+        public = _squeeze(literal([args for args in shown if count(args) < _TYPED]))
+        for case in (c for c in Suite(exercise, secret).cases if count(c.args) < _TYPED):
+            written = _squeeze(literal(case.args)[1:-1].rstrip(","))
             if len(written) > 2 * _TELLING and written not in public:
                 for form in (written, _squeeze(json.dumps(encode(case.args), ensure_ascii=False))):
                     yield f"a hidden case of {exercise.name}", form

@@ -10,8 +10,10 @@ from nbgrader.api import Base
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import create_engine
 
+from graders.authoring.chance import risks
 from graders.authoring.release import render, stale_files
 from graders.course.folder import Course
+from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan, load_plan
 from graders.grading.one_submission import grade_submission
 from graders.grading.sessions import placed
@@ -19,6 +21,7 @@ from graders.judge.attempt import Attempt
 from graders.judge.exercise import Exercise, Question
 from graders.judge.local import misjudged_mistakes
 from graders.judge.mutants import mutants
+from graders.judge.properties import PropertyError
 from graders.judge.suite import Suite
 from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton
@@ -118,6 +121,8 @@ def _sharpness(
         proof.mistakes += len(item.mistakes)
         problems = list(misjudged_mistakes(declared))
         if isinstance(declared, Suite):
+            with Session(sandbox, files, list(cells), kernel) as session:
+                problems += risks(declared.exercise, State(session, len(cells)))
             changed = list(mutants(models[item.name]))
             proof.mutants += len(changed)
             survivors = [
@@ -126,6 +131,8 @@ def _sharpness(
                 if _survives(declared, Session(sandbox, files, [*cells, mutant.source], kernel))
             ]
             reasons = declared.exercise.equivalent
+            if declared.exercise.holds:  # another setting of a model is often as good
+                reasons = dict.fromkeys(survivors, "It has the property too.")
             proof.equivalent += [
                 f"{item.name}: {c}. {reasons[c]}" for c in survivors if c in reasons
             ]
@@ -136,7 +143,13 @@ def _sharpness(
 def _survives(suite: Suite, session: Session) -> bool:
     with session:
         attempt = Attempt(suite, State(session, len(session.cells)))
-        return not any(t.fault for t in attempt.run(suite.cases[:_FIRST_CASES])) and attempt.perfect
+        try:
+            first = attempt.run(suite.cases[:_FIRST_CASES])
+            return not any(trial.fault for trial in first) and attempt.perfect
+        except PropertyError as error:
+            raise ArbresError(
+                f"holds= fails on a wrong answer to {error}. Make it return False there."
+            ) from error
 
 
 def _unexplained(survivors: list[str], reasons: Mapping[str, str]) -> Iterator[str]:

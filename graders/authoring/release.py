@@ -19,7 +19,8 @@ from graders.authoring.release_steps import AddKitAndRefuseLeaks
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, fill
-from graders.kit.plain import same
+from graders.kit.compare import same
+from graders.kit.plain import decode
 from graders.notebook.master import ours, read_master
 from graders.notebook.shipped_kit import CHECKS
 from graders.records.basis import before_release
@@ -127,9 +128,10 @@ def _same_checks(present: bytes, wanted: bytes) -> bool:
         for check in checks.values():
             for known in check.get("lookalikes", ()):
                 del known["outcomes"]
+            check["cases"] = decode(check.get("cases"))
         return checks
 
     try:
         return same(stable(present), stable(wanted), 0)
-    except (ValueError, AttributeError, KeyError, TypeError):
+    except (ValueError, AttributeError, KeyError, TypeError, ImportError):
         return False

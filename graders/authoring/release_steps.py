@@ -10,7 +10,7 @@ from nbgrader.utils import find_all_files
 from graders.authoring.leaks import leaks
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.judge.exercise import Question
+from graders.judge.exercise import Exercise, is_value
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, refuse_idle_checks
 from graders.notebook.master import grade_id, ours, read_master
@@ -26,7 +26,8 @@ class ClearAnswers(ClearSolutions):  # type: ignore[misc]
         course = Course.of(self.parent.parent)
         items = bound_items(nb, course.root, resources["nbgrader"]["assignment"]).values()
         self._words = course.words
-        self._questions = {item.name for item in items if isinstance(item, Question)}
+        self._questions = {item.name for item in items if is_value(item)}
+        self._variables = {item.name for item in items if isinstance(item, Exercise)}
         if not any("text_stub" in self.config[name] for name in self.section_names()):
             self.text_stub = self._words("stub.text")
         done: tuple[NotebookNode, Resources] = super().preprocess(nb, resources)
@@ -38,7 +39,8 @@ class ClearAnswers(ClearSolutions):  # type: ignore[misc]
             return given or self._words("stub.code", name=name)
         # A copied cell keeps the stub of the original, which sets another variable.
         sets = {variable for s in syntax.statements(given) for variable in syntax.bound(s)}
-        return given if given and sets <= {name} else self._words("stub.question", name=name)
+        usual = "stub.variable" if name in self._variables else "stub.question"
+        return given if given and sets <= {name} else self._words(usual, name=name)
 
     def preprocess_cell(
         self, cell: NotebookNode, resources: Resources, cell_index: int

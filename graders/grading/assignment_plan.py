@@ -16,6 +16,7 @@ from graders.course.folder import Course
 from graders.course.stock_settings import EXECUTE, given
 from graders.errors import ArbresError
 from graders.files import mode_of
+from graders.grading.native_threads import one_thread
 from graders.grading.ordinary_tests import Scoring
 from graders.judge.exercise import Exercise, Question
 from graders.judge.suite import Suite
@@ -128,10 +129,12 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
     libraries = Libraries.installed(folder for kernel in found.values() for folder in kernel.path)
     support, editable = Submissions(course, assignment).side_files()
     secret = secret or course.secret
+    with one_thread():
+        suites = {exercise: Suite(exercise, secret) for exercise in exercises}
     return Plan(
         assignment,
         skeletons,
-        {exercise: Suite(exercise, secret) for exercise in exercises},
+        suites,
         support,
         editable | {path.name: path.read_bytes() for path in course.sources(assignment)},
         kernels,
@@ -165,10 +168,16 @@ def _policy(course: Course, assignment: str, confined: bool, exercises: list[Exe
         limits=course.limits,
         confined=confined,
         hidden=tuple(map(str, [course.root, *private_paths(course)])),
-        barred=tuple(sorted({package for exercise in exercises for package in exercise.bars})),
+        barred=tuple(
+            sorted({package for exercise in exercises for package in exercise.barred_packages})
+        ),
+        judged=bool(exercises),
         preload=(
             *(["numpy"] if exercises else []),  # answers often use it, though the source does not
             *_heavy_imports(cell for master in masters for cell in master.cells),
+            *_heavy_imports(
+                NotebookNode(cell_type="code", metadata={}, source=e.task.drive) for e in exercises
+            ),
             *(name.removesuffix("/__init__").replace("/", ".") for name in kit),
         ),
         library=library,

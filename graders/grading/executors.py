@@ -15,6 +15,7 @@ from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
 from graders.errors import ArbresError
+from graders.grading.native_threads import one_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -102,6 +103,7 @@ def _start(work: Callable[..., Any], close: Callable[[], None]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=leave_with_parent, daemon=True).start()
     Finalize(None, close, exitpriority=0)
+    one_thread()
     _work.append(work)
 
 

@@ -10,6 +10,7 @@ from graders.grading.assignment_plan import Plan
 from graders.grading.graded_copy import graded_copy, running_copy
 from graders.grading.run_notebook import Execution, notice_of, to_run
 from graders.grading.sessions import start_session
+from graders.judge.properties import PropertyError
 from graders.judge.verdict import Verdict
 from graders.lms.archive import common_folder, is_notebook
 from graders.notebook.choose_attempt import choose, without_checkpoints
@@ -50,6 +51,8 @@ def grade_submission(
         return _graded(plan, sandbox, student, files, harmless)
     except NeedsReview as review:
         return for_review(plan, student, files, review.cause)
+    except PropertyError as error:
+        return for_review(plan, student, files, NeedsReview("property", error).cause)
     except OverBudget:
         return for_review(plan, student, files, notice_of(Refusal("notebook_seconds")))
     except (ArbresError, OSError):

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from graders.grading.assignment_plan import Plan
-from graders.judge.exercise import Exercise, Question
+from graders.judge.exercise import Question, is_value
 from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Words, message
@@ -118,7 +118,7 @@ class Execution:
                 verdict = judge_exercise(self.plan.suites[item], points, states, failed)
             error = self.errors.get(answers[item])
             if verdict.score < points and error:
-                verdict = _with_cell_error(verdict, error, isinstance(item, Exercise))
+                verdict = _with_cell_error(verdict, error, not is_value(item))
             verdicts[item.name] = verdict.worded(self.skeleton.words)
         if any(verdict.score < verdict.max_score for verdict in verdicts.values()):
             met = (r for r in self.session.refusals if r not in (self.harmless or ()))
@@ -138,7 +138,7 @@ class Execution:
         again = [slot.source for slot in self.skeleton.setup if overwritten]
         variables = _rebound([s for s in written if not isinstance(s, syntax.FUNCTIONS)])
         for slot, piece in self.rebuilt.answers.items():
-            if isinstance(slot.item, Exercise) and slot.item.name in variables:
+            if slot.item and not is_value(slot.item) and slot.item.name in variables:
                 again += map(ast.unparse, slot.definitions(piece.source)[-1:])
         for source in again:
             self.session.run(source)

@@ -3,6 +3,27 @@
 No I/O and no nbgrader. These names are the whole API for declaring exercises.
 """
 
-from graders.judge.exercise import Exercise, Group, Mistake, Oversight, Question, WrongAnswer
+from graders.judge.exercise import (
+    Exercise,
+    Group,
+    Mistake,
+    Oversight,
+    Question,
+    Variable,
+    WrongAnswer,
+)
+from graders.judge.properties import Hidden, at_least, at_most, required
 
-__all__ = ["Exercise", "Group", "Mistake", "Oversight", "Question", "WrongAnswer"]
+__all__ = [
+    "Exercise",
+    "Group",
+    "Hidden",
+    "Mistake",
+    "Oversight",
+    "Question",
+    "Variable",
+    "WrongAnswer",
+    "at_least",
+    "at_most",
+    "required",
+]

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from graders.judge.suite import Suite
 from graders.judge.verdict import GroupScore
 from graders.kit.plain import identity
-from graders.kit.trial import Args, Case, Outcome, Trial
+from graders.kit.trial import Case, Outcome, Task, Trial
 
 StandIns = Mapping[str, Callable[..., Any]]
 
@@ -22,10 +22,10 @@ class Subject(Protocol):
         """Forget all earlier calls."""
 
     def read(self, name: str) -> Outcome:
-        """The value of a variable."""
+        """The answer to a short question."""
 
     def call(
-        self, name: str, calls: Sequence[Args], stand_ins: StandIns, brief: bool = False
+        self, task: Task, cases: Sequence[Case], stand_ins: StandIns, brief: bool = False
     ) -> list[Outcome]:
         """The outcome of each call, up to the first fatal one; `brief` shortens the time limit."""
 
@@ -40,8 +40,7 @@ class Attempt:
     asked: set[str] = field(default_factory=set)
 
     def run(self, cases: Sequence[Case], brief: bool = False) -> list[Trial]:
-        calls = [case.args for case in cases]
-        outcomes = self.subject.call(self.suite.exercise.name, calls, self._stand_ins, brief)
+        outcomes = self.subject.call(self.suite.exercise.task, cases, self._stand_ins, brief)
         return list(map(Trial, cases, outcomes))
 
     @cached_property
@@ -81,6 +80,8 @@ class Attempt:
         if len(self.right) == len(self.suite.cases):
             return True
         novel, random = self.suite.novel, self.suite.random
+        if not random:  # its hidden arguments are what a table cannot know
+            return any(self.suite.cases[i].hidden for i in self.right)
         if len(set(novel.values())) >= 10:
             return len({result for i, result in novel.items() if i in self.right}) >= 3
         # With few possible results, as for a predicted class, a constant is often right.

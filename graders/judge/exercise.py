@@ -1,17 +1,23 @@
 """Declarations. Labels and hints are in the course's language, with code in backticks."""
 
 import inspect
+import pkgutil
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from graders.errors import ArbresError
+from graders.judge.portable import NotPortable, source_of
+from graders.judge.properties import Hidden
+from graders.kit.compare import Tolerance
 from graders.kit.symptoms import SYMPTOMS
-from graders.kit.trial import Args
+from graders.kit.trial import Args, Task
 
 
 class DeclarationError(ArbresError):
@@ -90,7 +96,8 @@ class Mistake:
 
     id: str
     hint: str
-    wrong: Callable[..., Any]
+    wrong: Any
+    """What the student wrote, in the place of the reference: a function, a class or a value."""
 
 
 @dataclass(frozen=True)
@@ -104,9 +111,12 @@ class Oversight:
 
 @dataclass(frozen=True, eq=False)
 class Exercise:
-    """A function to write. It has the name and the parameters of `reference`."""
+    """Something to write, named as `reference` is; cases on which to try it; and a judgement.
 
-    reference: Callable[..., Any]
+    A result comes from a call, or from `drive`. It is compared with the reference's, or `holds`.
+    """
+
+    reference: Any
     _: KW_ONLY
     groups: Sequence[Group]
     needs: Sequence["Exercise"] = ()
@@ -121,23 +131,49 @@ class Exercise:
     """Cases for the self-check only."""
     mistakes: Sequence[Mistake | Oversight] = ()
     bars: Sequence[str] = ()
-    """Packages that would do the exercise for the student. The whole notebook loses them."""
+    """Packages, which the whole notebook loses, and functions, which only this exercise does."""
     equivalent: Mapping[str, str] = field(default_factory=dict)
     """Right mutants of the model answer, as `arbres check` prints them, with the reason."""
+    rtol: float | None = None
+    atol: float | None = None
+    drive: Callable[..., Any] | None = None
+    """From what the student wrote, and a case, to the result. It is public."""
+    holds: Callable[..., Any] | None = None
+    """Whether a result is right, given a case. It replaces the comparison."""
+    variable: str = ""
+    """The name, if the reference is a value: see `Variable`."""
 
     def __post_init__(self) -> None:
         _require(
-            getattr(self.reference, "__name__", "").isidentifier(),
-            "An exercise's reference is a function made with def, named as in the notebook.",
+            self.name.isidentifier(),
+            f"{self.variable!r} must be the name of a variable."
+            if self.variable
+            else "An exercise's reference is a function made with def, or a class, named as in "
+            "the notebook.",
         )
+        _require_functions(self.name, drive=self.drive, holds=self.holds)
         _require(
-            any(group.draw for group in self.groups),
+            self.drive or self.variable or not inspect.isclass(self.reference),
+            f"{self.name} is a class: say how to try it, as in "
+            "drive=lambda cls, X, y, Z: cls().fit(X, y).predict(Z).",
+        )
+        self._check_judgement()
+        fixed = (arg for group in self.groups for args in group.cases for arg in args)
+        _require(
+            any(group.draw for group in self.groups)
+            or self.variable
+            or any(isinstance(arg, Hidden) for arg in fixed),
             f"{self.name}: add a Group with draw=, or a table of results would earn full marks.",
         )
         _require(
             all(isinstance(needed, Exercise) for needed in self.needs),
             f"{self.name}: needs= lists Exercise objects, not names or functions.",
         )
+        for needed in (need for need in self.needs if need.drive or need.variable or need.holds):
+            raise DeclarationError(
+                f"{self.name}: the judge can stand in only for a plain function, so remove "
+                f"{needed.name} from needs=, and supply what it needs of it in a locked cell."
+            )
         _require(not isinstance(self.bars, str), f"{self.name}: write bars=[{self.bars!r}].")
         require_tuples(self.examples, self.name)
         _require_functions(self.name, valid=self.valid, accepted=self.accepted, scale=self.scale)
@@ -149,19 +185,84 @@ class Exercise:
             _require(mistake.id not in taken, f"{self.name}: rename the mistake {mistake.id!r}, "
                      "as another one or a built-in symptom has that id.")  # fmt: skip
             taken.append(mistake.id)
+        _require(
+            self.drive or not (self.variable and self.task.barred_functions),
+            f"{self.name}: a function can be barred only where the judge calls the student's "
+            "code. Bar its package, or ask for a function.",
+        )
+        self.task  # noqa: B018  (a drive is read now, while its file is what was imported)
+
+    def _check_judgement(self) -> None:
+        for option in ("rtol", "atol"):
+            given = getattr(self, option)
+            _require(
+                given is None or (isinstance(given, (int, float)) and 0 <= given < float("inf")),
+                f"{self.name}: {option}= takes a number from 0 up, such as 1e-6.",
+            )
+            _require(
+                given is None or not self.holds,
+                f"{self.name}: holds= replaces the comparison, so put the {option} in it.",
+            )
+        _require(not (self.holds and self.accepted), f"{self.name}: choose holds= or accepted=.")
 
     @property
     def name(self) -> str:
-        return self.reference.__name__
+        return self.variable or str(getattr(self.reference, "__name__", ""))
 
     @property
     def parameters(self) -> list[str]:
-        return list(inspect.signature(self.reference).parameters)
+        if self.drive:
+            return list(inspect.signature(self.drive).parameters)[1:]
+        return [] if self.variable else list(inspect.signature(self.reference).parameters)
+
+    @cached_property
+    def tolerance(self) -> Tolerance | None:
+        given = {"rtol": self.rtol, "atol": self.atol}
+        chosen = {option: value for option, value in given.items() if value is not None}
+        return Tolerance(**chosen) if chosen else None
+
+    @cached_property
+    def task(self) -> Task:
+        try:
+            drive = source_of(self.drive, [self.reference]) if self.drive else ""
+        except NotPortable as error:
+            raise DeclarationError(f"The drive of {self.name} {error}.") from error
+        functions = tuple(bar for bar in self.bars if self._is_function(bar))
+        return Task(self.name, self.parameters, drive, bool(self.variable), functions)
+
+    @property
+    def barred_packages(self) -> list[str]:
+        return [bar for bar in self.bars if bar not in self.task.barred_functions]
+
+    def _is_function(self, bar: str) -> bool:
+        if "." not in bar:
+            return False
+        try:
+            return not inspect.ismodule(pkgutil.resolve_name(bar))
+        except (ImportError, AttributeError, ValueError) as error:
+            if not find_spec(bar.partition(".")[0]):
+                return True  # only the course's kernel has it
+            raise DeclarationError(
+                f"{self.name} bars {bar}, which does not exist: give its full path, as in "
+                '"numpy.linalg.lstsq".'
+            ) from error
 
     @property
     def dependencies(self) -> list["Exercise"]:
         """What it needs, directly or not."""
         return list(dict.fromkeys(e for need in self.needs for e in (*need.dependencies, need)))
+
+
+def Variable(name: str, value: Any, **options: Any) -> Exercise:
+    """A variable that the notebook must leave: an exercise whose one case has no argument."""
+    _require(isinstance(name, str) and name, "Variable takes the variable's name, as text, first.")
+    _require(value is not None, f"{name}: None is the stub's value, so it cannot be the answer.")
+    mistakes = [
+        Mistake(known.id, known.hint, known.answer) if isinstance(known, WrongAnswer) else known
+        for known in options.pop("mistakes", ())
+    ]
+    options.setdefault("groups", [Group(f"`{name}`", 1, cases=[()])])
+    return Exercise(value, variable=name, mistakes=mistakes, **options)
 
 
 @dataclass(frozen=True)
@@ -197,3 +298,8 @@ class Question:
 
 
 Item = Exercise | Question
+
+
+def is_value(item: Item | None) -> bool:
+    """Whether its answer is a variable, and not a function or a class."""
+    return isinstance(item, Question) or bool(item and item.variable)

@@ -1,20 +1,27 @@
 """From a failed attempt to a named mistake and a small counterexample that reproduces."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from graders.judge.attempt import Attempt
+from graders.judge.cases import size
+from graders.judge.properties import PropertyError
 from graders.judge.shrink import shrink
-from graders.judge.suite import size
 from graders.judge.verdict import Counterexample
 from graders.kit.diagnosis import Diagnosis, diagnoses, generic
 from graders.kit.messages import message, verbatim
-from graders.kit.trial import CRASH, MISSING, TIMEOUT, Args, Trial, call_text, describe, show
+from graders.kit.plain import SCALARS, scalars, with_tables
+from graders.kit.showing import literal, show
+from graders.kit.telling import call_text, describe, grids, imports_for, wrong_tables
+from graders.kit.trial import BARRED, CRASH, MISSING, TIMEOUT, Args, Case, Trial
 
 # Budgets count probes, not seconds, so that the result does not depend on the machine.
 PROBES = 300
 FRESH_PROBES = 60
 FATAL_PROBES = 3
+_STORED_CELLS = 500
 
 _FATAL = (TIMEOUT, CRASH, "MemoryError")
 
@@ -54,20 +61,24 @@ def _merely_slow(attempt: Attempt) -> bool:
 
 def _too_slow(attempt: Attempt) -> Counterexample:
     smallest = min((trial.case for trial in attempt.trials), key=lambda case: size(case.args))
+    line = call_text(attempt.suite.exercise.task, smallest.args)
+    timed = f"%%timeit\n{line}" if "\n" in line else f"%timeit {line}"
     return Counterexample(
-        args=list(smallest.args),
-        line=verbatim(f"%timeit {call_text(attempt.suite.exercise.name, smallest.args)}"),
-        expected=show(smallest.accepted[0]),
+        args=_as_json(smallest.args),
+        line=verbatim(timed) if line else None,
+        expected=_expected(smallest),
         got=TIMEOUT,
         failure=message("trial.slow", cases=len(attempt.suite.cases)),
     )
 
 
 def _minimal(attempt: Attempt, start: Trial) -> Failure:
+    if start.case.hidden or not start.case.args:  # a bound on a score means nothing on fewer rows
+        return Failure(start)
     if start.fault in _FATAL:
         return Failure(_smallest_fatal(attempt, start))
     shrunk = _shrunk(attempt, [start.case.args], start, fresh=False)
-    if start.fault in (MISSING, "NotImplementedError"):
+    if start.fault in (MISSING, BARRED, "NotImplementedError"):
         return shrunk
     attempt.subject.reset()
     (again,) = attempt.run([shrunk.trial.case], brief=True)
@@ -99,18 +110,23 @@ def _needed_history(attempt: Attempt, index: int) -> list[Args]:
 
 def _shrunk(attempt: Attempt, calls: list[Args], start: Trial, fresh: bool) -> Failure:
     best = Failure(start, calls[:-1])
-    fatal = 0
+    fatal, kinds = 0, _kinds(start)
 
     def fails(candidate: list[Args]) -> bool:
         nonlocal best, fatal
         cases = [case for args in candidate if (case := attempt.suite.case(args))]
         if not cases or len(cases) < len(candidate) or fatal >= FATAL_PROBES:
             return False
+        if start.case.table_bytes and _is_degenerate(cases[-1]) > _is_degenerate(start.case):
+            return False
         if fresh:
             attempt.subject.reset()
         trials = attempt.run(cases, brief=True)
-        fatal += trials[-1].fault in _FATAL
-        if len(trials) < len(cases) or trials[-1].fault != start.fault:
+        try:
+            fatal += trials[-1].fault in _FATAL
+        except PropertyError:  # it need not foresee the inputs that shrinking makes up
+            return False
+        if len(trials) < len(cases) or _kinds(trials[-1]) != kinds:
             return False
         best = Failure(trials[-1], candidate[:-1])
         return True
@@ -119,19 +135,57 @@ def _shrunk(attempt: Attempt, calls: list[Args], start: Trial, fresh: bool) -> F
     return best
 
 
+def _kinds(trial: Trial) -> object:
+    """What shrinking must keep: the sort of failure, and how its tables are wrong."""
+    findings = trial.findings
+    unmet = (
+        [m.what for m in findings if not m][:1] if isinstance(findings, Sequence) else findings.kind
+    )
+    return trial.fault, unmet, [found.kind for *_, found in wrong_tables(trial)][:1]
+
+
+def _is_degenerate(case: Case) -> bool:
+    """As when a single row leaves no variance to divide by: no statement asks for that."""
+    return any(isinstance(x, float) and not math.isfinite(x) for x in scalars(case.accepted[0]))
+
+
 def _counterexample(attempt: Attempt, failure: Failure) -> Counterexample:
-    exercise, trial = attempt.suite.exercise, failure.trial
-    calls = [call_text(exercise.name, args) for args in (*failure.earlier, trial.case.args)]
-    told, line = describe(trial, exercise.parameters), verbatim("; ".join(calls))
+    task, trial = attempt.suite.exercise.task, failure.trial
+    text = call_text(task, *failure.earlier, trial.case.args)
+    told, line = describe(trial, task), verbatim(text) if text else None
     if failure.earlier:
         told = message("trial.after-another", failure=told)
-    elif trial.right:
-        line = message("trial.show-arguments", args=repr(trial.case.args), name=exercise.name)
+    elif trial.right and text and not task.drive:
+        args = literal(trial.case.args)
+        line = message("trial.show-arguments", args=args, name=task.name)
+        line = (
+            message("text.joined", first=imports_for(args), last=line)
+            if imports_for(args)
+            else line
+        )
     return Counterexample(
-        args=list(trial.case.args),
+        args=_as_json(trial.case.args),
         line=line,
-        expected=show(trial.case.accepted[0]),
+        expected=_expected(trial.case),
         got=trial.outcome.error or show(trial.outcome.value),
         failure=told,
-        earlier=[list(args) for args in failure.earlier],
+        earlier=list(map(_as_json, failure.earlier)),
+        tables=grids(trial, task),
     )
+
+
+def _expected(case: Case) -> str:
+    """Under a property, the reference's result would give the hidden labels away."""
+    return show(case.accepted[0]) if case.form is None else ""
+
+
+def _as_json(args: Args) -> list[Any]:
+    def cells(table: Any) -> Any:
+        if table.size > _STORED_CELLS:
+            return show(table)
+        flat = [x if type(x) in SCALARS else str(x) for x in scalars(table, _STORED_CELLS)]
+        for width in table.shape[:0:-1]:
+            flat = [flat[n : n + width] for n in range(0, len(flat), width or 1)]
+        return flat
+
+    return list(with_tables(args, cells))

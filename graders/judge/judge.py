@@ -8,10 +8,13 @@ from graders.judge.exercise import Question
 from graders.judge.explain import explain
 from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
+from graders.kit.compare import same
+from graders.kit.diagnosis import advice
 from graders.kit.forms import Answer, read_answer
 from graders.kit.messages import Message, message, verbatim
-from graders.kit.plain import same
-from graders.kit.trial import TIMEOUT, Trial, show
+from graders.kit.plain import scalars
+from graders.kit.showing import show
+from graders.kit.trial import TIMEOUT, Trial
 
 
 def judge_exercise(
@@ -30,8 +33,8 @@ def judge_exercise(
     if best.perfect:
         return Verdict(score, points, groups=groups, remarks=_remarks(best), stand_ins=stand_ins)
     remarks = _remarks(best)
-    diagnosis, counterexample = explain(best)
-    mistake, hint = (diagnosis.id, diagnosis.hint) if diagnosis else (None, None)
+    found, counterexample = explain(best)
+    mistake, hint = (found.id, advice(found, suite.exercise.task)) if found else (None, None)
     return Verdict(
         score, points, mistake, hint, counterexample, groups, remarks, stand_ins, _behaviour(best)
     )
@@ -64,7 +67,11 @@ def _remarks(attempt: Attempt) -> list[Message]:
 
 
 def _behaviour(attempt: Attempt) -> str:
-    seen = [t.fault and (t.fault, show(t.outcome.value, 6)) for t in attempt.trials]
+    def shown(trial: Trial) -> str:
+        value = trial.outcome.value
+        return show([value, scalars(value, 30)] if trial.case.table_bytes else value, 6)
+
+    seen = [t.fault and (t.fault, shown(t)) for t in attempt.trials]
     return hashlib.sha256(repr(seen).encode()).hexdigest()[:12]
 
 

@@ -1,6 +1,6 @@
 """Judging the course's own functions, such as its declared mistakes, without a sandbox."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Words
-from graders.kit.trial import Args, Outcome, outcome_of
+from graders.kit.trial import Case, Outcome, Task, outcome_of
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class Local:
         return Outcome(self.answer)
 
     def call(
-        self, name: str, calls: Sequence[Args], stand_ins: StandIns, brief: bool = False
+        self, task: Task, cases: Sequence[Case], stand_ins: StandIns, brief: bool = False
     ) -> list[Outcome]:
-        return [outcome_of(self.answer, args) for args in calls]
+        return [outcome_of(task.driven(self.answer), case.args, case.seed) for case in cases]
 
 
 def misjudged_mistakes(declared: Suite | Question) -> Iterator[str]:
@@ -40,7 +40,7 @@ def misjudged_mistakes(declared: Suite | Question) -> Iterator[str]:
         ]
     else:
         verdicts = [
-            (m.id, judge_exercise(declared, 1, [Local(_embodied(m, declared.exercise.reference))]))
+            (m.id, judge_exercise(declared, 1, [_embodied(m, declared.exercise.reference)]))
             for m in declared.exercise.mistakes
         ]
     for mistake, verdict in verdicts:
@@ -56,7 +56,20 @@ def misjudged_mistakes(declared: Suite | Question) -> Iterator[str]:
             )
 
 
-def _embodied(mistake: Mistake | Oversight, reference: Callable[..., Any]) -> Callable[..., Any]:
-    if isinstance(mistake, Mistake):
-        return mistake.wrong
-    return lambda *args: "overlooked" if mistake.when(*args) else reference(*args)
+@dataclass(frozen=True)
+class _Overlooking(Local):
+    """The reference, but for one kind of input."""
+
+    oversight: Oversight
+
+    def call(
+        self, task: Task, cases: Sequence[Case], stand_ins: StandIns, brief: bool = False
+    ) -> list[Outcome]:
+        outcomes = zip(cases, super().call(task, cases, stand_ins), strict=True)
+        return [Outcome("overlooked") if self.oversight.when(*c.args) else o for c, o in outcomes]
+
+
+def _embodied(mistake: Mistake | Oversight, reference: Any) -> Local:
+    return (
+        Local(mistake.wrong) if isinstance(mistake, Mistake) else _Overlooking(reference, mistake)
+    )

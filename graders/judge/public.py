@@ -1,48 +1,91 @@
 """What the self-check needs, precomputed so that no reference reaches the student."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
+from graders.judge.cases import declared, drawn, size, solved
 from graders.judge.exercise import Exercise, Item, Question
-from graders.judge.suite import Patterns, declared, drawn, size
-from graders.kit.plain import encode, identity
-from graders.kit.trial import Case, Outcome
+from graders.judge.shrink_tables import taken
+from graders.judge.suite import Patterns
+from graders.kit.plain import encode, identity, tables_in, with_tables
+from graders.kit.shapes import form_of
+from graders.kit.trial import Args, Case, Outcome
 
-_DRAWN, _KEPT = 30, 16
+_DRAWN, _KEPT, _FOR_FORM = 30, 16, 3
+_MOST_BYTES, _FEW_ROWS = 20_000, 12
 
 
 def public_cases(exercise: Exercise) -> list[Case]:
     """The public groups, the examples, and small cases drawn with a seed that is no secret."""
     fixed = [args for group in exercise.groups if group.public for args in group.cases]
-    random = [case for g in exercise.groups for case in drawn(exercise, g, "public", _DRAWN)]
+    is_compared = not (exercise.holds or exercise.variable)
+    wanted, kept = (_DRAWN, _KEPT) if is_compared else (_FOR_FORM, _FOR_FORM)
+    random = [case for g in exercise.groups for case in drawn(exercise, g, "public", wanted)]
     random.sort(key=lambda case: size(case.args))
-    cases = declared(exercise, [*fixed, *exercise.examples]) + random[:_KEPT]
-    return list({identity(case.args): case for case in cases}.values())
+    cases = declared(exercise, [*fixed, *exercise.examples])
+    cases += _light(exercise, random[:kept])
+    # With nothing drawn, only the arguments are shown, which the student's code gets anyway.
+    cases = cases or declared(exercise, [args for g in exercise.groups for args in g.cases][:1])
+    return list({identity(case.args): case for case in cases or random[:1]}.values())
+
+
+def _light(exercise: Exercise, cases: list[Case]) -> Iterator[Case]:
+    """A release holds only the first rows of large tables."""
+    for case in cases:
+        if case.table_bytes <= _MOST_BYTES or (case.hidden and case is cases[0]):
+            yield case
+        elif not case.hidden:
+            with suppress(Exception):  # a contract need not foresee it
+                yield from filter(None, [solved(exercise, _first_rows(case.args), case.seed)])
+
+
+def _first_rows(args: Args) -> Any:
+    most = max(map(len, tables_in(args)), default=0)
+    rows = range(min(_FEW_ROWS, most))
+    return with_tables(args, lambda table: taken(table, rows, 0) if len(table) == most else table)
 
 
 def public_checks(items: Iterable[Item]) -> dict[str, Any]:
-    """The content of the kit's checks file. A question's entry gives its form only."""
+    """The content of the kit's checks file. A question, a variable and a property give their
+    form only."""
+    items = list(items)
+    packages = {bar for i in items if isinstance(i, Exercise) for bar in i.barred_packages}
     return {
-        item.name: {"form": item.choices} if isinstance(item, Question) else _checks(item)
+        item.name: {"form": item.choices}
+        if isinstance(item, Question)
+        else _checks(item, sorted(packages))
         for item in items
     }
 
 
-def _checks(exercise: Exercise) -> dict[str, Any]:
+def _checks(exercise: Exercise, packages: list[str]) -> dict[str, Any]:
     cases = public_cases(exercise)
-    patterns = Patterns(exercise, cases)
+    is_compared = not (exercise.holds or exercise.variable)
+    patterns = Patterns(exercise, cases) if is_compared else None
     return {
-        "parameters": exercise.parameters,
+        "task": dataclasses.asdict(exercise.task) | {"barred_packages": packages},
         "needs": [needed.name for needed in exercise.dependencies],
-        "cases": [encode([case.args, case.accepted, case.scale]) for case in cases],
+        "cases": [encode(_compared(case) if is_compared else _formal(case)) for case in cases],
         "lookalikes": [
             {"id": known.id, "hint": known.hint, "outcomes": list(map(_encoded, known.outcomes))}
-            for known in patterns.lookalikes
+            for known in (patterns.lookalikes if patterns else ())
             if any(known.outcomes)
         ],
-        "zones": [dataclasses.asdict(zone) for zone in patterns.zones if any(zone.inside)],
+        "zones": [
+            dataclasses.asdict(z) for z in (patterns.zones if patterns else ()) if any(z.inside)
+        ],
     }
+
+
+def _compared(case: Case) -> list[Any]:
+    scale = vars(case.scale) if dataclasses.is_dataclass(case.scale) else case.scale
+    return [case.args, case.accepted, scale, case.seed]
+
+
+def _formal(case: Case) -> list[Any]:
+    return [case.args, [None], 1.0, case.seed, case.form or form_of(case.accepted[0], ())]
 
 
 def _encoded(outcome: Outcome | None) -> Any:

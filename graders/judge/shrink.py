@@ -1,10 +1,13 @@
-"""Greedy shrinking of plain data. Lists lose items, trees lose levels, numbers get rounder."""
+"""Greedy shrinking of plain data. Lists and tables get shorter, trees lower, numbers rounder."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from graders.kit.plain import identity, leaves
+from graders.judge.shrink_tables import rounder, smaller
+from graders.kit.plain import count, identity, scalars, tables_in
+from graders.kit.tables import is_table
 
 T = TypeVar("T")
 Path = tuple[Any, ...]
@@ -14,10 +17,13 @@ Number = int | float
 def shrink(value: T, fails: Callable[[T], bool], budget: int) -> T:
     """The simplest value found that still fails, after at most `budget` calls of `fails`."""
     tried = {identity(value)}
+    steps = [_shorter, _tidier, _rounder]
+    if tables_in(value):
+        steps[:1] = [_smaller_tables, _shorter, _rounder_tables]
     improved = True
     while improved:
         improved = False
-        for simplify in (_shorter, _tidier, _rounder):
+        for simplify in steps:
             # Stay on one kind of step while it works: starting over would waste the budget.
             progress = True
             while progress:
@@ -35,13 +41,13 @@ def shrink(value: T, fails: Callable[[T], bool], budget: int) -> T:
 
 
 def _complexity(value: Any) -> tuple[int, int, float]:
-    scalars = leaves(value)
-    magnitude = sum(abs(leaf) for leaf in scalars if _is_number(leaf))
-    return len(scalars), len(repr(value)), magnitude
+    cells = scalars(value)
+    magnitude = sum(abs(leaf) for leaf in cells if _is_number(leaf))
+    return count(value), len(repr(cells if tables_in(value) else value)), magnitude
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (int, float)
+    return type(value) in (int, float) and math.isfinite(value)
 
 
 def _nodes(value: Any, path: Path = (), column: Path = ()) -> Iterator[tuple[Path, Path, Any]]:
@@ -66,6 +72,22 @@ def _edited(value: Any, edits: dict[Path, Any]) -> Any:
     for key, inner in below.items():
         copy[key] = _edited(value[key], inner)
     return tuple(copy) if isinstance(value, tuple) else copy
+
+
+def _smaller_tables(value: Any) -> Iterator[Any]:
+    """Lists that hold no table may go in step with them, as labels do with rows."""
+    sized = {
+        path: node
+        for path, _, node in _nodes(value)
+        if is_table(node) or (len(path) == 2 and isinstance(node, list) and not tables_in(node))
+    }
+    return (_edited(value, edits) for edits in smaller(sized))
+
+
+def _rounder_tables(value: Any) -> Iterator[Any]:
+    for path, _, node in _nodes(value):
+        for simpler in rounder(node) if is_table(node) else ():
+            yield _edited(value, {path: simpler})
 
 
 def _shorter(value: Any) -> Iterator[Any]:

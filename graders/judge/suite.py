@@ -3,93 +3,21 @@
 import hashlib
 import inspect
 import pickle
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
-from random import Random
 from typing import Any
 
-from graders.judge.exercise import (
-    DeclarationError,
-    Exercise,
-    Group,
-    Mistake,
-    Oversight,
-    blamed,
-    require_tuples,
-)
+from graders.judge.cases import declared, drawn, seed_of, size, solved
+from graders.judge.exercise import Exercise, Mistake, Oversight, blamed
+from graders.judge.properties import PropertyError
+from graders.judge.wrong_axis import along_other_axes
 from graders.kit.diagnosis import Lookalike, Zone
-from graders.kit.plain import Opaque, decode, encode, identity, leaves
-from graders.kit.trial import Args, Case, Trial, call_text, outcome_of
+from graders.kit.plain import count, decode, encode, identity
+from graders.kit.trial import Args, Case, Outcome, Trial, outcome_of
 
-_ATTEMPTS_PER_CASE = 50
 _REMEMBERED = 20_000
-_LONGEST_KEY = 1000
-
-
-def size(args: Args) -> tuple[int, int]:
-    """Orders inputs from the easiest to read."""
-    return len(leaves(args)), len(repr(args))
-
-
-def solved(exercise: Exercise, args: Args) -> Case | None:
-    """The case for `args`, or None if they are outside the contract."""
-    try:
-        if not exercise.valid(*args):
-            return None
-        accepted = exercise.accepted(*args) if exercise.accepted else [exercise.reference(*args)]
-    except ValueError:
-        return None
-    if not isinstance(accepted, Iterable):
-        raise DeclarationError(f"{exercise.name}: accepted= returns the list of the right results.")
-    return Case(args, decode(encode(list(accepted))), exercise.scale(*args))
-
-
-def declared(exercise: Exercise, cases: Sequence[Args]) -> list[Case]:
-    """Fixed cases, which must be inside the contract."""
-    found = []
-    for args in cases:
-        if (case := _checked(exercise, args)) is None:
-            raise DeclarationError(
-                f"{call_text(exercise.name, args):.120} is outside the contract: "
-                "remove the case, or mend valid= or the reference."
-            )
-        found.append(case)
-    return found
-
-
-def drawn(exercise: Exercise, group: Group, seed: str, count: int) -> list[Case]:
-    """`count` random cases inside the contract, the smallest first."""
-    if group.draw is None:
-        return []
-    random = Random(f"{seed}/{exercise.name}/{group.id}")
-    cases: list[Case] = []
-    for _ in range(_ATTEMPTS_PER_CASE * count):
-        with blamed(f"the draw= of {exercise.name}", "Mend it."):
-            args = group.draw(random)
-        require_tuples([args], f"The draw= of {exercise.name}")
-        if case := _checked(exercise, args):
-            cases.append(case)
-        if len(cases) == count:
-            return sorted(cases, key=lambda case: size(case.args))
-    raise DeclarationError(
-        f"{exercise.name}: nearly all that {group.label!r} draws is outside the contract. "
-        "Mend draw=, valid= or the reference."
-    )
-
-
-def _checked(exercise: Exercise, args: Args) -> Case | None:
-    call, before = call_text(exercise.name, args), identity(args)
-    with blamed(call, "Mend that code, or exclude it with valid=."):
-        case = solved(exercise, args)
-    if identity(args) != before:
-        raise DeclarationError(
-            f"The reference of {exercise.name} changes its arguments: copy them."
-        )
-    if case and any(isinstance(leaf, Opaque) for leaf in leaves(case.accepted)):
-        raise DeclarationError(
-            f"{call:.120} is not plain data: return numbers, text, lists, tuples and dicts."
-        )
-    return case
+_LONGEST_KEY = _LARGEST_KEPT = 1000
 
 
 def _zones(exercise: Exercise, cases: Sequence[Case]) -> list[Zone]:
@@ -111,9 +39,22 @@ class Patterns:
         self.zones = zones or _zones(exercise, cases)
         for known in exercise.mistakes:
             if isinstance(known, Mistake):
-                trials = [Trial(case, outcome_of(known.wrong, case.args)) for case in cases]
-                outcomes = [None if trial.right else trial.outcome for trial in trials]
+                outcomes = _wrong_outcomes(exercise.task.driven(known.wrong), cases)
                 self.lookalikes.append(Lookalike(known.id, known.hint, outcomes))
+        for wrong in along_other_axes(exercise, cases):
+            outcomes = [None if o and o.error else o for o in _wrong_outcomes(wrong, cases)]
+            self.lookalikes += [Lookalike("axis", "", outcomes)] * any(outcomes)
+
+
+def _wrong_outcomes(function: Callable[..., Any], cases: Sequence[Case]) -> list[Outcome | None]:
+    def wrong(case: Case) -> Outcome | None:
+        trial = Trial(case, outcome_of(function, case.args, case.seed))
+        with suppress(PropertyError):
+            if trial.right:
+                return None
+        return trial.outcome
+
+    return list(map(wrong, cases))
 
 
 class Suite:
@@ -125,15 +66,18 @@ class Suite:
         self.spans: dict[int, range] = {}
         """Where each group, by position, lies in `cases`."""
         self.random: list[int] = []
+        self.unmet: list[str] = []
+        """How the reference failed the property, on cases that were then drawn again."""
+        self._seed = seed_of(secret, exercise.name)
         self._solved: dict[str, Case | None] = {}
         self._answered: dict[bytes, Any] = {}
         # Edge cases run last, so that a hang on one of them leaves the other groups their points.
         ordered = sorted(enumerate(exercise.groups), key=lambda g: (not g[1].public, not g[1].draw))
         for position, group in ordered:
             start = len(self.cases)
-            self.cases += declared(exercise, group.cases)
+            self.cases += declared(exercise, group.cases, secret)
             fixed = len(self.cases)
-            self.cases += drawn(exercise, group, secret, group.count)
+            self.cases += drawn(exercise, group, secret, group.count, self.unmet)
             self.random += range(fixed, len(self.cases))
             self.spans[position] = range(start, len(self.cases))
 
@@ -158,7 +102,7 @@ class Suite:
         """Changes when the cases, their results, the weights or the hints do."""
         exercise = self.exercise
         facts = (
-            [(case.args, case.accepted, case.scale) for case in self.cases],
+            [(case.args, case.accepted, repr(case.scale), case.hidden) for case in self.cases],
             [(group.label, group.weight) for group in exercise.groups],
             [(known.id, known.hint) for known in exercise.mistakes],
             [zone.inside for zone in self._own_zones],
@@ -174,15 +118,19 @@ class Suite:
 
     def case(self, args: Args) -> Case | None:
         """The case for arguments that the shrinker made up, if they are inside the contract."""
-        key = identity(args)
-        if key not in self._solved:
+        if count(args) > _LARGEST_KEPT:
+            return self._solve(args)
+        if (key := identity(args)) not in self._solved:
             if len(self._solved) >= _REMEMBERED:
                 self._solved.clear()
-            try:
-                self._solved[key] = solved(self.exercise, args)
-            except Exception:  # a contract need not foresee every malformed input
-                self._solved[key] = None
+            self._solved[key] = self._solve(args)
         return self._solved[key]
+
+    def _solve(self, args: Args) -> Case | None:
+        try:
+            return solved(self.exercise, args, self._seed)
+        except Exception:  # a contract need not foresee every malformed input
+            return None
 
     def overlooks(self, mistake: str, args: Args) -> bool:
         """False if `mistake` is an Oversight whose kind of input does not include `args`."""
@@ -211,7 +159,7 @@ class Suite:
         def compute(*args: Any, **kwargs: Any) -> Any:
             given = signature.bind(*args, **kwargs).args if kwargs else args
             wholes = [abs(arg) for arg in given if isinstance(arg, int)]
-            if len(leaves(given)) > scalars or max(wholes, default=0) > whole:
+            if count(given) > scalars or max(wholes, default=0) > whole:
                 raise ValueError("too large")
             return decode(encode(self.exercise.reference(*args, **kwargs)))
 

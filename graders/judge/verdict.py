@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from graders.kit.messages import Message, Words
+from graders.kit.showing import Grid
 
 
 class GroupScore(Struct, frozen=True):
@@ -27,15 +28,17 @@ class Counterexample(Struct, frozen=True, kw_only=True):
     failure: Message | None = None
     line: Message | None = None
     """Python to paste into the notebook."""
+    tables: list[Grid] = []
+    """The arguments that are tables; then a wrong table, after the right one."""
     text: str = ""
     """`failure`, worded."""
     code: str = ""
     """`line`, worded."""
 
     def worded(self, words: Words) -> "Counterexample":
-        if not (self.failure and self.line):
+        if not self.failure:
             return self
-        return replace(self, text=words(self.failure), code=words(self.line))
+        return replace(self, text=words(self.failure), code=words(self.line) if self.line else "")
 
 
 class Verdict(Struct, frozen=True):

@@ -1,17 +1,21 @@
-"""One call of a student's function: what was asked, and what happened."""
+"""One call of a student's code: what was asked, and what happened."""
 
 from __future__ import annotations
 
 import copy
 import io
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from .messages import Message, message
-from .plain import decode, encode, rounded, same
+from .bars import DRIVE_FILE, Barred, Bars
+from .chance import seeded
+from .compare import Difference, is_changed, same
+from .messages import Message
+from .plain import decode, encode, packed, tables_in
+from .shapes import Form, Misfit, fitted
 
 Args = tuple[Any, ...]
 
@@ -19,8 +23,68 @@ Args = tuple[Any, ...]
 MISSING = "<missing>"
 TIMEOUT = "<timeout>"
 CRASH = "<crash>"
+BARRED = "<barred>"
 
-_ENDINGS = {TIMEOUT: "trial.hangs", CRASH: "trial.crashes", "MemoryError": "trial.exhausts-memory"}
+_KEPT_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class Task:
+    """How a result is got from what the student wrote. All of it is public.
+
+    A function is called, a variable is read, and a drive does with either what it says.
+    """
+
+    name: str
+    parameters: Sequence[str] = ()
+    drive: str = ""
+    """Source code, whose last line is the function."""
+    is_variable: bool = False
+    barred_functions: Sequence[str] = ()
+    barred_packages: Sequence[str] = ()
+
+    def driven(self, answer: Any) -> Callable[..., Any]:
+        if self.drive:
+            return partial(_compiled(self.drive), answer)
+        return (lambda: answer) if self.is_variable else answer
+
+    def caller(self, namespace: Mapping[str, Any]) -> Callable[..., Any] | None:
+        """None if there is no answer."""
+        answer = namespace.get(self.name)
+        if self.name not in namespace or not (self.is_variable or callable(answer)):
+            return None
+        if answer is None:
+            return _left_blank
+        if self.barred_functions or self.barred_packages:
+            bars = Bars(self.barred_functions, self.barred_packages)
+            return bars.around(self.driven(answer), answer)
+        return self.driven(answer)
+
+
+def _left_blank(*args: Any) -> None:
+    raise NotImplementedError
+
+
+@lru_cache(maxsize=64)
+def _compiled(drive: str) -> Any:
+    definitions, _, function = drive.rpartition("\n")
+    scope: dict[str, Any] = {"__name__": "drive"}
+    exec(compile(definitions, DRIVE_FILE, "exec"), scope)
+    return eval(compile(function, DRIVE_FILE, "eval"), scope)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One thing that a property asks. It is true if that is met."""
+
+    met: bool
+    told: Message
+    what: str = ""
+    room: float | None = None
+    """How far a number that varies freely is on the right side of its bound, as a share of it."""
+
+    def __bool__(self) -> bool:
+        return self.met
 
 
 @dataclass(frozen=True)
@@ -30,6 +94,23 @@ class Case:
     args: Args
     accepted: Sequence[Any]
     scale: Any = 1.0
+    seed: int = 0
+    form: Form | None = None
+    """If there is one, a result of that form is right provided that it `holds`."""
+    holds: Callable[[Any], Sequence[Measure]] = field(default=lambda result: (), repr=False)
+    hidden: Sequence[Any] = ()
+
+    @cached_property
+    def table_bytes(self) -> int:
+        """Roughly, in the arguments and the result."""
+        return 8 * sum(int(table.size) + 1 for table in tables_in([self.args, self.accepted[:1]]))
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return packed(self.args)
+
+    def packed(self) -> bytes:
+        return packed(self.args) if self.table_bytes > _KEPT_BYTES else self._packed
 
 
 @dataclass(frozen=True)
@@ -51,11 +132,24 @@ class Trial:
     outcome: Outcome
 
     @cached_property
+    def findings(self) -> Difference | Sequence[Measure]:
+        """Under a property: how the result is misshapen, or else what was measured."""
+        if self.case.form is None or self.outcome.error:
+            return ()
+        try:
+            result = fitted(self.outcome.value, self.case.form)
+        except Misfit as misfit:
+            return misfit.difference
+        return self.case.holds(result)
+
+    @cached_property
     def right(self) -> bool:
         """Whether the returned value is right."""
-        return self.outcome.error is None and any(
-            same(self.outcome.value, result, self.case.scale) for result in self.case.accepted
-        )
+        if self.outcome.error is not None:
+            return False
+        if self.case.form is not None:
+            return not isinstance(self.findings, Difference) and all(self.findings)
+        return any(same(self.outcome.value, x, self.case.scale) for x in self.case.accepted)
 
     @property
     def fault(self) -> str | None:
@@ -82,46 +176,28 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
     except KeyboardInterrupt:
         return {"error": TIMEOUT}
     except BaseException as error:
-        return {"error": type(error).__name__, "message": str(error)[:200]}
+        name = BARRED if isinstance(error, Barred) else type(error).__name__
+        return {"error": name, "message": str(error)[:200]}
     finally:
         sys.stdout, sys.stderr = streams
+    return {"value": value, "printed": printed.used, "mutated": _is_mutated(args, pristine)}
+
+
+def _is_mutated(args: Args, pristine: Args) -> bool:
     try:
-        mutated = args != pristine
-    except Exception:  # only something put into the arguments, such as an array, can raise here
-        mutated = True
-    return {"value": value, "printed": printed.used, "mutated": mutated}
+        if all(type(arg).__module__ == "builtins" for arg in pristine) and args == pristine:
+            return False
+    except (ValueError, TypeError):  # tables do not compare so
+        pass
+    try:
+        return is_changed(args, pristine)
+    except Exception:  # only something that was put into the arguments can raise here
+        return True
 
 
-def outcome_of(function: Callable[..., Any], args: Args) -> Outcome:
+def outcome_of(function: Callable[..., Any], args: Args, seed: int = 0) -> Outcome:
     """Call a function in this very process."""
-    seen = observe(function, copy.deepcopy(args), args)
+    own = copy.deepcopy(args)
+    with seeded(seed):
+        seen = observe(function, own, args)
     return Outcome(**seen | {"value": decode(seen.get("value"))})
-
-
-def show(value: Any, digits: int = 12, width: int = 600) -> str:
-    """A result as Python text, without floating-point dust."""
-    text = repr(rounded(value, digits))
-    return text if len(text) <= width else text[:width] + "…"
-
-
-def call_text(name: str, args: Args) -> str:
-    """The call as a line of Python."""
-    return f"{name}({', '.join(map(repr, args))})"
-
-
-def describe(trial: Trial, parameters: Sequence[str]) -> Message:
-    """A sentence on a failed trial."""
-    outcome = trial.outcome
-    if outcome.error == MISSING:
-        return message("trial.missing")
-    inputs = [f"`{name} = {arg!r}`" for name, arg in zip(parameters, trial.case.args, strict=False)]
-    function = message("trial.with", inputs=inputs) if inputs else message("trial.without")
-    if trial.right:
-        return message("trial.mutates", function=function)
-    if outcome.error is None:
-        said, got = "trial.returns", show(outcome.value)
-    else:
-        said = _ENDINGS.get(outcome.error, "trial.raises")
-        got = f"{outcome.error}: {outcome.message}" if outcome.message else outcome.error
-    expected = show(trial.case.accepted[0])
-    return message(said, function=function, got=got.replace("`", "'"), expected=expected)

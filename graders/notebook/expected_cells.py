@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
-from graders.judge.exercise import Item, Question
+from graders.judge.exercise import Item, is_value
 from graders.kit.messages import Words
 from graders.notebook import syntax
 from graders.notebook.master import DISPLAY_ONLY, grade_id
@@ -88,9 +88,7 @@ class Slot:
     def _defines(self, statement: ast.stmt) -> bool:
         if isinstance(statement, syntax.ASSIGNMENTS):
             # `sce = sce(loyers)` in a scratch cell overwrites an answer, but is not one.
-            return isinstance(self.item, Question) or isinstance(
-                statement.value, (ast.Lambda, ast.Name)
-            )
+            return is_value(self.item) or isinstance(statement.value, (ast.Lambda, ast.Name))
         return isinstance(statement, syntax.FUNCTIONS)
 
 

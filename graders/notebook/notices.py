@@ -36,6 +36,7 @@ KINDS = {
     "bad-partial-credit": "the test {} gave a score above its maximum",
     "unjudged": "the test {} reaches the self-check, which grades nothing there: make that cell "
     'the one line verifier("NAME")',
+    "property": "the course's holds= fails on this answer to {}: mend it, and grade again",
     # What the sandbox refused.
     "refused-read": "the sandbox refused to read {}: name it in c.Arbres.readable",
     "refused-write": "the sandbox refused to write {}: use the notebook's folder, or tempfile",

@@ -5,6 +5,7 @@ from functools import cache, partial
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from graders.kit.messages import Words
+from graders.kit.report import caption
 from graders.reports.markup import code_spans, highlighted, typed_markdown
 
 
@@ -20,7 +21,7 @@ def templates(words: Words) -> Environment:
         auto_reload=False,
     )
     environment.globals.update(
-        words=words, say=lambda said, **values: code_spans(words(said, **values))
+        caption=caption, words=words, say=lambda said, **values: code_spans(words(said, **values))
     )
     environment.filters.update(
         code_spans=code_spans,

@@ -7,7 +7,8 @@ import pytest
 import arbres_ref
 from graders.exercises import tp1
 from graders.judge.suite import Suite
-from graders.kit.plain import decode, encode, same
+from graders.kit.compare import same
+from graders.kit.plain import decode, encode
 from graders.student.data import courriels
 from tests.support import DATA, Grading, shared_answers, solved
 

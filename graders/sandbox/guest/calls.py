@@ -8,13 +8,16 @@ from pickle import dumps, loads  # only what the host sent is loaded
 from types import FunctionType
 from typing import Any
 
+from graders.kit.chance import reseed, take_over
 from graders.kit.plain import encode
-from graders.kit.trial import MISSING, observe
+from graders.kit.trial import MISSING, Task, observe
 from graders.sandbox.guest.channel import Channel
 from graders.sandbox.guest.signatures import Stated, Translator, translator
 
 
 class Calls:
+    seed_unseeded_generators = staticmethod(take_over)
+
     def __init__(self, channel: Channel, names: dict[str, Any]) -> None:
         self._send, self._receive, self._names = channel.send, channel.receive, names
 
@@ -23,13 +26,16 @@ class Calls:
         seen = observe(lambda: sorted(value) if isinstance(value, set) else value, (), ())
         self._send({"type": "called", **seen})
 
-    def call(self, name: str, calls: list[bytes], stand_ins: dict[str, Stated]) -> None:
-        function = self._names.get(name)
+    def call(
+        self, task: Task, calls: list[tuple[bytes, int]], stand_ins: dict[str, Stated]
+    ) -> None:
+        answer, function = self._names.get(task.name), task.caller(self._names)
         with ExitStack() as stack:
             for dependency, stated in stand_ins.items():
-                stack.enter_context(self._standing_in(dependency, stated, function))
-            for args in calls:
-                if callable(function):
+                stack.enter_context(self._standing_in(dependency, stated, answer))
+            for args, seed in calls:
+                if function:
+                    reseed(seed)
                     self._send({"type": "called", **observe(function, loads(args), loads(args))})
                 else:
                     self._send({"type": "called", "error": MISSING})

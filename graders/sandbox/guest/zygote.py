@@ -29,7 +29,12 @@ _SEED = 2_890_314_577  # one that nobody types, so that forgetting to seed still
 
 
 def _prepared(
-    channel: Channel, path: list[str], barred: list[str], preload: list[str], cut_mark: str
+    channel: Channel,
+    path: list[str],
+    barred: list[str],
+    preload: list[str],
+    cut_mark: str,
+    judged: bool,
 ) -> Worker:
     calls: Any = None
     if sys.version_info >= (3, 10):
@@ -52,6 +57,8 @@ def _prepared(
     random.seed(_SEED)
     if "numpy" in sys.modules:  # else a copy that imports it draws anew, as in a kernel
         importlib.import_module("numpy.random").seed(_SEED)
+    if judged:
+        calls.seed_unseeded_generators()
     sys.path[:] = path
     sys.dont_write_bytecode = True
     os.umask(0o022)

@@ -14,6 +14,8 @@ class Policy(Struct, frozen=True):
     """Top-level packages that cannot be imported or read."""
     preload: tuple[str, ...] = ()
     """Modules to import once, before any fork."""
+    judged: bool = False
+    """Whether generators that are given no seed draw the same in every run."""
     library: dict[str, bytes] = {}
     """Read-only files, by relative path, that come first on the import path."""
     language: str = "fr"

@@ -68,7 +68,7 @@ class Fork:
         self._grounds, self._channel = grounds, channel
         self._pipes = dict(zip(pipes, (bytearray(), bytearray()), strict=False))
         self._received = bytearray()
-        self._unsent = b""
+        self._unsent = bytearray()
         self._weighed, self._writes = time.monotonic(), grounds.workspace.writes
         channel.setblocking(False)
         self._poll = select.poll()
@@ -105,7 +105,7 @@ class Fork:
                 sent = socket.send_fds(self._channel, [self._unsent], descriptors)
             except OSError as error:
                 raise Death(CRASH) from error
-            self._unsent = self._unsent[sent:]
+            del self._unsent[:sent]
 
     def receive(self) -> Message:
         """The next message. Raises Death if there will be none in time."""
@@ -138,7 +138,7 @@ class Fork:
         self._channel.sendall(self._unsent)
         confirmed, given, *_ = socket.recv_fds(self._channel, 1, 1)
         self._channel.setblocking(False)
-        self._unsent = b""
+        self._unsent.clear()
         return given if confirmed else None
 
     def written(self) -> list[Stream]:
@@ -222,13 +222,13 @@ class Fork:
     def _exchange(self) -> None:
         if self._unsent:
             with contextlib.suppress(BlockingIOError):
-                self._unsent = self._unsent[self._channel.send(self._unsent) :]
+                del self._unsent[: self._channel.send(self._unsent)]
             wanted = select.POLLIN | (select.POLLOUT if self._unsent else 0)
             self._poll.modify(self._channel, wanted)
         for descriptor, events in self._poll.poll(TICK * 1000):
             if descriptor == self._channel.fileno():
                 if events != select.POLLOUT:
-                    if not (data := self._channel.recv(2**16)):
+                    if not (data := self._channel.recv(2**18)):
                         raise Death(CRASH)
                     # In the middle of a message, the fork cannot be waiting for the judge.
                     self._received += data

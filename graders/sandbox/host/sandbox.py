@@ -181,7 +181,8 @@ class Sandbox:
         path.insert(next((i for i, p in enumerate(path) if p.endswith("-packages")), 0), "")
         cut_mark = Words(policy.language)("run.output-cut")
         barred = ["arbres_ref", *policy.barred]
-        zygote.send(([str(self.home / "library"), *path], barred, policy.preload, cut_mark))
+        path.insert(0, str(self.home / "library"))
+        zygote.send((path, barred, policy.preload, cut_mark, policy.judged))
         zygote.send(("settle",))
         zygote.reply(_START_SECONDS)
         # What its imports have cached is kept for every fork.

@@ -3,12 +3,13 @@
 import inspect
 import pickle
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from graders.kit.messages import Words
-from graders.kit.trial import CRASH, TIMEOUT, Args, Outcome
+from graders.kit.plain import packed
+from graders.kit.trial import CRASH, TIMEOUT, Args, Case, Outcome, Task
 from graders.sandbox.host.process import MEMORY, Death, Fork
 from graders.sandbox.host.session import Session
 from graders.sandbox.host.wire import Asked, Called
@@ -17,6 +18,9 @@ StandIns = Mapping[str, Callable[..., Any]]
 
 _BRIEF = 0.05  # the share of an exercise's time that a single small call gets
 _RESULT_BYTES = 4 * 2**20  # for all the values that one request returns
+_TABLE_BYTES = 64 * 2**20  # the same, where a slip of broadcasting makes a result square
+_BATCH_BYTES = 16 * 2**20
+_PER_BYTE = 2e-8  # seconds: moving tables is not the student's work
 
 
 @dataclass(frozen=True)
@@ -31,29 +35,41 @@ class State:
         self.session.discard()
 
     def read(self, name: str) -> Outcome:
-        """The value of a variable."""
-        return self._request(("read", name), 1, {}, brief=False)[0]
+        """The answer to a short question."""
+        return self._request([(("read", name), 1)], {}, brief=False, table_bytes=0)[0]
 
     def call(
-        self, name: str, calls: Sequence[Args], stand_ins: StandIns, brief: bool = False
+        self, task: Task, cases: Sequence[Case], stand_ins: StandIns, brief: bool = False
     ) -> list[Outcome]:
-        """The outcome of each call, up to the first fatal one. All share one time limit."""
+        """The outcome of each case, up to the first fatal one. All share one time limit."""
         stated = {needed: _parameters(function) for needed, function in stand_ins.items()}
-        request = ("call", name, [pickle.dumps(args, 5) for args in calls], stated)
-        return self._request(request, len(calls), stand_ins, brief)
+        table_bytes = sum(case.table_bytes for case in cases)
+        batches = [cases] if table_bytes < _BATCH_BYTES else [[case] for case in cases]
+        requests = (
+            (("call", task, [(case.packed(), case.seed) for case in batch], stated), len(batch))
+            for batch in batches
+        )
+        return self._request(requests, stand_ins, brief, table_bytes)
 
     def _request(
-        self, request: object, count: int, stand_ins: StandIns, brief: bool
+        self,
+        requests: Iterable[tuple[object, int]],
+        stand_ins: StandIns,
+        brief: bool,
+        table_bytes: int,
     ) -> list[Outcome]:
+        """Each request comes with the number of its replies."""
         limits = self.session.sandbox.policy.limits
-        seconds = limits.exercise_seconds * (_BRIEF if brief else 1)
+        seconds = limits.exercise_seconds * (_BRIEF if brief else 1) + table_bytes * _PER_BYTE
+        room = _TABLE_BYTES + 4 * table_bytes if table_bytes else _RESULT_BYTES
         fork = self.session.fork_after(self.cells)
-        fork.send(request)
         outcomes: list[Outcome] = []
         try:
-            with self.session.charged(fork, seconds, _RESULT_BYTES):
-                for outcome in self._outcomes(fork, count, stand_ins):
-                    outcomes.append(outcome)
+            with self.session.charged(fork, seconds, room):
+                for request, count in requests:
+                    fork.send(request)
+                    for outcome in self._outcomes(fork, count, stand_ins):
+                        outcomes.append(outcome)
         except Death as death:
             self.session.discard()
             return [*outcomes, Outcome(error=death.cause)]
@@ -85,7 +101,7 @@ class State:
         self, name: str, stand_in: Callable[..., Any], args: Args, kwargs: dict[Any, Any]
     ) -> bytes:
         try:
-            return pickle.dumps((stand_in(*args, **kwargs), None))
+            return packed((stand_in(*args, **kwargs), None))
         except Exception:  # the arguments are the student's, and the reference's words stay here
             words = Words(self.session.sandbox.policy.language)
             return pickle.dumps((None, words("run.outside-statement", name=name)))

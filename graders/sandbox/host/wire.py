@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from graders.kit.plain import decode
+from graders.kit.plain import Opaque, decode
 from graders.sandbox.framing import HEADER
 
 _MAX_KEYS = 2000  # keys chosen to collide make a dict quadratic to build
@@ -89,6 +89,13 @@ def _of_bounded_size(data: dict[str, Any]) -> dict[str, Any]:
 _from_json = json.JSONDecoder(object_hook=_of_bounded_size).decode
 
 
+def _decoded(value: Any) -> Any:
+    try:
+        return decode(value)
+    except ImportError as error:  # only the kernel has pandas, so no right result is of pandas
+        return Opaque(str(error.name))
+
+
 def take_message(buffer: bytearray, max_bytes: int) -> Message | None:
     """Remove and parse the first message of `buffer`; None while it is incomplete."""
     if len(buffer) < HEADER.size:
@@ -106,7 +113,7 @@ def take_message(buffer: bytearray, max_bytes: int) -> Message | None:
             data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
         message: Message = msgspec.convert(data, _KINDS[data["type"]])
         if not isinstance(message, Ran):
-            message.value = decode(message.value)
+            message.value = _decoded(message.value)
     except (ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError) as error:
         raise WireError(str(error)) from error
     return message

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from math import comb
 
 from . import symptoms
+from .compare import same
 from .messages import Message, verbatim
-from .plain import identity, same
-from .trial import CRASH, TIMEOUT, Outcome, Trial
+from .plain import identity
+from .trial import CRASH, TIMEOUT, Outcome, Task, Trial
 
 # A function resembles a known mistake if they fail alike on this share of the cases that either
 # fails. It is below 1 because floating-point ties fall differently, and students combine faults.
@@ -24,6 +25,7 @@ class Lookalike:
 
     id: str
     hint: str
+    """Empty for one that is built in."""
     outcomes: Sequence[Outcome | None]
 
 
@@ -61,14 +63,28 @@ def diagnoses(
     # A stray crash on an edge case must not hide a fault that shows everywhere else.
     usual = returned if len(returned) >= 0.8 * len(wrong) else []
     widespread = usual if len(wrong) >= 0.7 * len(trials) else []
+    if symptoms.in_place(widespread):
+        yield generic("in-place", usual)
     if symptoms.no_return(widespread):
         yield generic("prints" if symptoms.prints(usual) else "no-return", usual)
-    yield from _resembling(trials, lookalikes)
+    yield from _resembling(trials, [known for known in lookalikes if known.hint])
+    if wrong[0].case.form is not None:  # under a property, the reference's result tells nothing
+        usual = widespread = []
+    if symptoms.transposed(usual):
+        yield generic("transposed", usual)
+    if symptoms.lost_index(usual):
+        yield generic("lost-index", usual)
+    for known in (known for known in lookalikes if not known.hint):
+        yield from (generic(found.id, found.trials) for found in _resembling(trials, [known]))
     if symptoms.order(usual):
         yield generic("order", usual)
+    if symptoms.single_precision(usual):
+        yield generic("single-precision", usual)
     if symptoms.rounding(usual):
         yield generic("rounding", usual)
-    if _constant(trials) and usual:
+    if symptoms.integer_division(usual):
+        yield generic("integer-division", usual)
+    if usual and _constant(trials):
         yield generic("constant", usual)
     for zone in sorted(zones, key=lambda zone: sum(zone.inside)):
         if _confined(trials, zone):
@@ -81,6 +97,13 @@ def diagnoses(
         yield generic("imprecise", usual)
     if changed := [t for t in trials if t.outcome.mutated]:
         yield generic("mutation", changed)
+
+
+def advice(diagnosis: Diagnosis, task: Task) -> Message:
+    """Its hint, unless that is for a function and the answer is a variable."""
+    if task.is_variable and diagnosis.id in ("missing", "stub"):
+        return Message("hint.blank-variable")
+    return diagnosis.hint
 
 
 def generic(symptom: str, trials: Sequence[Trial]) -> Diagnosis:
@@ -138,6 +161,4 @@ def _alike(trial: Trial, known: Outcome) -> bool:
     got = trial.outcome
     if got.error or known.error:
         return bool(got.error and known.error)
-    if same(got.value, known.value, trial.case.scale):
-        return True
-    return identity(got.value) == identity(known.value)  # NaN is not the same as itself
+    return same(got.value, known.value, trial.case.scale)

@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import ctypes
-import html
 import json
 import os
-import re
 import sys
 import threading
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .diagnosis import Lookalike, Zone, diagnoses
+from .chance import draws_put_back
+from .compare import Tolerance
+from .diagnosis import Lookalike, Zone, advice, diagnoses
 from .forms import read_answer
 from .language import LANGUAGE
 from .messages import Words
-from .plain import decode, leaves
-from .trial import MISSING, TIMEOUT, Case, Outcome, Trial, call_text, describe, outcome_of
+from .packages import absent, explain_failed_imports, missing_report
+from .plain import count, decode
+from .report import Report, caption
+from .telling import call_text, describe, grids
+from .trial import BARRED, MISSING, TIMEOUT, Case, Outcome, Task, Trial, outcome_of
 
 CHECKS_FILE = "checks.json"
 PATIENCE_SECONDS = 10
 SKIPPED = "application/x.arbres.skipped"
 """The type of the output by which a self-check tells the grader that it has checked nothing."""
 GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
+_UNKNOWN_NAMES = ("ImportError", "ModuleNotFoundError", "NameError", MISSING)
 
 
 class VerificationError(AssertionError):
@@ -32,32 +35,6 @@ class VerificationError(AssertionError):
 
     def _render_traceback_(self) -> list[str]:
         return [str(self)]
-
-
-@dataclass(frozen=True)
-class Report:
-    """A title and paragraphs, with code between backticks."""
-
-    passed: bool
-    title: str
-    paragraphs: list[str]
-
-    def __repr__(self) -> str:
-        return "\n".join([f"{'✔' if self.passed else '✘'} {self.title}", *self.paragraphs])
-
-    def _repr_html_(self) -> str:
-        # Text keeps the theme's colour; a translucent ground suits light and dark themes.
-        colour = "46,160,67" if self.passed else "229,83,75"
-        title, *paragraphs = (
-            re.sub("`([^`]*)`", r'<code style="white-space:pre-wrap">\1</code>', html.escape(text))
-            for text in (f"{'✔' if self.passed else '✘'} {self.title}", *self.paragraphs)
-        )
-        body = "".join(f'<div style="margin-top:.4em">{text}</div>' for text in paragraphs)
-        return (
-            f'<div class="tex2jax_ignore" style="border-left:4px solid rgb({colour});'
-            f'background:rgba({colour},.1);padding:.6em 1em;overflow-wrap:anywhere">'
-            f"<strong>{title}</strong>{body}</div>"
-        )
 
 
 def verifier(name: str = "", **keywords: str) -> None:
@@ -92,33 +69,46 @@ def self_check(
         if remark:
             return Report(False, words("check.bad-form", name=name), [words(remark)])
         return Report(True, words("check.good-form", name=name), [words("check.form-only")])
-    trials = _trials(name, check, namespace)
+    try:
+        trials = _trials(check, namespace)
+    except ImportError as error:  # the cases or the drive need it
+        return missing_report(absent() or [str(error.name)], words)
     failed = [t for t in trials if t.fault]
     total = len(check["cases"])
+    if not failed and trials[0].case.form is not None:
+        return Report(True, words("check.good-form", name=name), [words("check.form-only")])
     if not failed:
         title = words("check.passed", name=name, count=total)
         return Report(True, title, [words("check.more-cases")])
+    if any(t.outcome.error in _UNKNOWN_NAMES for t in failed) and (names := absent()):
+        return missing_report(names, words)
     tally = words("check.tally", name=name, count=len(trials) - len(failed), total=total)
+    if trials[0].case.form is not None:
+        tally = words("check.to-mend", name=name)
     for needed in check["needs"]:
         if _calls(namespace.get(name), needed) and any(
-            t.fault for t in _trials(needed, checks[needed], namespace)
+            t.fault for t in _trials(checks[needed], namespace)
         ):
             return Report(False, tally, [words("check.dependency", needed=needed)])
-    return _failure(name, check, trials, tally, words)
+    return _failure(check, trials, tally, words)
 
 
-def _trials(name: str, check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
-    cases = [Case(*decode(case)) for case in check["cases"]]
-    if not callable(namespace.get(name)):
+def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
+    cases = [
+        Case(args, accepted, Tolerance(**scale) if isinstance(scale, dict) else scale, *rest)
+        for args, accepted, scale, *rest in decode(check["cases"])
+    ]
+    if not (function := Task(**check["task"]).caller(namespace)):
         return [Trial(cases[0], Outcome(error=MISSING))]
     trials = []
     alarm = threading.Timer(PATIENCE_SECONDS, _interrupt, [threading.get_ident()])
     alarm.start()
     try:
-        for case in cases:
-            trials.append(Trial(case, outcome_of(namespace[name], case.args)))
-            if trials[-1].outcome.error == TIMEOUT:
-                break
+        with draws_put_back():
+            for case in cases:
+                trials.append(Trial(case, outcome_of(function, case.args, case.seed)))
+                if trials[-1].outcome.error in (TIMEOUT, BARRED):
+                    break
     finally:
         alarm.cancel()
     return trials
@@ -137,20 +127,24 @@ def _calls(function: Any, name: str) -> bool:
     return any(name in getattr(code, "co_names", ()) for code in codes)
 
 
-def _failure(
-    name: str, check: dict[str, Any], trials: list[Trial], tally: str, words: Words
-) -> Report:
+def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Words) -> Report:
+    task = Task(**check["task"])
     lookalikes = [
         Lookalike(m["id"], m["hint"], [o and Outcome(*decode(o)) for o in m["outcomes"]])
         for m in check["lookalikes"]
     ]
     found = next(diagnoses(trials, lookalikes, [Zone(**z) for z in check["zones"]]), None)
     if found and found.id in ("missing", "stub"):
-        return Report(False, words("check.to-do", name=name), [words(found.hint)])
+        return Report(False, words("check.to-do", name=task.name), [words(advice(found, task))])
     shown = found.trials if found else [t for t in trials if t.fault]
-    first = min(shown, key=lambda t: len(leaves(t.case.args)))
-    paragraphs = [words(describe(first, check["parameters"]))]
+    first = min(shown, key=lambda t: count(t.case.args))
+    paragraphs = [words(describe(first, task))]
     if found:
         paragraphs.append(words("text.hint", hint=found.hint))
-    paragraphs.append(words("text.try", code=f"`{call_text(name, first.case.args)}`"))
-    return Report(False, tally, paragraphs)
+    if first.outcome.error != BARRED and 0 < len(line := call_text(task, first.case.args)) < 3000:
+        paragraphs.append(words("text.try", code=f"`{line}`"))
+    return Report(False, tally, paragraphs, [(caption(g, words), g) for g in grids(first, task)])
+
+
+if not GRADING:
+    explain_failed_imports()

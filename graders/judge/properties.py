@@ -1,0 +1,86 @@
+"""Judging a result by what holds of it, in place of a comparison with the reference's."""
+
+import copy
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from graders.kit.chance import seeded
+from graders.kit.messages import message, verbatim
+from graders.kit.tables import is_a
+from graders.kit.trial import Args, Measure
+
+
+@dataclass(frozen=True, repr=False)
+class Hidden:
+    """An argument that only `holds` receives. It never enters the sandbox or a release."""
+
+    value: Any
+
+    def __repr__(self) -> str:
+        return "Hidden(…)"
+
+
+def visible(args: Args) -> Args:
+    return tuple(arg for arg in args if not isinstance(arg, Hidden))
+
+
+def at_least(measured: float, bound: float, what: str) -> Measure:
+    """`what` names the quantity for students, as in "The accuracy on new data"."""
+    return _bounded("trial.at-least", measured, bound, what, 1)
+
+
+def at_most(measured: float, bound: float, what: str) -> Measure:
+    return _bounded("trial.at-most", measured, bound, what, -1)
+
+
+def _bounded(said: str, measured: float, bound: float, what: str, sign: int) -> Measure:
+    room = sign * (float(measured) - float(bound))
+    digits = next((n for n in (4, 8, 12) if f"{measured:.{n}g}" != f"{bound:.{n}g}"), 4)
+    told = message(said, what=what, measured=f"{measured:.{digits}g}", bound=f"{bound:.{digits}g}")
+    is_count = isinstance(measured, Integral)
+    return Measure(room >= 0, told, what, None if is_count else room / (abs(float(bound)) or 1))
+
+
+def required(condition: object, sentence: str) -> Measure:
+    """`sentence` tells students what is asked."""
+    return Measure(bool(condition), verbatim(sentence))
+
+
+class PropertyError(Exception):
+    """`holds` itself has failed, so nothing is known of the result."""
+
+
+@dataclass(frozen=True)
+class Property:
+    """`holds`, on one case."""
+
+    name: str
+    holds: Callable[..., Any]
+    args: Args
+    seed: int
+
+    def __call__(self, result: Any) -> Sequence[Measure]:
+        try:
+            return self.measures(result)
+        except Exception as error:
+            raise PropertyError(f"{self.name} ({error!r:.150})") from error
+
+    def measures(self, result: Any) -> Sequence[Measure]:
+        args = [arg.value if isinstance(arg, Hidden) else arg for arg in self.args]
+        with seeded(self.seed):
+            said = self.holds(*copy.deepcopy([result, *args]))
+        several = isinstance(said, (list, tuple)) and said
+        return list(map(self._measure, several or [said]))
+
+    def _measure(self, said: Any) -> Measure:
+        if isinstance(said, Measure):
+            return said
+        if not (isinstance(said, bool) or is_a(said, "numpy", "bool_")):
+            raise TypeError(
+                f"holds= returns True, False or at_least(…), not a {type(said).__name__}"
+            )
+        asked = inspect.isfunction(self.holds) and " ".join((self.holds.__doc__ or "").split())
+        return Measure(bool(said), verbatim(asked) if asked else message("trial.property"))
