@@ -2,12 +2,15 @@
 
 import shutil
 
+import pytest
+
 from tests.records.term_course import exported
 from tests.support import arbres, refusal, run, solved, submit
 
 NAME = "Arbres ? [2027] #1 %41 * {x}"
 
 
+@pytest.mark.long
 def test_a_course_works_under_any_name_and_writes_nothing_beside_it(course, tmp_path):
     odd = course.rename(tmp_path / NAME)
     (odd / "source/tp1/.ipynb_checkpoints").mkdir()

@@ -41,6 +41,7 @@ def ana(root):
     return standings(Course.open(root), TP)[0]
 
 
+@pytest.mark.long
 def test_cells_and_notebooks_come_and_go_around_extensions_marks_and_comments(root):
     edit(root, lambda cells: [*cells, check("assert x > 0", "two", 3)])
     edit(root, lambda cells: cells, "extra")

@@ -1,6 +1,7 @@
 """A student and an instructor, each in their own JupyterLab, from fetching to feedback."""
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import arbres, model, run, solved, submit
@@ -115,6 +116,7 @@ def test_from_fetching_to_feedback(course, tmp_path, start_lab, new_page):
     expect(student.locator("#sce-section")).to_contain_text("Bonne idée au tableau.")
 
 
+@pytest.mark.long
 def test_a_students_markup_runs_neither_in_formgrader_nor_in_feedback(course, start_lab, new_page):
     lab = start_lab(course, "prof")
     notebook = solved(gini=f"def gini(e):\n    raise ValueError({MARKUP + 'x' * 300!r})")

@@ -14,6 +14,8 @@ from tests.support import arbres, configure, model, solved, submit
 
 LATE = "2027-01-17 10:00:00 UTC"
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def graded(released, tmp_path_factory):

@@ -68,6 +68,7 @@ def cluster(tmp_path):
         yield address, add_worker
 
 
+@pytest.mark.long
 def test_a_cluster_gives_the_local_grades_even_if_a_worker_is_killed(course, cluster, tmp_path):
     address, add_worker = cluster
     (course / "exercises").mkdir()  # workers cannot import this

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
 from nbgrader.api import Gradebook
 
 from tests.support import arbres, as_bytes, blank, configure, model, results, run, solved, submit
@@ -69,6 +70,7 @@ def test_plain_nbgrader_releases_and_grades_as_arbres_does(course, tmp_path, mon
     assert cells() == theirs
 
 
+@pytest.mark.long
 def test_nbgraders_commands_agree_with_arbres_in_a_course_of_format_1(course):
     def nbgrader(*args, ok=True):
         return run(course, "nbgrader", *args, ok=ok).stderr

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import nbformat
 import psutil
+import pytest
 from nbgrader.api import Gradebook
 
 import graders.exercises.tp1
@@ -45,6 +46,7 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+@pytest.mark.long
 def test_a_run_killed_again_and_again_ends_with_the_same_grades(course):
     expected = {f"s{n:02}": 19 if n % 4 == 0 else 20 for n in range(24)}
     for student, score in expected.items():
@@ -79,6 +81,7 @@ def alive(process):
         return False
 
 
+@pytest.mark.long
 def test_a_second_run_a_locked_gradebook_and_a_full_disk_lose_nothing(course):
     long = solved()
     long.cells.append(nbformat.v4.new_markdown_cell("Une longue remarque. " * 10_000))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import nbformat
 import nbgrader
+import pytest
 from nbgrader.api import Gradebook
 
 from benchmarks.baseline import NAME, cell, make_course, write
@@ -29,6 +30,7 @@ def penalties(course):
         return {each.student_id: each.late_submission_penalty for each in handed}
 
 
+@pytest.mark.long
 def test_the_baseline_course_scores_as_designed_and_an_unfinished_test_earns_nothing(tmp_path):
     make_course(tmp_path, 5)
     configure(tmp_path, "c.Execute.timeout = 2")
@@ -41,6 +43,7 @@ def test_the_baseline_course_scores_as_designed_and_an_unfinished_test_earns_not
             assert grade(copies[0]).score == 8
 
 
+@pytest.mark.long
 def test_each_cell_gets_the_score_that_stock_gives(tmp_path):
     ours, stock = tmp_path / "ours", tmp_path / "stock"
     for step in ("source", "submitted"):

@@ -50,6 +50,7 @@ def latin1(tmp_path):
     return os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": name, "PYTHONUTF8": "0"}
 
 
+@pytest.mark.long
 def test_a_latin1_locale_gives_the_same_files_and_grades(course, latin1):
     course = course.rename(course.with_name(os.fsdecode("été".encode("latin-1"))))
     work = copy_of(course, "ps", ans="def f(x): return x + int(open('é€.txt').read())")

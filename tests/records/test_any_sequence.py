@@ -186,7 +186,10 @@ class Term(RuleBasedStateMachine):
         assert self.export(self.root) == self.export(fresh)
 
 
-@pytest.mark.parametrize(("terms", "steps"), [(2, 8), pytest.param(30, 20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("terms", "steps"),
+    [pytest.param(3, 10, marks=pytest.mark.long), pytest.param(30, 20, marks=pytest.mark.slow)],
+)
 def test_any_sequence_gives_the_deserved_grades_or_a_status(terms, steps):
     run_state_machine_as_test(
         Term,

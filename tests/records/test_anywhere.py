@@ -4,6 +4,8 @@ import csv
 import subprocess
 import sys
 
+import pytest
+
 from graders.course.folder import Course
 from graders.records.standing import standings
 from tests.support import arbres, as_bytes, configure, refusal, solved, submit
@@ -24,6 +26,7 @@ for line in sys.argv[1:]:
 """
 
 
+@pytest.mark.long
 def test_records_are_kept_where_there_is_no_sandbox(course, tmp_path):
     for student in ("ana", "bob"):
         path = submit(course, student, solved())

@@ -90,6 +90,7 @@ def test_a_lost_gradebook_is_noticed_with_or_without_a_backup_and_comes_back(kep
     assert scores(kept) == before
 
 
+@pytest.mark.long
 def test_no_command_makes_a_new_gradebook_until_the_loss_is_accepted(old):
     (old / "gradebook.db").unlink()
     for command in (["release", "stats"], ["collect", "tp1", "../moodle"], ["status"]):

@@ -74,6 +74,7 @@ def test_a_mended_check_removes_the_zip_and_its_regrade_says_what_moved(root):
     assert "Moved" not in export(root)[1]
 
 
+@pytest.mark.long
 def test_another_library_or_engine_is_noticed_with_no_version_to_bump(root, tmp_path):
     def under(place, *args):
         path = os.pathsep.join([str(place), os.environ["PYTHONPATH"]])
@@ -130,6 +131,7 @@ def test_a_late_upload_is_reported_and_the_setting_chooses_the_hand_in(root):
     assert "'last' or 'last-on-time' or 'best'" in refusal(root, "grade", TP)
 
 
+@pytest.mark.long
 def test_a_hand_in_that_is_overwritten_in_place_is_kept_and_an_unread_one_may_be_the_best(root):
     configure(root, "c.Arbres.attempts = 'best'")
     for notebook, grade in (

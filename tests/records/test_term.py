@@ -60,6 +60,7 @@ def test_weights_absences_and_the_lowest_share(term):
     }
 
 
+@pytest.mark.long
 def test_an_absence_is_no_zero_while_the_work_may_still_come(term, tmp_path):
     configure(term, "c.Term.absent = 'zero'")
     arbres(term, "due", "c", "2020-01-15 12:00")
