@@ -45,7 +45,7 @@ def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
         return None
     if not isinstance(accepted, Iterable):
         raise DeclarationError(f"{exercise.name}: accepted= returns the list of the right results.")
-    results = decode(encode(list(accepted)))
+    results = decode(encode(list(accepted), raw=memoryview))
     if any(isinstance(leaf, Opaque) for leaf in leaves(results)):
         raise DeclarationError(
             f"{_call(exercise, args):.120} is not plain data: return numbers, text, lists, tuples, "

@@ -9,6 +9,8 @@ from graders.judge.attempt import Attempt
 from graders.judge.cases import size
 from graders.judge.properties import PropertyError
 from graders.judge.shrink import shrink
+from graders.judge.shrink_tables import first_rows
+from graders.judge.suite import Patterns
 from graders.judge.verdict import Counterexample
 from graders.kit.diagnosis import Diagnosis, diagnoses, generic
 from graders.kit.messages import message, verbatim
@@ -22,6 +24,7 @@ PROBES = 300
 FRESH_PROBES = 60
 FATAL_PROBES = 3
 _STORED_CELLS = 500
+_LARGE = 16_000  # bytes
 
 _FATAL = (TIMEOUT, CRASH, "MemoryError")
 
@@ -42,6 +45,8 @@ def explain(attempt: Attempt) -> tuple[Diagnosis | None, Counterexample]:
         if not any(trial.fault for trial in trials):
             return generic("slow", [last]), _too_slow(attempt)
     found = list(diagnoses(trials, patterns.lookalikes, patterns.zones))
+    if not found and suite.cases[-1].table_bytes > _LARGE:
+        found = _on_first_rows(attempt)
     failed = found[0].trials if found else [t for t in trials if t.fault]
     failure = _minimal(attempt, min(failed, key=lambda t: size(t.case.args)))
     if failure.earlier:
@@ -49,6 +54,17 @@ def explain(attempt: Attempt) -> tuple[Diagnosis | None, Counterexample]:
     # Shrinking removes what the fault does not need: a kind of input that is gone was chance.
     confirmed = (d for d in found if suite.overlooks(d.id, failure.trial.case.args))
     return next(confirmed, None), _counterexample(attempt, failure)
+
+
+def _on_first_rows(attempt: Attempt) -> list[Diagnosis]:
+    """Large tables are too costly to try along their other axis."""
+    suite = attempt.suite
+    cases = [case for whole in suite.cases[-8:] if (case := suite.case(first_rows(whole.args)))]
+    if not cases or suite.exercise.holds:
+        return []
+    trials = attempt.run(cases, brief=True)
+    found = diagnoses(trials, Patterns(suite.exercise, cases).lookalikes, [])
+    return [diagnosis for diagnosis in found if diagnosis.id == "axis"]
 
 
 def _merely_slow(attempt: Attempt) -> bool:

@@ -7,14 +7,14 @@ from typing import Any
 
 from graders.judge.cases import declared, drawn, size, solved
 from graders.judge.exercise import Exercise, Item, Question
-from graders.judge.shrink_tables import taken
+from graders.judge.shrink_tables import first_rows
 from graders.judge.suite import Patterns
-from graders.kit.plain import encode, identity, tables_in, with_tables
+from graders.kit.plain import encode, identity
 from graders.kit.shapes import form_of
-from graders.kit.trial import Args, Case, Outcome
+from graders.kit.trial import Case, Outcome
 
 _DRAWN, _KEPT, _FOR_FORM = 30, 16, 3
-_MOST_BYTES, _FEW_ROWS = 20_000, 12
+_MOST_BYTES = 20_000
 
 
 def public_cases(exercise: Exercise) -> list[Case]:
@@ -38,13 +38,7 @@ def _light(exercise: Exercise, cases: list[Case]) -> Iterator[Case]:
             yield case
         elif not case.hidden:
             with suppress(Exception):  # a contract need not foresee it
-                yield from filter(None, [solved(exercise, _first_rows(case.args), case.seed)])
-
-
-def _first_rows(args: Args) -> Any:
-    most = max(map(len, tables_in(args)), default=0)
-    rows = range(min(_FEW_ROWS, most))
-    return with_tables(args, lambda table: taken(table, rows, 0) if len(table) == most else table)
+                yield from filter(None, [solved(exercise, first_rows(case.args), case.seed)])
 
 
 def public_checks(items: Iterable[Item]) -> dict[str, Any]:

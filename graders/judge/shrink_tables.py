@@ -4,10 +4,12 @@ import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
+from graders.kit.plain import tables_in, with_tables
 from graders.kit.tables import is_array, is_frame
 
 K = TypeVar("K", bound=Hashable)
 _ONE_BY_ONE = 24
+_FEW_ROWS = 12
 
 
 def smaller(tables: Mapping[K, Any]) -> Iterator[dict[K, Any]]:
@@ -50,6 +52,12 @@ def taken(table: Any, places: Sequence[int], axis: int) -> Any:
     if axis == 0 and not is_array(table) and table.index.equals(_numbers(len(table))):
         return cut.set_axis(_numbers(len(cut)).rename(table.index.name))
     return cut
+
+
+def first_rows(args: Any) -> Any:
+    most = max(map(len, tables_in(args)), default=0)
+    rows = range(min(_FEW_ROWS, most))
+    return with_tables(args, lambda table: taken(table, rows, 0) if len(table) == most else table)
 
 
 def _numbers(length: int) -> Any:

@@ -105,6 +105,9 @@ def test_rows_are_dropped_in_step_and_infinities_do_not_stop_the_shrinker():
     assert (np.shape(X), np.shape(y)) == ((1, 1), (1,))
     assert len(json.dumps(public_checks([exercise]))) < 500_000
 
+    tall = on(centred, lambda r: (np.random.default_rng(r.getrandbits(9)).random((5000, 4)),))
+    assert judged(tall, lambda X: X - X.mean(1, keepdims=True)).mistake == "axis"
+
     def largest(values):
         return max(values)
 

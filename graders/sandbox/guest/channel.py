@@ -10,7 +10,15 @@ from typing import Any
 
 from graders.sandbox.framing import HEADER
 
-_to_json = JSONEncoder(separators=(",", ":")).encode
+_attached: list[memoryview] = []
+
+
+def _attach(raw: memoryview) -> dict[str, int]:
+    _attached.append(raw)
+    return {"bytes": raw.nbytes}
+
+
+_to_json = JSONEncoder(separators=(",", ":"), default=_attach).encode
 
 
 class Channel:
@@ -37,5 +45,8 @@ class Channel:
     def send(self, message: dict[str, Any]) -> None:
         if os.getpid() != self._pid:  # a child of student code has fallen out of its cell
             os._exit(0)
-        body = _to_json(message).encode()
-        self.socket.sendall(HEADER.pack(len(body)) + body)
+        body = _to_json(message).encode() + b"\0"
+        attached, _attached[:] = _attached[:], []
+        self.socket.sendall(HEADER.pack(len(body) + sum(raw.nbytes for raw in attached)) + body)
+        for raw in attached:
+            self.socket.sendall(raw)

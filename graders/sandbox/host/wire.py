@@ -80,13 +80,22 @@ Message = Ran | Called | Asked
 _KINDS: dict[str, type[Message]] = {"ran": Ran, "called": Called, "asked": Asked}
 
 
-def _of_bounded_size(data: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(pairs := data.get("dict"), list) and len(pairs) > _MAX_KEYS:
-        return {"opaque": "dict"}
-    return data
+def _from_json(text: bytearray, attached: memoryview) -> Any:
+    def read(data: dict[str, Any]) -> Any:
+        nonlocal attached
+        if isinstance(pairs := data.get("dict"), list) and len(pairs) > _MAX_KEYS:
+            return {"opaque": "dict"}
+        if type(length := data.get("bytes")) is int and length >= 0:  # each byte serves once
+            taken, attached = attached[:length], attached[length:]
+            return taken
+        return data
 
-
-_from_json = json.JSONDecoder(object_hook=_of_bounded_size).decode
+    if b"\\ud" in text or b"\\uD" in text:  # a lone surrogate could not be stored
+        return json.loads(
+            json.dumps(json.loads(text.decode()), ensure_ascii=False).encode(errors="replace"),
+            object_hook=read,
+        )
+    return json.loads(text.decode(), object_hook=read)
 
 
 def _decoded(value: Any) -> Any:
@@ -108,9 +117,8 @@ def take_message(buffer: bytearray, max_bytes: int) -> Message | None:
     body = buffer[HEADER.size : end]
     del buffer[:end]
     try:
-        data = _from_json(body.decode())
-        if b"\\ud" in body or b"\\uD" in body:  # a lone surrogate could not be stored
-            data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
+        text = body[: body.index(0)] if 0 in body else body
+        data = _from_json(text, memoryview(body)[len(text) + 1 :])
         message: Message = msgspec.convert(data, _KINDS[data["type"]])
         if not isinstance(message, Ran):
             message.value = _decoded(message.value)

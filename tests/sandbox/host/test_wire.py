@@ -118,3 +118,15 @@ def test_a_function_that_forges_frames_earns_nothing(strict, data):
 def test_a_scratch_cell_that_forges_frames_is_stopped(strict):
     cells = [f"{CHANNEL}channel.sendall({data!r})" for data in FORGED]
     assert said(strict, *cells) == ["MemoryError", *["SystemExit"] * 4]
+
+
+def test_the_bytes_of_a_table_follow_its_message_and_serve_only_once():
+    def taken(*lengths):
+        arrays = [{"array": ["<i2", [2], {"bytes": length}]} for length in lengths]
+        body = json.dumps({"type": "called", "value": arrays}).encode() + b"\0\1\0\2\0"
+        return take_message(bytearray(HEADER.pack(len(body)) + body), 1000).value
+
+    assert taken(4)[0].tolist() == [1, 2]
+    for lengths in ((4, 4), (2,), (-4,), (True,)):
+        with pytest.raises(WireError):
+            taken(*lengths)
