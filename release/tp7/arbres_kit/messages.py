@@ -1,0 +1,73 @@
+"""What is said to students: an id and its values, worded from the catalogue of a language."""
+
+from __future__ import annotations
+
+import gettext
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+LOCALE = Path(__file__).with_name("locale")
+DOMAIN = "arbres"
+
+
+@dataclass(frozen=True)
+class Message:
+    """A value is text, a number, a Message, or a list of those. `count` chooses the plural."""
+
+    id: str
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+def message(id: str, /, **values: Any) -> Message:
+    return Message(id, values)
+
+
+def verbatim(text: str) -> Message:
+    """Code, or the instructor's own words."""
+    return message("text.verbatim", text=text)
+
+
+def languages() -> list[str]:
+    return sorted(folder.name for folder in LOCALE.iterdir() if folder.is_dir())
+
+
+@cache
+def _catalogue(language: str) -> gettext.NullTranslations:
+    return gettext.translation(DOMAIN, LOCALE, [language])
+
+
+@dataclass(frozen=True)
+class Words:
+    """Words messages in one language: `words(a_message)`, or `words("an.id", value=...)`."""
+
+    language: str
+
+    def __call__(self, said: Message | str, /, **values: Any) -> str:
+        key, values = (said, values) if isinstance(said, str) else (said.id, said.values)
+        catalogue, count = _catalogue(self.language), values.get("count")
+        text = catalogue.gettext(key) if count is None else catalogue.ngettext(key, key, count)
+        if text == key:
+            raise LookupError(f"The catalogue {self.language} has no message {key}.")
+        return text.format_map({name: self._worded(value) for name, value in values.items()})
+
+    def number(self, value: float) -> str:
+        """With two decimals at most."""
+        text = f"{round(value, 2) + 0:g}"
+        return text.replace(".", self("text.decimal-point")).replace("-", "−")
+
+    def _worded(self, value: Any) -> Any:
+        match value:
+            case Message():
+                return self(value)
+            case dict():  # a Message, as JSON gives it back
+                return self(Message(**value))
+            case float():
+                return self.number(value)
+            case [only]:
+                return self._worded(only)
+            case [*first, last]:
+                listed = ", ".join(str(self._worded(item)) for item in first)
+                return self("text.and", first=listed, last=last)
+        return value

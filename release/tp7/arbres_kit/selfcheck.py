@@ -1,0 +1,150 @@
+"""The self-check: runs a student's function on public cases whose results are precomputed."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from .chance import draws_put_back
+from .compare import Tolerance
+from .diagnosis import Lookalike, Zone, advice, diagnoses
+from .forms import read_answer
+from .language import LANGUAGE
+from .messages import Words
+from .packages import absent, explain_failed_imports, missing_report
+from .plain import count, decode
+from .report import Report, caption
+from .telling import call_text, describe, grids
+from .trial import BARRED, MISSING, TIMEOUT, Case, Outcome, Task, Trial, outcome_of
+
+CHECKS_FILE = "checks.json"
+PATIENCE_SECONDS = 10
+SKIPPED = "application/x.arbres.skipped"
+"""The type of the output by which a self-check tells the grader that it has checked nothing."""
+GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
+_UNKNOWN_NAMES = ("ImportError", "ModuleNotFoundError", "NameError", MISSING)
+
+
+class VerificationError(AssertionError):
+    """Stops the cell, as nbgrader's Validate needs, with one line instead of a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+def verifier(name: str = "", **keywords: str) -> None:
+    name = keywords.get("nom", name)  # its name in the first kits
+    if GRADING:
+        if "IPython" in sys.modules:
+            sys.modules["IPython"].display.display({SKIPPED: name}, raw=True)
+        return
+    checks = json.loads(Path(__file__).with_name(CHECKS_FILE).read_text(encoding="utf-8"))
+    words = Words(LANGUAGE)
+    if name not in checks:
+        raise VerificationError(words("check.unknown", name=repr(name), known=", ".join(checks)))
+    report = self_check(name, checks, sys._getframe(1).f_globals)
+    if "IPython" in sys.modules:
+        sys.modules["IPython"].display.display(report)
+    else:
+        print(report)
+    if not report.passed:
+        raise VerificationError(words("check.failed", name=name))
+
+
+verifier.__doc__ = Words(LANGUAGE)("check.help")
+
+
+def self_check(
+    name: str, checks: dict[str, Any], namespace: dict[str, Any], language: str = LANGUAGE
+) -> Report:
+    """What the public checks say of the answer called `name` in `namespace`."""
+    check, words = checks[name], Words(language)
+    if "form" in check:
+        _, remark = read_answer(namespace.get(name), check["form"])
+        if remark:
+            return Report(False, words("check.bad-form", name=name), [words(remark)])
+        return Report(True, words("check.good-form", name=name), [words("check.form-only")])
+    try:
+        trials = _trials(check, namespace)
+    except ImportError as error:  # the cases or the drive need it
+        return missing_report(absent() or [str(error.name)], words)
+    failed = [t for t in trials if t.fault]
+    total = len(check["cases"])
+    if not failed and trials[0].case.form is not None:
+        return Report(True, words("check.good-form", name=name), [words("check.form-only")])
+    if not failed:
+        title = words("check.passed", name=name, count=total)
+        return Report(True, title, [words("check.more-cases")])
+    if any(t.outcome.error in _UNKNOWN_NAMES for t in failed) and (names := absent()):
+        return missing_report(names, words)
+    tally = words("check.tally", name=name, count=len(trials) - len(failed), total=total)
+    if trials[0].case.form is not None:
+        tally = words("check.to-mend", name=name)
+    for needed in check["needs"]:
+        if _calls(namespace.get(name), needed) and any(
+            t.fault for t in _trials(checks[needed], namespace)
+        ):
+            return Report(False, tally, [words("check.dependency", needed=needed)])
+    return _failure(check, trials, tally, words)
+
+
+def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
+    cases = [
+        Case(args, accepted, Tolerance(**scale) if isinstance(scale, dict) else scale, *rest)
+        for args, accepted, scale, *rest in decode(check["cases"])
+    ]
+    if not (function := Task(**check["task"]).caller(namespace)):
+        return [Trial(cases[0], Outcome(error=MISSING))]
+    trials = []
+    alarm = threading.Timer(PATIENCE_SECONDS, _interrupt, [threading.get_ident()])
+    alarm.start()
+    try:
+        with draws_put_back():
+            for case in cases:
+                trials.append(Trial(case, outcome_of(function, case.args, case.seed)))
+                if trials[-1].outcome.error in (TIMEOUT, BARRED):
+                    break
+    finally:
+        alarm.cancel()
+    return trials
+
+
+def _interrupt(thread: int) -> None:
+    # Not a signal: a background job ignores SIGINT, and only the main thread would receive it.
+    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+    raise_in(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
+
+
+def _calls(function: Any, name: str) -> bool:
+    codes = [getattr(function, "__code__", None)]
+    for code in codes:
+        codes += getattr(code, "co_consts", ())
+    return any(name in getattr(code, "co_names", ()) for code in codes)
+
+
+def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Words) -> Report:
+    task = Task(**check["task"])
+    lookalikes = [
+        Lookalike(m["id"], m["hint"], [o and Outcome(*decode(o)) for o in m["outcomes"]])
+        for m in check["lookalikes"]
+    ]
+    found = next(diagnoses(trials, lookalikes, [Zone(**z) for z in check["zones"]]), None)
+    if found and found.id in ("missing", "stub"):
+        return Report(False, words("check.to-do", name=task.name), [words(advice(found, task))])
+    shown = found.trials if found else [t for t in trials if t.fault]
+    first = min(shown, key=lambda t: count(t.case.args))
+    paragraphs = [words(describe(first, task))]
+    if found:
+        paragraphs.append(words("text.hint", hint=found.hint))
+    if first.outcome.error != BARRED and 0 < len(line := call_text(task, first.case.args)) < 3000:
+        paragraphs.append(words("text.try", code=f"`{line}`"))
+    return Report(False, tally, paragraphs, [(caption(g, words), g) for g in grids(first, task)])
+
+
+if not GRADING:
+    explain_failed_imports()

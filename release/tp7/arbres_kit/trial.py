@@ -1,0 +1,203 @@
+"""One call of a student's code: what was asked, and what happened."""
+
+from __future__ import annotations
+
+import copy
+import io
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+from .bars import DRIVE_FILE, Barred, Bars
+from .chance import seeded
+from .compare import Difference, is_changed, same
+from .messages import Message
+from .plain import decode, encode, packed, tables_in
+from .shapes import Form, Misfit, fitted
+
+Args = tuple[Any, ...]
+
+# Errors that are not Python exceptions.
+MISSING = "<missing>"
+TIMEOUT = "<timeout>"
+CRASH = "<crash>"
+BARRED = "<barred>"
+
+_KEPT_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class Task:
+    """How a result is got from what the student wrote. All of it is public.
+
+    A function is called, a variable is read, and a drive does with either what it says.
+    """
+
+    name: str
+    parameters: Sequence[str] = ()
+    drive: str = ""
+    """Source code, whose last line is the function."""
+    is_variable: bool = False
+    barred_functions: Sequence[str] = ()
+    barred_packages: Sequence[str] = ()
+
+    def driven(self, answer: Any) -> Callable[..., Any]:
+        if self.drive:
+            return partial(_compiled(self.drive), answer)
+        return (lambda: answer) if self.is_variable else answer
+
+    def caller(self, namespace: Mapping[str, Any]) -> Callable[..., Any] | None:
+        """None if there is no answer."""
+        answer = namespace.get(self.name)
+        if self.name not in namespace or not (self.is_variable or callable(answer)):
+            return None
+        if answer is None:
+            return _left_blank
+        if self.barred_functions or self.barred_packages:
+            bars = Bars(self.barred_functions, self.barred_packages)
+            return bars.around(self.driven(answer), answer)
+        return self.driven(answer)
+
+
+def _left_blank(*args: Any) -> None:
+    raise NotImplementedError
+
+
+@lru_cache(maxsize=64)
+def _compiled(drive: str) -> Any:
+    definitions, _, function = drive.rpartition("\n")
+    scope: dict[str, Any] = {"__name__": "drive"}
+    exec(compile(definitions, DRIVE_FILE, "exec"), scope)
+    return eval(compile(function, DRIVE_FILE, "eval"), scope)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One thing that a property asks. It is true if that is met."""
+
+    met: bool
+    told: Message
+    what: str = ""
+    room: float | None = None
+    """How far a number that varies freely is on the right side of its bound, as a share of it."""
+
+    def __bool__(self) -> bool:
+        return self.met
+
+
+@dataclass(frozen=True)
+class Case:
+    """Arguments and their right results; the first is the one to show."""
+
+    args: Args
+    accepted: Sequence[Any]
+    scale: Any = 1.0
+    seed: int = 0
+    form: Form | None = None
+    """If there is one, a result of that form is right provided that it `holds`."""
+    holds: Callable[[Any], Sequence[Measure]] = field(default=lambda result: (), repr=False)
+    hidden: Sequence[Any] = ()
+
+    @cached_property
+    def table_bytes(self) -> int:
+        """Roughly, in the arguments and the result."""
+        return 8 * sum(int(table.size) + 1 for table in tables_in([self.args, self.accepted[:1]]))
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return packed(self.args)
+
+    def packed(self) -> bytes:
+        return packed(self.args) if self.table_bytes > _KEPT_BYTES else self._packed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a call did. `error` is the name of an exception, or one of the constants above."""
+
+    value: Any = None
+    error: str | None = None
+    message: str = ""
+    printed: bool = False
+    mutated: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A case and its outcome."""
+
+    case: Case
+    outcome: Outcome
+
+    @cached_property
+    def findings(self) -> Difference | Sequence[Measure]:
+        """Under a property: how the result is misshapen, or else what was measured."""
+        if self.case.form is None or self.outcome.error:
+            return ()
+        try:
+            result = fitted(self.outcome.value, self.case.form)
+        except Misfit as misfit:
+            return misfit.difference
+        return self.case.holds(result)
+
+    @cached_property
+    def right(self) -> bool:
+        """Whether the returned value is right."""
+        if self.outcome.error is not None:
+            return False
+        if self.case.form is not None:
+            return not isinstance(self.findings, Difference) and all(self.findings)
+        return any(same(self.outcome.value, x, self.case.scale) for x in self.case.accepted)
+
+    @property
+    def fault(self) -> str | None:
+        """The sort of failure, or None if the call did all that was asked."""
+        if self.right:
+            return "<mutation>" if self.outcome.mutated else None
+        return self.outcome.error or "<value>"
+
+
+class _Sink(io.TextIOBase):
+    used = False
+
+    def write(self, text: str) -> int:
+        self.used = True
+        return len(text)
+
+
+def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[str, Any]:
+    """Call `function` on `args`, a copy of `pristine`: an Outcome's fields, `value` encoded."""
+    streams = sys.stdout, sys.stderr
+    sys.stdout, sys.stderr = printed, _ = _Sink(), _Sink()
+    try:
+        value = encode(function(*args))
+    except KeyboardInterrupt:
+        return {"error": TIMEOUT}
+    except BaseException as error:
+        name = BARRED if isinstance(error, Barred) else type(error).__name__
+        return {"error": name, "message": str(error)[:200]}
+    finally:
+        sys.stdout, sys.stderr = streams
+    return {"value": value, "printed": printed.used, "mutated": _is_mutated(args, pristine)}
+
+
+def _is_mutated(args: Args, pristine: Args) -> bool:
+    try:
+        if all(type(arg).__module__ == "builtins" for arg in pristine) and args == pristine:
+            return False
+    except (ValueError, TypeError):  # tables do not compare so
+        pass
+    try:
+        return is_changed(args, pristine)
+    except Exception:  # only something that was put into the arguments can raise here
+        return True
+
+
+def outcome_of(function: Callable[..., Any], args: Args, seed: int = 0) -> Outcome:
+    """Call a function in this very process."""
+    own = copy.deepcopy(args)
+    with seeded(seed):
+        seen = observe(function, own, args)
+    return Outcome(**seen | {"value": decode(seen.get("value"))})
