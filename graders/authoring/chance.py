@@ -16,22 +16,23 @@ _ACCEPTED_RISK = 0.001
 
 
 def risks(exercise: Exercise, model: Subject) -> Iterator[str]:
-    rooms: dict[str, list[float]] = defaultdict(list)
+    rooms: dict[tuple[int, str], list[float]] = defaultdict(list)
     secrets = _UNDER_A_PROPERTY if exercise.holds else _SECRETS
     for number in range(secrets):
         attempt = Attempt(Suite(exercise, f"arbres check {number}"), model)
         for told in attempt.suite.unmet:
             yield f"a right answer can miss the threshold, as the reference itself does. {told}"
             return
-        for trial in attempt.trials:
+        group_of = {i: group for group, span in attempt.suite.spans.items() for i in span}
+        for i, trial in enumerate(attempt.trials):
             if trial.fault:
                 told = Words("en")(describe(trial, exercise.task))
                 kind = "threshold" if exercise.holds else "tolerance"
                 yield f"a right answer can miss the {kind}, as the model does here. {told:.400}"
                 return
             for measure in trial.findings if isinstance(trial.findings, Sequence) else ():
-                rooms[measure.what] += [] if measure.room is None else [measure.room]
-    for what, seen in rooms.items():
+                rooms[group_of[i], measure.what] += [] if measure.room is None else [measure.room]
+    for (_, what), seen in rooms.items():
         if len(seen) >= secrets and (risk := _tail(seen) * len(seen) / secrets) > _ACCEPTED_RISK:
             yield (
                 f"a right answer can miss the threshold of {what!r}: from its spread, the model "

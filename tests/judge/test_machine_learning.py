@@ -177,6 +177,17 @@ def test_a_faulty_property_is_never_the_students_fault():
     assert "can miss the threshold" in risk
 
 
+def test_each_group_has_its_own_margin():
+    def tier(bar):
+        return Group(f"{bar}", 1, draw=lambda r: (Hidden(bar + r.random() / 1000),), count=1)
+
+    def reaches(result, bar):
+        return at_least(result, bar, "Accuracy")
+
+    score = Variable("score", 0.96, groups=[tier(0.5), tier(0.93)], holds=reaches)
+    assert not list(risks(score, Local(0.96)))
+
+
 def test_a_variable_is_compared_and_its_value_is_not_released():
     scores = Variable("scores", np.array([0.125, 0.25, 0.5, 0.75]), atol=1e-3)
     assert judged(scores, [0.1251, 0.25, 0.5, 0.75]).score == 1
@@ -209,6 +220,7 @@ def test_unseeded_chance_is_the_same_on_both_sides_and_the_self_check_puts_it_ba
         ("numpy.mean", "centred = lambda X: X - np.apply_along_axis(np.mean, 0, X)", True),
         ("numpy.subtract", "s = np.subtract\ncentred = lambda X: s(X, X.mean(0))", True),
         ("numpy.ndarray.mean", "centred = lambda X: X - X.mean(0)", True),
+        ("numpy.poly1d", "class P(np.poly1d): ...\ncentred = lambda X: P and X - X.mean(0)", True),
         ("scipy", "import scipy.stats as s\ncentred = lambda X: X - s.tmean(X, axis=0)", True),
         ("numpy.mean", "centred = lambda X: X - np.sum(X, 0) / len(X) + 0 * np.median(X)", False),
         ("numpy.sort", "def centred(X):\n [].sort()\n return X - np.mean(X, 0)", False),
