@@ -45,7 +45,7 @@ class Souche:
     def fit(self, X: Array, y: Array) -> Self:
         _, self.column, self.threshold = next(iter(self.ranked(X, y)), (0, 0, np.inf))
         left = self.goes_left(X)
-        self.shares = np.array([y[side].mean() if side.any() else 0 for side in (~left, left)])
+        self.shares = [y[side].mean() if side.any() else 0 for side in (left, ~left)]
         return self
 
     def ranked(self, X: Array, y: Array) -> list[Split]:
@@ -56,7 +56,7 @@ class Souche:
 
     def chances(self, X: Array) -> Array:
         """The share of ones in each row's leaf."""
-        return self.shares[self.goes_left(X).astype(int)]
+        return np.where(self.goes_left(X), *self.shares)
 
     def predict_proba(self, X: Array) -> Array:
         return np.column_stack([1 - self.chances(X), self.chances(X)])

@@ -60,7 +60,8 @@ for bar, (X, y) in expected["modele"].items():
 
 def _solved(exercise: Exercise, answer: Any) -> list[tuple[Any, Any]]:
     """As many cases as the judge tries, each with its right result."""
-    random, cases = Random(0), []
+    random = Random(0)
+    cases: list[Any] = []
     for group in exercise.groups:
         cases += group.cases
         wanted = len(cases) + group.count

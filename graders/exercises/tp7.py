@@ -200,6 +200,14 @@ SOUCHE = Exercise(
     atol=TOLERANCE,
     mistakes=arrays.SOUCHE,
     bars=TREES,
+    equivalent={
+        "X[:, self.variable_] <= self.seuil_ -> X[:, self.variable_] < self.seuil_": (
+            "In fit, no training value lies on a threshold."
+        ),
+        "np.min(impuretes) < minimum -> np.min(impuretes) <= minimum": (
+            "The statement leaves ties between splits free."
+        ),
+    },
 )
 
 tree = partial(DecisionTreeClassifier, random_state=0)

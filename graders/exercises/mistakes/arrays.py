@@ -12,7 +12,7 @@ Curve = Callable[[Array, Array], tuple[Array, Array]]
 
 
 def _gini(share: Array) -> Array:
-    return 2 * share * (1 - share)
+    return np.asarray(2 * share * (1 - share))
 
 
 def _scored(impurity: Callable[[Array, Array], Array]) -> Curve:

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-import pandas as pd
+from pandas import DataFrame as Table
 
 from arbres_ref.tables import NUMBERS, districts, encoded, medians, preparer
 from graders.judge import Mistake, Oversight
-
-Table = pd.DataFrame
 
 
 def _prepared(

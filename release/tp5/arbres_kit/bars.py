@@ -78,7 +78,7 @@ class Bars:
 
     def _bar_on(self, value: Any, depth: int = 2) -> str:
         for path, function in self._functions.items():
-            if value is function:
+            if value is function or (isinstance(value, type) and function in value.__mro__):
                 return path
         module = getattr(value, "__module__", None) if callable(value) else None
         if isinstance(value, (ModuleType, _Import)):
