@@ -82,6 +82,9 @@ class Attempt:
         novel, random = self.suite.novel, self.suite.random
         if not random:  # its hidden arguments are what a table cannot know
             return any(self.suite.cases[i].hidden for i in self.right)
+        for span in self.suite.spans.values():
+            if span[-1] in random and self.suite.cases[span[-1]].hidden and {*span} <= self.right:
+                return True
         if len(set(novel.values())) >= 10:
             return len({result for i, result in novel.items() if i in self.right}) >= 3
         # With few possible results, as for a predicted class, a constant is often right.

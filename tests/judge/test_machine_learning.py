@@ -177,7 +177,7 @@ def test_a_faulty_property_is_never_the_students_fault():
     assert "can miss the threshold" in risk
 
 
-def test_each_group_has_its_own_margin():
+def test_each_group_has_its_own_margin_and_points():
     def tier(bar):
         return Group(f"{bar}", 1, draw=lambda r: (Hidden(bar + r.random() / 1000),), count=1)
 
@@ -186,6 +186,7 @@ def test_each_group_has_its_own_margin():
 
     score = Variable("score", 0.96, groups=[tier(0.5), tier(0.93)], holds=reaches)
     assert not list(risks(score, Local(0.96)))
+    assert judged(score, 0.7).score == 0.5
 
 
 def test_a_variable_is_compared_and_its_value_is_not_released():

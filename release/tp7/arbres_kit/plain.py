@@ -15,7 +15,7 @@ from json import JSONEncoder
 from numbers import Integral, Real
 from typing import Any
 
-from .tables import Decoder, Encoder, as_text, encode_scalar, is_array, is_frame, is_table
+from .tables import Decoder, Encoder, Item, as_text, encode_scalar, is_array, is_frame, is_table
 
 TOLERANCE = 1e-9
 MAX_DEPTH = 100
@@ -47,8 +47,11 @@ def _kind(value: Any) -> Any:
     return value.kind if type(value) is Opaque else type(value).__name__
 
 
-def encode(value: Any, depth: int = 0, other: Callable[[Any], Any] = _kind) -> Any:
-    """Any value as JSON data. Fractions and numpy scalars become numbers."""
+def encode(value: Any, depth: int = 0, other: Item = _kind, raw: Item = as_text) -> Any:
+    """Any value as JSON data. Fractions and numpy scalars become numbers.
+
+    `other` names what is not plain data, and `raw` writes the bytes of a table.
+    """
     kind = type(value)
     if kind in _AS_IS:
         return value
@@ -59,26 +62,29 @@ def encode(value: Any, depth: int = 0, other: Callable[[Any], Any] = _kind) -> A
     if kind is list and _only_numbers(value):
         return value[:MAX_ITEMS]
     if isinstance(value, tuple):
-        return {"tuple": [encode(item, depth + 1, other) for item in value]}
+        return {"tuple": [encode(item, depth + 1, other, raw) for item in value]}
     if isinstance(value, (list, range, deque, MappingView, Iterator)):
-        return [encode(item, depth + 1, other) for item in islice(value, MAX_ITEMS)]  # type: ignore[arg-type]
+        return [encode(item, depth + 1, other, raw) for item in islice(value, MAX_ITEMS)]  # type: ignore[arg-type]
     if isinstance(value, Mapping):
         pairs = value.items()
         return {
-            "dict": [[encode(k, depth + 1, other), encode(v, depth + 1, other)] for k, v in pairs]
+            "dict": [
+                [encode(k, depth + 1, other, raw), encode(v, depth + 1, other, raw)]
+                for k, v in pairs
+            ]
         }
 
     def item(inner: Any) -> Any:
-        return encode(inner, depth + 1, other)
+        return encode(inner, depth + 1, other, raw)
 
     if is_table(value):
-        return Encoder(item, _fingerprint if other is _content else as_text).table(value)
+        return Encoder(item, raw).table(value)
     if hasattr(kind, "toarray") and value.shape[0] * value.shape[-1] <= _DENSE_ITEMS:
         return item(value.toarray())
     if scalar := encode_scalar(value, item):
         return scalar
     if hasattr(kind, "tolist"):
-        return encode(value.tolist(), depth + 1, other)
+        return encode(value.tolist(), depth + 1, other, raw)
     if isinstance(value, Integral):
         return encode(int(value))
     if isinstance(value, (Real, Decimal)):
@@ -93,7 +99,7 @@ def identity(value: Any) -> str:
 
     A `repr` would not do: an array's leaves out its middle, and an object's holds its address.
     """
-    return _to_json(encode(value, 0, _content))
+    return _to_json(encode(value, 0, _content, _fingerprint))
 
 
 def _fingerprint(raw: Any) -> str:
@@ -110,7 +116,7 @@ def _content(value: Any) -> Any:
 class _Packer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if is_table(value):
-            return decode, (Encoder(encode, bytes).table(value),)
+            return decode, (Encoder(encode, pickle.PickleBuffer).table(value),)
         return NotImplemented
 
 

@@ -172,7 +172,7 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
     streams = sys.stdout, sys.stderr
     sys.stdout, sys.stderr = printed, _ = _Sink(), _Sink()
     try:
-        value = encode(function(*args))
+        value = encode(function(*args), raw=memoryview)
     except KeyboardInterrupt:
         return {"error": TIMEOUT}
     except BaseException as error:
