@@ -266,11 +266,17 @@ def check(assignments: Assignments = None, no_sandbox: NoSandbox = False) -> Non
 
 
 @app.command()
-def new(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    kind: Annotated[
+        str,
+        typer.Option(metavar="function|array|table|estimator", help="What students will write."),
+    ] = "function",
+) -> None:
     """Start an assignment of your own, from a small one that works."""
     from graders.authoring.new_assignment import scaffold
 
-    for path in scaffold(here(), name):
+    for path in scaffold(here(), name, kind):
         print(f"Wrote {path}")
     print(f"Edit them, then: arbres release {name} && arbres check {name}")
 

@@ -1,4 +1,4 @@
-"""An instructor's own assignment, from the small working one in `template/`."""
+"""An instructor's own assignment, from one of the small working ones in `template/`."""
 
 import re
 from pathlib import Path
@@ -9,25 +9,29 @@ from graders.errors import ArbresError
 from graders.files import write_atomically
 from graders.notebook.declarations import EXERCISES_FOLDER
 
+KINDS = ("function", "array", "table", "estimator")
 _TEMPLATE = Path(__file__).with_name("template")
 
 
-def scaffold(course: Course, name: str) -> list[Path]:
+def scaffold(course: Course, name: str, kind: str) -> list[Path]:
     """Write the notebook, the reference and the declaration, none of which may exist yet."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,59}", name):
         raise ArbresError(
             f"{name!r} cannot name an assignment: start with a letter, then use letters without "
             "accents, digits and _."
         )
+    if kind not in KINDS:
+        raise ArbresError(f"There is no kind {kind!r}: choose among {', '.join(KINDS)}.")
 
     def text(file: str) -> str:
         return (_TEMPLATE / course.words.language / file).read_text("utf-8").replace("NAME", name)
 
+    notebook = "\n".join([text("opening.md"), text(f"{kind}/notebook.md")])
     source, exercises = course.folder("source", name), course.root / EXERCISES_FOLDER
     files = {
-        source / f"{name}.ipynb": notebook_from_text(text("notebook.md"), name),
-        exercises / f"{name}_ref.py": text("reference.py"),
-        exercises / f"{name}.py": text("declaration.py"),
+        source / f"{name}.ipynb": notebook_from_text(notebook, name),
+        exercises / f"{name}_ref.py": text(f"{kind}/reference.py"),
+        exercises / f"{name}.py": text(f"{kind}/declaration.py"),
     }
     for path in (source, *files):
         if path.exists():
