@@ -44,12 +44,13 @@ def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
         )
     extras = _extras(imported)
     files = _core(course.words.language) | extras
-    files[CHECKS] = json.dumps(public_checks(items), ensure_ascii=False).encode() + b"\n"
+    checks = public_checks(items)
+    files[CHECKS] = json.dumps(checks, ensure_ascii=False).encode() + b"\n"
     if not (source / REQUIREMENTS).exists():
         code = [*_code(notebooks, source), *map(bytes.decode, extras.values())]
         helpers = (path.relative_to(source).with_suffix("") for path in source.rglob("*.py"))
         local = {part for helper in helpers for part in helper.parts}
-        files[REQUIREMENTS] = requirements(code, {KIT, *local})
+        files[REQUIREMENTS] = requirements(code, {KIT, *local}, checks)
     return files
 
 
