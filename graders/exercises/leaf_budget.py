@@ -18,6 +18,8 @@ Nodes = dict[str, Any]
 
 def noeuds(modele: Any) -> Nodes:
     """Les nœuds d'un arbre de scikit-learn."""
+    if not hasattr(modele, "tree_"):
+        raise TypeError("il faut un DecisionTreeClassifier déjà appris avec fit")
     arbre = modele.tree_
     return {
         "gauche": arbre.children_left,
@@ -62,8 +64,8 @@ def small_and_accurate(nodes: Nodes, X: Array, y: Array, bar: float) -> list[Any
     if not _is_tree(nodes):
         return [required(False, "`modele` doit être un arbre appris sur deux colonnes.")]
     leaves = list(nodes["gauche"]).count(_LEAF)
-    size = at_most(leaves, BUDGET, "le nombre de feuilles")
+    size = at_most(leaves, BUDGET, "Le nombre de feuilles")
     if leaves > BUDGET:
         return [size]
     accuracy = float(np.mean(_predictions(nodes, X) == y))
-    return [at_least(accuracy, bar, "l'exactitude sur de nouveaux points")]
+    return [at_least(accuracy, bar, "L'exactitude sur de nouveaux points")]

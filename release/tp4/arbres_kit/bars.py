@@ -21,6 +21,7 @@ DRIVE_FILE = "<drive>"
 _NOT_THEIRS = (
     sysconfig.get_path("stdlib"),
     __file__.removesuffix("bars.py"),
+    __file__.replace("kit/bars.py", "sandbox/"),  # a stand-in holds all of the notebook's names
     "<frozen",
     DRIVE_FILE,
 )
