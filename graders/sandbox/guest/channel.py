@@ -45,8 +45,9 @@ class Channel:
     def send(self, message: dict[str, Any]) -> None:
         if os.getpid() != self._pid:  # a child of student code has fallen out of its cell
             os._exit(0)
-        body = _to_json(message).encode() + b"\0"
-        attached, _attached[:] = _attached[:], []
-        self.socket.sendall(HEADER.pack(len(body) + sum(raw.nbytes for raw in attached)) + body)
-        for raw in attached:
-            self.socket.sendall(raw)
+        body = _to_json(message).encode()
+        if not _attached:
+            return self.socket.sendall(HEADER.pack(len(body)) + body)
+        parts, _attached[:] = [body, b"\0", *_attached], []
+        for part in (HEADER.pack(sum(map(len, parts))), *parts):
+            self.socket.sendall(part)

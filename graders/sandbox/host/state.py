@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graders.kit.messages import Words
-from graders.kit.plain import packed
+from graders.kit.plain import SCALARS, packed
 from graders.kit.trial import CRASH, TIMEOUT, Args, Case, Outcome, Task
 from graders.sandbox.host.process import MEMORY, Death, Fork
 from graders.sandbox.host.session import Session
@@ -101,7 +101,8 @@ class State:
         self, name: str, stand_in: Callable[..., Any], args: Args, kwargs: dict[Any, Any]
     ) -> bytes:
         try:
-            return packed((stand_in(*args, **kwargs), None))
+            result = stand_in(*args, **kwargs)
+            return (pickle.dumps if type(result) in SCALARS else packed)((result, None))
         except Exception:  # the arguments are the student's, and the reference's words stay here
             words = Words(self.session.sandbox.policy.language)
             return pickle.dumps((None, words("run.outside-statement", name=name)))

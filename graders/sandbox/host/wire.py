@@ -80,22 +80,31 @@ Message = Ran | Called | Asked
 _KINDS: dict[str, type[Message]] = {"ran": Ran, "called": Called, "asked": Asked}
 
 
-def _from_json(text: bytearray, attached: memoryview) -> Any:
-    def read(data: dict[str, Any]) -> Any:
+def _of_bounded_size(data: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(pairs := data.get("dict"), list) and len(pairs) > _MAX_KEYS:
+        return {"opaque": "dict"}
+    return data
+
+
+_without_bytes = json.JSONDecoder(object_hook=_of_bounded_size).decode
+
+
+def _from_json(body: bytearray) -> Any:
+    end = body.index(0) if 0 in body else len(body)
+    text, attached = body[:end].decode(), memoryview(body)[end + 1 :]
+    if "\\ud" in text or "\\uD" in text:  # a lone surrogate could not be stored
+        text = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace").decode()
+    if end == len(body):
+        return _without_bytes(text)
+
+    def with_bytes(data: dict[str, Any]) -> Any:
         nonlocal attached
-        if isinstance(pairs := data.get("dict"), list) and len(pairs) > _MAX_KEYS:
-            return {"opaque": "dict"}
         if type(length := data.get("bytes")) is int and length >= 0:  # each byte serves once
             taken, attached = attached[:length], attached[length:]
             return taken
-        return data
+        return _of_bounded_size(data)
 
-    if b"\\ud" in text or b"\\uD" in text:  # a lone surrogate could not be stored
-        return json.loads(
-            json.dumps(json.loads(text.decode()), ensure_ascii=False).encode(errors="replace"),
-            object_hook=read,
-        )
-    return json.loads(text.decode(), object_hook=read)
+    return json.loads(text, object_hook=with_bytes)
 
 
 def _decoded(value: Any) -> Any:
@@ -117,8 +126,7 @@ def take_message(buffer: bytearray, max_bytes: int) -> Message | None:
     body = buffer[HEADER.size : end]
     del buffer[:end]
     try:
-        text = body[: body.index(0)] if 0 in body else body
-        data = _from_json(text, memoryview(body)[len(text) + 1 :])
+        data = _from_json(body)
         message: Message = msgspec.convert(data, _KINDS[data["type"]])
         if not isinstance(message, Ran):
             message.value = _decoded(message.value)

@@ -14,7 +14,7 @@ from .bars import DRIVE_FILE, Barred, Bars
 from .chance import seeded
 from .compare import Difference, is_changed, same
 from .messages import Message
-from .plain import decode, encode, packed, tables_in
+from .plain import SCALARS, decode, encode, packed, tables_in
 from .shapes import Form, Misfit, fitted
 
 Args = tuple[Any, ...]
@@ -26,6 +26,7 @@ CRASH = "<crash>"
 BARRED = "<barred>"
 
 _KEPT_BYTES = 2**18
+_CONTAINERS = SCALARS | {list, tuple, dict}
 
 
 @dataclass(frozen=True)
@@ -185,7 +186,7 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
 
 def _is_mutated(args: Args, pristine: Args) -> bool:
     try:
-        if all(type(arg).__module__ == "builtins" for arg in pristine) and args == pristine:
+        if _CONTAINERS.issuperset(map(type, pristine)) and args == pristine:
             return False
     except (ValueError, TypeError):  # tables do not compare so
         pass
