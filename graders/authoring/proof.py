@@ -19,7 +19,7 @@ from graders.grading.one_submission import grade_submission
 from graders.grading.sessions import placed
 from graders.judge.attempt import Attempt
 from graders.judge.exercise import Exercise, Question
-from graders.judge.local import misjudged_mistakes
+from graders.judge.local import lax_property, misjudged_mistakes
 from graders.judge.mutants import mutants
 from graders.judge.properties import PropertyError
 from graders.judge.suite import Suite
@@ -123,6 +123,7 @@ def _sharpness(
         if isinstance(declared, Suite):
             with Session(sandbox, files, list(cells), kernel) as session:
                 problems += risks(declared.exercise, State(session, len(cells)))
+            problems += lax_property(declared)
             changed = list(mutants(models[item.name]))
             proof.mutants += len(changed)
             survivors = [

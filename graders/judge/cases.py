@@ -2,6 +2,8 @@
 
 import copy
 import hashlib
+import inspect
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
@@ -17,6 +19,12 @@ from graders.kit.tables import is_table
 from graders.kit.trial import Args, Case
 
 _ATTEMPTS_PER_CASE = 50
+# numpy and pandas raise ValueError for these slips, which must not pass for the contract's edge.
+_SLIP = re.compile("broadcast|^matmul|not aligned|truth value|cannot reshape|^Length of values")
+_DRAW_REMEDY = (
+    "Mend it. It gets a random.Random: for numpy's generator, write "
+    "np.random.default_rng(random.getrandbits(64))."
+)
 
 
 class Unmet(Exception):
@@ -41,7 +49,9 @@ def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
                 return None
             result_of = exercise.task.driven(exercise.reference)
             accepted = exercise.accepted(*shown) if exercise.accepted else [result_of(*shown)]
-    except ValueError:
+    except ValueError as error:
+        if _SLIP.search(str(error)):
+            raise
         return None
     if not isinstance(accepted, Iterable):
         raise DeclarationError(f"{exercise.name}: accepted= returns the list of the right results.")
@@ -109,7 +119,7 @@ def _draws(exercise: Exercise, group: Group, secret: str, most: int) -> Iterator
     for turn in range(most):
         names = secret, exercise.name, group.id, turn
         # Another seed than the case's, or the student's code could draw the hidden labels again.
-        with blamed(f"the draw= of {exercise.name}", "Mend it."), seeded(seed_of("draw", *names)):
+        with blamed(f"the draw= of {exercise.name}", _DRAW_REMEDY), seeded(seed_of("draw", *names)):
             args = group.draw(random)
         require_tuples([args], f"The draw= of {exercise.name}")
         yield seed_of(*names), args
@@ -127,6 +137,9 @@ def _checked(exercise: Exercise, args: Args, seed: int) -> Case | None:
             case = solved(exercise, args, seed)
         except Unmet as failure:
             unmet = failure
+        except TypeError:
+            _require_fitting_parameters(exercise, args)
+            raise
     if unmet:
         raise unmet
     if identity(shown) != before:
@@ -134,6 +147,32 @@ def _checked(exercise: Exercise, args: Args, seed: int) -> Case | None:
             f"The reference of {exercise.name} changes its arguments: copy them."
         )
     return case
+
+
+def _require_fitting_parameters(exercise: Exercise, args: Args) -> None:
+    shown = visible(args)
+    if exercise.variable and shown and not exercise.drive:
+        raise DeclarationError(
+            f"{exercise.name} is a variable whose cases have arguments: say how to try it, as in "
+            "drive=lambda model, Z: model.predict(Z)."
+        )
+    is_called = not (exercise.drive or exercise.variable)
+    case = "a case's arguments but the Hidden ones" if len(shown) < len(args) else "a case"
+    for what, function, gets, given in (
+        ("valid=", exercise.valid, case, shown),
+        ("the reference", is_called and exercise.reference, case, shown),
+        ("drive=", exercise.drive, f"the answer, then {case}", (None, *shown)),
+        ("holds=", exercise.holds, "the result, then a whole case", (None, *args)),
+    ):
+        if not inspect.isfunction(function):
+            continue
+        try:
+            inspect.signature(function).bind(*given)
+        except TypeError as error:
+            raise DeclarationError(
+                f"{exercise.name}: {what} gets {gets}, which makes {len(given)} in all, but its "
+                f"parameters are {inspect.signature(function)}. Mend them, or the groups' cases."
+            ) from error
 
 
 def _require_sendable(exercise: Exercise, leaf: object) -> None:

@@ -13,10 +13,13 @@ from random import Random
 from typing import Any
 
 from graders.errors import ArbresError
+from graders.judge.idle_bars import why_idle
 from graders.judge.portable import NotPortable, source_of
 from graders.judge.properties import Hidden
 from graders.kit.compare import Tolerance
+from graders.kit.plain import tables_in
 from graders.kit.symptoms import SYMPTOMS
+from graders.kit.tables import is_table
 from graders.kit.trial import Args, Task
 
 
@@ -52,10 +55,10 @@ def blamed(what: str, remedy: str) -> Iterator[None]:
 
 
 def require_tuples(cases: Iterable[object], owner: str) -> None:
-    for args in cases:
-        _require(
-            isinstance(args, tuple),
-            f"{owner}: a case is a tuple of arguments. Write ({args!r:.60},) for one argument.",
+    for args in (args for args in cases if not isinstance(args, tuple)):
+        shown = "X" if tables_in(args) else f"{args!r:.60}"
+        raise DeclarationError(
+            f"{owner}: a case is a tuple of arguments. Write ({shown},) for one argument."
         )
 
 
@@ -80,6 +83,7 @@ class Group:
     def __post_init__(self) -> None:
         owner = f"Group {self.label!r}"
         _require(self.weight > 0 and self.count > 0, f"{owner}: give a positive weight and count.")
+        _require(not is_table(self.cases), f"{owner}: cases= lists tuples, as in [(X, y)].")
         _require(self.cases or self.draw, f"{owner} is empty: give it cases= or draw=.")
         require_tuples(self.cases, owner)
         _require_functions(owner, draw=self.draw)
@@ -109,6 +113,10 @@ class Oversight:
     when: Callable[..., object]
 
 
+def _unit(*args: Any) -> float:
+    return 1.0
+
+
 @dataclass(frozen=True, eq=False)
 class Exercise:
     """Something to write, named as `reference` is; cases on which to try it; and a judgement.
@@ -125,7 +133,7 @@ class Exercise:
     """The statement's contract. Drawn and shrunk cases stay inside it."""
     accepted: Callable[..., Sequence[Any]] | None = None
     """Every right result, where there can be several, as with ties."""
-    scale: Callable[..., Any] = lambda *args: 1.0
+    scale: Callable[..., Any] = _unit
     """The size of the problem, for the tolerance: one number, or one per item of the result."""
     examples: Sequence[Args] = ()
     """Cases for the self-check only."""
@@ -157,6 +165,7 @@ class Exercise:
             f"{self.name} is a class: say how to try it, as in "
             "drive=lambda cls, X, y, Z: cls().fit(X, y).predict(Z).",
         )
+        _require(not isinstance(self.groups, Group), f"{self.name}: write groups=[Group(...)].")
         self._check_judgement()
         fixed = (arg for group in self.groups for args in group.cases for arg in args)
         _require(
@@ -175,6 +184,8 @@ class Exercise:
                 f"{needed.name} from needs=, and supply what it needs of it in a locked cell."
             )
         _require(not isinstance(self.bars, str), f"{self.name}: write bars=[{self.bars!r}].")
+        for bar in self.bars:
+            _require(not (fault := why_idle(bar)), f"{self.name} bars nothing: {fault}.")
         require_tuples(self.examples, self.name)
         _require_functions(self.name, valid=self.valid, accepted=self.accepted, scale=self.scale)
         ids = [group.id for group in self.groups]
@@ -185,6 +196,12 @@ class Exercise:
             _require(mistake.id not in taken, f"{self.name}: rename the mistake {mistake.id!r}, "
                      "as another one or a built-in symptom has that id.")  # fmt: skip
             taken.append(mistake.id)
+            if isinstance(mistake, Mistake) and not (self.variable and self.drive):
+                wanted = "value" if self.variable else "function or class"
+                _require(
+                    callable(mistake.wrong) != bool(self.variable),
+                    f"{self.name}: end the Mistake {mistake.id!r} with a wrong {wanted}.",
+                )
         _require(
             self.drive or not (self.variable and self.task.barred_functions),
             f"{self.name}: a function can be barred only where the judge calls the student's "
@@ -202,6 +219,10 @@ class Exercise:
             _require(
                 given is None or not self.holds,
                 f"{self.name}: holds= replaces the comparison, so put the {option} in it.",
+            )
+            _require(
+                given is None or self.scale is _unit,
+                f"{self.name}: {option}= replaces scale=, so remove one of them.",
             )
         _require(not (self.holds and self.accepted), f"{self.name}: choose holds= or accepted=.")
 

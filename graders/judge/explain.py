@@ -157,7 +157,10 @@ def _kinds(trial: Trial) -> object:
     unmet = (
         [m.what for m in findings if not m][:1] if isinstance(findings, Sequence) else findings.kind
     )
-    return trial.fault, unmet, [found.kind for *_, found in wrong_tables(trial)][:1]
+    # Not to blame an answer for reading a column that shrinking itself has dropped.
+    is_lookup = trial.case.table_bytes and trial.fault in ("KeyError", "AttributeError")
+    lacking = trial.outcome.message if is_lookup else ""
+    return trial.fault, lacking, unmet, [found.kind for *_, found in wrong_tables(trial)][:1]
 
 
 def _is_degenerate(case: Case) -> bool:

@@ -1,16 +1,19 @@
 """Judging the course's own functions, such as its declared mistakes, without a sandbox."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from graders.judge.attempt import StandIns
 from graders.judge.exercise import Mistake, Oversight, Question
 from graders.judge.judge import judge_exercise, judge_question
+from graders.judge.properties import PropertyError
 from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Words
-from graders.kit.trial import Case, Outcome, Task, outcome_of
+from graders.kit.tables import is_array
+from graders.kit.trial import Case, Outcome, Task, Trial, outcome_of
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,25 @@ class _Overlooking(Local):
     ) -> list[Outcome]:
         outcomes = zip(cases, super().call(task, cases, stand_ins), strict=True)
         return [Outcome("overlooked") if self.oversight.when(*c.args) else o for c, o in outcomes]
+
+
+def lax_property(suite: Suite) -> Iterator[str]:
+    """No mutant shows a `holds` that asks too little, as those that meet it pass for right."""
+    results = [(case, case.accepted[0]) for case in suite.cases if case.args]
+    if suite.exercise.holds and results and all(_is_numbers(r) for _, r in results):
+        with suppress(PropertyError):
+            if all(Trial(case, Outcome(_zeros_like(result))).right for case, result in results):
+                yield "an array of zeros meets holds= on every case: ask for more"
+
+
+def _is_numbers(result: Any) -> bool:
+    return is_array(result) and result.dtype.kind in "biuf"
+
+
+def _zeros_like(array: Any) -> Any:
+    zeros = array.copy()
+    zeros[...] = 0
+    return zeros
 
 
 def _embodied(mistake: Mistake | Oversight, reference: Any) -> Local:

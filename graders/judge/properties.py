@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -37,6 +38,10 @@ def at_most(measured: float, bound: float, what: str) -> Measure:
 
 
 def _bounded(said: str, measured: float, bound: float, what: str, sign: int) -> Measure:
+    if not (isinstance(what, str) and all(hasattr(x, "__float__") for x in (measured, bound))):
+        raise TypeError("give what is measured, its bound, then its name as text")
+    if getattr(measured, "ndim", 0):
+        raise TypeError("a bound is on one number: take a mean or a maximum")
     room = sign * (float(measured) - float(bound))
     digits = next((n for n in (4, 8, 12) if f"{measured:.{n}g}" != f"{bound:.{n}g}"), 4)
     told = message(said, what=what, measured=f"{measured:.{digits}g}", bound=f"{bound:.{digits}g}")
@@ -70,7 +75,7 @@ class Property:
 
     def measures(self, result: Any) -> Sequence[Measure]:
         args = [arg.value if isinstance(arg, Hidden) else arg for arg in self.args]
-        with seeded(self.seed):
+        with seeded(self.seed), warnings.catch_warnings(action="ignore"):
             said = self.holds(*copy.deepcopy([result, *args]))
         several = isinstance(said, (list, tuple)) and said
         return list(map(self._measure, several or [said]))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from graders.judge.cases import declared, drawn, size, solved
-from graders.judge.exercise import Exercise, Item, Question
+from graders.judge.exercise import DeclarationError, Exercise, Item, Question
 from graders.judge.shrink_tables import first_rows
 from graders.judge.suite import Patterns
 from graders.kit.plain import encode, identity
@@ -57,6 +57,10 @@ def public_checks(items: Iterable[Item]) -> dict[str, Any]:
 def _checks(exercise: Exercise, packages: list[str]) -> dict[str, Any]:
     cases = public_cases(exercise)
     is_compared = not (exercise.holds or exercise.variable)
+    is_void = all(case.accepted[0] is None for case in cases)
+    if is_void and (exercise.drive or any(case.table_bytes for case in cases)):
+        returns = "drive" if exercise.drive else "reference"
+        raise DeclarationError(f"The {returns} of {exercise.name} gives only None: add a return.")
     patterns = Patterns(exercise, cases) if is_compared else None
     return {
         "task": dataclasses.asdict(exercise.task) | {"barred_packages": packages},

@@ -10,7 +10,7 @@ from math import comb
 from . import symptoms
 from .compare import same
 from .messages import Message, verbatim
-from .plain import identity
+from .plain import Opaque, identity
 from .trial import CRASH, TIMEOUT, Outcome, Task, Trial
 
 # A function resembles a known mistake if they fail alike on this share of the cases that either
@@ -133,6 +133,8 @@ def _confined(trials: Sequence[Trial], zone: Zone) -> bool:
 
 def _constant(trials: Sequence[Trial]) -> bool:
     """Whether the results take a few values where the right ones take many."""
+    if any(isinstance(t.outcome.value, Opaque) for t in trials):  # only its type is known
+        return False
     got = {identity(t.outcome.value) for t in trials if t.outcome.error is None}
     expected = {identity(t.case.accepted[0]) for t in trials if t.outcome.error is None}
     return len(got) == 1 < len(expected) or (len(got) <= 3 and len(expected) >= 12)
