@@ -85,6 +85,7 @@ def make_stock(root: Path, ours: Path) -> None:
     """An ordinary nbgrader course, with tp7's notebook and kit, and asserts for self-checks."""
     cells = nbformat.read(ours / "source/tp7/tp7.ipynb", 4).cells
     for cell in cells:
+        cell.source = cell.source.partition("=== BEGIN MARK SCHEME")[0]  # stock would refuse it
         if (name := grade_id(cell) or "").startswith("test_"):
             test = _ASSERTS[name.removeprefix("test_")]
             cell.source = f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"
