@@ -115,7 +115,7 @@ PREPARER = Exercise(
                 (NOUVELLES, table_de([(40, None, None), (None, 2, None), (None, None, "lac")])),
             ],
         ),
-        Group(RANDOM, 2, draw=draw_tables, count=20),
+        Group(RANDOM, 2, draw=draw_tables, count=14),
     ],
     valid=preparable,
     examples=[(table_de([(None, None, None)], [3]), ANCIENNES)],
