@@ -45,7 +45,9 @@ def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
     shown = visible(args)
     try:
         with seeded(seed), warnings.catch_warnings(action="ignore"):
-            if not exercise.valid(*shown):
+            if is_table(inside := exercise.valid(*shown)):
+                raise DeclarationError(f"{exercise.name}: valid= returns one bool: use .all().")
+            if not inside:
                 return None
             result_of = exercise.task.driven(exercise.reference)
             accepted = exercise.accepted(*shown) if exercise.accepted else [result_of(*shown)]

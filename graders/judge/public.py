@@ -10,7 +10,8 @@ from graders.judge.exercise import DeclarationError, Exercise, Item, Question
 from graders.judge.shrink_tables import first_rows
 from graders.judge.suite import Patterns
 from graders.kit.plain import encode, identity
-from graders.kit.shapes import form_of
+from graders.kit.shapes import Form, form_of
+from graders.kit.tables import is_table
 from graders.kit.trial import Case, Outcome
 
 _DRAWN, _KEPT, _FOR_FORM = 30, 16, 3
@@ -83,7 +84,13 @@ def _compared(case: Case) -> list[Any]:
 
 
 def _formal(case: Case) -> list[Any]:
-    return [case.args, [None], 1.0, case.seed, case.form or form_of(case.accepted[0], ())]
+    return [case.args, [None], 1.0, case.seed, case.form or _whole_form(case.accepted[0])]
+
+
+def _whole_form(value: Any) -> Form:
+    """A table that will be compared has no other right shape."""
+    form = form_of(value, ())
+    return [form[0], list(value.shape), *form[2:]] if is_table(value) else form
 
 
 def _encoded(outcome: Outcome | None) -> Any:

@@ -11,6 +11,7 @@ from graders.judge.local import Local, lax_property
 from graders.judge.public import public_checks
 from graders.judge.suite import Suite
 from graders.kit.messages import Words
+from graders.kit.selfcheck import self_check
 
 
 def matrix(r):
@@ -46,6 +47,7 @@ def on(reference=shares, draw=matrix, **options):
         (lambda: on(bars=[np.linalg.lstsq]), "by its import path, as text"),
         (lambda: on(rtol=1e-3, scale=lambda X: 2), "rtol= replaces scale="),
         (lambda: on(only_if_square), r"line \d+: only_if_square.*broadcast"),
+        (lambda: on(valid=lambda X: X > 0), r"one bool: use .all\(\)"),
         (lambda: on(no_return), "add a return"),
         (lambda: on(draw=lambda r: (r.normal(),)), r"default_rng\(random.getrandbits"),
         (lambda: on(draw=lambda r: np.eye(2)), r"Write \(X,\) for"),
@@ -92,3 +94,9 @@ def test_an_answer_on_a_frame_is_blamed_only_for_what_it_does():
     misspelt = judged(lambda sales: sales.drop(columns="day").groupby("Shop").sum())
     assert "KeyError: 'Shop'" in misspelt.counterexample.text
     assert judged(lambda sales: sales.groupby("shop")).mistake == "shape"
+
+
+def test_a_variable_of_another_shape_is_not_told_that_its_form_is_right():
+    checks = public_checks([Variable("v", np.eye(3))])
+    assert self_check("v", checks, {"v": np.ones((3, 3))}, "en").passed
+    assert "`(3, 3)` was expected" in repr(self_check("v", checks, {"v": np.ones((3, 4))}, "en"))

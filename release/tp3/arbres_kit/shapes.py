@@ -68,7 +68,8 @@ def _as_table(got: Any, kind: str, shape: list[int | None], finite: bool) -> Any
     np = import_module("numpy")
     if (values := as_array(got)) is None or (kind == "DataFrame" and not is_frame(got)):
         raise Misfit(Difference("type", got, Opaque(kind)))
-    if values.ndim != len(shape) or shape[0] not in (None, len(values)):
+    fits = (wanted in (None, n) for wanted, n in zip(shape, values.shape, strict=True))
+    if values.ndim != len(shape) or not all(fits):
         wanted = tuple(Opaque("n") if n is None else n for n in shape)
         raise Misfit(Difference("shape", values.shape, wanted))
     if finite and not (values.dtype.kind in "biuf" and np.isfinite(values).all()):
