@@ -46,8 +46,8 @@ class Channel:
         if os.getpid() != self._pid:  # a child of student code has fallen out of its cell
             os._exit(0)
         body = _to_json(message).encode()
-        if not _attached:
-            return self.socket.sendall(HEADER.pack(len(body)) + body)
-        parts, _attached[:] = [body, b"\0", *_attached], []
-        for part in (HEADER.pack(sum(map(len, parts))), *parts):
-            self.socket.sendall(part)
+        attached, _attached[:] = _attached[:], []
+        body += b"\0" * bool(attached)
+        self.socket.sendall(HEADER.pack(len(body) + sum(map(len, attached))) + body)
+        for raw in attached:
+            self.socket.sendall(raw)
