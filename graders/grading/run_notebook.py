@@ -102,6 +102,8 @@ class Execution:
     def verdicts(self) -> dict[str, Verdict]:
         verdicts: dict[str, Verdict] = {}
         answers = {slot.item: piece for slot, piece in self.rebuilt.answers.items()}
+        if self.plan.suites:
+            self.session.prepare_for_resets()
         ends = self._ends()
         for test in self.skeleton.tests:
             item, points = test.item, test.points or 0

@@ -129,17 +129,24 @@ class Session:
                 request = ("replay", self.cells[index])
                 if index not in self._fatal and self._run(self._fork, request).death:
                     self._fatal.add(index)
-        slow = self._forks > 1 and self._can_park and self.spent - before > _WORTH_A_CHECKPOINT
-        if slow and (taken := self.park(_CHECKPOINT_BYTES)):
+        if self._forks > 1 and self.spent - before > _WORTH_A_CHECKPOINT:
+            self._keep_checkpoint()
+        return self._fork or self.fork_after(count)
+
+    def prepare_for_resets(self) -> None:
+        """Judging a wrong answer starts afresh at least once: spare it a slow replay."""
+        if self.spent > 2 * _WORTH_A_CHECKPOINT:
+            self._keep_checkpoint()
+
+    def _keep_checkpoint(self) -> None:
+        if self._can_park and (taken := self.park(_CHECKPOINT_BYTES)):
             self._drop_checkpoint()
-            self._checkpoint = Start(taken, count)
+            self._checkpoint = Start(taken, self._replayed)
             try:
                 self._fork = taken.fork({})
             except Death:  # student code has run in it, so it may well fail
                 self._drop_checkpoint()
                 self._can_park = False
-                return self.fork_after(count)
-        return self._fork
 
     def _branch(self, count: int) -> Fork:
         self._forks += 1
