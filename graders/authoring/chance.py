@@ -9,6 +9,7 @@ from graders.judge.attempt import Attempt, Subject
 from graders.judge.exercise import Exercise
 from graders.judge.suite import Suite
 from graders.kit.messages import Words
+from graders.kit.plain import identity
 from graders.kit.telling import describe
 
 _SECRETS, _UNDER_A_PROPERTY = 2, 8
@@ -22,6 +23,10 @@ def risks(exercise: Exercise, model: Subject) -> Iterator[str]:
         attempt = Attempt(Suite(exercise, f"arbres check {number}"), model)
         for told in attempt.suite.unmet:
             yield f"a right answer can miss the threshold, as the reference itself does. {told}"
+            return
+        drawn = [attempt.suite.cases[i] for i in attempt.suite.random]
+        if len(drawn) > 2 and len({identity([case.args, case.hidden]) for case in drawn}) == 1:
+            yield "all its drawn cases are the same: seed from the generator that draw= is given"
             return
         group_of = {i: group for group, span in attempt.suite.spans.items() for i in span}
         for i, trial in enumerate(attempt.trials):

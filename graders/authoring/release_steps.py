@@ -11,6 +11,7 @@ from graders.authoring.leaks import leaks
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.judge.exercise import Exercise, is_value
+from graders.judge.idle_bars import refuse_idle_bars
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, refuse_idle_checks
 from graders.notebook.master import grade_id, ours, read_master
@@ -68,6 +69,7 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         copied = map(Path, find_all_files(str(source), [*course.directory.ignore, "*.ipynb"]))
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit
         items = bound_items(master, course.root, names["assignment"])
+        refuse_idle_bars([item for item in items.values() if isinstance(item, Exercise)])
         for leak in leaks(master, nb, files, items, course.secret):
             raise ArbresError(f"{names['assignment']} was not released: {leak}.")
         resources.setdefault("outputs", {}).update(kit)

@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from graders.errors import ArbresError
-from graders.judge.idle_bars import why_idle
 from graders.judge.portable import NotPortable, source_of
 from graders.judge.properties import Hidden
 from graders.kit.compare import Tolerance
@@ -184,8 +182,10 @@ class Exercise:
                 f"{needed.name} from needs=, and supply what it needs of it in a locked cell."
             )
         _require(not isinstance(self.bars, str), f"{self.name}: write bars=[{self.bars!r}].")
-        for bar in self.bars:
-            _require(not (fault := why_idle(bar)), f"{self.name} bars nothing: {fault}.")
+        _require(
+            all(isinstance(bar, str) for bar in self.bars),
+            f'{self.name}: give each bar by its import path, as text: "numpy.linalg.lstsq".',
+        )
         require_tuples(self.examples, self.name)
         _require_functions(self.name, valid=self.valid, accepted=self.accepted, scale=self.scale)
         ids = [group.id for group in self.groups]
@@ -260,13 +260,8 @@ class Exercise:
             return False
         try:
             return not inspect.ismodule(pkgutil.resolve_name(bar))
-        except (ImportError, AttributeError, ValueError) as error:
-            if not find_spec(bar.partition(".")[0]):
-                return True  # only the course's kernel has it
-            raise DeclarationError(
-                f"{self.name} bars {bar}, which does not exist: give its full path, as in "
-                '"numpy.linalg.lstsq".'
-            ) from error
+        except (ImportError, AttributeError, ValueError):
+            return True  # only the course's kernel has it, or `release` refuses it
 
     @property
     def dependencies(self) -> list["Exercise"]:

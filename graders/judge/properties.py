@@ -44,7 +44,12 @@ def _bounded(said: str, measured: float, bound: float, what: str, sign: int) -> 
         raise TypeError("a bound is on one number: take a mean or a maximum")
     room = sign * (float(measured) - float(bound))
     digits = next((n for n in (4, 8, 12) if f"{measured:.{n}g}" != f"{bound:.{n}g}"), 4)
-    told = message(said, what=what, measured=f"{measured:.{digits}g}", bound=f"{bound:.{digits}g}")
+    told = message(
+        said,
+        what=what[:1].upper() + what[1:],
+        measured=f"{measured:.{digits}g}",
+        bound=f"{bound:.{digits}g}",
+    )
     is_count = isinstance(measured, Integral)
     return Measure(room >= 0, told, what, None if is_count else room / (abs(float(bound)) or 1))
 

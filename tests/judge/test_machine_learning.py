@@ -173,6 +173,7 @@ def test_a_faulty_property_is_never_the_students_fault():
     with pytest.raises(PropertyError):
         judged(fragile, predicting(lambda m, Z: np.full(len(Z), 7)))
     assert not list(risks(model(), Local(Nearest)))
+    assert "are the same" in next(risks(model(lambda r: classes(random.Random(0))), Local(Nearest)))
     (risk,) = risks(model(functools.partial(classes, gap=3.2)), Local(Nearest))
     assert "can miss the threshold" in risk
 

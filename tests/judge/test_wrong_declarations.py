@@ -6,6 +6,7 @@ import pytest
 
 from graders.judge import Exercise, Group, Hidden, Mistake, Variable, at_least
 from graders.judge.exercise import DeclarationError
+from graders.judge.idle_bars import refuse_idle_bars
 from graders.judge.judge import judge_exercise
 from graders.judge.local import Local, lax_property
 from graders.judge.public import public_checks
@@ -41,9 +42,11 @@ def on(reference=shares, draw=matrix, **options):
 @pytest.mark.parametrize(
     ("declare", "remedy"),
     [
-        (lambda: on(bars=["np.linalg.lstsq"]), 'write "numpy.linalg.lstsq"'),
-        (lambda: on(bars=["lstsq"]), 'as in ".*linalg.lstsq"'),
-        (lambda: on(bars=["scikit-learn"]), "by its import path"),
+        (lambda: refuse_idle_bars([on(bars=["np.linalg.lstsq"])]), 'write "numpy.linalg.lstsq"'),
+        (lambda: refuse_idle_bars([on(bars=["lstsq"])]), 'as in ".*linalg.lstsq"'),
+        (lambda: refuse_idle_bars([on(bars=["scikit-learn"])]), "by its import path"),
+        (lambda: refuse_idle_bars([on(bars=["numpy.lstsq"])]), "does not exist"),
+        (lambda: refuse_idle_bars([on(bars=["numpy"])]), "cannot lose numpy"),
         (lambda: on(bars=[np.linalg.lstsq]), "by its import path, as text"),
         (lambda: on(rtol=1e-3, scale=lambda X: 2), "rtol= replaces scale="),
         (lambda: on(only_if_square), r"line \d+: only_if_square.*broadcast"),

@@ -123,14 +123,18 @@ def wrong_tables(trial: Trial) -> Iterator[tuple[str, Any, Any, Difference]]:
 
 
 def _told(found: Difference, table: Any) -> Message:
-    sides = found.got, found.expected
+    sides: Sequence[Any] = found.got, found.expected
+    if all(isinstance(side, float) for side in sides):  # beside the other, 1e-17 is a 0
+        sides = tuple(
+            0.0 if abs(a) < 1e-9 * abs(b) and abs(a) < 1e-12 else a for a, b in (sides, sides[::-1])
+        )
     if found.kind == "type":
         got, expected = map(_type_name, sides)
     elif found.kind == "shape":
         got, expected = (repr(shape).replace("<n>", "n") for shape in sides)
     else:
         # As few digits as tell the two apart.
-        digits = 6 if found.kind != "cell" or not same(*sides, 0, 1e-5) else 12
+        digits = 6 if found.kind != "cell" or not same(sides[0], sides[1], 0, 1e-5) else 12
         got, expected = (show(_plain(side), digits, 90) for side in sides)
     where = _where(table, found.at) if found.at else ""
     told = _DIFFERENCES[found.kind]

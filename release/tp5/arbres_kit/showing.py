@@ -134,5 +134,5 @@ def _window(place: int, length: int) -> list[int | None]:
 
 def _text(value: Any) -> str:
     if isinstance(value, float) or getattr(getattr(value, "dtype", None), "kind", "") == "f":
-        return f"{value:.6g}"
+        return "≈ 0" if 0 < abs(value) < 1e-14 else f"{value:.6g}"
     return str(value).removesuffix(" 00:00:00")[:30]
