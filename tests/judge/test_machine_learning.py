@@ -86,6 +86,14 @@ def test_a_common_slip_is_named_and_shown_on_a_small_table(exercise, answer, mis
     assert not mistake or verdict.hint in repr(report)
 
 
+def test_the_wrong_part_of_a_result_is_named():
+    def summary(X):
+        return {"rows": len(X), "means": X.mean(0)}
+
+    found = judged(on(summary), lambda X: summary(X) | {"rows": 0}).counterexample
+    assert "In the item `['rows']` of the result: The value is `0`; `1` was" in found.text
+
+
 def test_right_answers_in_other_styles_pass():
     assert judged(on(centred), lambda X: centred(X).tolist()).score == 1
     assert judged(on(centred), lambda X: centred(pd.DataFrame(X))).score == 1

@@ -141,7 +141,8 @@ def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Word
     paragraphs = [words(describe(first, task))]
     if found:
         paragraphs.append(words("text.hint", hint=found.hint))
-    if first.outcome.error != BARRED and 0 < len(line := call_text(task, first.case.args)) < 3000:
+    line = "" if task.is_variable else call_text(task, first.case.args)
+    if first.outcome.error != BARRED and 0 < len(line) < 3000:
         paragraphs.append(words("text.try", code=f"`{line}`"))
     return Report(False, tally, paragraphs, [(caption(g, words), g) for g in grids(first, task)])
 

@@ -98,28 +98,43 @@ def _detail(trial: Trial) -> Message | None:
         return _told(trial.findings, None)
     for measure in (measure for measure in trial.findings if not measure):
         return measure.told
-    for place, _, expected, found in wrong_tables(trial):
-        told = _told(found, expected)
-        return message("trial.in-part", place=place, detail=told) if place else told
+    for place, got, expected in _parts(trial):
+        if is_table(expected):
+            told = (found := difference(got, expected, trial.case.scale)) and _told(found, expected)
+        elif place and not same(got, expected, trial.case.scale):
+            sides = {"got": _quotable(show(got, 12, 90)), "expected": show(expected, 12, 90)}
+            told = message("trial.other-value", **sides)
+        else:
+            continue
+        if told:
+            return message("trial.in-part", place=place, detail=told) if place else told
     return None
 
 
 def wrong_tables(trial: Trial) -> Iterator[tuple[str, Any, Any, Difference]]:
     """Each table of the right result that was not matched: its place, as `[0]`, and how."""
+    for place, got, expected in _parts(trial):
+        if is_table(expected) and (found := difference(got, expected, trial.case.scale)):
+            yield place, got, expected, found
 
-    def walk(got: Any, expected: Any, place: str) -> Iterator[tuple[str, Any, Any, Difference]]:
-        if is_table(expected):
-            if found := difference(got, expected, trial.case.scale):
-                yield place, got, expected, found
-        elif isinstance(expected, (list, tuple)) and isinstance(got, (list, tuple)):
-            for n in range(len(got) if len(got) == len(expected) else 0):
-                yield from walk(got[n], expected[n], f"{place}[{n}]")
-        elif isinstance(expected, dict) and isinstance(got, dict):
-            for key in (key for key in expected if key in got):
-                yield from walk(got[key], expected[key], f"{place}[{key!r}]")
 
-    if trial.case.form is None and not trial.outcome.error and trial.case.table_bytes:
-        yield from walk(trial.outcome.value, trial.case.accepted[0], "")
+def _parts(trial: Trial) -> Iterator[tuple[str, Any, Any]]:
+    """A right result that holds tables, taken apart beside the answer's."""
+
+    def walk(got: Any, expected: Any, place: str) -> Iterator[tuple[str, Any, Any]]:
+        sequences = isinstance(expected, (list, tuple)) and isinstance(got, (list, tuple))
+        if sequences and len(got) == len(expected) and tables_in(expected):
+            for n, item in enumerate(expected):
+                yield from walk(got[n], item, f"{place}[{n}]")
+        elif isinstance(expected, dict) and isinstance(got, dict) and got.keys() == expected.keys():
+            for key, item in expected.items():
+                yield from walk(got[key], item, f"{place}[{key!r}]")
+        else:
+            yield place, got, expected
+
+    case = trial.case
+    if case.form is None and not trial.outcome.error and tables_in(case.accepted[0]):
+        yield from walk(trial.outcome.value, case.accepted[0], "")
 
 
 def _told(found: Difference, table: Any) -> Message:
