@@ -174,7 +174,12 @@ def budget(modele: Any) -> None:
     left.set_title(f"{size} : {'budget respecté' if count <= 8 else 'budget dépassé, aucun point'}")
     left.set(xlabel="$x_1$", ylabel="$x_2$")
     rates = [modele.score(*lunes()), modele.score(*lunes(20_000, 1))]
-    bars = right.bar(["apprentissage", "nouveaux points"], rates, 0.5, color=[GREY, GREEN if count <= 8 else GREY])
+    bars = right.bar(
+        ["apprentissage", "nouveaux points"],
+        rates,
+        0.5,
+        color=[GREY, GREEN if count <= 8 else GREY],
+    )
     right.bar_label(bars, [number(rate, 3) for rate in rates], padding=-14, color="white")
     for level, name in [(0.87, "1 point : 0,87"), (0.93, "3 points : 0,93")] * (count <= 8):
         right.axhline(level, color=ORANGE, linestyle="--", zorder=0)
