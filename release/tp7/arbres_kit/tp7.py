@@ -169,7 +169,7 @@ def budget(modele: Any) -> None:
         return
     left, right = axes(2)
     _plane(left, modele, *lunes(), _MOONS)
-    count = modele.get_n_leaves()
+    count = int(modele.get_n_leaves())
     size = f"{count} feuille{'s' if count > 1 else ''}"
     left.set_title(f"{size} : {'budget respecté' if count <= 8 else 'budget dépassé, aucun point'}")
     left.set(xlabel="$x_1$", ylabel="$x_2$")
