@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from pickle import dumps, loads  # only what the host sent is loaded
 from types import FunctionType
 from typing import Any
 
 from graders.kit.chance import reseed, take_over
 from graders.kit.plain import encode
+from graders.kit.tables import is_labelled
 from graders.kit.trial import MISSING, Task, observe
 from graders.sandbox.guest.channel import Channel
 from graders.sandbox.guest.signatures import Stated, Translator, translator
@@ -36,7 +38,7 @@ class Calls:
             for args, seed in calls:
                 if function:
                     reseed(seed)
-                    self._send({"type": "called", **observe(function, loads(args), loads(args))})
+                    self._send({"type": "called", **observe(function, *_twice(args))})
                 else:
                     self._send({"type": "called", "error": MISSING})
 
@@ -70,6 +72,12 @@ class Calls:
             return result
 
         return ask
+
+
+def _twice(packed: bytes) -> tuple[Any, Any]:
+    """A frame is quicker to copy than to build, and anything else to unpickle."""
+    args = loads(packed)
+    return args, deepcopy(args) if args and is_labelled(args[0]) else loads(packed)
 
 
 def _relay(*args: Any, _ask: Any = None, **kwargs: Any) -> Any:

@@ -30,7 +30,7 @@ def draw_faster() -> None:
 
 def use_once() -> None:
     """A library's first picture, or first fit, loads much that later ones reuse."""
-    for module, use in (("matplotlib.pyplot", _draw), ("sklearn", _fit)):
+    for module, use in (("matplotlib.pyplot", _draw), ("sklearn", _fit), ("pandas", _tabulate)):
         if module in sys.modules:
             with contextlib.suppress(Exception), warnings.catch_warnings(record=True):
                 use()
@@ -51,3 +51,13 @@ def _fit() -> None:
     scaler.fit([[0.0], [1.0]])
     if pandas := sys.modules.get("pandas"):
         scaler.fit(pandas.DataFrame([[0.0], [1.0]]))
+    if selection := sys.modules.get("sklearn.model_selection"):
+        model = import_module("sklearn.dummy").DummyClassifier()
+        selection.cross_val_score(model, [[0.0]] * 4, [0, 1, 0, 1], cv=2)
+
+
+def _tabulate() -> None:
+    pandas = sys.modules["pandas"]
+    frame = pandas.DataFrame({"a": [1.0, None], "b": ["x", None]})
+    filled = frame.fillna(frame[["a"]].median()).assign(b=pandas.Categorical(frame["b"]))
+    pandas.concat([pandas.get_dummies(filled), frame.groupby("b").mean()], axis=1)

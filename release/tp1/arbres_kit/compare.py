@@ -104,6 +104,8 @@ def difference(
 def _of_frames(got: Any, expected: Any, scale: Any, tolerance: float) -> Difference | None:
     if not is_frame(got):
         return Difference("type", got, expected)
+    if got.equals(expected):  # which is quick, and usual
+        return None
     theirs, wanted = got.columns.tolist(), expected.columns.tolist()
     if _of_indexes(got.columns, expected.columns):
         for title in (title for title in wanted if not any(_alike(t, title) for t in theirs)):
