@@ -79,6 +79,12 @@ class Course(Layout):
     def ignores_model(self) -> bool:
         return bool(self.config.Arbres.get("ignore_model", False))
 
+    @property
+    def partial_credit(self) -> bool:
+        if not isinstance(given := self.config.Arbres.get("partial_credit", False), bool):
+            raise ArbresError(f"c.Arbres.partial_credit is {given!r}: write True or False.")
+        return given
+
     @cached_property
     def limits(self) -> Limits:
         try:

@@ -13,7 +13,10 @@ _OURS = "graders.authoring.release_steps"
 _ADDED = "graders.formgrader"
 _STOCK = "nbgrader.preprocessors"
 _SETTINGS = {
-    "Arbres": ("sandbox", "timezone", "language", "readable", "ignore_model", "attempts"),
+    "Arbres": (
+        *("sandbox", "timezone", "language", "readable", "ignore_model", "attempts"),
+        "partial_credit",
+    ),
     "Term": ("absent", "drop_lowest", "weights"),
     "LatePenalty": ("grace_minutes", "penalty_method", "percent_per_day"),
 }

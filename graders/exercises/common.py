@@ -5,6 +5,12 @@ from typing import Any
 EDGES, RANDOM = "Cas limites", "Données tirées au hasard"
 BARRED = ["sklearn"]
 
+# One scale of credit, so that a slip costs the same in every TP. A misconception keeps a quarter.
+DETAIL = 0.75
+"""Wrong only about a tie, a boundary or one edge case."""
+SLIP = 0.5
+"""One small slip in a right method."""
+
 
 def one(*arguments: Any) -> list[tuple[Any]]:
     """Cases for a function of one argument."""

@@ -100,6 +100,8 @@ class Mistake:
     hint: str
     wrong: Any
     """What the student wrote, in the place of the reference: a function, a class or a value."""
+    credit: float | None = None
+    """With partial credit, the least share that an answer named so keeps: see `credit.py`."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,8 @@ class Oversight:
     id: str
     hint: str
     when: Callable[..., object]
+    credit: float | None = None
+    """As for a Mistake."""
 
 
 def _unit(*args: Any) -> float:
@@ -196,6 +200,11 @@ class Exercise:
             _require(mistake.id not in taken, f"{self.name}: rename the mistake {mistake.id!r}, "
                      "as another one or a built-in symptom has that id.")  # fmt: skip
             taken.append(mistake.id)
+            _require(
+                mistake.credit is None
+                or (isinstance(mistake.credit, (int, float)) and 0 <= mistake.credit < 1),
+                f"{self.name}: the credit= of {mistake.id!r} is a share from 0 to below 1, as 0.5.",
+            )
             if isinstance(mistake, Mistake) and not (self.variable and self.drive):
                 wanted = "value" if self.variable else "function or class"
                 _require(

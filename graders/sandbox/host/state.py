@@ -9,7 +9,7 @@ from typing import Any
 
 from graders.kit.messages import Words
 from graders.kit.plain import SCALARS, packed
-from graders.kit.trial import CRASH, TIMEOUT, Args, Case, Outcome, Task
+from graders.kit.trial import CRASH, PRINTED_CHARACTERS, TIMEOUT, Args, Case, Outcome, Task
 from graders.sandbox.host.process import MEMORY, Death, Fork
 from graders.sandbox.host.session import Session
 from graders.sandbox.host.wire import Asked, Called
@@ -87,7 +87,9 @@ class State:
                         raise Death(MEMORY)
                     error = None if error is None else error[:80] or CRASH
                     count -= 1
-                    yield Outcome(value, error, message[:200], printed, mutated)
+                    yield Outcome(
+                        value, error, message[:200], printed[:PRINTED_CHARACTERS], mutated
+                    )
                 case Asked(name, (tuple(args), dict(kwargs))) if name in stand_ins:
                     asked += 1
                     most = self.session.sandbox.policy.limits.stand_in_calls

@@ -65,7 +65,7 @@ class Called(Struct, tag="called"):
     value: Any = None
     error: str | None = None
     message: str = ""
-    printed: bool = False
+    printed: str = ""
     mutated: bool = False
 
 
