@@ -15,6 +15,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from graders.kit.messages import Words, message
+from graders.kit.typography import french_spacing
 
 _MATH_TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"),
@@ -44,9 +45,7 @@ def code_spans(text: str) -> Markup:
     """Plain text, with its `backticks` as <code> and no line break before : ; ? or !"""
     parts = re.split(r"`([^`]+)`", text)
     return Markup().join(
-        Markup("<code>{}</code>").format(part)
-        if index % 2
-        else re.sub(" (?=[:;?!%])", "\xa0", part)
+        Markup("<code>{}</code>").format(part) if index % 2 else french_spacing(part)
         for index, part in enumerate(parts)
     )
 

@@ -65,7 +65,7 @@ def test_a_forgotten_edge_case_costs_its_group_and_is_explained(grade):
     verdict, caller = result.exercises["gini"], result.exercises["meilleure_coupure"]
     assert [group.score for group in verdict.groups] == [1, 0, 2]
     assert verdict.counterexample.text == (
-        "Avec `etiquettes = []`, votre fonction lève `ZeroDivisionError: division by zero` ; "
+        "Avec `etiquettes = []`, votre fonction lève `ZeroDivisionError: division by zero`\xa0; "
         "on attendait `0.0`."
     )
     assert verdict.hint.startswith("Avez-vous prévu la liste vide ?")

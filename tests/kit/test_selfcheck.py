@@ -36,7 +36,7 @@ def test_it_needs_only_the_released_folder(tmp_path):
     failed = as_student(folder, f"{UNGUARDED}\nverifier('gini')")
     assert failed.returncode == 1
     assert "Avec `etiquettes = []`" in failed.stdout
-    assert "Piste : Avez-vous prévu la liste vide ?" in failed.stdout
+    assert "Piste\xa0: Avez-vous prévu la liste vide\xa0?" in failed.stdout
 
 
 def test_without_the_kit_the_first_cell_says_what_to_do(tmp_path):
