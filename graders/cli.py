@@ -101,6 +101,14 @@ def release(assignments: Assignments = None) -> None:
 
 
 @app.command()
+def handout(assignment: Assignment) -> None:
+    """Write the release as one file, handouts/TP.ipynb, for Colab or any Jupyter."""
+    from graders.commands import releasing
+
+    releasing.hand_out(here(), assignment)
+
+
+@app.command()
 def due(
     assignment: Assignment,
     when: Annotated[str | None, typer.Argument(metavar="[DATE]", help=_DATE)] = None,

@@ -15,6 +15,7 @@ __pycache__/
 /autograded/
 /exchange/
 /feedback/
+/handouts/
 /reports/
 /submitted/
 /gradebook.db*

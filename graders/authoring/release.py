@@ -3,6 +3,7 @@
 import copy
 import json
 import logging
+import re
 import shutil
 import sys
 import tempfile
@@ -26,6 +27,8 @@ from graders.notebook.shipped_kit import CHECKS
 from graders.records.basis import before_release
 from graders.records.changed_cells import make_room
 from graders.records.submitted_files import read_files
+
+_CELL_ID = re.compile(rb'^   "id": "[0-9a-f]{8}",', re.MULTILINE)
 
 
 class _Converter(GenerateAssignment):  # type: ignore[misc]
@@ -86,6 +89,10 @@ def release(course: Course, assignment: str) -> list[str]:
             shutil.rmtree(folder)
         fill(folder, files)
         course.share(folder)
+    return supplied_by(course, assignment)
+
+
+def supplied_by(course: Course, assignment: str) -> list[str]:
     cells = [cell for path in course.sources(assignment) for cell in read_master(path).cells]
     return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
 
@@ -102,22 +109,24 @@ def _make_room(course: Course, assignment: str, files: Files) -> None:
                 make_room(gradebook.db, saved, {n: nbformat.reads(t, 4) for n, t in texts.items()})
 
 
-def stale_files(course: Course, assignment: str) -> list[str]:
+def stale_files(course: Course, assignment: str, rendered: Files | None = None) -> list[str]:
     """The files of `release/` that differ from what releasing now would write."""
     folder = course.folder("release", assignment)
     present = read_files(folder, course.directory.ignore) if folder.is_dir() else {}
-    wanted = render(course, assignment)
+    wanted = rendered or render(course, assignment)
     return [
         name
         for name in sorted({*present, *wanted})
-        if present.get(name) != wanted.get(name)
-        and not (
-            name == CHECKS
-            and name in present
-            and name in wanted
-            and _same_checks(present[name], wanted[name])
-        )
+        if not (name in present and name in wanted and _same(name, present[name], wanted[name]))
     ]
+
+
+def _same(name: str, present: bytes, wanted: bytes) -> bool:
+    if present == wanted:
+        return True
+    if name.endswith(".ipynb"):  # nbformat draws an id for a cell that has none of its own
+        return _CELL_ID.sub(b"", present) == _CELL_ID.sub(b"", wanted)
+    return name == CHECKS and _same_checks(present, wanted)
 
 
 def _same_checks(present: bytes, wanted: bytes) -> bool:

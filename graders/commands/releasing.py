@@ -1,8 +1,9 @@
-"""`arbres release`."""
+"""`arbres release` and `arbres handout`."""
 
 from collections.abc import Sequence
 
-from graders.authoring.release import giveaway_warning, release
+from graders.authoring.handout import is_outdated, write_handouts
+from graders.authoring.release import giveaway_warning, release, supplied_by
 from graders.commands.output import say
 from graders.commands.standings import following
 from graders.course.folder import Course
@@ -17,3 +18,17 @@ def release_all(course: Course, assignments: Sequence[str]) -> None:
         say(f"Released {assignment}: hand out the folder {course.folder('release', assignment)}")
         if supplied:
             say(f"  {giveaway_warning(supplied)}")
+        if is_outdated(course, assignment):
+            say(f"  Its handout is now out of date: run `arbres handout {assignment}`.")
+
+
+def hand_out(course: Course, assignment: str) -> None:
+    written = write_handouts(course, assignment)
+    if len(written) > 1:
+        say(f"{assignment} has {len(written)} notebooks: each is a handout that stands alone.")
+    for path in written:
+        say(f"Hand out the file {path} ({path.stat().st_size / 1000:,.0f} kB)")
+    if course.config.Arbres.get("readable"):
+        say("  What c.Arbres.readable names is not carried: students need their own copy.")
+    if supplied := supplied_by(course, assignment):
+        say(f"  {giveaway_warning(supplied)}")

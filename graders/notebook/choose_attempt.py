@@ -64,7 +64,7 @@ def _among(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str])
     if len({tuple(attempt.work) for attempt in worked.values()}) > 1:
         raise NeedsReview("several-attempts", ", ".join(worked))
     for name, attempt in (worked or ours).items():
-        if name != expected:
+        if name not in (expected, f"{skeleton.assignment}.ipynb"):  # a handout's name
             attempt.notices.insert(0, Notice("renamed", name.encode(errors="replace").decode()))
         return attempt
     return None

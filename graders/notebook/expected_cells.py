@@ -100,6 +100,7 @@ class Skeleton:
     words: Words
     foreign: frozenset[str] = frozenset()
     """The texts of cells that only the course's other assignments have."""
+    assignment: str = ""
 
     @cached_property
     def setup(self) -> list[Slot]:
@@ -175,7 +176,8 @@ def build_skeleton(
     slots = [slot(name, blank) for name in saved if name not in by_id]
     slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
     foreign = frozenset(others - {slot.visible for slot in slots} - {""})
-    return Skeleton(registered.name, slots, dict(master.metadata), course.words, foreign)
+    metadata, assignment = dict(master.metadata), registered.assignment.name
+    return Skeleton(registered.name, slots, metadata, course.words, foreign, assignment)
 
 
 def _is_special(cell: NotebookNode) -> bool:

@@ -153,7 +153,8 @@ class _Repair:
             return
         winner = choices[-1]
         self.answers[slot] = winner
-        if winner not in copies:
+        # Where no cell has kept its label, an answer in its own cell cannot be told from a new one.
+        if winner not in copies and (copies or winner.slot or any(c.grade_id for c in self.cells)):
             self.note("moved", slot)
         if winner.kind != slot.kind:
             self.note("retyped", slot)

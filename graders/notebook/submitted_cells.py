@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from graders.notebook.handout_cells import RELEASED, without_handout
 from graders.notebook.notices import NeedsReview, Notice
 
 MAX_CELLS = 2000
@@ -44,11 +45,12 @@ def read_cells(name: str, content: bytes, kernel: str) -> tuple[list[Cell], list
         if "\r" in source:
             source = source.replace("\r\n", "\n").replace("\r", "\n")
             notices.append(Notice("line-endings"))
-        labels = _dict(_dict(cell.get("metadata")).get("nbgrader"))
+        if (own := without_handout(source)) is None:
+            continue
+        metadata = _dict(cell.get("metadata"))
+        labels = _dict(metadata.get("nbgrader")) | _dict(metadata.get(RELEASED))
         kind = _text(cell.get("cell_type")) or "code"
-        cells.append(
-            Cell(kind, source, _text(cell.get("id")), labels, _dict(cell.get("attachments")))
-        )
+        cells.append(Cell(kind, own, _text(cell.get("id")), labels, _dict(cell.get("attachments"))))
     return cells, notices
 
 

@@ -20,7 +20,7 @@ TIMESTAMP = "timestamp.txt"
 # nbgrader believes these files, so a student's own must not bear their names.
 RESERVED = (TIMESTAMP, "submission_secret.txt")
 MAX_DEPTH = 16
-_CLUTTER = ("__MACOSX", "._*", ".DS_Store", ".git", ".venv", "venv")
+_CLUTTER = ("__MACOSX", "._*", ".DS_Store", ".git", ".venv", "venv", ".arbres-unpacked")
 
 Listing = dict[str, os.stat_result]
 

@@ -15,7 +15,7 @@ from graders.kit.symptoms import LATER_SYMPTOMS, SYMPTOMS
 from graders.notebook.notices import KINDS
 from tests.support import ROOT
 
-FAMILIES = "text|hint|trial|form|check|note|run|stub|copy|notice|page"
+FAMILIES = "text|hint|trial|form|check|note|run|stub|handout|copy|notice|page"
 ENGINE = [
     path
     for path in (ROOT / "graders").rglob("*")
