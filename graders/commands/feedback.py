@@ -24,10 +24,10 @@ _UPLOAD = {
 
 def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
     """Write every page, and return them by student."""
-    writer = Feedback(course, assignment)
-    if not course.students("autograded", assignment):
-        raise ArbresError(f"Nothing is graded yet: run `arbres grade {assignment}` first.")
     with course.locked():
+        writer = Feedback(course, assignment)
+        if not course.students("autograded", assignment):
+            raise ArbresError(f"Nothing is graded yet: run `arbres grade {assignment}` first.")
         everyone = standings_to_send(course, assignment)
         handed_in = [standing.student for standing in everyone if standing.handed_in]
         for student in handed_in:

@@ -43,5 +43,5 @@ class FeedbackPages(Exporter):
             asked = selected_students(course, "autograded", assignment)
             with course.locked():
                 everyone = {s.student: s for s in standings(course, assignment, asked)}
-            self._classes[assignment] = Feedback(course, assignment), everyone
+                self._classes[assignment] = Feedback(course, assignment), everyone
         return self._classes[assignment]

@@ -1,6 +1,7 @@
 """Formgrader agrees with `arbres`. One JupyterLab serves a course that each test finds anew."""
 
 import shutil
+from urllib.request import urlopen
 
 import nbformat
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from graders.course.folder import Course
 from graders.notebook.master import grade_id
 from graders.records.standing import standings
+from tests.browser.conftest import PATIENCE
 from tests.lms.files import zipped
 from tests.support import arbres, configure, model, solved, submit
 
@@ -42,7 +44,10 @@ def served(graded, start_lab):
 
 @pytest.fixture
 def course(graded, served):
-    folder, _ = served
+    """A closed page may leave requests behind. One that met the half-copied gradebook would write
+    empty tables into it. Formgrader answers in turn, so they are over when it answers ours."""
+    folder, lab = served
+    urlopen(lab.url("formgrader/api/status"), timeout=PATIENCE).close()
     for path in folder.iterdir():
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     return shutil.copytree(graded, folder, dirs_exist_ok=True)
