@@ -18,9 +18,10 @@ _OF_ASSIGNMENT = """
     JOIN submitted_assignment s ON s.id = n.assignment_id
     JOIN assignment a ON a.id = s.assignment_id"""
 GRADES = f"FROM grade t {_OF_ASSIGNMENT}"
+COMMENTS = f"FROM comment t {_OF_ASSIGNMENT}"
 _MARKS = f"""SELECT a.name, t.id, t.manual_score, t.extra_credit, t.needs_manual_grade {GRADES}
     WHERE t.manual_score IS NOT NULL OR t.extra_credit IS NOT NULL"""
-_COMMENTS = f"""SELECT a.name, t.id, t.manual_comment FROM comment t {_OF_ASSIGNMENT}
+_COMMENTS = f"""SELECT a.name, t.id, t.manual_comment {COMMENTS}
     WHERE t.manual_comment <> ''"""
 _DUE_DATES = "SELECT name, duedate FROM assignment WHERE duedate IS NOT NULL"
 _EXTENSIONS = """SELECT a.name, s.student_id, s.extension FROM submitted_assignment s

@@ -1,5 +1,6 @@
 """The page on which a copy is marked. Its formulas are MathML, so it needs no network."""
 
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,8 @@ class CopyPage(HTMLExporter):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)  # type: ignore[no-untyped-call]
         # Formgrader's template loads MathJax through this macro, after its own scripts.
-        ours = script("refusals", "marks")
+        style = (files("graders.reports") / "templates" / "math.css").read_text("utf-8")
+        ours = f"<style>{style}</style>{script('refusals', 'marks')}"
         macro = f"{{% macro mathjax() %}}{{% raw %}}{ours}{{% endraw %}}{{% endmacro %}}"
         self.extra_loaders = [DictLoader({"mathjax.html.j2": macro})]
 

@@ -7,29 +7,34 @@ import msgspec
 
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Words
-from graders.notebook.expected_cells import Skeleton
-from graders.notebook.inert import inert_attachments, inert_markdown
+from graders.notebook.attachments import attached
+from graders.notebook.expected_cells import Skeleton, Slot
+from graders.notebook.inert import inert_markdown
 from graders.notebook.notices import Notice
-from graders.notebook.repair import Piece
+from graders.notebook.repair import Piece, Rebuilt
+from graders.notebook.whole_answers import Part, whole_answers
+from graders.records.written_work import Belonging
 
 
 def graded_copy(
     skeleton: Skeleton,
-    pieces: Sequence[Piece],
+    rebuilt: Rebuilt,
     outputs: Mapping[Piece, list[dict[str, Any]]],
     verdicts: Mapping[str, Verdict],
     notices: Sequence[Notice],
 ) -> bytes:
     """Nothing of the submitted metadata survives, and the student's text is inert."""
-    words = skeleton.words
+    words, whole = skeleton.words, whole_answers(skeleton, rebuilt)
+    pieces = _with_notes(rebuilt, whole, words)
     if notices:
         listed = "\n".join(f"- {words(notice.message)}" for notice in notices)
         pieces = [Piece("markdown", f"**{words('copy.notices')}**\n\n{listed}", 0), *pieces]
     counts = {piece: count for count, piece in enumerate(outputs, 1)}
-    cells = []
+    belongs, cells = _belongings(whole), []
+    guides = _guides(rebuilt, whole)
     for index, piece in enumerate(pieces):
         slot = piece.slot
-        metadata = {"nbgrader": slot.labels} if slot and slot.grade_id else {}
+        metadata: dict[str, Any] = {"nbgrader": slot.labels} if slot and slot.grade_id else {}
         cell: dict[str, Any] = {"id": f"cell-{index}", "metadata": metadata, "source": piece.source}
         if piece.kind == "code":
             shown = outputs.get(piece, [])
@@ -40,13 +45,47 @@ def graded_copy(
         elif slot and piece.is_masters:
             cell |= {"cell_type": slot.kind, "attachments": slot.attachments}
         else:
-            cell["attachments"] = attached = inert_attachments(piece.attachments)
-            cell |= {"cell_type": "markdown", "source": inert_markdown(piece.source, attached)}
+            text, cell["attachments"] = attached(piece.source, piece.attachments)
+            cell |= {"cell_type": "markdown", "source": inert_markdown(text, cell["attachments"])}
+        if found := belongs.get(piece):
+            typed = None if found.typed == cell["source"] else found.typed
+            metadata["arbres"] = msgspec.to_builtins(msgspec.structs.replace(found, typed=typed))
         cells.append(cell)
-        if slot and slot.is_answer and slot.kind != "code" and slot.hidden:
-            guide = {"id": f"guide-{index}", "metadata": {}, "source": slot.hidden}
+        if piece in guides:
+            guide = {"id": f"guide-{index}", "metadata": {}, "source": guides[piece]}
             cells.append(guide | {"cell_type": "markdown"})  # for whoever marks it
     return _as_notebook(skeleton, cells)
+
+
+def _belongings(whole: Mapping[Slot, list[Part]]) -> dict[Piece, Belonging]:
+    belongs: dict[Piece, Belonging] = {}
+    for slot, parts in whole.items():
+        for part in parts:
+            belongs.setdefault(part.piece, Belonging([], part.is_added, part.text))
+            belongs[part.piece].answers.append(slot.grade_id)
+    return belongs
+
+
+def _with_notes(rebuilt: Rebuilt, whole: Mapping[Slot, list[Part]], words: Words) -> list[Piece]:
+    """Formgrader frames an answer's own cell alone, so the marker is told of the others."""
+    marked = (parts for slot, parts in whole.items() if slot.is_answer and slot.points is not None)
+    added = {part.piece for parts in marked for part in parts if part.is_added}
+    pieces = []
+    for piece in rebuilt.pieces:
+        if piece in added:
+            pieces.append(Piece("markdown", f"*{words('copy.added-cell')}*", piece.position))
+        pieces.append(piece)
+    return pieces
+
+
+def _guides(rebuilt: Rebuilt, whole: Mapping[Slot, list[Part]]) -> dict[Piece, str]:
+    """Each written answer's marking guide, by the last cell of that answer."""
+    guides: dict[Piece, str] = {}
+    for piece in rebuilt.pieces:
+        if (slot := piece.slot) and slot.is_answer and slot.kind != "code" and slot.hidden:
+            last = max([piece, *(p.piece for p in whole.get(slot, []))], key=rebuilt.pieces.index)
+            guides[last] = guides.get(last, "") + slot.hidden
+    return guides
 
 
 def running_copy(skeleton: Skeleton, pieces: Sequence[Piece]) -> bytes:

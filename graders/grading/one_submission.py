@@ -68,8 +68,8 @@ def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice)
         rebuilt = None
         if cause.kind.startswith("refused-"):  # the work could be read, so it is shown
             rebuilt = _chosen(plan, skeleton, files)
-        pieces = (rebuilt or rebuild(skeleton, [])).pieces
-        copies[f"{skeleton.name}.ipynb"] = graded_copy(skeleton, pieces, {}, {}, [cause])
+        rebuilt = rebuilt or rebuild(skeleton, [])
+        copies[f"{skeleton.name}.ipynb"] = graded_copy(skeleton, rebuilt, {}, {}, [cause])
     result = Result(status="needs_review", cause=cause, **_identity(plan, student, files, []))
     return Graded(result, copies)
 
@@ -117,7 +117,7 @@ def _graded(
                 raise NeedsReview(notice_of(Refusal("disk_mb")).kind)
         added = {}
         notices = rebuilt.notices + execution.notices
-        copies[name] = graded_copy(skeleton, rebuilt.pieces, execution.outputs, verdicts, notices)
+        copies[name] = graded_copy(skeleton, rebuilt, execution.outputs, verdicts, notices)
         notebooks[skeleton.name] = execution.cell_results(verdicts)
         exercises |= verdicts
         repairs += notices

@@ -17,10 +17,12 @@ from graders.kit.messages import Words, message
 from graders.kit.selfcheck import SKIPPED
 from graders.kit.trial import TIMEOUT
 from graders.notebook import syntax
+from graders.notebook.attachments import without_pasted
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.inert import inert_output
 from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Piece, Rebuilt
+from graders.notebook.whole_answers import digest_of_extras, whole_answers
 from graders.records.results import CellResult
 from graders.sandbox.host.process import MEMORY
 from graders.sandbox.host.refusals import Refusal
@@ -168,17 +170,25 @@ class Execution:
             for p in self.rebuilt.pieces
         )
         pieces = {piece.slot: piece for piece in self.rebuilt.pieces} | self.rebuilt.answers
+        whole = whole_answers(self.skeleton, self.rebuilt)
         for slot in self.skeleton.slots:
             if slot.is_answer or slot.points is not None:
                 piece = pieces[slot]
                 untouched = slot.is_answer and piece.is_masters
-                blank = untouched and slot.points is not None and not stray_text
+                parts = whole.get(slot, [])
+                elsewhere = stray_text or any(part.piece.kind != "code" for part in parts)
+                blank = untouched and slot.points is not None and not elsewhere
                 score = self._scores.get(piece, 0 if blank else None)
                 if slot.item and slot.is_test:
                     score = verdicts[slot.item.name].score
                 error = self.errors[piece].name[:80] if piece in self.errors else None
                 answer = piece.source if slot.is_answer else None
-                results[slot.grade_id] = CellResult(score, slot.points, answer, untouched, error)
+                if answer and piece.kind != "code":
+                    answer, _ = without_pasted(answer)
+                extras = digest_of_extras(parts)
+                results[slot.grade_id] = CellResult(
+                    score, slot.points, answer, untouched, error, extras
+                )
         return results
 
 

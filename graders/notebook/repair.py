@@ -12,6 +12,7 @@ import nbformat
 from nbgrader.utils import compute_checksum
 
 from graders.notebook import syntax
+from graders.notebook.attachments import joined
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.mangled_code import as_code, rejoined, unmerged
 from graders.notebook.notices import Notice
@@ -29,6 +30,8 @@ class Piece:
     position: float
     slot: Slot | None = None
     attachments: dict[str, Any] = field(default_factory=dict)
+    copy_of: Slot | None = None
+    """The answer whose cell it was, or was split from."""
 
     @property
     def is_masters(self) -> bool:
@@ -161,7 +164,7 @@ class _Repair:
             winner.source = as_code(winner.source) if slot.kind == "code" else winner.source
             winner.kind = slot.kind
         for piece in copies:
-            piece.slot = None
+            piece.slot, piece.copy_of = None, slot
             if piece is not winner and piece not in written:
                 self.pieces.remove(piece)
         if not (winner.slot and winner.slot.is_answer):
@@ -204,7 +207,8 @@ class _Repair:
         ]
         new = [p for p in new if p.kind == slot.kind] or [p for p in new if slot.points is not None]
         for piece in new[1:]:
-            new[0].source += f"\n\n{piece.source}"
+            both = new[0].source, new[0].attachments, piece.source, piece.attachments
+            new[0].source, new[0].attachments = joined(*both)
             self.pieces.remove(piece)
         return new[:1]
 

@@ -19,6 +19,7 @@ def drop_outdated_zips(course: Course, assignment: str, everyone: Sequence[Stand
     shown = [
         (s.student, s.status, s.marks, s.comments, s.penalty, s.seconds_late)
         + ((s.result.submission_digest, s.result.checks_digest) if s.result else ())
+        + tuple(s.earlier_comments.items())
         for s in everyone
         if s.handed_in
     ]

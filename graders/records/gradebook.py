@@ -74,6 +74,8 @@ class Entry:
     points: dict[CellKey, float] = field(default_factory=dict)
     outdated: bool = False
     """Whether a manual mark was given to an earlier version of the work."""
+    earlier_comments: set[CellKey] = field(default_factory=set)
+    """The comments that were written about one."""
 
 
 class Ledger:
@@ -125,6 +127,7 @@ class Ledger:
         for notebook_id, name, graded, commented in self._layout:
             entry.copies.append(copy := self._copies.row(submission["id"], notebook_id))
             cells = defaultdict(CellResult, result.notebooks.get(name, {}))
+            outdated = {}
             for cell, key, points in graded:
                 entry.points[name, key] = points
                 entry.grades[name, key] = grade = self._grades.row(copy["id"], cell)
@@ -132,9 +135,13 @@ class Ledger:
                 doubted = self._versions.is_outdated(grade, version_of(result, name, key))
                 grade["needs_manual_grade"] = doubted or mark_of(grade) is None
                 entry.outdated |= doubted
+                outdated[key.removeprefix("test_")] = doubted
             for cell, key in commented:
                 entry.comments[name, key] = comment = self._comments.row(copy["id"], cell)
                 comment["auto_comment"] = "No response." if cells[key].untouched else None
+                version = version_of(result, name, key)
+                if self._versions.is_earlier(comment, version, outdated.get(key, False)):
+                    entry.earlier_comments.add((name, key))
             copy["flagged"] = bool(copy["flagged"])
             marks = [entry.grades[name, key] for _, key, _ in graded]
             copy["late_submission_penalty"] = self._penalty.of(submission, marks)

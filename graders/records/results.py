@@ -24,6 +24,8 @@ class CellResult(Struct, frozen=True):
     untouched: bool = False
     error: str | None = None
     """The name of the exception that ended the cell."""
+    extras: str | None = None
+    """A digest of the cells added to this answer or task, and of its attached pictures."""
 
 
 class Basis(Struct, frozen=True):

@@ -30,7 +30,9 @@ class Standing:
     marks: dict[CellKey, float | None] = field(default_factory=dict)
     """None while a cell has no score, or a manual one that a resubmission has outdated."""
     comments: dict[CellKey, str] = field(default_factory=dict)
-    """The instructor's manual comments."""
+    """The instructor's manual comments on the work as it stands."""
+    earlier_comments: dict[CellKey, str] = field(default_factory=dict)
+    """Those written before the answer changed."""
     submitted_at: datetime | None = None
     seconds_late: float = 0
     penalty: float = 0
@@ -159,4 +161,5 @@ def _add_marks(standing: Standing, entry: Entry, due: datetime | None) -> None:
         standing.marks[key] = None if grade["needs_manual_grade"] else mark_of(grade)
     for key, comment in entry.comments.items():
         if comment["manual_comment"]:
-            standing.comments[key] = comment["manual_comment"]
+            kept = standing.earlier_comments if key in entry.earlier_comments else standing.comments
+            kept[key] = comment["manual_comment"]

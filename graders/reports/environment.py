@@ -6,7 +6,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from graders.kit.messages import Words
 from graders.kit.report import caption
-from graders.reports.markup import code_spans, highlighted, typed_markdown
+from graders.reports.markup import code_spans, highlighted, typed_markdown, without_blobs
+
+LONGEST_CELL = 20_000
 
 
 @cache
@@ -23,7 +25,9 @@ def templates(words: Words) -> Environment:
     environment.globals.update(
         caption=caption, words=words, say=lambda said, **values: code_spans(words(said, **values))
     )
+    environment.globals["longest_cell"] = LONGEST_CELL
     environment.filters.update(
+        without_blobs=without_blobs,
         code_spans=code_spans,
         highlighted=highlighted,
         markdown=partial(typed_markdown, words=words),

@@ -2,18 +2,25 @@
 
 import hmac
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+from markupsafe import Markup
 
 from graders.course.folder import Course
 from graders.files import write_atomically
 from graders.judge.verdict import Verdict
+from graders.kit.messages import Message
+from graders.notebook.notices import Notice
 from graders.records.deadlines import course_zone
 from graders.records.released_cells import load_skeletons
 from graders.records.results import CellResult
 from graders.records.standing import Standing
 from graders.records.submitted_files import TIMESTAMP
+from graders.records.written_work import Answer, WrittenWork
 from graders.reports.environment import templates
-from graders.reports.outline import Section, outline
+from graders.reports.outline import Section, cell_names, notebook_title, outline
+from graders.reports.pictures import Gallery
 
 _SECRET = "submission_secret.txt"
 
@@ -27,10 +34,19 @@ class Work:
     marks: dict[str, float | None]
     verdict: Verdict | None
     comment: str | None
+    earlier_comment: str | None
+    """One that was written before the answer changed."""
+    written: Answer
+    gallery: Gallery
 
     @property
     def answer(self) -> CellResult:
         return self.cells.get(self.section.cell, CellResult())
+
+    @property
+    def has_more(self) -> bool:
+        """Whether there is more to see than the text of one cell."""
+        return any(c.is_added or c.attachments or c.drawn for c in self.written.cells)
 
     @property
     def max_score(self) -> float:
@@ -63,10 +79,10 @@ class Feedback:
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
         self._zone = course_zone(course)
-        self._outlines = {
-            skeleton.name: outline(skeleton, course.config)
-            for skeleton in load_skeletons(course, assignment)
-        }
+        skeletons = load_skeletons(course, assignment)
+        self._outlines = {s.name: outline(s, course.config) for s in skeletons}
+        self._titles = {s.name: notebook_title(s) for s in skeletons}
+        self._names = {s.name: cell_names(s, self._outlines[s.name]) for s in skeletons}
 
     def pages(self, standing: Standing) -> dict[str, bytes]:
         """By file name, one for each notebook; none for a student who handed nothing in."""
@@ -74,19 +90,58 @@ class Feedback:
         return {f"{notebook}.html": self.page(standing, notebook) for notebook in notebooks}
 
     def page(self, standing: Standing, notebook: str) -> bytes:
-        sections = self._outlines[notebook] if standing.result else []
         html = (
             templates(self._course.words)
             .get_template("feedback.html")
             .render(
                 assignment=self._assignment,
                 notebook=notebook if len(self._outlines) > 1 else None,
+                title=self._titles[notebook],
                 standing=standing,
+                told=partial(self._told, notebook),
                 handed_in=standing.submitted_at and standing.submitted_at.astimezone(self._zone),
-                works=[_work(standing, notebook, section) for section in sections],
+                works=self.works(standing, notebook),
             )
         )
         return html.encode(errors="replace")
+
+    def works(self, standing: Standing, notebook: str) -> list[Work]:
+        """For the macro `section` of work.html. They share one page's budget of pictures."""
+        if not (result := standing.result):
+            return []
+        folder = self._course.folder("autograded", self._assignment, standing.student)
+        written, gallery = WrittenWork(folder, notebook), Gallery(folder)
+        cells = result.notebooks.get(notebook, {})
+        return [
+            Work(
+                section,
+                cells,
+                {name: standing.marks.get((notebook, name)) for name in section.points},
+                result.exercises.get(section.exercise or ""),
+                standing.comments.get((notebook, section.cell)),
+                standing.earlier_comments.get((notebook, section.cell)),
+                written.answer(
+                    section.cell, cells.get(section.cell, CellResult()), section.is_code
+                ),
+                gallery,
+            )
+            for section in self._outlines[notebook]
+        ]
+
+    def answer(self, standing: Standing, notebook: str, cell: str) -> Markup:
+        """The answer or the task with this grade id, alone: text, formulas, added cells, pictures.
+
+        Empty if nothing was written. See answer.html for what the page around it must have.
+        """
+        macros = templates(self._course.words).get_template("answer.html").module
+        works = (work for work in self.works(standing, notebook) if work.section.cell == cell)
+        return Markup().join(vars(macros)["whole_answer"](w.written, w.gallery) for w in works)
+
+    def _told(self, notebook: str, notice: Notice) -> Message:
+        """With the cell that it is about named as the student knows it."""
+        known = (self._names[notebook], *self._names.values())
+        name = next((n[notice.subject] for n in known if notice.subject in n), notice.subject)
+        return Notice(notice.kind, name).message
 
     def write(self, standing: Standing) -> list[Path]:
         """Make the student's feedback folder hold today's pages, and no other."""
@@ -110,14 +165,3 @@ class Feedback:
         when = standing.submitted_at
         stamp = f"{when:%Y-%m-%d %H:%M:%S.%f} UTC" if when else ""
         return {_SECRET: secret, TIMESTAMP: stamp.encode()}
-
-
-def _work(standing: Standing, notebook: str, section: Section) -> Work:
-    assert standing.result
-    return Work(
-        section,
-        standing.result.notebooks.get(notebook, {}),
-        {name: standing.marks.get((notebook, name)) for name in section.points},
-        standing.result.exercises.get(section.exercise or ""),
-        standing.comments.get((notebook, section.cell)),
-    )

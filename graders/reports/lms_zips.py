@@ -101,7 +101,8 @@ def _has_twins(course: Course, assignment: str, students: Collection[str]) -> bo
 
 def _shown(standing: Standing) -> object:
     work = standing.result and standing.result.notebooks
-    return standing.status, standing.marks, standing.comments, standing.penalty, work
+    comments = standing.comments, standing.earlier_comments
+    return standing.status, standing.marks, comments, standing.penalty, work
 
 
 def _group_pages(writer: Feedback, members: Sequence[Standing]) -> Files:

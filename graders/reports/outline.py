@@ -1,6 +1,7 @@
 """A master notebook as the sections of a feedback page. It is the same for the whole class."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from markupsafe import Markup
@@ -11,9 +12,11 @@ from traitlets.config import Config
 from graders.judge.exercise import Question
 from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton, Slot
-from graders.reports.markup import master_markdown
+from graders.reports.markup import master_markdown, title_markdown
 
-_HEADING = re.compile(r"\A#{1,6} +(.+)")
+_HEADING = re.compile(r"^ {0,3}(#{1,6}) +(.*?\S)(?: +#+)? *$", re.M)
+_FENCED = re.compile(r"^(```|~~~).*?^\1", re.M | re.S)
+_TAG_HEADING = re.compile(r"<h([1-6])\b[^>]*>\s*(.+?)\s*</h\1>", re.I)
 
 
 @dataclass
@@ -37,37 +40,88 @@ class Section:
 
 
 def outline(skeleton: Skeleton, config: Config) -> list[Section]:
-    guides = ClearMarkScheme(config=config, enforce_metadata=False)
+    guides, words = ClearMarkScheme(config=config, enforce_metadata=False), skeleton.words
     sections: list[Section] = []
-    prose = None
+    headed: list[tuple[Slot, str]] = []
+    title, heading, text, attachments = _notebook_heading(skeleton), "", "", {}
     for slot in skeleton.slots:
+        if slot.kind == "markdown" and not slot.is_answer:
+            text, attachments = _without_guide(slot, guides), slot.attachments
+            heading = next((h for _, h in reversed(_headings(text)) if h != title), heading)
         if slot.is_answer or slot.is_task or (slot.is_test and not sections):
-            statement = slot if slot.is_task and slot.kind == "markdown" else prose
-            sections.append(_section(slot, statement, guides, skeleton.words))
-            prose = None
-        elif slot.kind == "markdown":
-            prose = slot
+            first = _HEADING.match(text)
+            text = text[first.end() :] if first and first[2] in (heading, title) else text
+            statement = master_markdown(text, attachments, words)
+            exercise = slot.item.name if slot.item else None
+            sections.append(
+                Section(Markup(), statement, slot.grade_id, slot.kind == "code", exercise)
+            )
+            headed.append((slot, heading))
+            text = ""
         if slot.points is not None and sections:
             bound = (s for s in sections if slot.item and s.exercise == slot.item.name)
             section = next(bound, sections[-1])
             section.points[slot.grade_id] = slot.points
             if slot.is_test and not slot.is_task and not slot.item:
                 section.tests.append(slot.grade_id)
+    for section, said in zip(sections, _titles(headed, words), strict=True):
+        section.title = title_markdown(said, words)
     return sections
 
 
-def _section(slot: Slot, statement: Slot | None, guides: ClearMarkScheme, words: Words) -> Section:
+def notebook_title(skeleton: Skeleton) -> Markup:
+    return title_markdown(_notebook_heading(skeleton), skeleton.words)
+
+
+def cell_names(skeleton: Skeleton, sections: list[Section]) -> dict[str, str]:
+    """By grade id, which students never see, what they can recognise each cell by."""
+    titles = {section.cell: section.title.striptags() for section in sections}
+    titles = {name: titles[s.cell] for s in sections for name in s.points} | titles
+    names = {}
+    for slot in (slot for slot in skeleton.slots if slot.grade_id):
+        line = slot.visible.split("\n")[0][:60] if slot.kind == "code" or not slot.is_task else ""
+        own = ", ".join(_asked(slot)) if slot.is_answer else line
+        names[slot.grade_id] = own or titles.get(slot.grade_id, slot.grade_id)
+    return names
+
+
+def _asked(slot: Slot) -> list[str]:
+    """What an answer must define, but for the names that only the model answer has."""
+    return sorted(name for name in slot.names if slot.item or name in slot.visible)
+
+
+def _without_guide(slot: Slot, guides: ClearMarkScheme) -> str:
     cell = new_markdown_cell()
-    cell.source = statement.visible if statement else ""
-    text = guides.preprocess_cell(cell, {}, 0)[0].source  # the course may have its own markers
-    heading = _HEADING.match(text)
-    is_question = isinstance(slot.item, Question) or slot.kind != "code"
-    untitled = words("page.question" if is_question else "page.exercise", name=slot.grade_id)
-    title = master_markdown(f"## {heading[1] if heading else untitled}", {}, words)
-    return Section(
-        Markup(str(title).strip().removeprefix("<h2>").removesuffix("</h2>")),
-        master_markdown(_HEADING.sub("", text), statement.attachments if statement else {}, words),
-        slot.grade_id,
-        slot.kind == "code",
-        slot.item.name if slot.item else None,
-    )
+    cell.source = slot.visible
+    return str(guides.preprocess_cell(cell, {}, 0)[0].source)  # the course may have its own markers
+
+
+def _headings(text: str) -> list[tuple[str, str]]:
+    text = _TAG_HEADING.sub(lambda h: f"\n{'#' * int(h[1])} {h[2]}\n", _FENCED.sub("", text))
+    return _HEADING.findall(text)
+
+
+def _notebook_heading(skeleton: Skeleton) -> str:
+    """The first heading, if it is the only one of the first level."""
+    prose = (s.visible for s in skeleton.slots if s.kind == "markdown" and not s.is_answer)
+    headings = [heading for text in prose for heading in _headings(text)]
+    tops = [heading for heading in headings if heading[0] == "#"]
+    return tops[0][1] if len(tops) == 1 and tops[0] == headings[0] else ""
+
+
+def _titles(headed: list[tuple[Slot, str]], words: Words) -> list[str]:
+    """The heading above each answer. Where that is not enough, its function or its rank."""
+    sharing = Counter(heading for _, heading in headed)
+    ranks: Counter[tuple[str, bool]] = Counter()
+    titles = []
+    for slot, heading in headed:
+        is_question = isinstance(slot.item, Question) or slot.kind != "code"
+        ranks[heading, is_question] += 1
+        rank = ranks[heading, is_question]
+        own = words("page.question" if is_question else "page.exercise", number=rank)
+        if not is_question and (names := ", ".join(f"`{name}`" for name in _asked(slot))):
+            own = names if heading else f"{own} – {names}"
+        titles.append(
+            own if not heading else f"{heading} – {own}" if sharing[heading] > 1 else heading
+        )
+    return titles

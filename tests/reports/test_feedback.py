@@ -14,6 +14,7 @@ from graders.exercises.tp3 import Q_FEUILLES, Q_FORCE
 from graders.kit.messages import Words
 from graders.notebook.model_answers import filled
 from graders.reports.markup import code_spans, highlighted, master_markdown, typed_markdown
+from tests.reports.essay import labelled, png
 from tests.support import arbres, configure, refusal, results, run, solved, submit
 
 FORGETS_EMPTY = "def gini(e):\n    p = sum(e) / len(e)\n    return 2 * p * (1 - p)"
@@ -101,13 +102,6 @@ def test_a_page_does_not_outlive_its_submission(course):
     assert not path_of(course, "withdrawn").exists()
 
 
-def labelled(cell, name, points=None, **roles):
-    labels = {"grade": False, "solution": False, "locked": False, "task": False} | roles
-    worth = {} if points is None else {"points": points}
-    cell.metadata.nbgrader = {"schema_version": 3, "grade_id": name, **labels, **worth}
-    return cell
-
-
 def test_an_ordinary_assignment_shows_scores_but_no_hidden_test_or_guide(course):
     code = (
         "def double(x):\n    ### BEGIN SOLUTION\n    return x + x  # SECRET\n    ### END SOLUTION"
@@ -144,7 +138,8 @@ def test_an_ordinary_assignment_shows_scores_but_no_hidden_test_or_guide(course)
     assert "SECRET" not in f"{code_page}{prose_page}"
     assert text(code_page, "#grade") == "Total provisoire 1 / 7"
     assert text(code_page, "section h2") == "Doubler"
-    assert "unseen (AssertionError)0 / 2" in text(code_page, "section table")
+    assert [h.text for h in prose_page.select("section h2")] == ["Question 1", "Question 2"]
+    assert "Test 2 (AssertionError)0 / 2" in text(code_page, "section table")
     assert text(prose_page, "#why-section .number") == "en attente"
     assert prose_page.select("#why-section mfrac") and "<b>croît" in text(prose_page)
     assert "Dessinez." in text(prose_page, "#draw-section")
@@ -192,8 +187,8 @@ def test_a_formula_that_cannot_be_typeset_is_shown_as_typed():
 
 
 def test_a_statement_keeps_its_attached_pictures():
-    html = master_markdown("![arbre](attachment:a.png)", {"a.png": {"image/png": "AAAA"}}, FRENCH)
-    assert '<img src="data:image/png;base64,AAAA" alt="arbre">' in html
+    html = master_markdown("![arbre](attachment:a.png)", {"a.png": {"image/png": png()}}, FRENCH)
+    assert f'<img src="data:image/png;base64,{png()}" alt="arbre">' in html
 
 
 def test_a_short_question_gets_its_hint_and_not_its_answer(released, tmp_path):
@@ -209,3 +204,6 @@ def test_a_short_question_gets_its_hint_and_not_its_answer(released, tmp_path):
     unanswered = text(shown, "#q_feuilles-section")
     assert "Pas de réponse" in unanswered and str(Q_FEUILLES.answer) not in unanswered
     assert "Réponse juste" in text(shown, "#q_suite-section")
+    assert text(shown, "h1") == "TP 3 : Élaguer"
+    assert text(shown, "#q_suite-section h2") == "5. La suite de Breiman – Question 2"
+    assert text(shown, "#suite_elagage-section h2") == "5. La suite de Breiman – suite_elagage"

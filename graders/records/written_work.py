@@ -1,0 +1,98 @@
+"""A student's answers with their added cells and pictures, which only the graded copy holds."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from graders.notebook.attachments import DATA_URL, Attachments, attached, images
+from graders.records.results import CellResult
+
+
+class Belonging(Struct, omit_defaults=True):
+    """The `arbres` metadata of a cell that the student wrote, in the graded copy."""
+
+    answers: list[str] = []
+    """The grade ids of the answers, or the task, of which it is a part."""
+    added: bool = False
+    typed: str | None = None
+    """The student's text, where the cell's source differs from it."""
+
+
+class _Metadata(Struct):
+    arbres: Belonging | None = None
+
+
+class _Output(Struct):
+    data: dict[str, Any] = {}
+
+
+class _Cell(Struct):
+    cell_type: str
+    source: str | list[str]
+    metadata: _Metadata
+    attachments: dict[str, Any] = {}
+    outputs: list[_Output] = []
+
+
+class _Copy(Struct):
+    cells: list[_Cell]
+
+
+@dataclass(frozen=True)
+class WrittenCell:
+    is_code: bool
+    text: str
+    is_added: bool = False
+    attachments: Attachments = field(default_factory=dict)
+    drawn: list[dict[str, str]] = field(default_factory=list)
+    """The pictures that it gave when it was graded, each by kind."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    cells: list[WrittenCell]
+    """In the notebook's order; none if nothing was written."""
+    is_whole: bool = True
+    """False if the graded copy has lost its added cells or its pictures."""
+
+
+class WrittenWork:
+    """One notebook of an autograded folder."""
+
+    def __init__(self, folder: Path, notebook: str) -> None:
+        self._cells: dict[str, list[WrittenCell]] = {}
+        try:
+            copy = msgspec.json.decode((folder / f"{notebook}.ipynb").read_bytes(), type=_Copy)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return
+        for cell in copy.cells:
+            if belonging := cell.metadata.arbres:
+                for name in belonging.answers:
+                    self._cells.setdefault(name, []).append(_written(cell, belonging))
+
+    def answer(self, grade_id: str, result: CellResult, is_code: bool) -> Answer:
+        if cells := self._cells.get(grade_id):
+            return Answer(cells)
+        if result.untouched or not result.answer:
+            return Answer([], not result.extras)
+        text, pasted = (result.answer, {}) if is_code else attached(result.answer, {})
+        return Answer([WrittenCell(is_code, text, attachments=pasted)], not result.extras)
+
+
+def _written(cell: _Cell, belonging: Belonging) -> WrittenCell:
+    return WrittenCell(
+        cell.cell_type == "code",
+        "".join(cell.source) if belonging.typed is None else belonging.typed,
+        belonging.added,
+        {name: images(bundle) for name, bundle in cell.attachments.items()},
+        [picture for output in cell.outputs for picture in _pictures(output.data)],
+    )
+
+
+def _pictures(data: dict[str, Any]) -> list[dict[str, str]]:
+    if found := images(data):
+        return [found]
+    return [{kind: text} for kind, text in DATA_URL.findall("".join(data.get("text/html", "")))]
