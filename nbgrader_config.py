@@ -17,6 +17,10 @@ c.Exchange.root = str(exchange)
 # The language of all that arbres says to students: "fr" or "en".
 c.Arbres.language = "fr"
 
+# A function with one slip keeps a part of its points. Each statement announces this setting and
+# the limits below, under its grading rules: keep them in step.
+c.Arbres.partial_credit = True
+
 # The zone of the deadlines that you type and of the times in Moodle's worksheet.
 c.Arbres.timezone = "Europe/Zurich"
 

@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 from graders.authoring.from_markdown import notebook_from_text
+from graders.authoring.grading_rules import TEMPLATE, grading_rules
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import write_atomically
 from graders.notebook.declarations import EXERCISES_FOLDER
 
 KINDS = ("function", "array", "table", "estimator")
-_TEMPLATE = Path(__file__).with_name("template")
 
 
 def scaffold(course: Course, name: str, kind: str) -> list[Path]:
@@ -24,9 +24,10 @@ def scaffold(course: Course, name: str, kind: str) -> list[Path]:
         raise ArbresError(f"There is no kind {kind!r}: choose among {', '.join(KINDS)}.")
 
     def text(file: str) -> str:
-        return (_TEMPLATE / course.words.language / file).read_text("utf-8").replace("NAME", name)
+        return (TEMPLATE / course.words.language / file).read_text("utf-8").replace("NAME", name)
 
-    notebook = "\n".join([text("opening.md"), text(f"{kind}/notebook.md")])
+    # Two blank lines end a Markdown cell.
+    notebook = f"{text('opening.md')}\n{grading_rules(course)}\n\n\n{text(f'{kind}/notebook.md')}"
     source, exercises = course.folder("source", name), course.root / EXERCISES_FOLDER
     files = {
         source / f"{name}.ipynb": notebook_from_text(notebook, name),
