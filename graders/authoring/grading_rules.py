@@ -13,7 +13,8 @@ def grading_rules(course: Course) -> str:
     """Its Markdown, under the course's present settings."""
     words, limits = course.words, course.limits
     text = (TEMPLATE / words.language / "rules.md").read_text("utf-8")
-    return Template(text, trim_blocks=True, undefined=StrictUndefined).render(
+    template: Template = Template(text, trim_blocks=True, undefined=StrictUndefined)
+    return template.render(
         partial_credit=course.partial_credit,
         exercise_seconds=words.number(limits.exercise_seconds),
         cell_seconds=words.number(min(limits.cell_seconds, limits.notebook_seconds)),

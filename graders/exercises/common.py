@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from graders.judge import credit
+
 EDGES, RANDOM = "Cas limites", "Données tirées au hasard"
 BARRED = ["sklearn"]
 
 # One scale of credit, so that a slip costs the same in every TP. A misconception keeps a quarter.
-DETAIL = 0.75
+DETAIL = credit.DETAIL
 """Wrong only about a tie, a boundary or one edge case."""
-SLIP = 0.5
+SLIP = credit.SLIP
 """One small slip in a right method."""
 
 

@@ -65,6 +65,7 @@ class Plan:
     """A digest of the kernels' versions and environments."""
     zone: ZoneInfo
     secret: str
+    partial_credit: bool
 
     @cached_property
     def max_score(self) -> float:
@@ -148,6 +149,7 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
         short_digest([(name, kernel.fingerprint()) for name, kernel in found.items()]),
         course_zone(course),
         secret,
+        course.partial_credit,
     )
 
 

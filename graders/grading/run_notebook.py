@@ -119,7 +119,8 @@ class Execution:
                     for e in item.dependencies
                     if verdicts[e.name].counterexample
                 ]
-                verdict = judge_exercise(self.plan.suites[item], points, states, failed)
+                suite = self.plan.suites[item]
+                verdict = judge_exercise(suite, points, states, failed, self.plan.partial_credit)
             error = self.errors.get(answers[item])
             if verdict.score < points and error:
                 verdict = _with_cell_error(verdict, error, not is_value(item))

@@ -239,6 +239,9 @@ class Exercise:
     def name(self) -> str:
         return self.variable or str(getattr(self.reference, "__name__", ""))
 
+    def declared(self, mistake: str) -> Mistake | Oversight:
+        return next(known for known in self.mistakes if known.id == mistake)
+
     @property
     def parameters(self) -> list[str]:
         if self.drive:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from graders.judge.attempt import MUTATION_COST, Attempt, Subject
+from graders.judge.credit import for_cases, for_mistake
 from graders.judge.exercise import Question
 from graders.judge.explain import explain
 from graders.judge.suite import Suite
@@ -18,7 +19,11 @@ from graders.kit.trial import TIMEOUT, Trial
 
 
 def judge_exercise(
-    suite: Suite, points: float, subjects: Sequence[Subject], failed: Sequence[Suite] = ()
+    suite: Suite,
+    points: float,
+    subjects: Sequence[Subject],
+    failed: Sequence[Suite] = (),
+    partial_credit: bool = False,
 ) -> Verdict:
     """The best score among `subjects`, with and without stand-ins for the `failed` dependencies."""
     attempts: list[Attempt] = []
@@ -28,15 +33,33 @@ def judge_exercise(
         attempts.append(attempt)
         if attempt.perfect:
             break
-    best = max(attempts, key=lambda attempt: attempt.score(points))
+
+    def worth(attempt: Attempt) -> float:
+        shared = points * for_cases(attempt).share if partial_credit and not attempt.perfect else 0
+        return max(attempt.score(points), shared)
+
+    best = max(attempts, key=worth)
     score, groups, stand_ins = best.score(points), best.groups(points), sorted(best.asked)
     if best.perfect:
         return Verdict(score, points, groups=groups, remarks=_remarks(best), stand_ins=stand_ins)
-    remarks = _remarks(best)
-    found, counterexample = explain(best)
-    mistake, hint = (found.id, advice(found, suite.exercise.task)) if found else (None, None)
+    remarks, told, added = _remarks(best), explain(best), 0.0
+    found = told.diagnosis
+    if partial_credit:
+        credits = [for_cases(best), *([for_mistake(best, found)] if found else [])]
+        credit = max(credits, key=lambda credit: credit.share)
+        if (added := max(0.0, round(credit.share * points - score, 2))) > 0:
+            remarks = [*(r for r in remarks if r.id != "note.not-computed"), credit.reason]
     return Verdict(
-        score, points, mistake, hint, counterexample, groups, remarks, stand_ins, _behaviour(best)
+        round(score + added, 2),
+        points,
+        found.id if found else None,
+        advice(found, suite.exercise.task) if found else None,
+        told.counterexample,
+        groups,
+        [*remarks, told.caveat] if told.caveat else remarks,
+        stand_ins,
+        _behaviour(best),
+        credit=added,
     )
 
 

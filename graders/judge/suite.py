@@ -3,21 +3,25 @@
 import hashlib
 import inspect
 import pickle
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import count as counting
+from types import FrameType
 from typing import Any
 
 from graders.judge.cases import declared, drawn, seed_of, size, solved
 from graders.judge.exercise import Exercise, Mistake, Oversight, blamed
 from graders.judge.properties import PropertyError
 from graders.judge.wrong_axis import along_other_axes
-from graders.kit.diagnosis import Lookalike, Zone
+from graders.kit.diagnosis import Diagnosis, Lookalike, Zone, alike
 from graders.kit.plain import count, decode, encode, identity
 from graders.kit.trial import Args, Case, Outcome, Trial, outcome_of
 
 _REMEMBERED = 20_000
 _LONGEST_KEY = _LARGEST_KEPT = 1000
+_STEPS = 2_000_000
 
 
 def _zones(exercise: Exercise, cases: Sequence[Case]) -> list[Zone]:
@@ -55,6 +59,23 @@ def _wrong_outcomes(function: Callable[..., Any], cases: Sequence[Case]) -> list
         return trial.outcome
 
     return list(map(wrong, cases))
+
+
+@contextmanager
+def _few_steps() -> Iterator[None]:
+    """A declared mistake may never end on an input that shrinking made up."""
+    steps, before = counting(), sys.gettrace()
+
+    def step(frame: FrameType, event: str, value: Any) -> Any:
+        if next(steps) == _STEPS:
+            raise KeyboardInterrupt
+        return step
+
+    sys.settrace(step)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
 
 
 class Suite:
@@ -132,13 +153,17 @@ class Suite:
         except Exception:  # a contract need not foresee every malformed input
             return None
 
-    def overlooks(self, mistake: str, args: Args) -> bool:
-        """False if `mistake` is an Oversight whose kind of input does not include `args`."""
-        return all(
-            known.when(*args)
-            for known in self.exercise.mistakes
-            if known.id == mistake and isinstance(known, Oversight)
-        )
+    def shows(self, diagnosis: Diagnosis, trial: Trial) -> bool:
+        """Whether its hint is true of a failure."""
+        if not diagnosis.is_declared:
+            return bool(diagnosis.shows(trial))
+        known, case = self.exercise.declared(diagnosis.id), trial.case
+        if isinstance(known, Oversight):
+            return bool(known.when(*case.args))
+        with _few_steps():
+            return alike(
+                trial, outcome_of(self.exercise.task.driven(known.wrong), case.args, case.seed)
+            )
 
     def stand_in(self, caller: "Suite") -> Callable[..., Any]:
         """The reference, for arguments no larger than `caller` could honestly need."""

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from graders.kit.messages import Message, Words
 from graders.kit.showing import Grid
+from graders.kit.sketches import Sketch
 
 
 class GroupScore(Struct, frozen=True):
@@ -30,6 +31,8 @@ class Counterexample(Struct, frozen=True, kw_only=True):
     """Python to paste into the notebook."""
     tables: list[Grid] = []
     """The arguments that are tables; then a wrong table, after the right one."""
+    trees: list[Sketch] = []
+    """Likewise."""
     text: str = ""
     """`failure`, worded."""
     code: str = ""
@@ -57,6 +60,8 @@ class Verdict(Struct, frozen=True):
     """`advice`, worded."""
     notes: list[str] = []
     """`remarks`, worded."""
+    credit: float = 0
+    """The part of the score that is partial credit."""
 
     def worded(self, words: Words) -> "Verdict":
         """With its texts filled in from its facts. One stored without facts keeps its texts."""

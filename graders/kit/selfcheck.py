@@ -13,13 +13,14 @@ from typing import Any
 from .chance import draws_put_back
 from .compare import Tolerance
 from .diagnosis import Lookalike, Zone, advice, diagnoses
+from .exhibits import captioned
 from .forms import read_answer
 from .language import LANGUAGE
 from .messages import Words
 from .packages import absent, explain_failed_imports, missing_report
 from .plain import count, decode
-from .report import Report, caption
-from .telling import call_text, describe, grids
+from .report import Report
+from .telling import call_text, describe
 from .trial import BARRED, MISSING, TIMEOUT, Case, Outcome, Task, Trial, outcome_of
 
 CHECKS_FILE = "checks.json"
@@ -133,7 +134,8 @@ def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Word
         Lookalike(m["id"], m["hint"], [o and Outcome(*decode(o)) for o in m["outcomes"]])
         for m in check["lookalikes"]
     ]
-    found = next(diagnoses(trials, lookalikes, [Zone(**z) for z in check["zones"]]), None)
+    zones = [Zone(**zone) for zone in check["zones"]]
+    found = next(diagnoses(trials, lookalikes, zones, task.parameters), None)
     if found and found.id in ("missing", "stub"):
         return Report(False, words("check.to-do", name=task.name), [words(advice(found, task))])
     shown = found.trials if found else [t for t in trials if t.fault]
@@ -144,7 +146,7 @@ def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Word
     line = "" if task.is_variable else call_text(task, first.case.args)
     if first.outcome.error != BARRED and 0 < len(line) < 3000:
         paragraphs.append(words("text.try", code=f"`{line}`"))
-    return Report(False, tally, paragraphs, [(caption(g, words), g) for g in grids(first, task)])
+    return Report(False, tally, paragraphs, captioned(first, task, words))
 
 
 if not GRADING:

@@ -91,6 +91,7 @@ class Today:
                 ignored_stderr(config),
                 sorted(config.LimitOutput.items()),
                 given(config, EXECUTE, "kernel_name") or kernels,
+                self.course.partial_credit,
             ),
         }
 

@@ -3,9 +3,11 @@
 from functools import cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
+from graders.kit.exhibits import caption
 from graders.kit.messages import Words
-from graders.kit.report import caption
+from graders.kit.sketches import as_svg
 from graders.reports.markup import code_spans, highlighted, typed_markdown, without_blobs
 
 LONGEST_CELL = 20_000
@@ -27,6 +29,7 @@ def templates(words: Words) -> Environment:
     )
     environment.globals["longest_cell"] = LONGEST_CELL
     environment.filters.update(
+        as_svg=lambda drawn: Markup(as_svg(drawn)),
         without_blobs=without_blobs,
         code_spans=code_spans,
         highlighted=highlighted,

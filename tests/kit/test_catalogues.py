@@ -11,6 +11,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 
 from graders.kit.messages import DOMAIN, LOCALE, Message, Words, languages, message
+from graders.kit.observations import OBSERVATIONS
 from graders.kit.symptoms import LATER_SYMPTOMS, SYMPTOMS
 from graders.notebook.notices import KINDS
 from tests.support import ROOT
@@ -46,7 +47,7 @@ def test_there_is_french_and_english():
 def test_a_catalogue_translates_every_message_that_the_code_uses_and_no_other(language):
     code = "".join(path.read_text("utf-8") for path in ENGINE)
     used = {*re.findall(rf"""["']((?:{FAMILIES})\.(?!html|css)[a-z-]+)["']""", code)}
-    used |= {f"hint.{symptom}" for symptom in SYMPTOMS + LATER_SYMPTOMS} | {
+    used |= {f"hint.{symptom}" for symptom in SYMPTOMS + LATER_SYMPTOMS + OBSERVATIONS} | {
         f"notice.{kind}" for kind in KINDS
     }
     assert {key for key, forms in texts(language).items() if all(forms)} == used
