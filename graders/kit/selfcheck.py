@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ctypes
 import json
 import os
 import sys
-import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from .packages import absent, explain_failed_imports, missing_report
 from .plain import count, decode
 from .report import Report
 from .telling import call_text, describe
+from .time_limit import time_limit
 from .trial import BARRED, MISSING, TIMEOUT, Case, Outcome, Task, Trial, outcome_of
 
 CHECKS_FILE = "checks.json"
@@ -101,24 +101,14 @@ def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
     ]
     if not (function := Task(**check["task"]).caller(namespace)):
         return [Trial(cases[0], Outcome(error=MISSING))]
-    trials = []
-    alarm = threading.Timer(PATIENCE_SECONDS, _interrupt, [threading.get_ident()])
-    alarm.start()
-    try:
-        with draws_put_back():
-            for case in cases:
-                trials.append(Trial(case, outcome_of(function, case.args, case.seed)))
-                if trials[-1].outcome.error in (TIMEOUT, BARRED):
-                    break
-    finally:
-        alarm.cancel()
+    trials, deadline = [], time.monotonic() + PATIENCE_SECONDS
+    with draws_put_back():
+        for case in cases:
+            limited = time_limit(deadline - time.monotonic())  # anew: a RecursionError ends one
+            trials.append(Trial(case, outcome_of(limited(function), case.args, case.seed)))
+            if trials[-1].outcome.error in (TIMEOUT, BARRED):
+                break
     return trials
-
-
-def _interrupt(thread: int) -> None:
-    # Not a signal: a background job ignores SIGINT, and only the main thread would receive it.
-    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    raise_in(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
 
 
 def _calls(function: Any, name: str) -> bool:

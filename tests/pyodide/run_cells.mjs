@@ -1,11 +1,12 @@
 // Runs the cells of a JSON list, from stdin, in Pyodide's empty folder. Writes what each one said.
-import { readFileSync } from "node:fs";
+import { json } from "node:stream/consumers";
 import { loadPyodide } from "pyodide";
 
+const cells = await json(process.stdin);
 let said = [];
 const hear = (line) => said.push(line);
 const pyodide = await loadPyodide({ stdout: hear, stderr: hear });
-const outputs = JSON.parse(readFileSync(0, "utf8")).map((cell) => {
+const outputs = cells.map((cell) => {
   said = [];
   try {
     pyodide.runPython(cell);
