@@ -16,6 +16,11 @@ def line(labels: Sequence[float]) -> list[Row]:
     return [((i,), y) for i, y in enumerate(labels)]
 
 
+def stairs(levels: int) -> list[Row]:
+    """Ever longer runs of alternate labels, which a tree can only take off one by one."""
+    return [((i,), i % 2) for i in range(levels + 1) for _ in range(i + 1)]
+
+
 def mixed(random: Random, least: int, most: int) -> list[Row]:
     """Rows of one to three features, with both classes."""
     n, width = random.randint(least, most), random.choice([1, 2, 2, 3])

@@ -168,6 +168,7 @@ POUSSER = Exercise(
                 (line([1, 0, 1]), 0, 1, 0),
                 (line([1, 1, 0]), None, 5, 0),
                 (line([0, 1, 1, 1, 1]), None, 2, 0),
+                (growing.stairs(12),),
             ],
         ),
         Group("Sans limite, au hasard", 1, draw=lambda r: (growing.mixed(r, 4, 12),), count=12),
@@ -184,7 +185,7 @@ POUSSER = Exercise(
         (line([1, 0, 0, 0, 0, 0]), None, 2),
         EXACT[0],
     ],
-    mistakes=growth.POUSSER,
+    mistakes=[*growth.POUSSER, growth.TIED_LEAVES, growth.deep_tree(ref.pousser)],
     bars=BARRED,
     equivalent=equivalent("donnees, profondeur_max=None, feuille_min=1, gain_min=0"),
 )
@@ -259,8 +260,8 @@ def draw_regression(random: Random) -> tuple[Any, ...]:
 
 
 def clear_regression(rows: list[Row], *limits: Any) -> bool:
-    """Labels are quarters, so that a pure group has an SCE of exactly 0 in any formula."""
-    exact = whole_limits(*limits) and all(4 * y % 1 == 0 for _, y in rows)
+    """Two features may both split perfectly: that tie is exact only if labels are quarters."""
+    exact = whole_limits(*limits) and all(len(x) == 1 or 4 * y % 1 == 0 for x, y in rows)
     return exact and ((rows, *limits) in EXACT_SCE or tie_free(rows, *limits, task=NUMBERS))
 
 
@@ -278,17 +279,24 @@ POUSSER_REGRESSION = Exercise(
                 (line([1, 2, 8]), 0),
                 (line([1, 2, 8]), None, 4),
                 (line([90, 1, 2, 4, 3]), None, 2),
+                *one(line([0.1] * 3), line([0.7] * 7 + [9]), line([0, 3e60, -1e60, 8e60])),
+                (line([3**k // 2 / 32 for k in range(13)]),),
             ],
         ),
         Group(RANDOM, 2, draw=draw_regression),
     ],
     valid=clear_regression,
     examples=[
-        *one(line([5, 5]), _CLASH, [((0, 1, 1), 3), ((0, 2, 2), 8)]),
+        *one(line([5, 5]), line([0.2] * 3), _CLASH, [((0, 1, 1), 3), ((0, 2, 2), 8)]),
         (line([1, 2, 6]), 0),
         (line([50, 1, 2, 4]), None, 2),
     ],
-    mistakes=growth.POUSSER_REGRESSION,
+    mistakes=[
+        *growth.POUSSER_REGRESSION,
+        growth.INEXACT_LABELS,
+        growth.HUGE_LABELS,
+        growth.deep_tree(ref.pousser_regression),
+    ],
     bars=BARRED,
     equivalent=equivalent("donnees, profondeur_max=None, feuille_min=1"),
 )

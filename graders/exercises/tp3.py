@@ -9,6 +9,7 @@ from arbres_ref.pruning import collapsed, folds, nodes
 from arbres_ref.trees import Tree
 from graders.exercises.common import BARRED, EDGES, RANDOM
 from graders.exercises.fitted import Rows, applies, binary, draw_rows, random_tree
+from graders.exercises.growing import stairs
 from graders.exercises.mistakes import links, pruning
 from graders.judge import Exercise, Group, Question, WrongAnswer
 from graders.student.data import courriels
@@ -66,7 +67,8 @@ NESTED = sketched((("00", "1"), ("0", "11")))
 DUSTY = sketched((("0" * 8 + "11", "1"), ("1" * 8, "0")))
 # Links of 1/600 and 1/800, which a loose tolerance would merge.
 CLOSE = sketched((("0" * 95, ("0", ("0", "1"))), ("1" * 98, ("1", ("1", ("1", "0"))))))
-SHAPES = [STUMP, USELESS, ON_THRESHOLD, TWINS, NESTED, DUSTY, CLOSE]
+DEEP = ref.pousser(stairs(12)), stairs(12)
+SHAPES = [STUMP, USELESS, ON_THRESHOLD, TWINS, NESTED, DUSTY, CLOSE, DEEP]
 SHAPES += [sketched((("0", "1"), ("1", "0"))), sketched((("0", "0"), ("00", "01")))]
 
 COUT_COMPLEXITE = Exercise(
@@ -82,6 +84,7 @@ COUT_COMPLEXITE = Exercise(
                 (*USELESS, 0),
                 (*USELESS, 1e-6),
                 (*ON_THRESHOLD, 3),
+                (*DEEP, 0.5),
                 (STUMP[0], [((0,), 1)], 0.5),
                 (STUMP[0], [((0.5,), 1), ((7,), 0), ((7,), 0)], 0.125),
             ],
@@ -105,7 +108,8 @@ COUPER = Exercise(
             cases=[(*LEAF, ""), (*LEAF, "d"), (*STUMP, "g"), (*STUMP, "dgg"), (*USELESS, "")]
             + [(*TWINS, path) for path in ("", "gd", "gdd")]
             + [(*sketched(("00", ("1", "0"))), "d"), (*sketched((("0", "1"), "11")), "g")]
-            + [({**NESTED[0], "seuil": 1}, NESTED[1], path) for path in "gd"],
+            + [({**NESTED[0], "seuil": 1}, NESTED[1], path) for path in "gd"]
+            + [(*DEEP, "g" * 11)],
         ),
         Group(RANDOM, 2, draw=draw_path),
     ],

@@ -11,7 +11,8 @@ from arbres_ref.trees import Tree
 from graders.exercises import draws
 from graders.exercises.common import BARRED, EDGES, RANDOM
 from graders.exercises.fitted import Rows, applies, binary, draw_rows, random_tree
-from graders.exercises.mistakes import ensembles, importance
+from graders.exercises.growing import stairs
+from graders.exercises.mistakes import ensembles, growth, importance
 from graders.exercises.tp4_questions import Q_FORET, Q_HORS_SAC, Q_VARIANCE
 from graders.judge import Exercise, Group
 from graders.student.data import courriels
@@ -136,6 +137,7 @@ ARBRE_ALEATOIRE = Exercise(
                 (LINE[:2], 1, 0),
                 (LINE, 1, 7),
                 (XOR, 2, 0),
+                (stairs(12), 1, 0),
                 *growths(XOR, 1, 3),
                 *(([((3,), int(y)) for y in ys], 1, 0) for ys in ("10", "01", "011", "100")),
                 *growths([((5, 1), 1), ((5, 2), 0), ((5, 3), 1), ((5, 3), 1)], 1, 4),
@@ -151,7 +153,7 @@ ARBRE_ALEATOIRE = Exercise(
         ([((7,), 1), ((7,), 0)], 1, 0),
         *growths([((0, 1), 0), ((0, 2), 1), ((0, 3), 1)], 1, 3),
     ],
-    mistakes=ensembles.ARBRE_ALEATOIRE,
+    mistakes=[*ensembles.ARBRE_ALEATOIRE, growth.deep_tree(ref.arbre_aleatoire)],
     bars=BARRED,
     equivalent={
         "exemples[0] -> exemples[1]": "An impure node has two rows or more, all of one width.",
@@ -259,6 +261,7 @@ IMPORTANCE_IMPURETE = Exercise(
                 (STUMP, [((1, 9, 0), 1), ((3, 8, 0), 0), ((3, 8, 0), 0), ((3, 8, 0), 1)]),
                 (ref.pousser(XOR), XOR),
                 (ref.pousser(XOR, 1), XOR),
+                (ref.pousser(stairs(12)), stairs(12)),
             ],
         ),
         Group(RANDOM, 2, draw=draw_fitted),

@@ -7,6 +7,7 @@ import arbres_ref as ref
 from arbres_ref.information import Record, by_value, labels_of
 from graders.exercises import draws, multiway
 from graders.exercises.common import EDGES, RANDOM
+from graders.exercises.growing import stairs
 from graders.exercises.mistakes import association, multiway_trees, rules
 from graders.exercises.multiway import has_columns, numbers, records, words
 from graders.exercises.tp6_questions import QUESTIONS
@@ -62,6 +63,11 @@ def draw_id3(random: Random) -> tuple[list[Record], list[int]]:
     return records(random, draws.length(random, 6, 22), *[words] * width), variables
 
 
+# Each attribute sets a few more rows apart than the one before: the tree tests all seven.
+_ONE_BY_ONE = rows(
+    "aaaaaaa0 " + "".join(f"{'a' * k}b{'a' * (6 - k)}1 " * (k + 1) for k in range(7))
+)
+
 ID3 = Exercise(
     ref.id3,
     needs=[GAIN_INFORMATION],
@@ -79,6 +85,7 @@ ID3 = Exercise(
                 (rows("aa0 ab1 ba1 bb0"), [0, 1]),
                 (rows("aa0 ba1 cb1 db1 ea1"), [1]),
                 (rows("aa0 ba0 cb1 db2"), [1, 0]),
+                (_ONE_BY_ONE, [*range(7)]),
             ],
         ),
         Group(RANDOM, 2, draw=draw_id3, count=30),
@@ -237,6 +244,7 @@ CHAID = Exercise(
                 (line("00011111000"), 0.1),
                 (line("0011", -3, -1, 1, 2), 0.1),
                 (_MANY_BRANCHES, 0.1),
+                (stairs(8), 0.5),
                 (rows("a0 a0 b1 b1 c1 c1"), 0.04),
                 (rows("a0 a0 b1 b1 c2 c2"), 0.02),
                 (rows("a0 a0 b1 b1 c2 c2"), 0.01),
@@ -296,6 +304,7 @@ REGLES = Exercise(
                 (_NO,),
                 ({"prediction": "oui"},),
                 (_STUMP,),
+                (ref.pousser(stairs(12)),),
                 ({"variable": 0, "branches": {"a": _YES}},),
                 ({"variable": 0, "branches": {"prediction": _YES, "gauche": _YES}},),
                 ({"variable": 1, "seuil": 5, "droite": dict(_YES), "gauche": _STUMP},),

@@ -9,8 +9,8 @@ from math import comb
 
 from . import symptoms
 from .compare import same
-from .messages import Message, verbatim
-from .observations import kinds_of_input, observed
+from .messages import Message, message, verbatim
+from .observations import bias, kinds_of_input, observed
 from .plain import Opaque, identity
 from .trial import CRASH, TIMEOUT, Args, Outcome, Task, Trial
 
@@ -110,6 +110,8 @@ def diagnoses(
         yield generic("mutation", changed, lambda trial: trial.outcome.mutated)
     yield from _by_input(wrong, trials, parameters)
     yield from _by_observation(wrong)
+    if len(usual) > 7 and (side := bias(usual)):
+        yield generic(side, usual, lambda trial: bias([trial]) == side)
 
 
 def advice(diagnosis: Diagnosis, task: Task) -> Message:
@@ -197,7 +199,8 @@ def _resembling(trials: Sequence[Trial], lookalikes: Sequence[Lookalike]) -> Ite
         shared = [t for t, o in pairs if o and not t.right and alike(t, o)]
         share = len(shared) / len(pairs)
         if share == 1 or (varies and share >= RESEMBLANCE and len(shared) >= 4):
-            found = Diagnosis(known.id, verbatim(known.hint), shared, is_declared=True)
+            hint = verbatim(known.hint) if share == 1 else message("text.mostly", hint=known.hint)
+            found = Diagnosis(known.id, hint, shared, is_declared=True)
             ranked.append((share, found))
     ranked.sort(key=lambda item: -item[0])
     if len(ranked) == 1 or (ranked and ranked[0][0] > ranked[1][0]):

@@ -35,11 +35,12 @@ _ERRORS = {
 }
 OF_RESULTS = (
     *("early-leaf", "late-leaf", "other-split", "other-branches", "other-leaf", "other-keys"),
-    *("missing-items", "extra-items", "only-part", "complement"),
+    *("missing-items", "extra-items", "only-part", "complement", "right-keys", "starts-right"),
 )
 OBSERVATIONS = (
     *_ERRORS,
     *OF_RESULTS,
+    *("too-high", "too-low"),
     *("only-empty", "only-single", "only-value", "only-negative", "only-repeats", "only-large"),
 )
 
@@ -115,7 +116,24 @@ def observed(trial: Trial) -> Message | None:
         kind = "other-keys"
     elif isinstance(expected, float) and expected and got and same(got, 1 - expected):
         kind = "complement"
+    elif not kind and place.path:
+        kind = _of_containers(expected, place.path[0])
     return Message(f"hint.{kind}") if kind else None
+
+
+def _of_containers(expected: Any, first_wrong: Any) -> str:
+    if isinstance(expected, dict):
+        return "right-keys"
+    return "starts-right" if isinstance(expected, list) and first_wrong else ""
+
+
+def bias(wrong: Sequence[Trial]) -> str:
+    """Whether a result that is one number errs on one side only."""
+    pairs = [(t.outcome.value, t.case.accepted[0]) for t in wrong if t.case.form is None]
+    if not pairs or not all(type(x) in (int, float) and x == x for pair in pairs for x in pair):
+        return ""
+    sides = {"too-high" if got > expected else "too-low" for got, expected in pairs}
+    return sides.pop() if len(sides) == 1 else ""
 
 
 def _only_part(trial: Trial) -> Message | None:

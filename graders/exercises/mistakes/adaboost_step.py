@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import exp, isclose, log, log2, log10
 
+from graders.exercises.common import SLIP
 from graders.judge import Mistake, Oversight
 
 Weights = list[float]
@@ -46,6 +47,7 @@ ETAPE_ADABOOST: list[Mistake | Oversight] = [
         "error-not-normalised",
         "Votre ε n'est juste que si la somme des poids vaut 1, ce que l'énoncé ne promet pas.",
         _Step(error=_missed),
+        credit=SLIP,
     ),
     Mistake(
         "error-unweighted",
@@ -62,32 +64,38 @@ ETAPE_ADABOOST: list[Mistake | Oversight] = [
         "Votre α a le mauvais signe. Quels exemples ε compte-t-il ? Le quotient est-il dans le "
         "bon sens ?",
         _Step(alpha=lambda error: -_alpha(error)),
+        credit=SLIP,
     ),
     Mistake(
         "alpha-doubled",
         "Votre α vaut le double du bon : comparez-le avec la formule de l'énoncé.",
         _Step(alpha=lambda error: 2 * _alpha(error)),
+        credit=SLIP,
     ),
     Mistake(
         "log-base-2",
         "Votre logarithme est en base 2. La formule utilise le logarithme népérien.",
         _Step(alpha=lambda error: log2((1 - error) / error) / 2),
+        credit=SLIP,
     ),
     Mistake(
         "log-base-10",
         "Votre logarithme est décimal. La formule utilise le logarithme népérien.",
         _Step(alpha=lambda error: log10((1 - error) / error) / 2),
+        credit=SLIP,
     ),
     Mistake(
         "log-of-numerator",
         "Le logarithme doit porter sur tout le quotient : vérifiez vos parenthèses.",
         _Step(alpha=lambda error: log(1 - error) / error / 2),
+        credit=SLIP,
     ),
     Mistake(
         "update-swapped",
         "Vous alourdissez les exemples bien classés. Sur lesquels l'étape suivante doit-elle "
         "insister ?",
         _Step(update=lambda w, a, right: w * exp(a if right else -a)),
+        credit=SLIP,
     ),
     Mistake(
         "update-one-sided",
@@ -110,11 +118,13 @@ ETAPE_ADABOOST: list[Mistake | Oversight] = [
         "not-normalised",
         "La somme de vos nouveaux poids ne vaut pas 1 : il manque la dernière étape.",
         _Step(normalise=lambda raw, _: raw),
+        credit=SLIP,
     ),
     Mistake(
         "normalised-by-old-sum",
         "Vous divisez par la somme des anciens poids. Celle des nouveaux vaut-elle alors 1 ?",
         _Step(normalise=lambda raw, old: [w / sum(old) for w in raw]),
+        credit=SLIP,
     ),
     Mistake(
         "normalised-by-count",
@@ -126,6 +136,7 @@ ETAPE_ADABOOST: list[Mistake | Oversight] = [
         "La somme par laquelle vous divisez change à chaque tour de boucle, puisque la liste "
         "elle-même change.",
         _Step(normalise=_while_summing),
+        credit=SLIP,
     ),
     Oversight(
         "error-above-half",

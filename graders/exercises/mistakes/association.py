@@ -15,6 +15,7 @@ from arbres_ref.association import (
 )
 from arbres_ref.information import Record, labels_of
 from arbres_ref.segmentation import discretiser, splits_on
+from graders.exercises.common import SLIP
 from graders.judge import Mistake, Oversight
 
 Items = Sequence[Any]
@@ -35,11 +36,13 @@ CONTINGENCE: list[Mistake | Oversight] = [
         "transposed",
         "Votre table est transposée : que représente une ligne, d'après l'énoncé ?",
         lambda labels, values: contingence(values, labels),
+        credit=SLIP,
     ),
     Mistake(
         "first-seen",
         "Vos lignes et vos colonnes suivent l'ordre d'apparition. L'énoncé les veut triées.",
         _as_seen,
+        credit=SLIP,
     ),
     Mistake(
         "columns-unsorted",
@@ -48,6 +51,7 @@ CONTINGENCE: list[Mistake | Oversight] = [
             row
             for _, row in sorted(zip(dict.fromkeys(labels), _as_seen(labels, values), strict=True))
         ],
+        credit=SLIP,
     ),
     Mistake(
         "repeats",
@@ -64,11 +68,13 @@ CONTINGENCE: list[Mistake | Oversight] = [
         "zeros-dropped",
         "Un couple qui n'apparaît jamais a quand même sa case dans la table.",
         lambda labels, values: [[k for k in row if k] for row in contingence(labels, values)],
+        credit=SLIP,
     ),
     Mistake(
         "shares",
         "La table contient des effectifs, pas des proportions.",
         lambda ys, values: [[k / len(ys) for k in row] for row in contingence(ys, values)],
+        credit=SLIP,
     ),
 ]
 
@@ -115,12 +121,14 @@ KHI2: list[Mistake | Oversight] = [
         "zeros-skipped",
         "Une case vide compte aussi : 0 peut être loin de l'effectif attendu.",
         _summing(lambda o, e: (o - e) ** 2 / e if o else 0),
+        credit=SLIP,
     ),
     Mistake(
         "expected-truncated",
         "Un effectif attendu n'est pas toujours entier : ne le tronquez pas, ni avec `//` ni "
         "avec `int`.",
         _summing(lambda o, e: (o - int(e)) ** 2 / int(e)),
+        credit=SLIP,
     ),
     Mistake(
         "yates",
@@ -157,9 +165,13 @@ TSCHUPROW: list[Mistake | Oversight] = [
         "Vous calculez la variante t. Dans le T demandé, les degrés de liberté ont leur propre "
         "racine carrée.",
         tschuprow_variant,
+        credit=SLIP,
     ),
     Mistake(
-        "squared", "Vous renvoyez T² : il manque une racine.", lambda table: tschuprow(table) ** 2
+        "squared",
+        "Vous renvoyez T² : il manque une racine.",
+        lambda table: tschuprow(table) ** 2,
+        credit=SLIP,
     ),
     Mistake(
         "cramer",
@@ -175,6 +187,7 @@ TSCHUPROW: list[Mistake | Oversight] = [
         "parentheses",
         "Vous multipliez par √d au lieu de diviser : manque-t-il des parenthèses au dénominateur ?",
         _dividing(lambda n, k, c: n / sqrt((k - 1) * (c - 1))),
+        credit=SLIP,
     ),
     Mistake(
         "rows-as-size",
@@ -216,8 +229,14 @@ DISCRETISER: list[Mistake | Oversight] = [
         "weakest",
         "T mesure une liaison, pas une impureté : le meilleur seuil n'a pas le plus petit T.",
         _search(pick=min),
+        credit=SLIP,
     ),
-    Mistake("returns-khi2", "La seconde valeur renvoyée est T, et non le χ².", _search(khi2)),
+    Mistake(
+        "returns-khi2",
+        "La seconde valeur renvoyée est T, et non le χ².",
+        _search(khi2),
+        credit=SLIP,
+    ),
     Mistake(
         "largest-threshold",
         "Vous gardez toujours le dernier seuil. `max` compare des couples par leur premier "
@@ -233,11 +252,13 @@ DISCRETISER: list[Mistake | Oversight] = [
         "last-score",
         "Votre seuil est le bon, mais vous renvoyez le T du dernier seuil essayé.",
         lambda rows, j: (discretiser(rows, j)[0], tschuprow(splits_on(rows, j)[-1].table)),
+        credit=SLIP,
     ),
     Mistake(
         "at-a-value",
         "Un seuil candidat est le milieu de deux valeurs consécutives, pas l'une d'elles.",
         _at_a_value,
+        credit=SLIP,
     ),
     Mistake(
         "raw-values",

@@ -8,6 +8,8 @@ import arbres_ref as ref
 from arbres_ref.boosting import TIE, Voters, best_stumps, hits, lead, stumps
 from arbres_ref.splits import Point, Row
 from arbres_ref.trees import Tree, predire
+from graders.exercises.common import DETAIL, SLIP
+from graders.exercises.mistakes.ensembles import tied_vote
 from graders.judge import Mistake, Oversight
 
 Rows = Sequence[Row]
@@ -49,6 +51,7 @@ MEILLEURE_SOUCHE: list[Mistake | Oversight] = [
         "error-not-normalised",
         "Votre ε n'est juste que si la somme des poids vaut 1, ce que l'énoncé ne promet pas.",
         _Search(error=_missed),
+        credit=SLIP,
     ),
     Mistake(
         "error-over-count",
@@ -69,33 +72,39 @@ MEILLEURE_SOUCHE: list[Mistake | Oversight] = [
         "two-features-only",
         "Vous n'essayez que deux variables, alors que `x` peut en compter davantage.",
         _Search(candidates=lambda rows: [t for t in stumps(rows) if t["variable"] < 2]),
+        credit=SLIP,
     ),
     Mistake(
         "last-tie-wins",
         "En cas d'égalité, vous gardez la dernière candidate. Relisez l'ordre fixé par l'énoncé.",
         _Search(candidates=lambda rows: stumps(rows)[::-1]),
+        credit=DETAIL,
     ),
     Mistake(
         "one-on-the-left-first",
         "Quand les deux souches d'un seuil sont à égalité, vous gardez celle qui prédit 1 à "
         "gauche. Laquelle l'énoncé choisit-il ?",
         _Search(candidates=lambda rows: sorted(stumps(rows), key=_one_on_the_left_first)),
+        credit=DETAIL,
     ),
     Mistake(
         "weight-of-first-twin",
         "Deux exemples identiques peuvent avoir des poids différents, or `donnees.index(...)` "
         "trouve toujours le premier. Parcourez ensemble les exemples et leurs poids.",
         _weighed_by_value,
+        credit=DETAIL,
     ),
     Mistake(
         "worst-stump",
         "Vous gardez la souche dont l'erreur est la plus forte : vérifiez votre comparaison.",
         _Search(sign=-1),
+        credit=SLIP,
     ),
     Mistake(
         "hits-counted",
         "Votre souche prédit l'inverse de la bonne. Quels exemples votre ε compte-t-il ?",
         _Search(error=lambda weights, correct: 1 - _missed(weights, correct) / sum(weights)),
+        credit=SLIP,
     ),
     Oversight(
         "no-useful-stump",
@@ -111,7 +120,8 @@ MEILLEURE_SOUCHE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "not-two-features",
-        "Votre fonction ne convient qu'aux exemples à deux variables. Combien `x` en compte-t-il ?",
+        "Votre fonction est juste quand `x` compte deux variables, mais il peut en avoir plus ou "
+        "moins.",
         lambda rows, _: len(rows[0][0]) != 2,
     ),
     Oversight(
@@ -172,6 +182,7 @@ ADABOOST: list[Mistake | Oversight] = [
         "correct-inverted",
         "Vos α ont le mauvais signe. Pour quels exemples `correct[i]` doit-il valoir `True` ?",
         _Boost(correct=lambda tree, rows: [not right for right in hits(tree, rows)]),
+        credit=SLIP,
     ),
     Mistake(
         "predictions-for-correct",
@@ -183,11 +194,13 @@ ADABOOST: list[Mistake | Oversight] = [
         "error-for-alpha",
         "Vos souches sont les bonnes, mais vous les accompagnez de leur erreur ε au lieu de α.",
         _Boost(kept=lambda alpha, error: error),
+        credit=SLIP,
     ),
     Mistake(
         "one-round-short",
         "Il manque une souche à votre modèle : vérifiez les bornes de votre boucle.",
         lambda donnees, tours: ref.adaboost(donnees, max(0, tours - 1)),
+        credit=SLIP,
     ),
     Mistake(
         "first-round-only",
@@ -198,6 +211,7 @@ ADABOOST: list[Mistake | Oversight] = [
         "pair-swapped",
         "Dans chaque couple du modèle, α vient avant la souche.",
         lambda donnees, tours: [pair[::-1] for pair in ref.adaboost(donnees, tours)],
+        credit=SLIP,
     ),
 ]
 
@@ -226,11 +240,13 @@ VOTE_PONDERE: list[Mistake | Oversight] = [
         "tie-to-one",
         "Quand les deux classes ont autant de voix, laquelle l'énoncé choisit-il ?",
         lambda model, x: int(lead(model, x) >= 0),
+        credit=DETAIL,
     ),
     Mistake(
         "minus-one",
         "Vous renvoyez −1, comme certains manuels. Ici, les classes sont 0 et 1.",
         lambda model, x: 2 * ref.vote_pondere(model, x) - 1,
+        credit=SLIP,
     ),
     Mistake("score-returned", "Vous renvoyez le score, alors qu'on attend une classe.", lead),
     Mistake(
@@ -238,4 +254,5 @@ VOTE_PONDERE: list[Mistake | Oversight] = [
         "Seule votre dernière souche compte. Les voix s'accumulent-elles dans votre boucle ?",
         lambda model, x: ref.vote_pondere(model[-1:], x),
     ),
+    tied_vote(lambda model, x: abs(lead(model, x)) < TIE),
 ]

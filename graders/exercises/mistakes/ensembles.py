@@ -10,7 +10,8 @@ from arbres_ref.cart import candidates, sides
 from arbres_ref.ensembles import variables_tirees
 from arbres_ref.splits import Row
 from arbres_ref.trees import Tree
-from graders.judge import Mistake
+from graders.exercises.common import DETAIL, SLIP
+from graders.judge import Mistake, Oversight
 
 Rows = Sequence[Row]
 Trees = Sequence[Tree]
@@ -30,6 +31,7 @@ BOOTSTRAP = [
         "sample-sorted",
         "Votre échantillon contient les bons exemples, mais pas dans l'ordre du tirage.",
         _sampling(sorted),
+        credit=SLIP,
     ),
     Mistake(
         "sample-without-repeats",
@@ -45,48 +47,70 @@ BOOTSTRAP = [
         "out-of-bag-rows",
         "`hors_sac` doit contenir des indices, et non les exemples eux-mêmes.",
         _leaving(lambda rows, draw: [row for i, row in enumerate(rows) if i not in draw]),
+        credit=SLIP,
     ),
     Mistake(
         "out-of-bag-by-value",
         "Vous cherchez si un exemple figure dans l'échantillon. Or deux exemples peuvent être "
         "identiques, et un seul des deux tiré : raisonnez sur les indices.",
-        _leaving(lambda rows, draw: [
-            i for i, row in enumerate(rows) if row not in [rows[k] for k in draw]
-        ]),
+        _leaving(
+            lambda rows, draw: [
+                i for i, row in enumerate(rows) if row not in [rows[k] for k in draw]
+            ]
+        ),
+        credit=DETAIL,
     ),
     Mistake(
         "out-of-bag-unsorted",
         "Votre `hors_sac` n'est pas toujours croissant : un `set` ne garantit aucun ordre.",
         _leaving(lambda rows, draw: list(set(range(len(rows))) - set(draw))),
+        credit=DETAIL,
     ),
     Mistake(
         "in-bag-returned",
         "Votre `hors_sac` contient les indices qui sont sortis. Relisez sa définition.",
         _leaving(lambda rows, draw: sorted(set(draw))),
     ),
-]  # fmt: skip
+]
 
 
 def _counting(decide: Callable[[list[int]], float]) -> Callable[[Trees, Any], float]:
     return lambda trees, x: decide([ref.predire(tree, x) for tree in trees])
 
 
-VOTE = [
+def tied_vote(when: Callable[..., object]) -> Oversight:
+    return Oversight(
+        "tied-vote",
+        "Votre fonction ne se trompe que si les deux classes ont autant de voix. Laquelle l'énoncé "
+        "choisit-il alors ?",
+        when,
+    )
+
+
+def _is_tied(trees: Trees, x: Any) -> bool:
+    return 2 * sum(ref.predire(tree, x) for tree in trees) == len(trees)
+
+
+VOTE: list[Mistake | Oversight] = [
+    tied_vote(_is_tied),
     Mistake(
         "tie-gives-one",
         "Que doit renvoyer le vote quand les deux classes ont autant de voix ?",
         _counting(lambda votes: int(2 * sum(votes) >= len(votes))),
+        credit=DETAIL,
     ),
     Mistake(
         "tie-gives-first",
         "En cas d'égalité, vous suivez le premier arbre. L'énoncé fixe une autre règle.",
         _counting(lambda votes: max(votes, key=votes.count)),
+        credit=DETAIL,
     ),
     Mistake(
         "half-rounded-down",
         "Avec un nombre impair d'arbres, vous accordez la classe 1 à une minorité. Essayez "
         "votre comparaison avec une voix sur trois.",
         _counting(lambda votes: int(sum(votes) >= len(votes) // 2)),
+        credit=DETAIL,
     ),
     Mistake(
         "share-returned",
@@ -145,12 +169,14 @@ ARBRE_ALEATOIRE = [
         "Vous tirez toujours parmi deux variables. `donnees[0]` est un couple `(x, y)` : "
         "p est la longueur de `x`.",
         _Grower(features=lambda seed, path, p, m: variables_tirees(seed, path, 2, min(m, 2))),
+        credit=SLIP,
     ),
     Mistake(
         "no-split-unhandled",
         "`meilleure_coupure` renvoie `None` quand les variables tirées sont constantes. Que "
         "devient alors le nœud ?",
         _Grower(needs_split=True),
+        credit=DETAIL,
     ),
     Mistake(
         "features-drawn-once",
@@ -162,32 +188,38 @@ ARBRE_ALEATOIRE = [
         "path-last-step",
         "Votre chemin ne retient que le dernier pas, alors qu'il doit partir de la racine.",
         _Grower(child=lambda path, side: side),
+        credit=SLIP,
     ),
     Mistake(
         "path-reversed",
         "Votre chemin est écrit à l'envers : sa première lettre est le pas fait à la racine.",
         _Grower(child=lambda path, side: side + path),
+        credit=SLIP,
     ),
     Mistake(
         "leaf-tie-gives-one",
         "Que prédit une feuille qui contient autant de 0 que de 1 ?",
         _Grower(leaf=lambda labels: int(2 * sum(labels) >= len(labels))),
+        credit=DETAIL,
     ),
     Mistake(
         "leaf-first-label",
         "Faute de coupure possible, une feuille peut rester mélangée : sa première étiquette "
         "n'est pas toujours la bonne prédiction.",
         _Grower(leaf=lambda labels: labels[0]),
+        credit=DETAIL,
     ),
     Mistake(
         "pure-node-split",
         "Vous coupez encore des nœuds dont tous les exemples ont la même étiquette.",
         _Grower(stops=lambda labels: False),
+        credit=SLIP,
     ),
     Mistake(
         "stops-without-gain",
         "Vous renoncez à une coupure qui n'améliore rien. Elle peut pourtant préparer la suivante.",
         _Grower(needs_gain=True),
+        credit=DETAIL,
     ),
 ]
 
@@ -207,16 +239,19 @@ FORET = [
         "same-seed",
         "Tous vos arbres ont la même graine : ils tirent les mêmes variables aux mêmes endroits.",
         _planting(seed_of=lambda seed, k: seed),
+        credit=SLIP,
     ),
     Mistake(
         "seed-ignored",
         "La graine de vos arbres ne dépend pas de l'argument `graine`.",
         _planting(seed_of=lambda seed, k: k),
+        credit=SLIP,
     ),
     Mistake(
         "seed-off-by-one",
         "Vos graines sont décalées d'un cran. Quelle est celle du premier arbre ?",
         _planting(seed_of=lambda seed, k: seed + k + 1),
+        credit=SLIP,
     ),
     Mistake(
         "no-bootstrap",
@@ -243,7 +278,21 @@ class _OutOfBag:
         return self.rate(wrong, len(donnees))
 
 
-ERREUR_HORS_SAC = [
+def _juries(trees: Trees, draws: Sequence[Draw], rows: Rows) -> list[tuple[Trees, Any]]:
+    return [
+        ([tree for tree, draw in zip(trees, draws, strict=True) if i not in draw], x)
+        for i, (x, _) in enumerate(rows)
+    ]
+
+
+ERREUR_HORS_SAC: list[Mistake | Oversight] = [
+    tied_vote(lambda *args: any(jury and _is_tied(jury, x) for jury, x in _juries(*args))),
+    Oversight(
+        "no-voter",
+        "Votre fonction ne se trompe que si un exemple figure dans tous les tirages. Que prévoit "
+        "l'énoncé pour un exemple sans votant ?",
+        lambda *args: not all(jury for jury, _ in _juries(*args)),
+    ),
     Mistake(
         "all-trees-vote",
         "Tous vos arbres votent, même ceux qui ont appris l'exemple : vous mesurez l'erreur "
@@ -265,11 +314,13 @@ ERREUR_HORS_SAC = [
         "divided-by-all-rows",
         "Votre dénominateur compte aussi les exemples qui n'ont aucun votant.",
         _OutOfBag(rate=lambda wrong, n: sum(wrong) / n),
+        credit=SLIP,
     ),
     Mistake(
         "empty-vote-counted",
         "Un exemple sans votant reçoit chez vous la prédiction 0. Qu'en dit l'énoncé ?",
         _OutOfBag(unjudged=[0]),
+        credit=SLIP,
     ),
     Mistake(
         "trees-judged-alone",
@@ -281,5 +332,6 @@ ERREUR_HORS_SAC = [
         "accuracy-returned",
         "Vous renvoyez la proportion d'exemples bien classés.",
         _OutOfBag(rate=lambda wrong, n: 1 - sum(wrong) / len(wrong)),
+        credit=SLIP,
     ),
 ]

@@ -6,6 +6,7 @@ from math import log, log2
 from typing import Any
 
 from arbres_ref.impurity import entropie, gain, gini
+from graders.exercises.common import SLIP
 from graders.judge import Mistake, Oversight
 
 Labels = list[Any]
@@ -20,11 +21,13 @@ ENTROPIE: list[Mistake | Oversight] = [
         "natural-log",
         "Votre entropie n'est pas en bits. Quelle est la base de `math.log` ?",
         lambda ys: entropie(ys) * log(2),
+        credit=SLIP,
     ),
     Mistake(
         "sign",
         "Votre entropie est négative. Quel est le signe du logarithme d'une proportion ?",
         lambda ys: -entropie(ys),
+        credit=SLIP,
     ),
     Mistake(
         "per-example",
@@ -48,18 +51,25 @@ ENTROPIE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "pure",
-        "Dans un groupe pur, une classe est absente, et le logarithme de 0 n'existe pas. La somme "
-        "ne porte que sur les classes présentes.",
+        "Votre fonction ne se trompe que sur les groupes purs. Le logarithme de 0 n'existe pas : "
+        "la somme ne porte que sur les classes présentes.",
         lambda ys: len(set(ys)) == 1,
     ),
     Oversight(
         "binary-only",
-        "Votre fonction ne connaît que les étiquettes 0 et 1. Cherchez les classes dans la liste.",
+        "Votre fonction ne se trompe que s'il y a d'autres étiquettes que 0 et 1. Cherchez les "
+        "classes dans la liste.",
         lambda ys: not set(ys) <= {0, 1},
     ),
     Oversight(
+        "many-classes",
+        "Votre fonction ne se trompe que s'il y a plus de deux classes. Chacune a son terme dans "
+        "la somme.",
+        lambda ys: len(set(ys)) > 2,
+    ),
+    Oversight(
         "two-classes-assumed",
-        "Vous supposez que la liste contient à la fois des 0 et des 1, et rien d'autre. Faites la "
+        "Votre fonction est juste quand la liste contient des 0, des 1, et rien d'autre. Faites la "
         "somme sur les classes qui y sont présentes, s'il y en a.",
         lambda ys: set(ys) != {0, 1},
     ),
@@ -97,12 +107,14 @@ GAIN: list[Mistake | Oversight] = [
         "sign",
         "Votre gain est négatif : la soustraction est-elle dans le bon sens ?",
         lambda *args: -gain(*args),
+        credit=SLIP,
     ),
     Mistake(
         "parentheses",
         "L'impureté de droite s'ajoute à votre gain au lieu de s'en retrancher. Manque-t-il des "
         "parenthèses ?",
         _from(lambda whole, left, right, p: whole - p * left + (1 - p) * right),
+        credit=SLIP,
     ),
     Mistake(
         "always-gini",

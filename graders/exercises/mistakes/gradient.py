@@ -9,6 +9,7 @@ from arbres_ref.boosting import stump
 from arbres_ref.gradient import Model
 from arbres_ref.splits import Point, Row, best_split, summed_sce
 from arbres_ref.trees import predire
+from graders.exercises.common import SLIP
 from graders.judge import Mistake, Oversight
 
 
@@ -21,16 +22,19 @@ PREDIRE_GRADIENT: list[Mistake | Oversight] = [
         "rate-forgotten",
         "Vous ajoutez chaque correction en entier. À quoi sert le taux ?",
         _combined(lambda start, rate, steps: start + sum(steps)),
+        credit=SLIP,
     ),
     Mistake(
         "start-forgotten",
         "Vous ne renvoyez que les corrections. Quelle valeur corrigent-elles ?",
         _combined(lambda start, rate, steps: rate * sum(steps)),
+        credit=SLIP,
     ),
     Mistake(
         "start-shrunk",
         "Votre taux réduit aussi la valeur de départ : vérifiez vos parenthèses.",
         _combined(lambda start, rate, steps: rate * (start + sum(steps))),
+        credit=SLIP,
     ),
     Mistake(
         "stumps-averaged",
@@ -90,6 +94,7 @@ GRADIENT_BOOSTING: list[Mistake | Oversight] = [
         "residual-negated",
         "Vos résidus ont le mauvais signe : un résidu est positif quand le modèle prédit trop peu.",
         _Fit(target=lambda y, predicted: predicted - y),
+        credit=SLIP,
     ),
     Mistake(
         "residuals-never-updated",
@@ -100,6 +105,7 @@ GRADIENT_BOOSTING: list[Mistake | Oversight] = [
         "rate-forgotten",
         "Vos résidus sont ceux d'un taux égal à 1. Quelle part de sa souche un tour ajoute-t-il ?",
         _Fit(update=lambda now, start, rate, step: now + step),
+        credit=SLIP,
     ),
     Mistake(
         "last-stump-only",
@@ -110,10 +116,12 @@ GRADIENT_BOOSTING: list[Mistake | Oversight] = [
         "leaves-shrunk",
         "Vos feuilles sont déjà multipliées par le taux : la prédiction l'appliquerait deux fois.",
         _Fit(stored=lambda rate, leaf: rate * leaf),
+        credit=SLIP,
     ),
     Mistake(
         "one-round-short",
         "Il manque une souche à votre modèle : la valeur de départ ne compte pas pour un tour.",
         lambda donnees, tours, taux: ref.gradient_boosting(donnees, max(0, tours - 1), taux),
+        credit=SLIP,
     ),
 ]

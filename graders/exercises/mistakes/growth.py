@@ -6,10 +6,12 @@ from functools import partial
 from statistics import fmean, median
 from typing import Any
 
-from arbres_ref.cart import sides
+from arbres_ref.cart import pousser, sides
 from arbres_ref.impurity import entropie
+from arbres_ref.pruning import nodes
 from arbres_ref.splits import Point, Row, seuils
-from arbres_ref.trees import Tree, majority, predire
+from arbres_ref.trees import Tree, depth, majority, predire
+from graders.exercises.common import DETAIL, SLIP
 from graders.judge import Mistake, Oversight
 
 Labels = list[Any]
@@ -32,11 +34,13 @@ PREDIRE: list[Mistake | Oversight] = [
         "equality-right",
         "De quel côté descend un exemple dont la valeur est exactement égale au seuil ?",
         partial(_walk, lambda node, x: x[node["variable"]] < node["seuil"]),
+        credit=DETAIL,
     ),
     Mistake(
         "sides-swapped",
         "Vos exemples descendent du mauvais côté. Relisez la condition pour aller à gauche.",
         partial(_walk, lambda node, x: x[node["variable"]] > node["seuil"]),
+        credit=SLIP,
     ),
     Mistake(
         "first-feature",
@@ -52,11 +56,12 @@ PREDIRE: list[Mistake | Oversight] = [
         "leaf-returned",
         "Vous renvoyez la feuille, un dictionnaire. On attend la valeur qu'elle prédit.",
         lambda arbre, x: {"prediction": predire(arbre, x)},
+        credit=SLIP,
     ),
     Oversight(
         "zero-prediction",
-        "Vous manquez les feuilles qui prédisent 0, que Python tient pour faux dans un `if`. "
-        "Reconnaissez une feuille à ses clés, et non à sa valeur.",
+        "Votre fonction ne se trompe que si la feuille atteinte prédit 0, que Python tient pour "
+        "faux dans un `if`. Reconnaissez-vous une feuille à ses clés, ou à sa valeur ?",
         lambda arbre, x: predire(arbre, x) == 0,
     ),
     Oversight(
@@ -126,11 +131,13 @@ def _shared(cart: _Cart) -> list[Mistake | Oversight]:
             "one-level-too-many",
             "Votre arbre a un niveau de trop. Avec `profondeur_max=0`, il se réduit à une feuille.",
             replace(cart, settled=lambda ys, room: len(set(ys)) == 1 or room == -1),
+            credit=SLIP,
         ),
         Mistake(
             "one-level-too-few",
             "Votre arbre s'arrête un niveau trop tôt. La racine est à la profondeur 0.",
             replace(cart, settled=lambda ys, room: len(set(ys)) == 1 or room in (0, 1)),
+            credit=SLIP,
         ),
         Mistake(
             "depth-ignored",
@@ -142,11 +149,13 @@ def _shared(cart: _Cart) -> list[Mistake | Oversight]:
             "depth-zero-unlimited",
             "Vous traitez 0 comme `None`. Dans un `if`, les deux sont faux : distinguez-les.",
             lambda rows, room=None, *limits: cart(rows, room or None, *limits),
+            credit=DETAIL,
         ),
         Mistake(
             "pure-node-split",
             "Vous coupez encore des groupes purs, dont tous les `y` sont égaux.",
             replace(cart, settled=lambda ys, room: room == 0, taken=lambda g, m: g >= m - 1e-12),
+            credit=SLIP,
         ),
         Mistake(
             "leaf-size-of-parent",
@@ -159,11 +168,13 @@ def _shared(cart: _Cart) -> list[Mistake | Oversight]:
             "Vous acceptez une coupure dès qu'un de ses côtés compte `feuille_min` exemples. Il "
             "les faut de chaque côté : vérifiez vos `and` et vos `or`.",
             replace(cart, allowed=lambda left, right, least: max(left, right) >= least),
+            credit=SLIP,
         ),
         Mistake(
             "leaf-size-strict",
             "Un côté qui compte exactement `feuille_min` exemples est admissible.",
             replace(cart, allowed=lambda left, right, least: min(left, right) > least),
+            credit=DETAIL,
         ),
         Mistake(
             "leaf-size-too-late",
@@ -176,31 +187,36 @@ def _shared(cart: _Cart) -> list[Mistake | Oversight]:
             "Vos réglages valent à la racine, mais pas plus bas. Les appels récursifs les "
             "reçoivent-ils tous ?",
             replace(cart, below=lambda size, gain: (1, 0)),
+            credit=SLIP,
         ),
         Mistake(
             "last-tie",
             "Entre deux coupures à égalité, vous gardez la dernière. Relisez la règle d'égalité.",
             replace(cart, order=-1),
+            credit=DETAIL,
         ),
         Mistake(
             "two-features",
             "Vous supposez qu'il y a deux variables. Leur nombre se lit dans les données.",
             replace(cart, features=lambda _: range(2)),
+            credit=SLIP,
         ),
         Mistake(
             "depth-none",
             "`profondeur_max` peut valoir `None`, avec lequel on ne peut pas calculer.",
             replace(cart, deeper=lambda room: room - 1),
+            credit=SLIP,
         ),
         Mistake(
             "no-admissible-split",
             "Un groupe impur peut n'avoir aucune coupure admissible. Que devient alors le nœud ?",
             replace(cart, guarded=False),
+            credit=DETAIL,
         ),
         Oversight(
             "no-threshold",
-            "Quand tous les exemples d'un groupe ont le même `x`, il n'y a aucun seuil à essayer, "
-            "même si le groupe n'est pas pur. Que devient alors le nœud ?",
+            "Votre fonction ne se trompe que si des exemples ont le même `x` sans avoir le même "
+            "`y`. Aucun seuil ne les sépare : que devient le nœud qui ne reçoit qu'eux ?",
             lambda rows, *limits: len({x for x, _ in rows}) < len(set(rows)),
         ),
     ]
@@ -212,38 +228,45 @@ POUSSER: list[Mistake | Oversight] = [
         "tied-leaf",
         "Que doit prédire une feuille qui reçoit autant de 0 que de 1 ?",
         _Cart(leaf=lambda ys: int(2 * sum(ys) >= len(ys))),
+        credit=DETAIL,
     ),
     Mistake(
         "tied-leaf-first-seen",
         "Quand une feuille reçoit autant de 0 que de 1, votre prédiction dépend de l'ordre des "
         "exemples. L'énoncé en impose une.",
         _Cart(leaf=lambda ys: max(ys, key=ys.count)),
+        credit=DETAIL,
     ),
     Mistake(
         "gain-strict",
         "Vous refusez une coupure dont le gain vaut exactement `gain_min`. Relisez l'étape 4.",
         _Cart(taken=lambda gain, least: gain > least),
+        credit=DETAIL,
     ),
     Mistake(
         "zero-gain-refused",
         "Vous ne retenez jamais une coupure de gain nul, même avec `gain_min = 0`. De quelle "
         "valeur part votre recherche du meilleur gain ?",
         _Cart(taken=lambda gain, least: gain > 0 and gain >= least),
+        credit=DETAIL,
     ),
     Mistake(
         "gain-not-passed",
         "`gain_min` vaut à la racine, mais pas plus bas. Les appels récursifs le reçoivent-ils ?",
         _Cart(below=lambda size, gain: (size, 0)),
+        credit=SLIP,
     ),
     Mistake(
         "gain-ignored",
         "Vous coupez même quand le meilleur gain n'atteint pas `gain_min`.",
         _Cart(taken=lambda gain, least: True),
+        credit=SLIP,
     ),
     Mistake(
         "entropy-gain",
         "Vous mesurez les gains avec l'entropie. Quel critère l'énoncé demande-t-il ici ?",
         _Cart(gain=partial(_fall, entropie)),
+        credit=SLIP,
     ),
 ]
 
@@ -259,11 +282,13 @@ POUSSER_REGRESSION: list[Mistake | Oversight] = [
         "median-leaf",
         "Vos feuilles prédisent la médiane. Quelle valeur rend la SCE la plus faible ?",
         replace(_REGRESSION, leaf=median),
+        credit=SLIP,
     ),
     Mistake(
         "floored-leaf",
         "Vos feuilles prédisent des entiers : `//` est la division entière.",
         replace(_REGRESSION, leaf=lambda ys: sum(ys) // len(ys)),
+        credit=SLIP,
     ),
     Mistake(
         "weighted-sce",
@@ -275,10 +300,45 @@ POUSSER_REGRESSION: list[Mistake | Oversight] = [
         "greatest-sce",
         "Vous retenez le plus grand total. Contrairement à un gain, une SCE doit être faible.",
         replace(_REGRESSION, gain=lambda left, right: _sce(left) + _sce(right)),
+        credit=SLIP,
     ),
     Mistake(
         "useless-split-refused",
         "Vous refusez une coupure qui ne réduit pas la SCE. Il n'y a pas de gain minimal ici.",
         replace(_REGRESSION, taken=lambda gain, least: gain > 0),
+        credit=DETAIL,
     ),
 ]
+
+
+def deep_tree(grow: Callable[..., Tree]) -> Oversight:
+    return Oversight(
+        "deep-tree",
+        "Votre fonction ne se trompe que si l'arbre attendu a plus de cinq niveaux. Sa profondeur "
+        "n'a d'autre limite que celles de l'énoncé.",
+        lambda *args: depth(grow(*args)) > 5,
+    )
+
+
+TIED_LEAVES = Oversight(
+    "tied-leaves",
+    "Votre fonction ne se trompe que si une feuille reçoit autant de 0 que de 1. Que doit-elle "
+    "alors prédire ?",
+    lambda rows, *limits: any(
+        "prediction" in node and 2 * sum(y for _, y in here) == len(here)
+        for _, node, here in nodes(pousser(rows, *limits), rows)
+    ),
+)
+INEXACT_LABELS = Oversight(
+    "inexact-labels",
+    "Votre fonction ne se trompe qu'avec des `y` comme 0,1, que l'ordinateur arrondit : leur SCE "
+    "n'est alors pas tout à fait nulle, même s'ils sont égaux. Comment reconnaissez-vous un "
+    "groupe pur ?",
+    lambda rows, *limits: any(4 * y % 1 for _, y in rows),
+)
+HUGE_LABELS = Oversight(
+    "huge-values",
+    "Votre fonction ne se trompe que si les `y` sont très grands. De quelle valeur part votre "
+    "minimum ? Aucun nombre fini n'est assez grand pour cela.",
+    lambda rows, *limits: any(abs(y) > 1e4 for _, y in rows),
+)

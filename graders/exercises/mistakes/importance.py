@@ -10,6 +10,7 @@ from arbres_ref.ensembles import vote_error
 from arbres_ref.importance import permuted
 from arbres_ref.splits import Row
 from arbres_ref.trees import Tree
+from graders.exercises.common import DETAIL, SLIP
 from graders.judge import Mistake
 
 Rows = Sequence[Row]
@@ -70,6 +71,7 @@ IMPORTANCE_IMPURETE = [
         "Vos importances grandissent avec le nombre d'exemples : un nœud pèse sa part des "
         "données, et non son effectif.",
         _Impurity(weight=lambda here, n: here),
+        credit=SLIP,
     ),
     Mistake(
         "children-unweighted",
@@ -81,6 +83,7 @@ IMPORTANCE_IMPURETE = [
         "credit-overwritten",
         "Quand une variable sert dans plusieurs nœuds, vous ne gardez que le dernier.",
         _Impurity(credit=lambda _, new: new),
+        credit=SLIP,
     ),
     Mistake(
         "root-only",
@@ -96,17 +99,20 @@ IMPORTANCE_IMPURETE = [
         "threshold-goes-right",
         "De quel côté va un exemple dont la valeur est égale au seuil ?",
         _Impurity(goes_left=lt),
+        credit=DETAIL,
     ),
     Mistake(
         "two-features",
         "Votre liste a toujours deux cases. `donnees[0]` est un couple `(x, y)` : p est la "
         "longueur de `x`.",
         _Impurity(width=2),
+        credit=SLIP,
     ),
     Mistake(
         "normalised",
         "Vos importances ont pour somme 1 : l'énoncé demande de ne pas les normaliser.",
         _normalised,
+        credit=SLIP,
     ),
 ]
 
@@ -148,16 +154,19 @@ IMPORTANCE_PERMUTATION = [
         "Votre résultat a le mauvais signe : brouiller une variable utile doit donner une "
         "importance positive.",
         _Permutation(compare=lambda before, after: before - after),
+        credit=SLIP,
     ),
     Mistake(
         "rise-absolute",
         "Il arrive que l'erreur baisse après la permutation : gardez le signe de la différence.",
         _Permutation(compare=lambda before, after: abs(after - before)),
+        credit=SLIP,
     ),
     Mistake(
         "errors-counted",
         "Vous comparez des nombres d'erreurs, alors que l'énoncé compare des taux.",
         _Permutation(error=lambda trees, rows: len(rows) * vote_error(trees, rows)),
+        credit=SLIP,
     ),
     Mistake(
         "trees-averaged",
@@ -170,6 +179,7 @@ IMPORTANCE_PERMUTATION = [
         "permutation-inverted",
         "Vous appliquez la permutation à l'envers : qui donne sa valeur, et qui la reçoit ?",
         _Permutation(shuffle=_inverse),
+        credit=SLIP,
     ),
     Mistake(
         "permuted-in-place",

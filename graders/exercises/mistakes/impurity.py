@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from math import log, log2, sqrt
 from statistics import fmean, median
 
+from graders.exercises.common import SLIP
 from graders.judge import Mistake, Oversight
 
 Values = Sequence[float]
@@ -44,8 +45,8 @@ GINI: list[Mistake | Oversight] = [
     ),
     Oversight(
         "unsorted",
-        "Votre résultat dépend de l'ordre des étiquettes, alors que seules leurs proportions "
-        "comptent. La liste n'est pas forcément triée.",
+        "Votre fonction ne se trompe que si les étiquettes ne sont pas triées. Leur ordre est "
+        "quelconque : seules comptent leurs proportions.",
         lambda labels: labels != sorted(labels),
     ),
     Oversight(
@@ -83,6 +84,7 @@ GINI: list[Mistake | Oversight] = [
         "Votre résultat vaut la moitié du bon. Deux étiquettes peuvent différer de deux façons : "
         "0 puis 1, ou 1 puis 0.",
         _of_shares(lambda p0, p1: p0 * p1),
+        credit=SLIP,
     ),
     Mistake(
         "ones-only",
@@ -98,16 +100,19 @@ GINI: list[Mistake | Oversight] = [
         "sign-of-ones",
         "Le terme de la classe 1 n'a pas le bon signe : vérifiez vos parenthèses.",
         _of_shares(lambda p0, p1: 1 - p0**2 + p1**2),
+        credit=SLIP,
     ),
     Mistake(
         "sign-of-zeros",
         "Le terme de la classe 0 n'a pas le bon signe : vérifiez vos parenthèses.",
         _of_shares(lambda p0, p1: 1 - p1**2 + p0**2),
+        credit=SLIP,
     ),
     Mistake(
         "doubled-not-squared",
         "En Python, `p * 2` est un double et `p ** 2` un carré.",
         _of_shares(lambda p0, p1: 1 - p0 * 2 - p1 * 2),
+        credit=SLIP,
     ),
     Mistake(
         "integer-division",
@@ -129,6 +134,7 @@ GINI: list[Mistake | Oversight] = [
         "square-of-size",
         "`a / n ** 2` n'élève que `n` au carré : il manque des parenthèses.",
         _of_counts(lambda a, b: 1 - 1 / (a + b)),
+        credit=SLIP,
     ),
     Mistake(
         "without-replacement",
@@ -144,11 +150,13 @@ GINI: list[Mistake | Oversight] = [
         "skips-first",
         "La première étiquette n'est jamais examinée. En Python, les indices commencent à 0.",
         lambda y: 2 * sum(y[1:]) * (len(y) - sum(y[1:])) / (len(y) or 1) ** 2,
+        credit=SLIP,
     ),
     Mistake(
         "skips-last",
         "La dernière étiquette n'est jamais examinée. Vérifiez les bornes de votre boucle.",
         lambda y: 2 * sum(y[:-1]) * (len(y) - sum(y[:-1])) / (len(y) or 1) ** 2,
+        credit=SLIP,
     ),
 ]
 
@@ -203,6 +211,7 @@ SCE: list[Mistake | Oversight] = [
         "variance",
         "Vous calculez la variance, qui est une moyenne de carrés. La SCE en est la somme.",
         _spread(finish=lambda total, n: total / n),
+        credit=SLIP,
     ),
     Mistake(
         "sample-variance",
@@ -245,6 +254,7 @@ SCE: list[Mistake | Oversight] = [
         "square-of-mean",
         "`v - m ** 2` n'élève que `m` au carré : il manque des parenthèses.",
         _spread(term=lambda v, m: v - m**2),
+        credit=SLIP,
     ),
     Mistake(
         "sum-for-mean",
@@ -260,21 +270,25 @@ SCE: list[Mistake | Oversight] = [
         "floored-mean",
         "Votre moyenne perd sa partie décimale. En Python, `//` est la division entière.",
         _spread(centre=lambda values: sum(values) // len(values)),
+        credit=SLIP,
     ),
     Mistake(
         "truncated-mean",
         "Votre moyenne perd sa partie décimale : la convertissez-vous en entier ?",
         _spread(centre=lambda values: int(fmean(values))),
+        credit=SLIP,
     ),
     Mistake(
         "rounded-mean",
         "Votre moyenne est arrondie. Gardez toute sa précision.",
         _spread(centre=lambda values: round(fmean(values))),
+        credit=SLIP,
     ),
     Mistake(
         "floored-correction",
         "Un quotient perd sa partie décimale. En Python, `//` est la division entière.",
         lambda values: sum(v * v for v in values) - sum(values) ** 2 // (len(values) or 1),
+        credit=SLIP,
     ),
     Mistake(
         "mean-of-rents",
@@ -286,6 +300,7 @@ SCE: list[Mistake | Oversight] = [
         "distinct-squares",
         "Deux écarts égaux ne comptent qu'une fois : des accolades construisent un ensemble.",
         lambda values: sum({(v - fmean(values)) ** 2 for v in values}),
+        credit=SLIP,
     ),
     Mistake(
         "last-term",
@@ -301,10 +316,12 @@ SCE: list[Mistake | Oversight] = [
         "skips-first",
         "La première valeur manque dans votre somme. En Python, les indices commencent à 0.",
         _spread(among=lambda values: values[1:]),
+        credit=SLIP,
     ),
     Mistake(
         "skips-last",
         "La dernière valeur manque dans votre somme. Vérifiez les bornes de votre boucle.",
         _spread(among=lambda values: values[:-1]),
+        credit=SLIP,
     ),
 ]

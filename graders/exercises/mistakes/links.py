@@ -7,6 +7,7 @@ from typing import Any
 from arbres_ref.pruning import SIDES, collapsed, couper, errors, forces_des_liens, nodes, sent
 from arbres_ref.splits import Row
 from arbres_ref.trees import Tree, leaf_count
+from graders.exercises.common import DETAIL, SLIP
 from graders.judge import Mistake, Oversight
 
 Rows = Sequence[Row]
@@ -40,11 +41,13 @@ COUT_COMPLEXITE: list[Mistake | Oversight] = [
         "error-count",
         "Vous utilisez le nombre d'erreurs. R(T) est un taux, compris entre 0 et 1.",
         _cost(risk=lambda wrong, n: wrong),
+        credit=SLIP,
     ),
     Mistake(
         "accuracy",
         "Vous comptez les exemples bien classés. Un coût doit augmenter avec les erreurs.",
         _cost(risk=lambda wrong, n: 1 - wrong / n),
+        credit=SLIP,
     ),
     Mistake(
         "all-nodes",
@@ -55,12 +58,14 @@ COUT_COMPLEXITE: list[Mistake | Oversight] = [
         "one-leaf-free",
         "Il vous manque le prix d'une feuille. Comptez-vous les feuilles, ou les coupures ?",
         _cost(size=lambda tree, _: leaf_count(tree) - 1),
+        credit=SLIP,
     ),
     Mistake(
         "price-divided",
         "Vous divisez aussi le prix des feuilles par le nombre d'exemples : vérifiez vos "
         "parenthèses.",
         _cost(size=lambda tree, rows: leaf_count(tree) / len(rows)),
+        credit=SLIP,
     ),
     Mistake(
         "price-paid-once",
@@ -104,16 +109,19 @@ COUPER: list[Mistake | Oversight] = [
         "tie-predicts-one",
         "Quand les 0 et les 1 sont aussi nombreux, votre feuille prédit 1. Relisez la règle.",
         _Cut(leaf=lambda _, rows: {"prediction": int(2 * sum(y for _, y in rows) >= len(rows))}),
+        credit=DETAIL,
     ),
     Mistake(
         "bare-label",
         "Vous remplacez la branche par une étiquette seule. Une feuille est un dictionnaire.",
         _Cut(leaf=lambda _, rows: collapsed(rows)["prediction"]),
+        credit=SLIP,
     ),
     Mistake(
         "branch-kept",
         "Votre nouvelle feuille garde les clés de l'ancien nœud. Elle ne doit en avoir qu'une.",
         _Cut(leaf=lambda node, rows: node | collapsed(rows)),
+        credit=SLIP,
     ),
     Mistake(
         "nothing-cut",
@@ -137,17 +145,28 @@ COUPER: list[Mistake | Oversight] = [
         "path-backwards",
         "Vous lisez le chemin à l'envers. Sa première lettre est le pas qui part de la racine.",
         lambda tree, rows, path: couper(tree, rows, path[::-1]),
+        credit=SLIP,
     ),
     Mistake(
         "sides-swapped",
         "Vous coupez du mauvais côté : à quel enfant correspond chaque lettre du chemin ?",
         lambda tree, rows, path: couper(tree, rows, path.translate(str.maketrans("gd", "dg"))),
+        credit=SLIP,
     ),
     Oversight(
         "path-past-leaf",
         "Votre fonction ne se trompe que si le chemin rencontre une feuille avant sa fin. Que "
         "prévoit l'énoncé dans ce cas ?",
         lambda tree, rows, path: all(path != known for known, _, _ in nodes(tree, rows)),
+    ),
+    Oversight(
+        "tied-leaf",
+        "Votre fonction ne se trompe que si la nouvelle feuille reçoit autant de 0 que de 1. Que "
+        "doit-elle alors prédire ?",
+        lambda tree, rows, path: any(
+            known == path and 2 * sum(y for _, y in here) == len(here)
+            for known, _, here in nodes(tree, rows)
+        ),
     ),
     Oversight(
         "empty-path",
@@ -198,11 +217,13 @@ FORCES_DES_LIENS: list[Mistake | Oversight] = [
         "error-count",
         "Vos forces sont des nombres d'erreurs par feuille, alors que le coût utilise un taux.",
         Links(total=lambda *_: 1),
+        credit=SLIP,
     ),
     Mistake(
         "all-leaves-saved",
         "Couper une branche n'économise pas toutes ses feuilles : qu'y a-t-il ensuite à sa place ?",
         Links(saved=leaf_count),
+        credit=SLIP,
     ),
     Mistake(
         "not-per-leaf",
@@ -225,16 +246,19 @@ FORCES_DES_LIENS: list[Mistake | Oversight] = [
         "path-backwards",
         "Vos chemins sont à l'envers. Leur première lettre est le pas qui part de la racine.",
         _renamed(lambda path: path[::-1]),
+        credit=SLIP,
     ),
     Mistake(
         "root-left-out",
         "Il manque la racine, qui est un nœud interne comme les autres.",
         _only(lambda path, _: path),
+        credit=SLIP,
     ),
     Mistake(
         "zero-left-out",
         "Il manque les nœuds de force nulle. Ce sont pourtant les premiers à couper.",
         _only(lambda _, strength: strength),
+        credit=DETAIL,
     ),
     LONE_LEAF,
     _ON_THRESHOLD,

@@ -17,6 +17,7 @@ from arbres_ref.information import (
 )
 from arbres_ref.segmentation import Candidate, candidates, strongest
 from arbres_ref.trees import Tree
+from graders.exercises.common import DETAIL, SLIP
 from graders.judge import Mistake, Oversight
 
 Rows = Sequence[Record]
@@ -42,11 +43,13 @@ GAIN_INFORMATION: list[Mistake | Oversight] = [
         "Votre gain dépasse l'entropie de départ. `entropie` contient déjà son signe moins : "
         "l'entropie conditionnelle est positive, et on la retranche.",
         lambda rows, j: 2 * _entropy(rows) - gain_information(rows, j),
+        credit=SLIP,
     ),
     Mistake(
         "negated",
         "Un gain d'information n'est jamais négatif : vérifiez le sens de la soustraction.",
         lambda rows, j: -gain_information(rows, j),
+        credit=SLIP,
     ),
     Mistake(
         "summed",
@@ -71,10 +74,11 @@ GAIN_INFORMATION: list[Mistake | Oversight] = [
         "nats",
         "Le gain se mesure en bits : quelle est la base de votre logarithme ?",
         lambda rows, j: gain_information(rows, j) * log(2),
+        credit=SLIP,
     ),
     Oversight(
         "many-classes",
-        "Il peut y avoir plus de deux classes.",
+        "Votre fonction ne se trompe que s'il y a plus de deux classes.",
         lambda rows, _: len(set(labels_of(rows))) > 2,
     ),
 ]
@@ -130,32 +134,42 @@ ID3: list[Mistake | Oversight] = [
         "ID3 a deux raisons de s'arrêter. Que faites-vous d'un nœud encore mélangé quand il ne "
         "reste aucune variable ?",
         _Id3(stops=lambda rows, _: _pure(rows)),
+        credit=SLIP,
     ),
-    Mistake("splits-pure", "Un nœud pur ne se partage plus.", _Id3(stops=lambda _, left: not left)),
+    Mistake(
+        "splits-pure",
+        "Un nœud pur ne se partage plus.",
+        _Id3(stops=lambda _, left: not left),
+        credit=SLIP,
+    ),
     Mistake(
         "stops-at-zero-gain",
         "Un gain nul n'arrête pas ID3 : deux variables inutiles séparément peuvent être utiles "
         "ensemble.",
         _Id3(stops=lambda rows, left: all(exact_gain(rows, j) == 1 for j in left)),
+        credit=DETAIL,
     ),
     Mistake(
         "no-choice-at-zero-gain",
         "Quand tous les gains sont nuls, il faut quand même choisir une variable. De quelle "
         "valeur part votre meilleur gain ?",
         _Id3(choose=_best_above_zero),
+        credit=DETAIL,
     ),
     Mistake(
         "least-gain",
         "Vous choisissez la variable qui apprend le moins. Un gain n'est pas une impureté.",
         _Id3(choose=lambda rows, left: min(left, key=lambda j: exact_gain(rows, j))),
+        credit=SLIP,
     ),
     Mistake(
         "shared-variables",
         "Une variable utilisée dans une branche reste disponible dans les branches voisines. "
         "`remove` la retire pour tout le monde : construisez une nouvelle liste.",
         _Id3(shares_variables=True),
+        credit=SLIP,
     ),
-    Mistake("first-label", _NOT_THE_MAJORITY, _Id3(leaf=_first_label)),
+    Mistake("first-label", _NOT_THE_MAJORITY, _Id3(leaf=_first_label), credit=DETAIL),
 ]
 
 
@@ -195,6 +209,7 @@ CHAID: list[Mistake | Oversight] = [
         "test-reversed",
         "Votre test est à l'envers : une petite p-valeur signale une liaison.",
         _Chaid(passes=lambda p, level: p > level),
+        credit=SLIP,
     ),
     Mistake(
         "no-test",
@@ -227,6 +242,7 @@ CHAID: list[Mistake | Oversight] = [
         "Un seuil peut valoir 0, que Python tient pour faux : `if seuil` ne distingue pas 0 de "
         "`None`.",
         _Chaid(choose=_zero_is_none),
+        credit=DETAIL,
     ),
     Mistake(
         "no-correction",
@@ -243,6 +259,7 @@ CHAID: list[Mistake | Oversight] = [
         "Une variable qualitative constante dans le nœud ne propose aucun partage : elle ne "
         "compte pas dans m.",
         _Chaid(factor=lambda splits, rows: len(splits) + _constant_words(rows)),
+        credit=DETAIL,
     ),
     Mistake(
         "correction-reversed",
@@ -253,11 +270,12 @@ CHAID: list[Mistake | Oversight] = [
         "root-only",
         "Votre correction ne s'applique qu'à la racine : que transmettent vos appels récursifs ?",
         _Chaid(forgets=True),
+        credit=SLIP,
     ),
     Mistake(
         "used-once",
         "Une variable numérique peut resservir plus bas, avec un autre seuil.",
         _Chaid(uses_up=True),
     ),
-    Mistake("first-label", _NOT_THE_MAJORITY, _Chaid(leaf=_first_label)),
+    Mistake("first-label", _NOT_THE_MAJORITY, _Chaid(leaf=_first_label), credit=DETAIL),
 ]

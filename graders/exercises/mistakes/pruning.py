@@ -9,6 +9,7 @@ from arbres_ref.cart import pousser
 from arbres_ref.pruning import (
     Fold,
     Step,
+    choisir_alpha,
     couper,
     errors,
     folds,
@@ -19,6 +20,7 @@ from arbres_ref.pruning import (
 )
 from arbres_ref.splits import Row
 from arbres_ref.trees import Tree
+from graders.exercises.common import DETAIL, SLIP
 from graders.exercises.mistakes.links import LONE_LEAF, Links, Rows
 from graders.judge import Mistake, Oversight
 
@@ -61,6 +63,7 @@ MAILLON_FAIBLE: list[Mistake | Oversight] = [
         "strongest",
         "Vous renvoyez le lien le plus fort. Lequel cède le premier quand α augmente ?",
         _among(forces_des_liens, max),
+        credit=SLIP,
     ),
     Mistake(
         "twigs-only",
@@ -72,17 +75,20 @@ MAILLON_FAIBLE: list[Mistake | Oversight] = [
         "zero-skipped",
         "Vous écartez les forces nulles. En Python, `if not force` confond 0 et `None`.",
         _among(forces_des_liens, lambda strengths: min(filter(None, strengths), default=0)),
+        credit=DETAIL,
     ),
     Mistake(
         "exact-equality",
         "Un arrondi suffit à séparer deux forces égales, et vous perdez alors un chemin. "
         "Comparez-les avec la tolérance de l'énoncé.",
         _among(Links()),
+        credit=DETAIL,
     ),
     Mistake(
         "bare-path",
         "Vous renvoyez un chemin seul. On attend une liste de chemins, même s'il n'y en a qu'un.",
         _listing(lambda paths: paths[0]),
+        credit=SLIP,
     ),
     Mistake(
         "every-path",
@@ -95,11 +101,13 @@ MAILLON_FAIBLE: list[Mistake | Oversight] = [
         "Il manque les nœuds à égalité qui se trouvent dans la branche d'un autre. L'énoncé les "
         "demande tous.",
         _listing(_outermost),
+        credit=DETAIL,
     ),
     Mistake(
         "paths-unsorted",
         "Les bons chemins sont là, mais pas dans l'ordre alphabétique.",
         _listing(lambda paths: sorted(paths, key=lambda path: path.replace("g", "a"))),
+        credit=DETAIL,
     ),
     Oversight(
         "tied-links",
@@ -147,17 +155,20 @@ SUITE_ELAGAGE: list[Mistake | Oversight] = [
         "start-missing",
         "Il manque le premier couple : la suite commence avant toute coupe.",
         _retouched(lambda steps: steps[1:]),
+        credit=SLIP,
     ),
     Mistake(
         "leaf-missing",
         "Il manque le dernier couple. Enregistrez-vous l'arbre issu de la dernière coupe ?",
         _retouched(lambda steps: steps[:-1]),
+        credit=SLIP,
     ),
     Mistake(
         "tree-before-cut",
         "Vous associez chaque α à l'arbre d'avant la coupe. Quel arbre devient le meilleur à "
         "partir de cet α ?",
         _retouched(lambda steps: steps[:1] + [(a, t) for (_, t), (a, _) in pairwise(steps)]),
+        credit=SLIP,
     ),
     Mistake(
         "alphas-summed",
@@ -169,11 +180,13 @@ SUITE_ELAGAGE: list[Mistake | Oversight] = [
         "Quand le premier maillon faible a une force nulle, deux couples ont le même α : "
         "l'énoncé demande de les garder tous les deux.",
         _retouched(lambda steps: list(dict(steps).items())),
+        credit=DETAIL,
     ),
     Mistake(
         "ties-one-by-one",
         "Vous ne coupez qu'une branche par étape. Celles qui sont à égalité cèdent ensemble.",
         _one_by_one(min),
+        credit=DETAIL,
     ),
     Mistake(
         "stale-links",
@@ -252,6 +265,7 @@ CHOISIR_ALPHA: list[Mistake | Oversight] = [
                 ([row for row in rows if row not in held], held) for _, held in folds(rows, v)
             ]
         ),
+        credit=DETAIL,
     ),
     Mistake(
         "next-tree",
@@ -269,16 +283,25 @@ CHOISIR_ALPHA: list[Mistake | Oversight] = [
         "last-fold-only",
         "Vous ne gardez que les erreurs du dernier pli. Il faut les additionner sur tous.",
         _Validation(total=lambda counts, _: counts[-1]),
+        credit=SLIP,
     ),
     Mistake(
         "error-rates",
         "Vous renvoyez des taux d'erreur. L'énoncé demande ici des nombres d'erreurs.",
         _Validation(total=lambda counts, n: sum(counts) / n),
+        credit=SLIP,
     ),
     Mistake(
         "smallest-on-tie",
         "En cas d'égalité, vous gardez le plus petit α. Lequel donne l'arbre le plus simple ?",
         _Validation(settle=min),
+        credit=DETAIL,
+    ),
+    Oversight(
+        "tied-candidates",
+        "Votre fonction ne se trompe que si plusieurs candidats font le moins d'erreurs. Lequel "
+        "l'énoncé choisit-il alors ?",
+        lambda *args: (totals := choisir_alpha(*args)[1]).count(min(totals)) > 1,
     ),
     Oversight(
         "uneven-folds",

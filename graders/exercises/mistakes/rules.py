@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from arbres_ref.rules import Condition, Rule, outlets, regles
 from arbres_ref.trees import Tree
+from graders.exercises.common import DETAIL, SLIP
 from graders.judge import Mistake, Oversight
 
 
@@ -35,6 +36,7 @@ REGLES: list[Mistake | Oversight] = [
         "leaf-first",
         "Vos conditions remontent de la feuille à la racine. L'énoncé les veut dans l'autre sens.",
         _paths(lambda path: path[::-1]),
+        credit=SLIP,
     ),
     Mistake(
         "last-condition",
@@ -46,18 +48,26 @@ REGLES: list[Mistake | Oversight] = [
         "Les conditions d'une branche se retrouvent dans les suivantes : `append` modifie une "
         "liste que toutes partagent.",
         _never_backtracking,
+        credit=SLIP,
     ),
     Mistake(
         "same-operator",
         "On ne va pas à droite pour la même raison qu'à gauche : la condition change.",
         _writing({">": "<="}),
+        credit=SLIP,
     ),
     Mistake(
         "right-or-equal",
         "Une valeur égale au seuil va à gauche : à droite, l'inégalité est stricte.",
         _writing({">": ">="}),
+        credit=DETAIL,
     ),
-    Mistake("single-equals", "L'égalité s'écrit ici comme en Python.", _writing({"==": "="})),
+    Mistake(
+        "single-equals",
+        "L'égalité s'écrit ici comme en Python.",
+        _writing({"==": "="}),
+        credit=SLIP,
+    ),
     Mistake(
         "first-rule",
         "Vous ne renvoyez qu'une règle : votre `return` est-il dans la boucle ?",

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from arbres_ref.splits import Cost, Row, splits, summed_sce, weighted_gini
+from graders.exercises.common import DETAIL, SLIP
 from graders.judge import Mistake, Oversight
 
 Values = list[float]
@@ -70,8 +71,8 @@ def _points(pairs: Sequence[Any]) -> Rows:
 def _shared(right: _Search, exact: Cost) -> list[Mistake | Oversight]:
     """What goes wrong in both searches."""
 
-    def mistake(name: str, hint: str, **step: Any) -> Mistake:
-        return Mistake(name, hint, replace(right, **step))
+    def mistake(name: str, hint: str, credit: float | None = None, **step: Any) -> Mistake:
+        return Mistake(name, hint, replace(right, **step), credit)
 
     def oversight(name: str, hint: str, when: Callable[[Rows], object]) -> Oversight:
         return Oversight(name, hint, lambda d: when(_points(d) if right.regression else d))
@@ -86,11 +87,13 @@ def _shared(right: _Search, exact: Cost) -> list[Mistake | Oversight]:
             "À égalité, vous gardez la dernière coupure essayée. Relisez la règle de l'énoncé, "
             "puis regardez votre comparaison.",
             choose=lambda found: _least(found[::-1]),
+            credit=DETAIL,
         ),
         mistake(
             "worst-split",
             "Vous renvoyez la pire coupure. Faut-il chercher un minimum ou un maximum ?",
             choose=lambda found: max(found, key=lambda split: split[2]),
+            credit=SLIP,
         ),
         mistake(
             "first-split",
@@ -108,11 +111,13 @@ def _shared(right: _Search, exact: Cost) -> list[Mistake | Oversight]:
             "Le coût est le bon, mais le seuil est le dernier essayé. Mémorisez-le en même temps "
             "que le meilleur coût.",
             choose=lambda found: (*found[-1][:2], _least(found)[2]),
+            credit=SLIP,
         ),
         mistake(
             "last-cost-returned",
             "Le seuil est le bon, mais le coût renvoyé est celui de la dernière coupure essayée.",
             choose=lambda found: (*_least(found)[:2], found[-1][2]),
+            credit=SLIP,
         ),
         mistake(
             "local-minimum",
@@ -124,32 +129,38 @@ def _shared(right: _Search, exact: Cost) -> list[Mistake | Oversight]:
             "Une coupure de coût nul est oubliée aussitôt trouvée. Dans un test comme "
             "`if not meilleur:`, le nombre 0 passe pour faux, tout comme `None`.",
             choose=_zero_as_unset,
+            credit=DETAIL,
         ),
         mistake(
             "value-as-threshold",
             "Votre seuil est une valeur des données. Il doit se trouver entre deux valeurs.",
             thresholds=lambda xs: sorted(set(xs))[:-1],
+            credit=SLIP,
         ),
         mistake(
             "floored-threshold",
             "Votre seuil perd sa partie décimale. En Python, `//` est la division entière.",
             thresholds=lambda xs: [s // 1 for s in _midpoints(xs)],
+            credit=SLIP,
         ),
         mistake(
             "skips-first-threshold",
             "Le premier seuil n'est jamais essayé. Vérifiez les bornes de votre boucle.",
             thresholds=lambda xs: _midpoints(xs)[1:],
+            credit=SLIP,
         ),
         mistake(
             "skips-last-threshold",
             "Le dernier seuil n'est jamais essayé. Vérifiez les bornes de votre boucle.",
             thresholds=lambda xs: _midpoints(xs)[:-1],
+            credit=SLIP,
         ),
         mistake(
             "merged-rows",
             "Des exemples disparaissent quand ils ont le même `x` : un dictionnaire ne garde "
             "qu'une valeur par clé.",
             rows=lambda rows: list(dict(rows).items()),
+            credit=DETAIL,
         ),
         mistake(
             "left-only",
@@ -215,21 +226,25 @@ MEILLEURE_COUPURE: list[Mistake | Oversight] = [
         "Votre impureté grandit avec le nombre d'exemples. Les poids des deux côtés doivent être "
         "des proportions.",
         replace(_SPLIT, cost=lambda a, b: len(a) * _gini(a) + len(b) * _gini(b)),
+        credit=SLIP,
     ),
     Mistake(
         "weights-swapped",
         "Chaque côté reçoit le poids de l'autre.",
         replace(_SPLIT, cost=lambda a, b: (len(b) * _gini(a) + len(a) * _gini(b)) / len(a + b)),
+        credit=SLIP,
     ),
     Mistake(
         "one-side-divided",
         "Un seul des deux termes est divisé par l'effectif total : il manque des parenthèses.",
         replace(_SPLIT, cost=lambda a, b: len(a) * _gini(a) + len(b) * _gini(b) / len(a + b)),
+        credit=SLIP,
     ),
     Mistake(
         "size-of-jeu-b",
         "Vous divisez toujours par 16, la taille du jeu B. Utilisez celle des données reçues.",
         replace(_SPLIT, cost=lambda a, b: (len(a) * _gini(a) + len(b) * _gini(b)) / 16),
+        credit=SLIP,
     ),
     Mistake(
         "gain-returned",
@@ -240,6 +255,7 @@ MEILLEURE_COUPURE: list[Mistake | Oversight] = [
         "feature-from-one",
         "`j` est un indice Python : il vaut 0 pour x1.",
         replace(_SPLIT, choose=lambda found: _least([(j + 1, s, c) for j, s, c in found])),
+        credit=SLIP,
     ),
     Mistake(
         "first-feature-only",
@@ -255,11 +271,13 @@ MEILLEURE_COUPURE: list[Mistake | Oversight] = [
         "threshold-before-feature",
         "À égalité, vous comparez les seuils avant les variables. Relisez l'ordre de la règle.",
         replace(_SPLIT, choose=lambda found: min(found, key=lambda split: split[::-1])),
+        credit=DETAIL,
     ),
     Mistake(
         "thresholds-of-x1",
         "Vous essayez sur x2 les seuils de x1. Chaque variable a ses propres seuils.",
         lambda d: replace(_SPLIT, thresholds=lambda _: _midpoints([x[0] for x, _ in d]))(d),
+        credit=SLIP,
     ),
     Oversight(
         "constant-feature",
@@ -292,6 +310,7 @@ COUPURE_REGRESSION: list[Mistake | Oversight] = [
         "mean-error",
         "Votre total est divisé par le nombre d'exemples. L'énoncé demande une somme.",
         replace(_STEP, cost=lambda a, b: (_sce(a) + _sce(b)) / len(a + b)),
+        credit=SLIP,
     ),
     Mistake(
         "sce-of-x",
@@ -307,10 +326,11 @@ COUPURE_REGRESSION: list[Mistake | Oversight] = [
         "set-order",
         "Vos seuils séparent des valeurs qui ne se suivent pas : un `set` n'est pas trié.",
         replace(_STEP, thresholds=lambda xs: [(a + b) / 2 for a, b in pairwise(set(xs))]),
+        credit=SLIP,
     ),
     Oversight(
         "unsorted",
-        "Votre fonction suppose les `x` triés, alors que leur ordre est quelconque.",
+        "Votre fonction ne se trompe que si les `x` ne sont pas triés. Leur ordre est quelconque.",
         lambda d: any(a[0] > b[0] for a, b in pairwise(d)),
     ),
     Oversight(
