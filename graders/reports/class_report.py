@@ -1,62 +1,50 @@
-"""One offline page that says what to teach again, and which copies need a human."""
+"""One page that says what to teach again, and which copies need a human."""
 
-import os
-import statistics
-from pathlib import Path
-from urllib.parse import quote
+from collections.abc import Callable
 
 from graders.course.folder import Course
-from graders.files import write_atomically
 from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing, standings
+from graders.reports.answers import answers_to, parts
 from graders.reports.environment import templates
-from graders.reports.insights import distribution, insights
+from graders.reports.insights import final_grades, insights
+from graders.reports.lessons import ranked
+from graders.reports.resemblances import given_texts, most_holders, resemblances, teams_of
 
-_SHOWN = 5
-_TO_DO = ("needs_review", "not_graded", "awaiting_mark")
+Link = Callable[[Standing, str], str]
+"""The URL of a student's copy of a notebook, given the notebook's name without its suffix."""
+
+_STATUSES = ("needs_review", "not_graded", "awaiting_mark", "absent")
 
 
-def write_report(course: Course, assignment: str) -> Path:
-    path = course.root / "reports" / f"{assignment}.html"
+def report_html(course: Course, assignment: str, link: Link) -> str:
+    """For the instructor only. It writes nothing, and the page has no script and loads nothing."""
     everyone = standings(course, assignment)
     # While written answers await their marks, the automatic points already tell much.
-    graded = [s for s in everyone if s.status in ("graded", "awaiting_mark")]
-    scores = [standing.points_so_far for standing in graded]
+    copies = [s for s in everyone if s.status in ("graded", "awaiting_mark")]
     skeletons = load_skeletons(course, assignment)
-    max_score = sum(slot.points or 0 for skeleton in skeletons for slot in skeleton.slots)
-    exercises = insights(skeletons, graded)
-    mistakes = [
-        (e, c)
-        for e in exercises
-        for c in e.named
-        if c.verdict.mistake not in ("stub", "unanswered")
-    ]
-
-    def link(step: str, standing: Standing, name: str = "") -> str:
-        target = course.folder(step, assignment, standing.student) / name
-        return quote(os.fsencode(os.path.relpath(target, path.parent)))
-
-    page = (
+    work = {part: answers_to(part, copies) for part in parts(skeletons, course.config)}
+    max_score = sum(part.max_score for part in work)
+    exercises = insights(work)
+    teams = teams_of(course, assignment, copies)
+    hints = {v.hint for s in copies if s.result for v in s.result.exercises.values() if v.hint}
+    return (
         templates(course.words)
         .get_template("report.html")
         .render(
             assignment=assignment,
             everyone=everyone,
-            graded=graded,
+            copies=copies,
             max_score=max_score,
-            mean=statistics.fmean(scores) if scores else None,
-            median=statistics.median(scores) if scores else None,
-            bins=distribution(scores, max_score),
+            grades=final_grades(everyone, max_score),
             exercises=exercises,
-            commonest=sorted(mistakes, key=lambda pair: -len(pair[1].students))[:_SHOWN],
-            by_status={
-                status: [s for s in everyone if s.status == status]
-                for status in (*_TO_DO, "absent")
-            },
-            repaired=[s for s in graded if s.result and s.result.repairs],
-            notebooks=[f"{skeleton.name}.ipynb" for skeleton in skeletons],
+            lessons=ranked(lesson for exercise in exercises for lesson in exercise.lessons),
+            by_status={name: [s for s in everyone if s.status == name] for name in _STATUSES},
+            repaired=[s for s in copies if s.result and s.result.repairs],
+            hand_ins=len(teams),
+            rare=most_holders(len(teams)),
+            pairs=resemblances(work, teams, [*given_texts(course, assignment), *hints]),
+            notebooks=[skeleton.name for skeleton in skeletons],
             link=link,
         )
     )
-    write_atomically(path, page.encode(errors="replace"))
-    return path

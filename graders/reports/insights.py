@@ -1,40 +1,49 @@
 """What a class's results say: the figures of the class report, without any HTML."""
 
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from graders.judge.verdict import Verdict
-from graders.notebook.expected_cells import Skeleton, Slot
 from graders.records.standing import Standing
+from graders.reports.answers import Answer, Part
+from graders.reports.lessons import Lesson, lessons
 
 BINS = 10
 _LEAST_FOR_DISCRIMINATION = 5
 
 
 @dataclass(frozen=True)
-class Cluster:
-    """Wrong answers with one named mistake, or, if unnamed, with one behaviour."""
+class Grades:
+    """Of final grades only."""
 
-    students: list[Standing]
-    verdict: Verdict
-    """That of the example: the shortest answer among them."""
-    code: str
+    count: int
+    mean: float
+    median: float
+    bins: list[int]
 
 
 @dataclass(frozen=True)
 class Insight:
-    name: str
-    max_score: float
+    part: Part
     marked: int
     success: float | None
     """The share of the marked copies that have full marks."""
     mean: float | None
     discrimination: float | None
     """The correlation between this score and the rest of the copy's."""
-    named: list[Cluster]
-    unnamed: list[Cluster]
+    lessons: list[Lesson]
+
+    @property
+    def lost(self) -> float:
+        return sum(lesson.lost for lesson in self.lessons)
+
+
+def final_grades(everyone: Sequence[Standing], max_score: float) -> Grades | None:
+    if not (scores := [s.score for s in everyone if s.score is not None]):
+        return None
+    centre = statistics.fmean(scores), statistics.median(scores)
+    return Grades(len(scores), *centre, distribution(scores, max_score))
 
 
 def distribution(scores: Sequence[float], max_score: float) -> list[int]:
@@ -43,46 +52,30 @@ def distribution(scores: Sequence[float], max_score: float) -> list[int]:
     return [bins[index] for index in range(BINS)]
 
 
-def insights(skeletons: Sequence[Skeleton], graded: Sequence[Standing]) -> list[Insight]:
-    return [
-        _insight(skeleton.name, slot, graded)
-        for skeleton in skeletons
-        for slot in skeleton.slots
-        if slot.points is not None
-    ]
+def insights(work: Mapping[Part, Sequence[Answer]]) -> list[Insight]:
+    graded = {part: answers for part, answers in work.items() if part.section.points}
+    # A part that is marked in some copies only would make the others look weak.
+    settled = [p for p, answers in graded.items() if all(a.score is not None for a in answers)]
+    totals: dict[str, float] = {}
+    for answer in (answer for part in settled for answer in graded[part]):
+        student = answer.standing.student
+        totals[student] = totals.get(student, 0) + (answer.score or 0)
+    return [_insight(part, answers, totals, part in settled) for part, answers in graded.items()]
 
 
-def _insight(notebook: str, slot: Slot, graded: Sequence[Standing]) -> Insight:
-    scores, rests = [], []
-    for standing in graded:
-        if (mark := standing.marks.get((notebook, slot.grade_id))) is not None:
-            scores.append(mark)
-            rests.append(standing.points_so_far + standing.penalty - mark)
+def _insight(
+    part: Part, answers: Sequence[Answer], totals: Mapping[str, float], in_totals: bool
+) -> Insight:
+    marked = {a.standing.student: score for a in answers if (score := a.score) is not None}
+    scores = list(marked.values())
+    rests = [totals.get(student, 0) - score * in_totals for student, score in marked.items()]
     varied = len(set(scores)) > 1 and len({round(rest, 6) for rest in rests}) > 1
     enough = varied and len(scores) >= _LEAST_FOR_DISCRIMINATION
-    points = slot.points or 0
-    clusters = _clusters(notebook, slot.item.name, graded) if slot.item else []
     return Insight(
-        slot.item.name if slot.item else slot.grade_id,
-        points,
+        part,
         len(scores),
-        statistics.fmean(score >= points for score in scores) if scores else None,
+        statistics.fmean(score >= part.max_score - 1e-9 for score in scores) if scores else None,
         statistics.fmean(scores) if scores else None,
         statistics.correlation(scores, rests) if enough else None,
-        [cluster for cluster in clusters if cluster.verdict.mistake],
-        [cluster for cluster in clusters if not cluster.verdict.mistake],
+        lessons(part, answers),
     )
-
-
-def _clusters(notebook: str, name: str, graded: Sequence[Standing]) -> list[Cluster]:
-    alike: dict[str | None, list[Cluster]] = defaultdict(list)
-    for standing in graded:
-        result = standing.result
-        if result and (verdict := result.exercises.get(name)) and verdict.score < verdict.max_score:
-            code = result.notebooks[notebook][name].answer or ""
-            alike[verdict.mistake or verdict.behaviour].append(Cluster([standing], verdict, code))
-    clusters = []
-    for answers in alike.values():
-        example = min(answers, key=lambda answer: len(answer.code))
-        clusters.append(Cluster([a.students[0] for a in answers], example.verdict, example.code))
-    return sorted(clusters, key=lambda cluster: -len(cluster.students))

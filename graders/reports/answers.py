@@ -1,0 +1,84 @@
+"""The class's work, one part of the assignment at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from traitlets.config import Config
+
+from graders.judge.verdict import Verdict
+from graders.notebook.expected_cells import Skeleton
+from graders.records.results import CellResult
+from graders.records.standing import Standing
+from graders.reports.environment import LONGEST_CELL
+from graders.reports.markup import without_blobs
+from graders.reports.outline import Section, outline
+
+_NOTHING = CellResult()
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """An answer with the cells that grade it, a task, or tests that follow no answer."""
+
+    number: int
+    name: str
+    notebook: str
+    section: Section
+    asks_answer: bool
+
+    @property
+    def max_score(self) -> float:
+        return sum(self.section.points.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What one student did in one part."""
+
+    standing: Standing
+    cells: dict[str, CellResult]
+    """Those of the whole notebook; none for a copy that could not be run."""
+    cell: CellResult
+    verdict: Verdict | None
+    marks: dict[str, float | None]
+    comment: str
+
+    @cached_property
+    def text(self) -> str:
+        """Empty if the cell is as it was released."""
+        return "" if self.cell.untouched else without_blobs(self.cell.answer or "")[:LONGEST_CELL]
+
+    @property
+    def score(self) -> float | None:
+        marks = self.marks.values()
+        return None if None in marks else sum(mark or 0 for mark in marks)
+
+
+def parts(skeletons: Sequence[Skeleton], config: Config) -> list[Part]:
+    found: list[Part] = []
+    for skeleton in skeletons:
+        answers = {slot.grade_id for slot in skeleton.slots if slot.is_answer}
+        prefix = f"{skeleton.name}: " if len(skeletons) > 1 else ""
+        for section in outline(skeleton, config):
+            name = prefix + (section.exercise or section.title)
+            found.append(
+                Part(len(found) + 1, name, skeleton.name, section, section.cell in answers)
+            )
+    return found
+
+
+def answers_to(part: Part, copies: Sequence[Standing]) -> list[Answer]:
+    section = part.section
+    return [
+        Answer(
+            standing,
+            cells := standing.result.notebooks.get(part.notebook, {}),
+            cells.get(section.cell, _NOTHING),
+            standing.result.exercises.get(section.exercise or ""),
+            {name: standing.marks.get((part.notebook, name)) for name in section.points},
+            standing.comments.get((part.notebook, section.cell), ""),
+        )
+        for standing in copies
+        if standing.result
+    ]

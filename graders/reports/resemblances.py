@@ -1,0 +1,103 @@
+"""Pairs of hand-ins that share something rare. It is evidence for the instructor to read: no
+grade, export or student's page depends on it."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+from graders.course.folder import Course
+from graders.intake.addresses import addresses
+from graders.intake.roster import participants
+from graders.notebook.master import read_master
+from graders.records.standing import Standing
+from graders.reports.answers import Answer, Part
+from graders.reports.shared_faults import Fault, shared_faults
+from graders.reports.shared_text import Pair, Passage, phrases_of, shared_passages
+
+_FEWEST_ANSWERS = 5
+_TEXT_FILES = (".py", ".md", ".rst", ".tex")
+
+Team = list[Standing]
+"""Those who handed in one piece of work: a student, or a group."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Two answers to one part, and what they share."""
+
+    part: Part
+    answers: tuple[Answer, Answer]
+    among: int
+    """How many hand-ins answer this part."""
+    fault: Fault | None
+    passage: Passage | None
+
+    @property
+    def stands_alone(self) -> bool:
+        return bool(self.passage or (self.fault and self.fault.stands_alone))
+
+    def pieces(self, side: int) -> list[tuple[str, bool]]:
+        """The text of one answer, cut up, and whether each piece is of the shared passage."""
+        text = self.answers[side].text
+        spans = self.passage.spans[side] if self.passage else []
+        edges = [0, *(edge for span in spans for edge in span), len(text)]
+        return [(text[edges[n] : edges[n + 1]], n % 2 == 1) for n in range(len(edges) - 1)]
+
+
+@dataclass(frozen=True)
+class Resemblance:
+    teams: tuple[Team, Team]
+    evidence: list[Evidence]
+
+
+def most_holders(answers: int) -> int:
+    """What more of the answers than this have is not rare."""
+    return min(max(answers // 8, 2), 6) if answers >= _FEWEST_ANSWERS else 0
+
+
+def teams_of(course: Course, assignment: str, copies: Sequence[Standing]) -> list[Team]:
+    sent = addresses(course, assignment)
+    groups = {p.student_id: p.group for p in participants(course, assignment).values()}
+    teams: dict[Hashable, Team] = defaultdict(list)
+    for standing in copies:
+        student, address = standing.student, sent.get(standing.student)
+        if address and address.is_group:
+            teams[address.sender].append(standing)
+        else:
+            teams[("group", group) if (group := groups.get(student)) else student].append(standing)
+    return list(teams.values())
+
+
+def given_texts(course: Course, assignment: str) -> list[str]:
+    """What the course itself wrote: statements, stubs, model answers, and the files beside them."""
+    sources = course.sources(assignment)
+    beside = (path for path in sources[0].parent.rglob("*") if path.suffix in _TEXT_FILES)
+    return [
+        *(cell.source for path in sources for cell in read_master(path).cells),
+        *(path.read_text("utf-8", "replace") for path in beside if path.is_file()),
+    ]
+
+
+def resemblances(
+    work: Mapping[Part, Sequence[Answer]], teams: Sequence[Team], given: Sequence[str]
+) -> list[Resemblance]:
+    """Those with the most to read first."""
+    phrases = phrases_of(given)
+    by_pair: dict[Pair, list[Evidence]] = defaultdict(list)
+    for part, of_all in work.items():
+        by_student = {answer.standing.student: answer for answer in of_all}
+        answers = [by_student[team[0].student] for team in teams]
+        texts = [answer.text for answer in answers]
+        among = sum(bool(text.strip()) for text in texts)
+        rare = most_holders(among)
+        faults = dict(shared_faults(answers, given, rare))
+        passages = dict(shared_passages(texts, part.section.is_code, phrases, rare))
+        for pair in {*faults, *passages}:
+            both = answers[pair[0]], answers[pair[1]]
+            by_pair[pair].append(Evidence(part, both, among, faults.get(pair), passages.get(pair)))
+    found = [
+        Resemblance((teams[one], teams[other]), evidence)
+        for (one, other), evidence in sorted(by_pair.items())
+        if len(evidence) > 1 or evidence[0].stands_alone
+    ]
+    return sorted(found, key=lambda resemblance: -len(resemblance.evidence))
