@@ -47,7 +47,8 @@ ENTROPIE = Exercise(
         Group(
             EDGES,
             1,
-            cases=one([], [0], [1], [0] * 5, [1] * 6, [1, 0], [0] * 999 + [1], list(range(20))),
+            cases=one([], [0], [1], [0] * 5, [1] * 6, [1, 0], [0] * 999 + [1], list(range(20)))
+            + one([2, 5, 5], ["oui", "non", "non", "non"]),
         ),
         Group(RANDOM, 2, draw=draw_classes),
     ],
@@ -240,6 +241,8 @@ RETRAITS_SENSIBLES = Exercise(
                 _TWINS,
                 [((0, 0), 0), ((0, 0), 0), ((1, 0), 0), ((1, 1), 1), ((1, 1), 1)],
                 [((0,), 0), ((0,), 0), ((0,), 0), ((1,), 0), ((1,), 1), ((1,), 1)],
+                # Both copies of an example are sensitive.
+                [((2,), 0), ((2,), 1), ((1,), 1), ((1,), 1), ((2,), 1), ((3,), 0)],
             ),
         ),
         Group(RANDOM, 2, draw=lambda r: (growing.on_grid(r, 6, 11),), count=30),

@@ -65,7 +65,7 @@ def diagnoses(
     wrong = [t for t in trials if not t.right]
     if not wrong:
         if changed := [t for t in trials if t.outcome.mutated]:
-            yield generic("mutation", changed)
+            yield _mutation(changed)
         return
     yield from _by_error(wrong, trials)
     returned = [t for t in wrong if t.outcome.error is None]
@@ -107,7 +107,7 @@ def diagnoses(
     if symptoms.imprecise(usual):
         yield generic("imprecise", usual, symptoms.is_close)
     if changed := [t for t in trials if t.outcome.mutated]:
-        yield generic("mutation", changed, lambda trial: trial.outcome.mutated)
+        yield _mutation(changed)
     yield from _by_input(wrong, trials, parameters)
     yield from _by_observation(wrong)
     if len(usual) > 7 and (side := bias(usual)):
@@ -125,6 +125,11 @@ def generic(
     symptom: str, trials: Sequence[Trial], shows: Callable[[Trial], object] = lambda trial: True
 ) -> Diagnosis:
     return Diagnosis(symptom, Message(f"hint.{symptom}"), list(filter(shows, trials)), shows)
+
+
+def _mutation(changed: Sequence[Trial]) -> Diagnosis:
+    hint = Message("text.table-changed" if changed[0].case.table_bytes else "hint.mutation")
+    return Diagnosis("mutation", hint, changed, lambda trial: trial.outcome.mutated)
 
 
 def _by_error(wrong: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Diagnosis]:

@@ -56,7 +56,7 @@ class Kind:
 
 def kinds_of_input(parameters: Sequence[str], failed: Sequence[Args]) -> Iterator[Kind]:
     """Those that all the `failed` inputs are of."""
-    for place, name in enumerate(parameters[: len(failed[0])]):
+    for place, name in enumerate(parameters[: min(map(len, failed))]):
         first = failed[0][place]
         tests: dict[str, Callable[[Any], bool]] = {
             "only-empty": lambda arg: _length(arg) == 0,
@@ -78,7 +78,7 @@ def kinds_of_input(parameters: Sequence[str], failed: Sequence[Args]) -> Iterato
 
 
 def _on(place: int, test: Callable[[Any], bool]) -> Callable[[Args], bool]:
-    return lambda args: test(args[place])
+    return lambda args: place < len(args) and test(args[place])
 
 
 def _is(value: Any) -> Callable[[Any], bool]:

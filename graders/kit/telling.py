@@ -8,7 +8,7 @@ from typing import Any
 
 from .compare import Difference, difference, same
 from .messages import Message, Words, languages, message
-from .places import Place, first_difference, is_tree, subscripts
+from .places import Path, Place, first_difference, is_tree, subscripts
 from .plain import Opaque, count, tables_in
 from .showing import brief, literal, outline, show, summarised
 from .tables import is_array, is_frame, is_table
@@ -129,15 +129,30 @@ def _inner(trial: Trial, width: int) -> Message | None:
     if not (place := place_of(trial)):
         return None
     got, expected = trial.outcome.value, trial.case.accepted[0]
-    is_short = max(len(show(got)), len(show(expected))) <= min(width, _AT_A_GLANCE)
-    if is_short and place.branch is None:
-        return None
+    if place.branch is None:  # go no deeper than it takes to compare at a glance
+        for depth, (theirs, right) in enumerate(_along(place.path, got, expected)):
+            if _fits(theirs, right, width):
+                if not depth:
+                    return None
+                place = Place(place.path[:depth], theirs, right)
+                break
     told = _at(place, width)
     if place.path:
         told = message("trial.in-part", place=_cut(subscripts(place.path), width), detail=told)
         if len(got) != len(expected):
             return message("text.then", first=_lengths(got, expected), last=told)
     return None if told.id == "trial.other-value" else told
+
+
+def _fits(got: Any, expected: Any, width: int) -> bool:
+    return max(len(show(got)), len(show(expected))) <= min(width, _AT_A_GLANCE)
+
+
+def _along(path: Path, got: Any, expected: Any) -> Iterator[tuple[Any, Any]]:
+    yield got, expected
+    for key in path:
+        got, expected = got[key], expected[key]
+        yield got, expected
 
 
 def _at(place: Place, width: int) -> Message:
@@ -148,6 +163,8 @@ def _at(place: Place, width: int) -> Message:
         way = "".join(f" → {key}" for key in place.branch)
         way = way if len(way) <= 3 * width else " → …" + way[way.find(" → ", -3 * width) :]
         return message("trial.other-node", way=way, got=theirs, expected=right)
+    if _fits(got, expected, width):
+        return message("trial.other-value", **sides)
     if isinstance(got, dict) and isinstance(expected, dict):
         for key in (key for key in expected if key not in got):
             return message("trial.missing-key", key=brief(key, width))

@@ -54,9 +54,10 @@ def test_a_common_symptom_is_named_and_costs_once(grade, expression, mistake):
     assert 16 <= result.score < 20
 
 
-def test_a_fault_like_no_known_one_is_not_named(grade):
-    verdict = grade(solved(gini=gini_returning("g ** 3"))).exercises["gini"]
-    assert (verdict.mistake, verdict.counterexample.args) == (None, [[0, 1]])
+@pytest.mark.parametrize(("fault", "known"), [("g ** 3", "too-low"), ("g ** (p + 0.4)", None)])
+def test_of_a_fault_like_no_known_one_only_what_was_seen_is_said(grade, fault, known):
+    verdict = grade(solved(gini=gini_returning(fault))).exercises["gini"]
+    assert (verdict.mistake, verdict.counterexample.args) == (known, [[0, 1]])
 
 
 def test_a_forgotten_edge_case_costs_its_group_and_is_explained(grade):

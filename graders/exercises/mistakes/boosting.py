@@ -254,5 +254,11 @@ VOTE_PONDERE: list[Mistake | Oversight] = [
         "Seule votre dernière souche compte. Les voix s'accumulent-elles dans votre boucle ?",
         lambda model, x: ref.vote_pondere(model[-1:], x),
     ),
+    Oversight(
+        "no-stump",
+        "Votre fonction ne se trompe que sur un modèle sans souche. Combien de voix chaque classe "
+        "a-t-elle alors ?",
+        lambda model, _: not model,
+    ),
     tied_vote(lambda model, x: abs(lead(model, x)) < TIE),
 ]
