@@ -102,15 +102,15 @@ def judge_question(question: Question, points: float, subjects: Sequence[Subject
     """All or nothing. A clear answer in the wrong form, such as `0,81`, counts as meant."""
     answer, remark = read_answer(subjects[-1].read(question.name).value, question.choices)
     if answer is None:
-        return Verdict(0, points, "unanswered", remark)
+        return Verdict(0.0, points, "unanswered", remark)
     remarks = [remark] if remark else []
     if _means(answer, question.answer, question.within):
         return Verdict(points, points, remarks=remarks)
     for known in question.mistakes:
         if _means(answer, known.answer, question.within):
-            return Verdict(0, points, known.id, verbatim(known.hint), remarks=remarks)
+            return Verdict(0.0, points, known.id, verbatim(known.hint), remarks=remarks)
     behaviour = "".join(sorted(answer)) if isinstance(answer, frozenset) else show(answer)
-    return Verdict(0, points, None, verbatim(question.hint), remarks=remarks, behaviour=behaviour)
+    return Verdict(0.0, points, None, verbatim(question.hint), remarks=remarks, behaviour=behaviour)
 
 
 def _means(answer: Answer, target: float | str, within: float) -> bool:

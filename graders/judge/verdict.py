@@ -60,7 +60,7 @@ class Verdict(Struct, frozen=True):
     """`advice`, worded."""
     notes: list[str] = []
     """`remarks`, worded."""
-    credit: float = 0
+    credit: float = 0.0
     """The part of the score that is partial credit."""
 
     def worded(self, words: Words) -> "Verdict":

@@ -102,10 +102,10 @@ def diagnoses(
         yield generic("shape", usual, symptoms.is_misshapen)
     if symptoms.factor(widespread):
         yield generic("factor", usual)
-    if symptoms.offset(widespread):
-        yield generic("offset", usual)
     if symptoms.imprecise(usual):
         yield generic("imprecise", usual, symptoms.is_close)
+    if symptoms.offset(widespread):
+        yield generic("offset", usual)
     if changed := [t for t in trials if t.outcome.mutated]:
         yield _mutation(changed)
     yield from _by_input(wrong, trials, parameters)

@@ -91,7 +91,7 @@ def test_the_wrong_part_of_a_result_is_named():
         return {"rows": len(X), "means": X.mean(0)}
 
     found = judged(on(summary), lambda X: summary(X) | {"rows": 0}).counterexample
-    assert "In the item `['rows']` of the result: The value is `0`; `1` was" in found.text
+    assert "item `['rows']` of the result. The value is `0`; `1` was" in found.text
 
 
 def test_right_answers_in_other_styles_pass():

@@ -200,7 +200,7 @@ def test_a_notebook_that_a_student_holds_works_with_a_new_kit(original, rereleas
     name, verdict = next(iter(wrong_answers(original, tp).items()))
     wrong = output("eleve-faux")
     assert f"STOPPED test_{name}" in wrong
-    assert verdict["hint"] in wrong
+    assert verdict["hint"] in wrong.replace("\xa0", " ")
 
 
 def test_every_setting_is_still_accepted(unpack):

@@ -295,6 +295,7 @@ SCE: list[Mistake | Oversight] = [
         "Vos écarts sont toujours pris par rapport au loyer moyen du cours. La moyenne doit être "
         "celle de la liste reçue.",
         _spread(centre=lambda values: 1902.5),
+        credit=0,  # a copied result
     ),
     Mistake(
         "distinct-squares",
