@@ -11,7 +11,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from tests.browser.accessible import PHONE, assert_accessible
 from tests.reports.essay import CODE, SVG, TASK, TEST, WHY, hand_in, png, release_essay
 from tests.reports.test_feedback import FORGETS_EMPTY, mark, path_of
-from tests.support import arbres, solved, submit
+from tests.support import arbres, model, solved, submit
 
 pytestmark = pytest.mark.long
 
@@ -86,3 +86,17 @@ def test_a_page_of_verdicts_and_repairs_is_accessible(course, new_page):
     for student in ("s", "broken"):
         page.goto(path_of(course, student).as_uri())
         assert_accessible(page)
+
+
+def test_trees_are_drawn_side_by_side_and_fit_a_phone(released, new_page, tmp_path):
+    course = shutil.copytree(released("tp2"), tmp_path / "course")
+    forgetful = model("tp2")["pousser"].replace("feuille_min, gain_min)", "1, 0)")
+    submit(course, "s", solved("tp2", pousser=forgetful), "tp2")
+    arbres(course, "grade", "tp2")
+    arbres(course, "feedback", "tp2")
+    page = new_page()
+    page.goto(path_of(course, "s", "tp2").as_uri())
+    expected, got = (tree.bounding_box() for tree in page.locator("figure svg").all())
+    assert expected["y"] == got["y"] and expected["x"] + expected["width"] < got["x"]
+    assert page.locator("figure rect[stroke-width='3']").count() == 2
+    assert_accessible(page)
