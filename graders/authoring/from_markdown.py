@@ -11,23 +11,36 @@ from typing import Any
 import jupytext
 import nbformat
 
-from graders.notebook.master import DISPLAY_ONLY
+from graders.notebook.master import DISPLAY_ONLY, ours
+from graders.notebook.self_checks import KIT, VERIFIER
 
+_IMPORT = f"from {KIT} import {VERIFIER}"
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def notebook_from_text(text: str, module: str) -> str:
     """The .ipynb for `text`, whose exercises are declared in `module`."""
     read = jupytext.reads(text, "md")
+    has_kit = any(_IMPORT in cell.source for cell in read.cells if cell.cell_type == "code")
     for cell in read.cells:
         cell.metadata = nbformat.from_dict(_metadata(dict(cell.metadata), module))
         # Ids that depend on the content alone keep rebuilds out of git's diffs.
         named = cell.metadata.get("nbgrader", {}).get("grade_id")
         cell.id = named or hashlib.sha256(cell.source.encode()).hexdigest()[:10]
+        if has_kit and KIT not in cell.source:
+            cell.source = _kit_import(cell) + cell.source
     metadata = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
     return (
         str(nbformat.writes(nbformat.v4.new_notebook(cells=read.cells, metadata=metadata))) + "\n"
     )
+
+
+def _kit_import(cell: nbformat.NotebookNode) -> str:
+    """After a restart, only a cell that loads the kit can say which cells to run again."""
+    if ours(cell, "exercise"):
+        return f"{_IMPORT}\n"
+    is_shown = DISPLAY_ONLY in cell.metadata.get("tags", ()) and not cell.source.startswith("%%")
+    return f"import {KIT}\n" if is_shown else ""
 
 
 def _metadata(header: dict[str, Any], module: str) -> dict[str, Any]:

@@ -13,9 +13,11 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 import arbres_ref
-from graders.judge.exercise import Exercise, Item
+from graders.authoring.shown_answers import shown_answers
+from graders.judge.exercise import Exercise, Item, Question
 from graders.judge.public import public_cases
 from graders.judge.suite import Suite
+from graders.kit.messages import Words
 from graders.kit.plain import count, encode
 from graders.kit.showing import literal
 from graders.notebook import syntax
@@ -37,10 +39,13 @@ def leaks(
     files: Mapping[str, bytes],
     items: Mapping[str, Item],
     secret: str,
+    words: Words,
 ) -> Iterator[str]:
     """Each leak in a released notebook and the `files` that go with it, in a few words."""
     yield from _stray_markers(released)
     yield from _unhollowed(released, items)
+    for question in (item for item in items.values() if isinstance(item, Question)):
+        yield from shown_answers(question, released, words)
     texts = {name: content.decode(errors="replace") for name, content in files.items()}
     texts["the notebook"] = "\n".join(cell.source for cell in released.cells)
     exercises = [item for item in items.values() if isinstance(item, Exercise)]

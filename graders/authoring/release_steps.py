@@ -70,7 +70,7 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit
         items = bound_items(master, course.root, names["assignment"])
         refuse_idle_bars([item for item in items.values() if isinstance(item, Exercise)])
-        for leak in leaks(master, nb, files, items, course.secret):
+        for leak in leaks(master, nb, files, items, course.secret, course.words):
             raise ArbresError(f"{names['assignment']} was not released: {leak}.")
         resources.setdefault("outputs", {}).update(kit)
         return nb, resources

@@ -13,6 +13,13 @@ from .sketches import Sketch, as_svg, as_text
 Exhibit = tuple[str, "Grid | Sketch"]
 
 
+class VerificationError(AssertionError):
+    """Stops the cell, as nbgrader's Validate needs, with its text instead of a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
 @dataclass(frozen=True)
 class Report:
     """A title and paragraphs, with code between backticks. Exhibits follow the first paragraph."""
@@ -21,6 +28,9 @@ class Report:
     title: str
     paragraphs: list[str]
     exhibits: Sequence[Exhibit] = ()
+    printed: str = ""
+    """What the student's code printed, under the last paragraph, which introduces it."""
+    warnings: Sequence[str] = ()
 
     @property
     def _heading(self) -> str:
@@ -28,7 +38,8 @@ class Report:
 
     def __repr__(self) -> str:
         drawn = [f"{title}\n{_as_text(shown)}" for title, shown in self.exhibits]
-        return "\n".join([self._heading, *self.paragraphs[:1], *drawn, *self.paragraphs[1:]])
+        parts = [self._heading, *self.paragraphs[:1], *drawn, *self.paragraphs[1:], self.printed]
+        return "\n".join(filter(None, [*parts, *(f"⚠ {text}" for text in self.warnings)]))
 
     def _repr_html_(self) -> str:
         # Text keeps the theme's colour; a translucent ground suits light and dark themes.
@@ -38,6 +49,9 @@ class Report:
         results = [_figure(title, shown) for title, shown in self.exhibits if shown.role]
         style = "display:flex;flex-wrap:wrap;gap:.4em 2em;overflow-x:auto"
         parts[1:1] = [f'<div style="{style}">{"".join(r)}</div>' for r in (given, results) if r]
+        if self.printed:
+            parts.append(f'<pre style="margin:0 1em">{html.escape(self.printed)}</pre>')
+        parts += [f"<strong>⚠ {_with_code(text)}</strong>" for text in self.warnings]
         body = "".join(f'<div style="margin-top:.4em">{part}</div>' for part in parts)
         return (
             f'<div class="tex2jax_ignore" style="border-left:4px solid rgb({colour});'

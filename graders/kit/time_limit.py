@@ -63,7 +63,9 @@ def time_limit(seconds: float) -> Iterator[None]:
                 sys.settrace(on_call)
 
         nonlocal late
-        late = frame.f_code.co_qualname.partition(".<")[0]
+        late = getattr(frame.f_code, "co_qualname", frame.f_code.co_name).partition(".<")[
+            0
+        ]  # 3.11+
         return Overtime(late, trace_again)
 
     sys.settrace(on_call)

@@ -7,6 +7,7 @@ from graders.lms.archive import is_notebook
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Rebuilt, rebuild
+from graders.notebook.self_checks import KIT
 from graders.notebook.submitted_cells import read_cells
 from graders.notebook.work_in_text import answers_left_in_text
 
@@ -43,7 +44,8 @@ def _among(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str])
     expected = f"{skeleton.name}.ipynb"
     names = sorted(filter(is_notebook, files), key=lambda name: (name != expected, name))
     if not names:
-        raise NeedsReview("no-notebook", ", ".join(sorted(files)) or "nothing")
+        found = {"".join(name.partition(f"{KIT}/")[:2]) for name in files}
+        raise NeedsReview("no-notebook", ", ".join(sorted(found)) or "nothing")
     if len(names) > _MAX_NOTEBOOKS + len(others):
         raise NeedsReview("too-large", f"{_MAX_NOTEBOOKS} notebooks")
     attempts: dict[str, Rebuilt] = {}

@@ -15,6 +15,9 @@ from graders.judge.exercise import Item, is_value
 from graders.kit.messages import Words
 from graders.notebook import syntax
 from graders.notebook.master import DISPLAY_ONLY, grade_id
+from graders.notebook.self_checks import KIT, VERIFIER
+
+_KIT_IMPORT = re.compile(rf"\A(import {KIT}|from {KIT} import {VERIFIER})\n+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,11 @@ class Slot:
     @cached_property
     def visible(self) -> str:
         return self.concealed.sub("", self.source).strip()
+
+    @property
+    def telling_line(self) -> str:
+        """The first, but for the import of the kit with which many cells start."""
+        return _KIT_IMPORT.sub("", self.visible).split("\n")[0][:60]
 
     @property
     def hidden(self) -> str:

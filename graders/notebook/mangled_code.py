@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from markdown_it import MarkdownIt
 
+from graders.kit.spaces import with_plain_spaces
 from graders.notebook import syntax
 from graders.notebook.submitted_cells import Cell
 
@@ -17,9 +18,16 @@ _HEADING = re.compile(r"\A#+ (?=def |import |from )")
 _BLOCK = re.compile(r"^(?:def |import |from \S+ import |@\w).*(?:\n(?:[ \t].*)?$)*", re.MULTILINE)
 
 
+def respaced(code: str) -> str:
+    """With ordinary spaces, if pasted ones were all that kept it from being Python."""
+    if len(code) > syntax.MAX_CHARACTERS or (mended := with_plain_spaces(code)) == code:
+        return code
+    return mended if syntax.statements(mended) and not syntax.statements(code) else code
+
+
 def as_code(text: str) -> str:
     """The Python in a Markdown cell: all of it, its fenced blocks, or its functions among prose."""
-    text = _HEADING.sub("", text)
+    text = respaced(_HEADING.sub("", text))
     if _defines_something(text):
         return textwrap.dedent(text)
     return "\n".join(fenced_code(text) or _BLOCK.findall(text)) or text
@@ -45,7 +53,7 @@ def unmerged(cell: Cell, statements: Iterable[str]) -> Cell:
             source = source.replace(text, "")
         if source.lstrip().startswith("```"):
             source = "\n".join(fenced_code(source)) or source
-    return replace(cell, source=source) if syntax.statements(source) else cell
+    return replace(cell, source=source) if syntax.statements(respaced(source)) else cell
 
 
 def rejoined(cells: list[Cell]) -> list[Cell]:

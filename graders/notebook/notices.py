@@ -18,6 +18,7 @@ KINDS = {
     "retyped": "put the cell {} back to its type",
     "rejoined": "joined a function that was cut across cells",
     "unmerged": "took text out of the code cell with which it was merged",
+    "spaces": "replaced non-breaking or invisible spaces in code",
     "redefined": "{} is defined more than once; the last definition was graded",
     "stub-ignored": "ignored a leftover stub of {}",
     "foreign-cell": "ran the cell {}, from another assignment, as an ordinary cell",
@@ -25,7 +26,7 @@ KINDS = {
     "notebook-missing": "{} was not handed in",
     "bad-timestamp": "the hand-in time {} cannot be read, so no penalty applies",
     # Causes of a review.
-    "no-notebook": "no notebook was handed in (found: {})",
+    "no-notebook": "no notebook was handed in (found: {}): it may have been left elsewhere",
     "unreadable": "{} is not a readable notebook: it is cut short, or in another format",
     "other-assignment": "{} holds no answer to this assignment: it may belong to another one",
     "work-elsewhere": "the exercises are untouched, but the work may be in {}",

@@ -5,7 +5,7 @@ The student's code keeps its order, since it may depend on it. The master's cell
 
 import ast
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import nbformat
@@ -14,7 +14,7 @@ from nbgrader.utils import compute_checksum
 from graders.notebook import syntax
 from graders.notebook.attachments import joined
 from graders.notebook.expected_cells import Skeleton, Slot
-from graders.notebook.mangled_code import as_code, rejoined, unmerged
+from graders.notebook.mangled_code import as_code, rejoined, respaced, unmerged
 from graders.notebook.notices import Notice
 from graders.notebook.submitted_cells import Cell
 
@@ -70,8 +70,11 @@ class _Repair:
         self.skeleton, self.slots = skeleton, skeleton.slots
         prose = [slot.visible for slot in self.slots if slot.kind == "markdown"]
         apart = [unmerged(cell, prose) for cell in cells]
-        self.cells = rejoined(apart)
+        spaced = [replace(c, source=respaced(c.source)) if c.kind == "code" else c for c in apart]
+        self.cells = rejoined(spaced)
         self.notices = [Notice("unmerged")] if apart != cells else []
+        if spaced != apart:
+            self.note("spaces")
         if len(self.cells) < len(cells):
             self.note("rejoined")
         self.pieces: list[Piece] = []
@@ -139,7 +142,7 @@ class _Repair:
             offset = -0.25 if slot.is_test else 0.25
             kept = "\n".join(textwrap.dedent(syntax.text_of(cell.source, [s])) for s in added)
             self.pieces.append(Piece("code", kept, position + offset))
-            self.notices.append(Notice("kept", slot.grade_id or slot.visible.split("\n")[0][:60]))
+            self.notices.append(Notice("kept", slot.grade_id or slot.telling_line))
 
     def _copies(self, slot: Slot) -> list[Piece]:
         return [piece for piece in self.pieces if piece.slot is slot]
@@ -161,6 +164,8 @@ class _Repair:
             self.note("moved", slot)
         if winner.kind != slot.kind:
             self.note("retyped", slot)
+            if slot.kind == "code" and respaced(winner.source) != winner.source:
+                self.note("spaces")
             winner.source = as_code(winner.source) if slot.kind == "code" else winner.source
             winner.kind = slot.kind
         for piece in copies:

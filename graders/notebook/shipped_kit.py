@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nbformat import NotebookNode
+from nbgrader.utils import is_grade, is_solution
 
 import graders.kit
 import graders.student
@@ -14,11 +15,12 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.judge.exercise import Item
 from graders.judge.public import public_checks
+from graders.kit.cells_to_run import CELLS_FILE
 from graders.kit.language import LANGUAGE
 from graders.kit.selfcheck import CHECKS_FILE
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, named_modules
-from graders.notebook.master import read_master
+from graders.notebook.master import DISPLAY_ONLY, read_master
 from graders.notebook.requirements import REQUIREMENTS, requirements
 from graders.notebook.self_checks import KIT, kit_imports
 
@@ -46,6 +48,8 @@ def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
     files = _core(course.words.language) | extras
     checks = public_checks(items)
     files[CHECKS] = json.dumps(checks, ensure_ascii=False).encode() + b"\n"
+    cells = _defining_cells(notebooks, items)
+    files[f"{KIT}/{CELLS_FILE}"] = json.dumps(cells, ensure_ascii=False).encode() + b"\n"
     if not (source / REQUIREMENTS).exists():
         code = [*_code(notebooks, source), *map(bytes.decode, extras.values())]
         helpers = (path.relative_to(source).with_suffix("") for path in source.rglob("*.py"))
@@ -75,6 +79,28 @@ def _code(notebooks: list[NotebookNode], source: Path) -> list[str]:
     """The code cells, and the modules beside them."""
     cells = [cell.source for nb in notebooks for cell in nb.cells if cell.cell_type == "code"]
     return cells + [path.read_text("utf-8-sig", "replace") for path in source.rglob("*.py")]
+
+
+def _defining_cells(notebooks: list[NotebookNode], items: list[Item]) -> dict[str, str]:
+    """Nothing is read from an answer or a test, whose text may be private."""
+    lines: list[dict[str, str]] = []
+    for notebook in notebooks:
+        lines.append({})
+        for cell in notebook.cells:
+            is_shown = DISPLAY_ONLY in cell.metadata.get("tags", ())
+            if cell.cell_type == "code" and not (is_solution(cell) or is_grade(cell) or is_shown):
+                names = (n for s in syntax.statements(cell.source) for n in sorted(syntax.bound(s)))
+                for name in names:
+                    lines[-1].setdefault(name, _first_line(cell.source))
+    # The kit cannot tell which notebook of several is running.
+    agreed = {
+        n: line for own in lines for n, line in own.items() if all(o.get(n) == line for o in lines)
+    }
+    return agreed | {item.name: "" for item in items}
+
+
+def _first_line(source: str) -> str:
+    return source.strip().partition("\n")[0][:60]
 
 
 def _core(language: str) -> dict[str, bytes]:

@@ -79,7 +79,7 @@ def cell_names(skeleton: Skeleton, sections: list[Section]) -> dict[str, str]:
     titles = {name: titles[s.cell] for s in sections for name in s.points} | titles
     names = {}
     for slot in (slot for slot in skeleton.slots if slot.grade_id):
-        line = slot.visible.split("\n")[0][:60] if slot.kind == "code" or not slot.is_task else ""
+        line = slot.telling_line if slot.kind == "code" or not slot.is_task else ""
         own = ", ".join(_asked(slot)) if slot.is_answer else line
         names[slot.grade_id] = own or titles.get(slot.grade_id, slot.grade_id)
     return names

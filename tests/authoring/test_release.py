@@ -1,6 +1,7 @@
 """A release that would leak is refused, and changes nothing."""
 
 import inspect
+import shutil
 
 import jupytext
 import nbformat
@@ -9,9 +10,12 @@ import pytest
 import arbres_ref
 from graders.authoring.from_markdown import notebook_from_text
 from graders.authoring.release import release, stale_files
+from graders.authoring.shown_answers import shown_answers
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.judge.exercise import Question
 from graders.judge.suite import Suite
+from graders.kit.messages import Words, languages
 from graders.notebook.bindings import bound_items
 from graders.notebook.master import read_master
 from tests.support import ASSIGNMENTS, ROOT, model
@@ -58,6 +62,34 @@ def test_a_model_answer_in_a_plain_cell_is_refused(course):
     assert_refused(course, "model answer of etape_adaboost")
 
 
+@pytest.mark.parametrize(
+    ("answer", "text", "stub", "leaks"),
+    [
+        (12, "Répondez par un entier, comme `12`.", "q = None", True),
+        (12, "Combien ?", "q = None  # par exemple : 12", True),
+        (0.5, "Write `q = 0.50`.", "q = None", True),
+        ("bd", 'Sur le modèle de `"db"`.', "q = None", True),
+        ("bd", 'Sur le modèle de `"xy"`.', "q = None", False),
+        (12, "Avec `12` exemples, comme 12 feuilles, comme `120`.", "q = None  # ex. 1.12", False),
+        (1.25, "How many?", "q = None", False),
+    ],
+)
+@pytest.mark.parametrize("language", languages())
+def test_an_example_of_form_must_not_be_the_answer(answer, text, stub, leaks, language):
+    question = Question("q", answer, hint="…", choices="abcd" if answer == "bd" else "")
+    cell = nbformat.v4.new_code_cell(stub, metadata={"nbgrader": {"grade_id": "q"}})
+    notebook = nbformat.NotebookNode(cells=[nbformat.v4.new_markdown_cell(text), cell])
+    assert any(shown_answers(question, notebook, Words(language))) == leaks
+
+
+def test_a_statement_whose_example_is_the_answer_is_refused(released, tmp_path):
+    folder = shutil.copytree(released("tp2"), tmp_path / "course")
+    master = folder / "source/tp2/tp2.ipynb"
+    master.write_text(master.read_text().replace("peut-il avoir,", "(par exemple `12`),"))
+    with pytest.raises(ArbresError, match="q_feuilles shows its answer: choose another example"):
+        release(Course.open(folder), "tp2")
+
+
 def test_private_text_in_a_support_file_is_refused(course):
     master, secret = read_master(course / MASTER), Course.open(course).secret
     cases = Suite(bound_items(master, course, "tp1")["test_meilleure_coupure"], secret).cases
@@ -75,7 +107,7 @@ def test_private_text_in_a_support_file_is_refused(course):
 def test_harmless_comments_are_released(course):
     add_cell(course, "# Solution\n# Votre solution ici\n# Fin de la solution\n# Tests\nx = 1")
     opened = Course.open(course)
-    assert stale_files(opened, "tp1") == ["tp1.ipynb"]
+    assert stale_files(opened, "tp1") == ["arbres_kit/cells.json", "tp1.ipynb"]
     release(opened, "tp1")
     assert "Votre solution ici" in (course / "release/tp1/tp1.ipynb").read_text()
 

@@ -33,7 +33,7 @@ def test_an_answer_in_a_fenced_block_of_a_new_cell_is_graded(grade, text):
 
 def test_answers_added_to_the_statement_or_pasted_with_their_fence_are_graded(grade):
     notebook = solved(gini=STUB["gini"], sce=f"```python\n{SCE}\n```")
-    notebook.cells[4].source += f"\n\n```python\n{GINI}\n```"
+    notebook.cells[5].source += f"\n\n```python\n{GINI}\n```"
     assert grade(notebook).score == 20
     notebook = blank()
     notebook.cells.append(new_markdown_cell("\n".join(f"```\n{a}\n```" for a in model().values())))
