@@ -55,6 +55,7 @@ def test_rare_faults_and_comments_are_shown_side_by_side_to_the_instructor_only(
         assert "bob" not in told and "resembl" not in told
 
 
+@pytest.mark.long
 def test_the_natural_answer_and_common_or_foreseen_mistakes_flag_nobody(course):
     variance = model()["sce"].replace("for v in valeurs)", "for v in valeurs) / len(valeurs)")
     crash = model()["etape_adaboost"].replace("somme = sum(bruts)", "somme = bruts[99]")
