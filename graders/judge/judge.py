@@ -34,9 +34,10 @@ def judge_exercise(
         if attempt.perfect:
             break
 
-    def worth(attempt: Attempt) -> float:
+    def worth(attempt: Attempt) -> tuple[float, int]:
+        """Of equals, the one that gives results, in which a mistake can be recognised."""
         shared = points * for_cases(attempt).share if partial_credit and not attempt.perfect else 0
-        return max(attempt.score(points), shared)
+        return max(attempt.score(points), shared), sum(not t.outcome.error for t in attempt.trials)
 
     best = max(attempts, key=worth)
     score, groups, stand_ins = best.score(points), best.groups(points), sorted(best.asked)

@@ -104,7 +104,7 @@ def _words(text: str, blocks: Iterable[list[Span]]) -> _Text:
     words = _Text([], {})
     for block in blocks:
         found = [word for start, end in block for word in _WORD.finditer(text, start, end)]
-        found = [word for word in found if len(word[0]) > 1 or word[0] in "aà"]  # not a symbol
+        found = [word for word in found if len(word[0]) > 1 or word[0] in "a\xe0"]  # not a symbol
         plain = [word[0].casefold().replace("’", "'") for word in found]
         for at in range(len(plain) - PHRASE + 1):
             words.phrases[len(words.spans) + at] = " ".join(plain[at : at + PHRASE])

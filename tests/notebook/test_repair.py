@@ -199,7 +199,7 @@ def scores(result):
     return {name: verdict.score for name, verdict in result.exercises.items()}
 
 
-EARNED = dict.fromkeys(NAMES, 4) | {"sce": 0}
+EARNED = dict.fromkeys(NAMES, 4) | {"sce": 2}
 
 
 @pytest.mark.parametrize(("damage", "repair"), DAMAGE.values(), ids=DAMAGE)
@@ -222,7 +222,7 @@ def test_an_undamaged_notebook_needs_no_repair(grade):
 
 @pytest.mark.parametrize(
     ("first", "last", "score"),
-    [(VARIANCE, model()["sce"], 4), (model()["sce"], VARIANCE, 0)],
+    [(VARIANCE, model()["sce"], 4), (model()["sce"], VARIANCE, 2)],
     ids=["right last", "wrong last"],
 )
 def test_of_two_real_definitions_the_last_wins(grade, first, last, score):
