@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
-import sys
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
-from .language import LANGUAGE
 from .messages import Words
 from .report import Report
 
@@ -24,14 +21,3 @@ def absent() -> list[str]:
 def missing_report(names: list[str], words: Words) -> Report:
     title = words("check.no-package", names=[f"`{name}`" for name in names], count=len(names))
     return Report(False, title, [words("check.install", names=" ".join(names))])
-
-
-def explain_failed_imports() -> None:
-    """From now on, also under any cell of the notebook."""
-
-    def after_cell(result: Any) -> None:
-        if isinstance(getattr(result, "error_in_exec", None), ImportError) and (names := absent()):
-            sys.modules["IPython"].display.display(missing_report(names, Words(LANGUAGE)))
-
-    if shell := sys.modules.get("IPython") and sys.modules["IPython"].get_ipython():
-        shell.events.register("post_run_cell", after_cell)

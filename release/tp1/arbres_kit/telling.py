@@ -1,4 +1,4 @@
-"""A failed trial as a person would tell it: a sentence, small tables, and a line to try."""
+"""A failed trial as a person would tell it: a sentence or two, and a line to try."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .compare import Difference, difference, same
-from .messages import Message, message
+from .messages import Message, Words, languages, message
+from .places import Path, Place, first_difference, is_tree, subscripts
 from .plain import Opaque, count, tables_in
-from .showing import Grid, grid, literal, show, summarised
+from .showing import brief, literal, outline, show, summarised
 from .tables import is_array, is_frame, is_table
 from .trial import BARRED, CRASH, MISSING, TIMEOUT, Args, Task, Trial
 
@@ -26,6 +27,9 @@ _DIFFERENCES = {
     "not-a-number": "trial.not-a-number",
 }
 _PASTED_CELLS = 2000
+LONGEST = 400
+_WIDTHS = (160, 120, 90, 70, 50, 35, 20, 10)
+_AT_A_GLANCE = 70
 
 
 def call_text(task: Task, *calls: Args) -> str:
@@ -53,7 +57,17 @@ def imports_for(line: str, done: str = "") -> str:
     return "".join(f"{made}; " for made in needed if made not in done)
 
 
-def describe(trial: Trial, task: Task) -> Message:
+def describe(trial: Trial, task: Task, after_another: bool = False) -> Message:
+    """Its values are abridged until it takes at most LONGEST characters, in any language."""
+    for width in _WIDTHS:
+        told = _described(trial, task, width)
+        told = message("trial.after-another", failure=told) if after_another else told
+        if all(len(Words(language)(told)) <= LONGEST for language in languages()):
+            break
+    return told
+
+
+def _described(trial: Trial, task: Task, width: int) -> Message:
     outcome, case = trial.outcome, trial.case
     if outcome.error == MISSING:
         usual = not (task.drive or task.is_variable)
@@ -62,19 +76,19 @@ def describe(trial: Trial, task: Task) -> Message:
         return message("trial.barred", name=outcome.message)
     if task.is_variable and outcome.error == "NotImplementedError":
         return message("trial.blank", name=task.name)
-    function = _subject(trial, task)
+    function = _subject(trial, task, width)
     if trial.right:
         return message("trial.mutates", function=function)
     is_read = task.is_variable and not task.drive
-    if outcome.error is None and (detail := _detail(trial)):
+    if outcome.error is None and (detail := _detail(trial, width) or _inner(trial, width)):
         if is_read:
             return message("trial.variable-differs", name=task.name, detail=detail)
         return message("trial.differs", function=function, detail=detail)
     raised = f"{outcome.error}: {outcome.message}" if outcome.message else outcome.error
-    got = _quotable(raised or show(outcome.value))
+    got = _quotable(_cut(raised, 2 * width) if raised else brief(outcome.value, width))
     if outcome.error and (case.form is not None or tables_in(case.accepted[0])):
         return message(_FAILURES.get(outcome.error, "trial.fails"), function=function, got=got)
-    expected = show(case.accepted[0])
+    expected = brief(case.accepted[0], width)
     if is_read:
         return message("trial.variable-is", name=task.name, got=got, expected=expected)
     said = _ENDINGS.get(outcome.error, "trial.raises") if outcome.error else "trial.returns"
@@ -85,24 +99,101 @@ def _quotable(text: str) -> str:
     return text.replace("`", "'")
 
 
-def _subject(trial: Trial, task: Task) -> Message:
-    named = zip(task.parameters, summarised(trial.case.args), strict=False)
-    inputs = [f"`{name} = {arg!r}`" for name, arg in named]
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def _subject(trial: Trial, task: Task, width: int) -> Message:
+    def given(name: str, arg: Any) -> Message | str:
+        if is_tree(arg):
+            return message("trial.drawn", name=name)
+        whole = repr(summarised(arg))
+        return f"`{name} = {whole if len(whole) <= width else brief(arg, width, 17)}`"
+
+    inputs = list(map(given, task.parameters, trial.case.args))
     if task.drive or task.is_variable:
         return message("trial.code-with", inputs=inputs) if inputs else message("trial.code")
     return message("trial.with", inputs=inputs) if inputs else message("trial.without")
 
 
-def _detail(trial: Trial) -> Message | None:
+def place_of(trial: Trial) -> Place | None:
+    """Where a result that was compared, and holds no table, first differs."""
+    case = trial.case
+    if trial.right or trial.outcome.error or case.form is not None or tables_in(case.accepted[0]):
+        return None
+    return first_difference(trial.outcome.value, case.accepted[0], case.scale)
+
+
+def _inner(trial: Trial, width: int) -> Message | None:
+    """Results that are too long to compare by eye are told by their first difference."""
+    if not (place := place_of(trial)):
+        return None
+    got, expected = trial.outcome.value, trial.case.accepted[0]
+    if place.branch is None:  # go no deeper than it takes to compare at a glance
+        for depth, (theirs, right) in enumerate(_along(place.path, got, expected)):
+            if _fits(theirs, right, width):
+                if not depth:
+                    return None
+                place = Place(place.path[:depth], theirs, right)
+                break
+    told = _at(place, width)
+    if place.path:
+        told = message("trial.in-part", place=_cut(subscripts(place.path), width), detail=told)
+        if len(got) != len(expected):
+            return message("text.then", first=_lengths(got, expected), last=told)
+    return None if told.id == "trial.other-value" else told
+
+
+def _fits(got: Any, expected: Any, width: int) -> bool:
+    return max(len(show(got)), len(show(expected))) <= min(width, _AT_A_GLANCE)
+
+
+def _along(path: Path, got: Any, expected: Any) -> Iterator[tuple[Any, Any]]:
+    yield got, expected
+    for key in path:
+        got, expected = got[key], expected[key]
+        yield got, expected
+
+
+def _at(place: Place, width: int) -> Message:
+    got, expected = place.nodes
+    sides = {"got": _quotable(brief(got, width)), "expected": brief(expected, width)}
+    if place.branch is not None:
+        theirs, right = (_quotable(_cut(outline(node), width)) for node in (got, expected))
+        way = "".join(f" → {key}" for key in place.branch)
+        way = way if len(way) <= 3 * width else " → …" + way[way.find(" → ", -3 * width) :]
+        return message("trial.other-node", way=way, got=theirs, expected=right)
+    if _fits(got, expected, width):
+        return message("trial.other-value", **sides)
+    if isinstance(got, dict) and isinstance(expected, dict):
+        for key in (key for key in expected if key not in got):
+            return message("trial.missing-key", key=brief(key, width))
+        for key in (key for key in got if key not in expected):
+            return message("trial.extra-key", key=_quotable(brief(key, width)))
+    if isinstance(got, (list, tuple)) and isinstance(expected, (list, tuple)):
+        n = min(len(got), len(expected))
+        if n and len(got) > n:
+            return message("trial.extra-item", at=n, item=_quotable(brief(got[n], width)))
+        if n and len(expected) > n:
+            return message("trial.missing-item", at=n, item=brief(expected[n], width))
+    return message("trial.other-value", **sides)
+
+
+def _lengths(got: Any, expected: Any) -> Message:
+    return message("trial.other-length", count=len(got), expected=len(expected))
+
+
+def _detail(trial: Trial, width: int) -> Message | None:
     if isinstance(trial.findings, Difference):
-        return _told(trial.findings, None)
+        return _told(trial.findings, None, width)
     for measure in (measure for measure in trial.findings if not measure):
         return measure.told
     for place, got, expected in _parts(trial):
         if is_table(expected):
-            told = (found := difference(got, expected, trial.case.scale)) and _told(found, expected)
+            found = difference(got, expected, trial.case.scale)
+            told = found and _told(found, expected, width)
         elif place and not same(got, expected, trial.case.scale):
-            sides = {"got": _quotable(show(got, 12, 90)), "expected": show(expected, 12, 90)}
+            sides = {"got": _quotable(brief(got, width)), "expected": brief(expected, width)}
             told = message("trial.other-value", **sides)
         else:
             continue
@@ -137,7 +228,7 @@ def _parts(trial: Trial) -> Iterator[tuple[str, Any, Any]]:
         yield from walk(trial.outcome.value, case.accepted[0], "")
 
 
-def _told(found: Difference, table: Any) -> Message:
+def _told(found: Difference, table: Any, width: int) -> Message:
     sides: Sequence[Any] = found.got, found.expected
     if all(isinstance(side, float) for side in sides):  # beside the other, 1e-17 is a 0
         sides = tuple(
@@ -150,7 +241,7 @@ def _told(found: Difference, table: Any) -> Message:
     else:
         # As few digits as tell the two apart.
         digits = 6 if found.kind != "cell" or not same(sides[0], sides[1], 0, 1e-5) else 12
-        got, expected = (show(_plain(side), digits, 90) for side in sides)
+        got, expected = (brief(_plain(side), width, digits) for side in sides)
     where = _where(table, found.at) if found.at else ""
     told = _DIFFERENCES[found.kind]
     return message(told, got=_quotable(got), expected=_quotable(expected), where=_quotable(where))
@@ -178,16 +269,3 @@ def _where(table: Any, at: Sequence[int]) -> str:
         return str(list(at))
     labels = [table.index[at[0]], *([table.columns[at[1]]] if is_frame(table) else [])]
     return f".loc{_plain(labels)}"
-
-
-def grids(trial: Trial, task: Task) -> list[Grid]:
-    """The arguments that are tables, then the first wrong table beside the right one."""
-    if trial.outcome.error in (MISSING, BARRED, "NotImplementedError"):
-        return []
-    named = zip(task.parameters, trial.case.args, strict=False)
-    shown = [grid(arg, name) for name, arg in named if is_table(arg)]
-    for place, got, expected, found in wrong_tables(trial):
-        shown.append(grid(expected, place, "expected", found.at))
-        shown.append(grid(got, place, "got", found.at) if is_table(got) else None)
-        break
-    return list(filter(None, shown))

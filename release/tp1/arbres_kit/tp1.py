@@ -24,7 +24,7 @@ def coupure(donnees: Sequence[Any], meilleure_coupure: Callable[..., Any]) -> No
     ax = axes()
     scatter_emails(ax, donnees)
     (ax.axhline if j else ax.axvline)(seuil, color=GREY, linestyle="--")
-    ax.set_title(f"$x_{int(j) + 1}$ ≤ {number(seuil)} : impureté {number(impurete)}")
+    ax.set_title(f"$x_{int(j) + 1}$ ≤ {number(seuil)} : impureté {number(impurete)}")
 
 
 @drawing
@@ -38,7 +38,7 @@ def marche(donnees: Sequence[Any], coupure_regression: Callable[..., Any]) -> No
         ax.plot([x, x], [y, high if x > seuil else low], color=GREY, linestyle=":")
     ends = [min(donnees)[0] - 5, seuil, seuil, max(donnees)[0] + 5]
     ax.plot(ends, [low, low, high, high], color=ORANGE, label="loyer prédit")
-    ax.set_title(f"surface ≤ {number(seuil)} m² : SCE totale {number(total, 0)}")
+    ax.set_title(f"surface ≤ {number(seuil)} m² : SCE totale {number(total, 0)}")
     ax.legend()
 
 
@@ -54,4 +54,4 @@ def poids(donnees: Sequence[Any], etape_adaboost: Callable[..., Any]) -> None:
         weights = [float(w) for w in weights]
         scatter_emails(ax, donnees, [2400 * w for w in weights])
         (ax.axhline if j else ax.axvline)(seuil, color=GREY, linestyle="--")
-        ax.set_title(f"Après $x_{j + 1}$ ≤ {number(seuil)} : α = {number(alpha, 3)}")
+        ax.set_title(f"Après $x_{j + 1}$ ≤ {number(seuil)} : α = {number(alpha, 3)}")

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import comb
 
 from . import symptoms
 from .compare import same
-from .messages import Message, verbatim
+from .messages import Message, message, verbatim
+from .observations import bias, kinds_of_input, observed
 from .plain import Opaque, identity
-from .trial import CRASH, TIMEOUT, Outcome, Task, Trial
+from .trial import CRASH, TIMEOUT, Args, Outcome, Task, Trial
 
 # A function resembles a known mistake if they fail alike on this share of the cases that either
 # fails. It is below 1 because floating-point ties fall differently, and students combine faults.
 RESEMBLANCE = 0.8
 COINCIDENCE = 0.05
+# Many built-in kinds of input are tried, so each must be far less likely to fit by chance.
+RARE_COINCIDENCE = 0.001
 
 
 @dataclass(frozen=True)
@@ -45,18 +48,24 @@ class Diagnosis:
     id: str
     hint: Message
     trials: Sequence[Trial]
+    shows: Callable[[Trial], object] = lambda trial: True
+    """Whether a hint that is built in is true of another failure."""
+    is_declared: bool = False
+    is_zone: bool = False
+    """Whether it says that failures need a kind of input."""
 
 
 def diagnoses(
     trials: Sequence[Trial],
     lookalikes: Sequence[Lookalike],
     zones: Sequence[Zone],
+    parameters: Sequence[str] = (),
 ) -> Iterator[Diagnosis]:
     """The explanations that fit the failures, the most telling first."""
     wrong = [t for t in trials if not t.right]
     if not wrong:
         if changed := [t for t in trials if t.outcome.mutated]:
-            yield generic("mutation", changed)
+            yield _mutation(changed)
         return
     yield from _by_error(wrong, trials)
     returned = [t for t in wrong if t.outcome.error is None]
@@ -77,7 +86,7 @@ def diagnoses(
     for known in (known for known in lookalikes if not known.hint):
         yield from (generic(found.id, found.trials) for found in _resembling(trials, [known]))
     if symptoms.order(usual):
-        yield generic("order", usual)
+        yield generic("order", usual, symptoms.is_shuffled)
     if symptoms.single_precision(usual):
         yield generic("single-precision", usual)
     if symptoms.rounding(usual):
@@ -87,16 +96,22 @@ def diagnoses(
     if usual and _constant(trials):
         yield generic("constant", usual)
     for zone in sorted(zones, key=lambda zone: sum(zone.inside)):
-        if _confined(trials, zone):
-            yield Diagnosis(zone.id, verbatim(zone.hint), wrong)
+        if _confined(trials, zone.inside):
+            yield Diagnosis(zone.id, verbatim(zone.hint), wrong, is_declared=True, is_zone=True)
     if symptoms.shape(widespread):
-        yield generic("shape", usual)
+        yield generic("shape", usual, symptoms.is_misshapen)
     if symptoms.factor(widespread):
         yield generic("factor", usual)
     if symptoms.imprecise(usual):
-        yield generic("imprecise", usual)
+        yield generic("imprecise", usual, symptoms.is_close)
+    if symptoms.offset(widespread):
+        yield generic("offset", usual)
     if changed := [t for t in trials if t.outcome.mutated]:
-        yield generic("mutation", changed)
+        yield _mutation(changed)
+    yield from _by_input(wrong, trials, parameters)
+    yield from _by_observation(wrong)
+    if len(usual) > 7 and (side := bias(usual)):
+        yield generic(side, usual, lambda trial: bias([trial]) == side)
 
 
 def advice(diagnosis: Diagnosis, task: Task) -> Message:
@@ -106,8 +121,15 @@ def advice(diagnosis: Diagnosis, task: Task) -> Message:
     return diagnosis.hint
 
 
-def generic(symptom: str, trials: Sequence[Trial]) -> Diagnosis:
-    return Diagnosis(symptom, Message(f"hint.{symptom}"), trials)
+def generic(
+    symptom: str, trials: Sequence[Trial], shows: Callable[[Trial], object] = lambda trial: True
+) -> Diagnosis:
+    return Diagnosis(symptom, Message(f"hint.{symptom}"), list(filter(shows, trials)), shows)
+
+
+def _mutation(changed: Sequence[Trial]) -> Diagnosis:
+    hint = Message("text.table-changed" if changed[0].case.table_bytes else "hint.mutation")
+    return Diagnosis("mutation", hint, changed, lambda trial: trial.outcome.mutated)
 
 
 def _by_error(wrong: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Diagnosis]:
@@ -121,14 +143,43 @@ def _by_error(wrong: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Diagn
             yield generic(symptom, raising)
 
 
-def _confined(trials: Sequence[Trial], zone: Zone) -> bool:
-    """Whether every failure lies in the zone, and not by chance."""
-    inside = zone.inside[: len(trials)]
+def _by_input(
+    wrong: Sequence[Trial], trials: Sequence[Trial], parameters: Sequence[str]
+) -> Iterator[Diagnosis]:
+    if len(wrong) > 0.7 * len(trials):
+        return
+    for kind in kinds_of_input(parameters, [t.case.args for t in wrong]):
+        inside = [kind.holds(t.case.args) for t in trials]
+        is_edge = kind.id in ("only-empty", "only-single") and _confined(trials, inside)
+        if is_edge or _chance(inside, len(wrong)) <= RARE_COINCIDENCE:
+            yield Diagnosis(kind.id, kind.hint, wrong, _of_args(kind.holds), is_zone=True)
+
+
+def _of_args(holds: Callable[[Args], bool]) -> Callable[[Trial], bool]:
+    return lambda trial: holds(trial.case.args)
+
+
+def _by_observation(wrong: Sequence[Trial]) -> Iterator[Diagnosis]:
+    """The commonest, if half of the failures show it. Its hint speaks of the one example."""
+    seen = list(map(observed, wrong))
+    hint = max(seen, key=lambda each: seen.count(each) if each else 0)
+    if hint and 2 * seen.count(hint) >= len(wrong):
+        showing = [t for t, each in zip(wrong, seen, strict=True) if each == hint]
+        name = hint.id.removeprefix("hint.")
+        yield Diagnosis(name, hint, showing, lambda trial: observed(trial) == hint)
+
+
+def _confined(trials: Sequence[Trial], inside: Sequence[bool]) -> bool:
+    """Whether every failure lies in a zone, and not by chance."""
+    inside = inside[: len(trials)]
     failed = [within for t, within in zip(trials, inside, strict=True) if not t.right]
     if not all(failed) or all(inside):
         return False
-    chance = comb(sum(inside), len(failed)) / comb(len(trials), len(failed))
-    return len(failed) == sum(inside) or chance <= COINCIDENCE
+    return len(failed) == sum(inside) or _chance(inside, len(failed)) <= COINCIDENCE
+
+
+def _chance(inside: Sequence[bool], failures: int) -> float:
+    return comb(sum(inside), failures) / comb(len(inside), failures)
 
 
 def _constant(trials: Sequence[Trial]) -> bool:
@@ -150,17 +201,20 @@ def _resembling(trials: Sequence[Trial], lookalikes: Sequence[Lookalike]) -> Ite
         if any(o and not o.error for _, o in pairs):
             # Where the known mistake has no result at all, any wrong one is in keeping with it.
             pairs = [(t, o) for t, o in pairs if t.right or not (o and o.error)]
-        alike = [t for t, o in pairs if o and not t.right and _alike(t, o)]
-        share = len(alike) / len(pairs)
-        if share == 1 or (varies and share >= RESEMBLANCE and len(alike) >= 4):
-            ranked.append((share, Diagnosis(known.id, verbatim(known.hint), alike)))
+        shared = [t for t, o in pairs if o and not t.right and alike(t, o)]
+        share = len(shared) / len(pairs)
+        if share == 1 or (varies and share >= RESEMBLANCE and len(shared) >= 4):
+            hint = verbatim(known.hint) if share == 1 else message("text.mostly", hint=known.hint)
+            found = Diagnosis(known.id, hint, shared, is_declared=True)
+            ranked.append((share, found))
     ranked.sort(key=lambda item: -item[0])
     if len(ranked) == 1 or (ranked and ranked[0][0] > ranked[1][0]):
         yield ranked[0][1]
 
 
-def _alike(trial: Trial, known: Outcome) -> bool:
+def alike(trial: Trial, known: Outcome) -> bool:
+    """Whether it had that outcome."""
     got = trial.outcome
     if got.error or known.error:
-        return bool(got.error and known.error)
+        return got.error == known.error
     return same(got.value, known.value, trial.case.scale)

@@ -55,7 +55,7 @@ def _error(tree: Any, rows: Rows, predire: Function) -> float:
 
 
 def _percent(rate: float) -> str:
-    return f"{number(100 * rate, 2)} %"
+    return f"{number(100 * rate, 2)} %"
 
 
 def _tree_and_plane(tree: Any, rows: Rows, predire: Function, remark: str = "") -> None:
@@ -64,8 +64,8 @@ def _tree_and_plane(tree: Any, rows: Rows, predire: Function, remark: str = "") 
     partition(right, partial(predire, tree))
     scatter_emails(right, rows)
     left.figure.suptitle(
-        f"{leaves(tree)} feuille{'s' * (leaves(tree) > 1)} ; "
-        f"erreur d'apprentissage : {_percent(_error(tree, rows, predire))}{remark}"
+        f"{leaves(tree)} feuille{'s' * (leaves(tree) > 1)} ; "
+        f"erreur d'apprentissage : {_percent(_error(tree, rows, predire))}{remark}"
     )
 
 
@@ -93,7 +93,7 @@ def ou_exclusif(pousser: Function, predire: Function) -> None:
             right.scatter(*x, s=70, color=(BLUE, ORANGE)[y], marker="o^"[y])
         left.set_title(f"gain_min = {number(least)}")
         right.set(xticks=[0, 1], yticks=[0, 1], xlabel="$x_1$", ylabel="$x_2$")
-        right.set_title(f"erreur : {_percent(_error(tree, XOR, predire))}")
+        right.set_title(f"erreur : {_percent(_error(tree, XOR, predire))}")
 
 
 @drawing
@@ -121,7 +121,7 @@ def curseur(donnees: Rows, pousser: Function, predire: Function, erreur_loo: Fun
 
     @drawing
     def show(profondeur: int) -> None:
-        remark = f" ; erreur LOO : {_percent(rates[profondeur])}"
+        remark = f" ; erreur LOO : {_percent(rates[profondeur])}"
         _tree_and_plane(trees[profondeur], donnees, predire, remark)
 
     try:
@@ -131,7 +131,7 @@ def curseur(donnees: Rows, pousser: Function, predire: Function, erreur_loo: Fun
         for depth in DEPTHS:
             show(depth)
     else:
-        interact(show, profondeur=IntSlider(2, 0, DEPTHS[-1], continuous_update=False))
+        interact(show, profondeur=IntSlider(1, 0, DEPTHS[-1], continuous_update=False))
 
 
 @drawing
@@ -153,7 +153,7 @@ def instabilite(
             ax.scatter(*donnees[i][0], s=300, facecolors="none", edgecolors="black")
             ax.get_legend().remove()
         which = "Tous les courriels" if i is None else f"Sans l'indice {i}"
-        ax.set_title(f"{which} : $x_{j + 1}$ ≤ {number(threshold)}")
+        ax.set_title(f"{which} : $x_{j + 1}$ ≤ {number(threshold)}")
     for ax in panels[len(removals) :]:
         ax.axis("off")
 

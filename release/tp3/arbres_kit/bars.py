@@ -22,6 +22,7 @@ _NOT_THEIRS = (
     sysconfig.get_path("stdlib"),
     __file__.removesuffix("bars.py"),
     __file__.replace("kit/bars.py", "sandbox/"),  # a stand-in holds all of the notebook's names
+    __file__.replace("kit/bars.py", "student/"),  # in a release, they share the kit's folder
     "<frozen",
     DRIVE_FILE,
 )
@@ -64,7 +65,7 @@ class Bars:
         bar = ""
         if event == "call":
             if (code := frame.f_code) not in self._read:
-                named = map(self._bar_on, _named(frame)) if _is_theirs(code) else ()
+                named = map(self._bar_on, _named(frame)) if is_theirs(code) else ()
                 self._read[code] = next(filter(None, named), "")
             bar = self._read[code]
             if not bar and code in self._codes and _names(frame.f_back, code.co_name):
@@ -99,16 +100,16 @@ class _Import:
         self.__name__ = name
 
 
-def _is_theirs(code: CodeType) -> bool:
+def is_theirs(code: CodeType) -> bool:
     return "-packages" not in code.co_filename and not code.co_filename.startswith(_NOT_THEIRS)
 
 
 def _names(frame: FrameType | None, name: str) -> bool:
     """Whether the nearest code that is not a decorator's is the student's, and has that name."""
-    while frame and frame.f_code.co_name in ("wrapper", "wrapped") and not _is_theirs(frame.f_code):
+    while frame and frame.f_code.co_name in ("wrapper", "wrapped") and not is_theirs(frame.f_code):
         frame = frame.f_back
     code = frame and frame.f_code
-    return bool(code and _is_theirs(code) and name in (*code.co_names, *code.co_consts))
+    return bool(code and is_theirs(code) and name in (*code.co_names, *code.co_consts))
 
 
 def _named(frame: FrameType) -> Iterator[Any]:

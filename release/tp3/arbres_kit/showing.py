@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from .compare import objects
-from .plain import rounded, tables_in, with_tables
+from .plain import SCALARS, rounded, tables_in, with_tables
 from .tables import is_array, is_frame, is_missing, is_table
 
 _INLINE = 12
 _SIDE = 8
+_RECORDS = 16
+_ABRIDGEMENTS = [
+    *((3, n) for n in (12, 8, 6, 4, 3, 2)),
+    (2, 3),
+    (3, 1),
+    (2, 1),
+    (1, 4),
+    (1, 1),
+    (0, 0),
+]
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,37 @@ def show(value: Any, digits: int = 12, width: int = 600) -> str:
     """A result as Python text, without floating-point dust."""
     text = repr(rounded(summarised(value, digits), digits))
     return text if len(text) <= width else text[:width] + "…"
+
+
+def brief(value: Any, width: int, digits: int = 12) -> str:
+    """As `show`. To fit, it leaves out last items and inner ones, and closes its brackets."""
+    value = rounded(summarised(value, digits), digits)
+    text = repr(value)
+    for depth, items in _ABRIDGEMENTS:
+        if len(text) <= width:
+            return text
+        text = repr(_abridged(value, depth, items))
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def outline(node: dict[Any, Any]) -> str:
+    """A dict without what its own containers hold."""
+    return repr(_abridged(rounded(summarised(node), 12), 1, 8))
+
+
+def _abridged(value: Any, depth: int, items: int) -> Any:
+    if not isinstance(value, (list, tuple, dict)) or not value:
+        return value
+    kept = min(len(value), items if isinstance(value, list) else max(items, 4)) if depth else 0
+    if isinstance(value, dict):
+        pairs = islice(value.items(), kept)
+        parts = [f"{key!r}: {_abridged(item, depth - 1, items)!r}" for key, item in pairs]
+    else:
+        parts = [repr(_abridged(item, depth - 1, items)) for item in value[:kept]]
+    inside = ", ".join(parts + ["…"] * (kept < len(value)))
+    if isinstance(value, tuple):
+        return _Code(f"({inside}{',' * (len(value) == kept == 1)})")
+    return _Code(f"[{inside}]" if isinstance(value, list) else f"{{{inside}}}")
 
 
 def summarised(value: Any, digits: int = 17) -> Any:
@@ -123,6 +165,33 @@ def grid(table: Any, title: str, role: str = "", at: tuple[int, ...] = ()) -> Gr
         )
     marked = [down.index(row) + 1, across.index(column) + 1] if len(at) == table.ndim else []
     return Grid(title, role, str(table.shape), rows, marked)
+
+
+def records(rows: Any, title: str) -> Grid | None:
+    """A list of rows of one shape, such as `((2.5, 1), 0)`: features, then a label."""
+    if not isinstance(rows, list) or len(rows) < 2:
+        return None
+    cells = list(map(_cells, rows))
+    titles = list(cells[0])
+    if not 1 < len(titles) <= _SIDE or any(list(row) != titles for row in cells):
+        return None
+    lines = [[str(n), *map(_exact, row.values())] for n, row in enumerate(cells[:_RECORDS])]
+    lines += [["…"] * (len(titles) + 1)] * (len(rows) > _RECORDS)
+    return Grid(title, "", "", [["", *titles], *lines], [])
+
+
+def _cells(row: Any) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    match row:
+        case [[*features], label]:
+            cells = {f"x[{j}]": value for j, value in enumerate(features)} | {"y": label}
+        case [*values]:
+            cells = {f"[{j}]": value for j, value in enumerate(values)}
+    return cells if SCALARS.issuperset(map(type, cells.values())) else {}
+
+
+def _exact(value: Any) -> str:
+    return brief(value, 30, 17)
 
 
 def _window(place: int, length: int) -> list[int | None]:

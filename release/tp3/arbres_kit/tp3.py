@@ -20,17 +20,17 @@ def _size(count: int) -> str:
 
 
 def _percent(rate: float) -> str:
-    return f"{number(100 * rate, 1)} %"
+    return f"{number(100 * rate, 1)} %"
 
 
 def _tree_and_plane(tree: Any, rows: Rows, predire: Function, title: str) -> None:
     left, right = axes(2)
     diagram(left, tree, classes=EMAILS)
-    left.set_title(f"{title} : {_size(leaves(tree))}")
+    left.set_title(f"{title} : {_size(leaves(tree))}")
     partition(right, partial(predire, tree))
     scatter_emails(right, rows)
     wrong = sum(predire(tree, x) != y for x, y in rows)
-    right.set_title(f"Courriels mal classés : {wrong} sur {len(rows)}")
+    right.set_title(f"Courriels mal classés : {wrong} sur {len(rows)}")
 
 
 @drawing
@@ -68,7 +68,7 @@ def arbres_elagues(arbre: Any, donnees: Rows, suite_elagage: Function) -> None:
     for ax, (alpha, tree) in zip(axes(len(steps), width=3.1, height=3.6), steps, strict=True):
         diagram(ax, tree, classes=EMAILS, fontsize=8)
         ax.set_ylim(ax.figure.axes[0].get_ylim())
-        ax.set_title(f"α ≥ {number(alpha, 5)} : {_size(leaves(tree))}")
+        ax.set_title(f"α ≥ {number(alpha, 5)} : {_size(leaves(tree))}")
 
 
 @drawing
@@ -123,7 +123,7 @@ def lunes_par_profondeur() -> None:
         model = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(x, y)
         partition(ax, partial(_predicted, model.tree_), *_MOONS_PLANE)
         _scatter_moons(ax, x, y)
-        name = f"Profondeur {depth or 'libre'} : {_size(model.get_n_leaves())}"
+        name = f"Profondeur {depth or 'libre'} : {_size(model.get_n_leaves())}"
         ax.set_title(_rates(name, 1 - model.score(x, y), 1 - model.score(x_test, y_test)), size=10)
 
 
@@ -152,14 +152,14 @@ def validation_croisee(
     curve.semilogx(alphas, list(errors), "o-", color=BLUE)
     curve.axvline(alpha, color=GREY, linestyle="--")
     curve.set(xlabel="α", ylabel="erreurs sur les 5 plis", ylim=(0, None))
-    curve.set_title(f"Votre choix : α = {number(alpha)}", size=10)
+    curve.set_title(f"Votre choix : α = {number(alpha)}", size=10)
     chosen = max(k for k, step in enumerate(steps) if step[0] <= alpha)
     for ax, name, k in zip(planes, ("Arbre complet", "Arbre élagué"), (0, chosen), strict=True):
         tree = steps[k][1]
         partition(ax, partial(predire, tree), *_MOONS_PLANE)
         _scatter_moons(ax, x, y)
         rates = [sum(predire(tree, p) != c for p, c in part) / len(part) for part in (rows, test)]
-        ax.set_title(_rates(f"{name} : {_size(leaves(tree))}", *rates), size=10)
+        ax.set_title(_rates(f"{name} : {_size(leaves(tree))}", *rates), size=10)
 
 
 def cancer_path() -> list[tuple[float, int, float, float]]:

@@ -7,8 +7,11 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
 
+from .time_limit import Overtime, time_limit  # type: ignore[import-untyped]
+
 P = ParamSpec("P")
 GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
+PATIENCE_SECONDS = 30
 
 # Told apart with any colour vision; markers differ too.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#555555"
@@ -24,7 +27,13 @@ def drawing(draw: Callable[P, None]) -> Callable[P, None]:
         import matplotlib.pyplot as plt
 
         try:
-            draw(*args, **kwargs)
+            with time_limit(PATIENCE_SECONDS):
+                draw(*args, **kwargs)
+        except Overtime as overtime:
+            plt.close()
+            print(f"Dessin interrompu\u00a0: après {PATIENCE_SECONDS}\u00a0secondes, ", end="")
+            print(f"votre fonction {overtime} tournait encore.")
+            print("Cherchez une boucle infinie, ou un calcul répété inutilement.")
         except NotImplementedError:
             plt.close()
             print("Ce dessin apparaîtra quand vous aurez complété les fonctions qu'il utilise.")

@@ -22,7 +22,7 @@ SYMPTOMS = (
 # A declared mistake may bear one of these ids, as it could before they were built in.
 LATER_SYMPTOMS = (
     *("barred", "in-place", "transposed", "axis", "lost-index", "integer-division"),
-    "single-precision",
+    *("single-precision", "offset"),
 )
 _SORTED_ITEMS = 300
 
@@ -74,6 +74,10 @@ def no_return(wrong: Sequence[Trial]) -> bool:
 
 
 def order(wrong: Sequence[Trial]) -> bool:
+    return len(wrong) > 2 and all(map(is_shuffled, wrong))
+
+
+def is_shuffled(trial: Trial) -> bool:
     def shuffled(got: Any, expected: Any) -> bool:
         if is_table(expected) and max(count(got), count(expected)) > _SORTED_ITEMS:
             return False
@@ -90,9 +94,7 @@ def order(wrong: Sequence[Trial]) -> bool:
             del left[match]
         return not left
 
-    return len(wrong) > 2 and all(
-        any(shuffled(t.outcome.value, result) for result in t.case.accepted) for t in wrong
-    )
+    return any(shuffled(trial.outcome.value, result) for result in trial.case.accepted)
 
 
 def rounding(wrong: Sequence[Trial]) -> bool:
@@ -113,6 +115,10 @@ def rounding(wrong: Sequence[Trial]) -> bool:
 
 
 def shape(wrong: Sequence[Trial]) -> bool:
+    return len(wrong) > 5 and all(map(is_misshapen, wrong))
+
+
+def is_misshapen(trial: Trial) -> bool:
     def form(value: Any) -> Any:
         if isinstance(value, (list, tuple)) or (is_table(value) and not is_frame(value)):
             return list
@@ -127,12 +133,15 @@ def shape(wrong: Sequence[Trial]) -> bool:
             and (len(got) != len(expected) or any(map(misshapen, got, expected)))
         )
 
-    return len(wrong) > 5 and all(misshapen(t.outcome.value, t.case.accepted[0]) for t in wrong)
+    return misshapen(trial.outcome.value, trial.case.accepted[0])
 
 
 def imprecise(wrong: Sequence[Trial]) -> bool:
-    close = [same(t.outcome.value, t.case.accepted[0], 1e-3, 5e-3) for t in wrong]
-    return len(wrong) > 3 and sum(close) >= 0.8 * len(wrong)
+    return len(wrong) > 3 and sum(map(is_close, wrong)) >= 0.8 * len(wrong)
+
+
+def is_close(trial: Trial) -> bool:
+    return same(trial.outcome.value, trial.case.accepted[0], 1e-3, 5e-3)
 
 
 def factor(wrong: Sequence[Trial]) -> bool:
@@ -141,6 +150,14 @@ def factor(wrong: Sequence[Trial]) -> bool:
         return False
     ratios = [g / e for trial in pairs for g, e in trial if abs(e) > 1e-6]
     return len(ratios) > 3 and ratios[0] != 0 and all(same(r, ratios[0], 0, 1e-5) for r in ratios)
+
+
+def offset(wrong: Sequence[Trial]) -> bool:
+    pairs = [_pairs(t) for t in wrong]
+    if not all(pairs) or len({e for trial in pairs for _, e in trial}) < 4:
+        return False
+    gaps = [g - e for trial in pairs for g, e in trial]
+    return all(same(gap, gaps[0], 0, 1e-6) for gap in gaps)
 
 
 def in_place(wrong: Sequence[Trial]) -> bool:

@@ -76,7 +76,7 @@ def part_hors_sac(bootstrap: Answer) -> None:
         shares.append(fmean(len(bootstrap(rows, draw)[1]) / n for draw in tirer(n, 1000)))
     ax = axes(height=3.4)
     ax.plot(range(2, 61), [(1 - 1 / n) ** n for n in range(2, 61)], BLUE, label="$(1 - 1/n)^n$")
-    ax.scatter(sizes, shares, color=ORANGE, zorder=3, label="votre bootstrap, sur 1 000 tirages")
+    ax.scatter(sizes, shares, color=ORANGE, zorder=3, label="votre bootstrap, sur 1 000 tirages")
     ax.set(xlabel="nombre d'exemples $n$", ylabel="part d'exemples hors sac")
     ax.legend(loc="lower right")
 

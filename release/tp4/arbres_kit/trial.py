@@ -25,6 +25,7 @@ TIMEOUT = "<timeout>"
 CRASH = "<crash>"
 BARRED = "<barred>"
 
+PRINTED_CHARACTERS = 1500
 _KEPT_BYTES = 2**18
 _CONTAINERS = SCALARS | {list, tuple, dict}
 
@@ -121,7 +122,8 @@ class Outcome:
     value: Any = None
     error: str | None = None
     message: str = ""
-    printed: bool = False
+    printed: str = ""
+    """The start of what it printed."""
     mutated: bool = False
 
 
@@ -161,11 +163,15 @@ class Trial:
 
 
 class _Sink(io.TextIOBase):
-    used = False
+    text = ""
 
     def write(self, text: str) -> int:
-        self.used = True
+        self.text += text[: PRINTED_CHARACTERS - len(self.text)]
         return len(text)
+
+    @property
+    def start(self) -> str:
+        return self.text.encode(errors="replace").decode()
 
 
 def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[str, Any]:
@@ -175,13 +181,13 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
     try:
         value = encode(function(*args), raw=memoryview)
     except KeyboardInterrupt:
-        return {"error": TIMEOUT}
+        return {"error": TIMEOUT, "printed": printed.start}
     except BaseException as error:
         name = BARRED if isinstance(error, Barred) else type(error).__name__
-        return {"error": name, "message": str(error)[:200]}
+        return {"error": name, "message": str(error)[:200], "printed": printed.start}
     finally:
         sys.stdout, sys.stderr = streams
-    return {"value": value, "printed": printed.used, "mutated": _is_mutated(args, pristine)}
+    return {"value": value, "printed": printed.start, "mutated": _is_mutated(args, pristine)}
 
 
 def _is_mutated(args: Args, pristine: Args) -> bool:

@@ -2,39 +2,51 @@
 
 from __future__ import annotations
 
-import ctypes
 import json
 import os
 import sys
-import threading
+import textwrap
+import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .cells_to_run import cells_to_run
 from .chance import draws_put_back
 from .compare import Tolerance
+from .definitions import names_used
 from .diagnosis import Lookalike, Zone, advice, diagnoses
+from .exhibits import captioned
 from .forms import read_answer
+from .kernel import DEFINITIONS, show, watch_cells
 from .language import LANGUAGE
 from .messages import Words
-from .packages import absent, explain_failed_imports, missing_report
+from .packages import absent, missing_report
 from .plain import count, decode
-from .report import Report, caption
-from .telling import call_text, describe, grids
-from .trial import BARRED, MISSING, TIMEOUT, Case, Outcome, Task, Trial, outcome_of
+from .report import Report, VerificationError
+from .saved_notebook import hand_in_warnings
+from .telling import call_text, describe
+from .time_limit import time_limit
+from .trial import (
+    BARRED,
+    MISSING,
+    PRINTED_CHARACTERS,
+    TIMEOUT,
+    Case,
+    Outcome,
+    Task,
+    Trial,
+    outcome_of,
+)
 
 CHECKS_FILE = "checks.json"
 PATIENCE_SECONDS = 10
 SKIPPED = "application/x.arbres.skipped"
 """The type of the output by which a self-check tells the grader that it has checked nothing."""
 GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
+_PRINTED_LINES = 20
+_VALIDATE_COLUMNS = 80  # `nbgrader validate` cuts longer lines
 _UNKNOWN_NAMES = ("ImportError", "ModuleNotFoundError", "NameError", MISSING)
-
-
-class VerificationError(AssertionError):
-    """Stops the cell, as nbgrader's Validate needs, with one line instead of a traceback."""
-
-    def _render_traceback_(self) -> list[str]:
-        return [str(self)]
 
 
 def verifier(name: str = "", **keywords: str) -> None:
@@ -48,12 +60,13 @@ def verifier(name: str = "", **keywords: str) -> None:
     if name not in checks:
         raise VerificationError(words("check.unknown", name=repr(name), known=", ".join(checks)))
     report = self_check(name, checks, sys._getframe(1).f_globals)
-    if "IPython" in sys.modules:
-        sys.modules["IPython"].display.display(report)
-    else:
-        print(report)
-    if not report.passed:
-        raise VerificationError(words("check.failed", name=name))
+    show(replace(report, warnings=[words(warning) for warning in hand_in_warnings(name)]))
+    if report.passed:
+        return
+    if os.environ.get("NBGRADER_VALIDATING"):  # Validate shows a cell's error, and nothing else
+        lines = repr(report).splitlines()
+        raise VerificationError("\n".join(textwrap.fill(x, _VALIDATE_COLUMNS) for x in lines))
+    raise VerificationError(words("check.failed", name=name))
 
 
 verifier.__doc__ = Words(LANGUAGE)("check.help")
@@ -64,7 +77,11 @@ def self_check(
 ) -> Report:
     """What the public checks say of the answer called `name` in `namespace`."""
     check, words = checks[name], Words(language)
+    if stale := DEFINITIONS.stale(name, namespace):
+        return Report(False, words("check.not-checked", name=name), [words(stale)])
     if "form" in check:
+        if name not in namespace and (to_run := cells_to_run([name], words)):
+            return to_run
         _, remark = read_answer(namespace.get(name), check["form"])
         if remark:
             return Report(False, words("check.bad-form", name=name), [words(remark)])
@@ -76,17 +93,22 @@ def self_check(
     failed = [t for t in trials if t.fault]
     total = len(check["cases"])
     if not failed and trials[0].case.form is not None:
-        return Report(True, words("check.good-form", name=name), [words("check.form-only")])
+        report = Report(True, words("check.good-form", name=name), [words("check.form-only")])
+        return _with_prints(report, trials, Task(**check["task"]), words)
     if not failed:
         title = words("check.passed", name=name, count=total)
-        return Report(True, title, [words("check.more-cases")])
-    if any(t.outcome.error in _UNKNOWN_NAMES for t in failed) and (names := absent()):
-        return missing_report(names, words)
+        report = Report(True, title, [words("check.more-cases")])
+        return _with_prints(report, trials, Task(**check["task"]), words)
+    if any(t.outcome.error in _UNKNOWN_NAMES for t in failed):
+        if names := absent():
+            return missing_report(names, words)
+        if to_run := cells_to_run({*names_used(name, namespace)} - {*namespace}, words):
+            return to_run
     tally = words("check.tally", name=name, count=len(trials) - len(failed), total=total)
     if trials[0].case.form is not None:
         tally = words("check.to-mend", name=name)
     for needed in check["needs"]:
-        if _calls(namespace.get(name), needed) and any(
+        if needed in names_used(name, namespace) and any(
             t.fault for t in _trials(checks[needed], namespace)
         ):
             return Report(False, tally, [words("check.dependency", needed=needed)])
@@ -100,31 +122,14 @@ def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
     ]
     if not (function := Task(**check["task"]).caller(namespace)):
         return [Trial(cases[0], Outcome(error=MISSING))]
-    trials = []
-    alarm = threading.Timer(PATIENCE_SECONDS, _interrupt, [threading.get_ident()])
-    alarm.start()
-    try:
-        with draws_put_back():
-            for case in cases:
-                trials.append(Trial(case, outcome_of(function, case.args, case.seed)))
-                if trials[-1].outcome.error in (TIMEOUT, BARRED):
-                    break
-    finally:
-        alarm.cancel()
+    trials, deadline = [], time.monotonic() + PATIENCE_SECONDS
+    with draws_put_back():
+        for case in cases:
+            limited = time_limit(deadline - time.monotonic())  # anew: a RecursionError ends one
+            trials.append(Trial(case, outcome_of(limited(function), case.args, case.seed)))
+            if trials[-1].outcome.error in (TIMEOUT, BARRED):
+                break
     return trials
-
-
-def _interrupt(thread: int) -> None:
-    # Not a signal: a background job ignores SIGINT, and only the main thread would receive it.
-    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    raise_in(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
-
-
-def _calls(function: Any, name: str) -> bool:
-    codes = [getattr(function, "__code__", None)]
-    for code in codes:
-        codes += getattr(code, "co_consts", ())
-    return any(name in getattr(code, "co_names", ()) for code in codes)
 
 
 def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Words) -> Report:
@@ -133,7 +138,8 @@ def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Word
         Lookalike(m["id"], m["hint"], [o and Outcome(*decode(o)) for o in m["outcomes"]])
         for m in check["lookalikes"]
     ]
-    found = next(diagnoses(trials, lookalikes, [Zone(**z) for z in check["zones"]]), None)
+    zones = [Zone(**zone) for zone in check["zones"]]
+    found = next(diagnoses(trials, lookalikes, zones, task.parameters), None)
     if found and found.id in ("missing", "stub"):
         return Report(False, words("check.to-do", name=task.name), [words(advice(found, task))])
     shown = found.trials if found else [t for t in trials if t.fault]
@@ -144,8 +150,26 @@ def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Word
     line = "" if task.is_variable else call_text(task, first.case.args)
     if first.outcome.error != BARRED and 0 < len(line) < 3000:
         paragraphs.append(words("text.try", code=f"`{line}`"))
-    return Report(False, tally, paragraphs, [(caption(g, words), g) for g in grids(first, task)])
+    report = Report(False, tally, paragraphs, captioned(first, task, words))
+    return _with_prints(report, [first, *trials], task, words)
+
+
+def _with_prints(report: Report, trials: list[Trial], task: Task, words: Words) -> Report:
+    """With the start of what was printed in the first of those trials that printed."""
+    if not (trial := next((t for t in trials if t.outcome.printed.strip()), None)):
+        return report
+    lines = trial.outcome.printed.rstrip().split("\n")
+    is_cut = len(lines) > _PRINTED_LINES or len(trial.outcome.printed) >= PRINTED_CHARACTERS
+    call = call_text(task, trial.case.args)
+    if trial is trials[0] and not report.passed:
+        title = words("check.printed-here")
+    elif 0 < len(call) < 200:
+        title = words("check.printed-by", call=call)
+    else:
+        title = words("check.printed-once")
+    printed = "\n".join(lines[:_PRINTED_LINES] + ["…"] * is_cut)
+    return replace(report, paragraphs=[*report.paragraphs, title], printed=printed)
 
 
 if not GRADING:
-    explain_failed_imports()
+    watch_cells()

@@ -34,7 +34,7 @@ def poids(donnees: Rows, adaboost: Answer, etape_adaboost: Answer, predire_souch
                 if not right:
                     ax.scatter(*x, s=150 + 3200 * weight, facecolors="none", edgecolors="black")
             test = f"$x_{int(stump['variable']) + 1}$ ≤ {number(stump['seuil'])}"
-            ax.set_title(f"Tour {turn + 1} : {test}, α = {number(alpha, 3)}")
+            ax.set_title(f"Tour {turn + 1} : {test}, α = {number(alpha, 3)}")
             _, weights = etape_adaboost(weights, correct)
 
 
@@ -46,7 +46,7 @@ def frontieres(donnees: Rows, adaboost: Answer, vote_pondere: Answer) -> None:
         partition(ax, vote)
         scatter_emails(ax, donnees)
         missed = sum(vote(x) != y for x, y in donnees)
-        ax.set_title(f"{_rounds(count)} : {missed} erreur{'s' * int(missed > 1)}")
+        ax.set_title(f"{_rounds(count)} : {missed} erreur{'s' * int(missed > 1)}")
 
 
 def _curves(ax: Any, rows: Rows, fit: Answer, losses: Losses, total: Answer, first: int) -> None:
@@ -62,7 +62,7 @@ def _curves(ax: Any, rows: Rows, fit: Answer, losses: Losses, total: Answer, fir
         ax.plot(range(first, first + len(curve)), curve, style, color=colour, label=name)
     best = curve.index(min(curve))
     ax.plot(
-        first + best, curve[best], "o", color=ORANGE, label=f"minimum : {_rounds(first + best)}"
+        first + best, curve[best], "o", color=ORANGE, label=f"minimum : {_rounds(first + best)}"
     )
     ax.set_xlabel("nombre de tours")
     ax.legend()

@@ -8,8 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from .typography import french_spacing
+
 LOCALE = Path(__file__).with_name("locale")
 DOMAIN = "arbres"
+_PROSE = ("hint", "label", "what")
+"""The values that hold an instructor's sentence, which is typeset as shown and stored as typed."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,13 @@ class Words:
         text = catalogue.gettext(key) if count is None else catalogue.ngettext(key, key, count)
         if text == key:
             raise LookupError(f"The catalogue {self.language} has no message {key}.")
-        return text.format_map({name: self._worded(value) for name, value in values.items()})
+        worded = {name: self._worded(value) for name, value in values.items()}
+        prose = {name: self.typeset(str(worded[name])) for name in _PROSE if name in worded}
+        return text.format_map(worded | prose)
+
+    def typeset(self, prose: str) -> str:
+        """With the non-breaking spaces of the language, outside code and maths."""
+        return french_spacing(prose) if self.language == "fr" else prose
 
     def number(self, value: float) -> str:
         """With two decimals at most."""

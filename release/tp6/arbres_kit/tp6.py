@@ -68,7 +68,7 @@ def gains(exemples: Rows, gain_information: Answer) -> None:
     ax = axes(height=3)
     ax.bar_label(ax.bar(VARIABLES, values, color=BLUE), [number(v, 3) for v in values])
     ax.margins(y=0.15)
-    ax.set(ylabel="gain d'information (bits)", title="Quelle variable mettre à la racine ?")
+    ax.set(ylabel="gain d'information (bits)", title="Quelle variable mettre à la racine ?")
 
 
 def _show(tree: Any, no: Any, yes: Any, title: str) -> None:
@@ -122,7 +122,7 @@ def niveaux(exemples: Rows, chaid: Answer) -> None:
     ):
         sizes = [leaves(chaid(list(exemples), level, corrected)) for level in levels]
         ax.step(levels, sizes, where="post", color=colour, linestyle=style, label=label)
-    ax.axvline(0.05, color=GREY, linestyle=":", label="niveau usuel : 0,05")
+    ax.axvline(0.05, color=GREY, linestyle=":", label="niveau usuel : 0,05")
     ax.set(xlabel="niveau", ylabel="nombre de feuilles", ylim=(0, None))
     ax.locator_params(axis="y", integer=True)
     ax.legend(loc="center right", fontsize="small")

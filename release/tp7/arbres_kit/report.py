@@ -7,39 +7,51 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .messages import Words
 from .showing import Grid
+from .sketches import Sketch, as_svg, as_text
+
+Exhibit = tuple[str, "Grid | Sketch"]
 
 
-def caption(grid: Grid, words: Words) -> str:
-    roles = {"expected": "text.expected", "got": "text.got"}
-    named = [words(roles[grid.role])] if grid.role else []
-    return " ".join([*named, *([f"`{grid.title}`"] if grid.title else []), grid.shape])
+class VerificationError(AssertionError):
+    """Stops the cell, as nbgrader's Validate needs, with its text instead of a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
 
 
 @dataclass(frozen=True)
 class Report:
-    """A title and paragraphs, with code between backticks. Tables follow the first paragraph."""
+    """A title and paragraphs, with code between backticks. Exhibits follow the first paragraph."""
 
     passed: bool
     title: str
     paragraphs: list[str]
-    tables: Sequence[tuple[str, Grid]] = ()
+    exhibits: Sequence[Exhibit] = ()
+    printed: str = ""
+    """What the student's code printed, under the last paragraph, which introduces it."""
+    warnings: Sequence[str] = ()
 
     @property
     def _heading(self) -> str:
         return f"{'✔' if self.passed else '✘'} {self.title}"
 
     def __repr__(self) -> str:
-        tables = [f"{title}\n{_as_text(grid)}" for title, grid in self.tables]
-        return "\n".join([self._heading, *self.paragraphs[:1], *tables, *self.paragraphs[1:]])
+        drawn = [f"{title}\n{_as_text(shown)}" for title, shown in self.exhibits]
+        parts = [self._heading, *self.paragraphs[:1], *drawn, *self.paragraphs[1:], self.printed]
+        return "\n".join(filter(None, [*parts, *(f"⚠ {text}" for text in self.warnings)]))
 
     def _repr_html_(self) -> str:
         # Text keeps the theme's colour; a translucent ground suits light and dark themes.
         colour = "46,160,67" if self.passed else "229,83,75"
         parts = list(map(_with_code, self.paragraphs))
-        if tables := "".join(_as_html(*table) for table in self.tables):
-            parts.insert(1, f'<div style="display:flex;flex-wrap:wrap;gap:0 2em">{tables}</div>')
+        given = [_figure(title, shown) for title, shown in self.exhibits if not shown.role]
+        results = [_figure(title, shown) for title, shown in self.exhibits if shown.role]
+        style = "display:flex;flex-wrap:wrap;gap:.4em 2em;overflow-x:auto"
+        parts[1:1] = [f'<div style="{style}">{"".join(r)}</div>' for r in (given, results) if r]
+        if self.printed:
+            parts.append(f'<pre style="margin:0 1em">{html.escape(self.printed)}</pre>')
+        parts += [f"<strong>⚠ {_with_code(text)}</strong>" for text in self.warnings]
         body = "".join(f'<div style="margin-top:.4em">{part}</div>' for part in parts)
         return (
             f'<div class="tex2jax_ignore" style="border-left:4px solid rgb({colour});'
@@ -52,12 +64,19 @@ def _with_code(text: str) -> str:
     return re.sub("`([^`]*)`", r'<code style="white-space:pre-wrap">\1</code>', html.escape(text))
 
 
-def _as_text(grid: Grid) -> str:
-    widths = [max(map(len, column)) + 2 for column in zip(*grid.rows, strict=True)]
-    return "\n".join("".join(map(str.rjust, row, widths)) for row in grid.rows)
+def _as_text(shown: Grid | Sketch) -> str:
+    if isinstance(shown, Sketch):
+        return as_text(shown.root)
+    widths = [max(map(len, column)) + 2 for column in zip(*shown.rows, strict=True)]
+    return "\n".join("".join(map(str.rjust, row, widths)) for row in shown.rows)
 
 
-def _as_html(title: str, grid: Grid) -> str:
+def _figure(title: str, shown: Grid | Sketch) -> str:
+    drawn = as_svg(shown) if isinstance(shown, Sketch) else _table(shown)
+    return f"<div><div>{_with_code(title)}</div>{drawn}</div>"
+
+
+def _table(grid: Grid) -> str:
     def cell(r: int, c: int, text: str) -> str:
         tag = "td" if r and c else "th"
         mark = ' style="outline:2px solid rgb(229,83,75)"' if [r, c] == grid.marked else ""
@@ -65,6 +84,4 @@ def _as_html(title: str, grid: Grid) -> str:
 
     rows = ("".join(cell(r, *each) for each in enumerate(row)) for r, row in enumerate(grid.rows))
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    return (
-        f'<div>{_with_code(title)}<table style="margin:0;white-space:nowrap">{body}</table></div>'
-    )
+    return f'<table style="margin:0;white-space:nowrap">{body}</table>'

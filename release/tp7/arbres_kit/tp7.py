@@ -67,7 +67,7 @@ def impuretes(gini_par_seuil: Function) -> None:
         for label, colour, hatch in ((0, BLUE, None), (1, ORANGE, "//")):
             style = {"color": colour, "hatch": hatch, "alpha": 0.55, "label": _TUMOURS[label]}
             top.hist(x[y == label, j], bins, **style)
-        title = f"Meilleur seuil : {number(thresholds[best], 2)}, impureté {number(costs[best], 3)}"
+        title = f"Meilleur seuil : {number(thresholds[best], 2)}, impureté {number(costs[best], 3)}"
         top.set(ylabel="tumeurs", title=title)
         top.legend()
         bottom.plot(thresholds, costs, color=GREEN)
@@ -102,7 +102,7 @@ def avant_et_apres(table: Any, apprentissage: Any, preparer: Function) -> None:
     before = table.isna().assign(quartier=~table.quartier.isin(apprentissage.quartier.dropna()))
     after = before.reindex(index=ready.index, columns=[c.split("_")[0] for c in ready.columns])
     left, right = plt.subplots(1, 2, figsize=(11, 2.6), width_ratios=(1, 2), layout="tight")[1]
-    _table(left, table, before, "En couleur : manquant ou inconnu")
+    _table(left, table, before, "En couleur : manquant ou inconnu")
     _table(right, ready, after, "Après votre préparation")
 
 
@@ -134,7 +134,7 @@ def souches(Souche: Function) -> None:
     ):
         model = Souche().fit(x.copy(), y.copy())
         mesh = _plane(ax, model, x, y, classes)
-        ax.set_title(f"Exactitude d'apprentissage : {number((model.predict(x) == y).mean(), 3)}")
+        ax.set_title(f"Exactitude d'apprentissage : {number((model.predict(x) == y).mean(), 3)}")
     left.set(xlabel=_MEASURES[1], ylabel=_MEASURES[22])
     right.set(xlabel="$x_1$", ylabel="$x_2$")
     right.figure.colorbar(mesh, label="probabilité de l'étiquette 1")
@@ -171,7 +171,7 @@ def budget(modele: Any) -> None:
     _plane(left, modele, *lunes(), _MOONS)
     count = int(modele.get_n_leaves())
     size = f"{count} feuille{'s' if count > 1 else ''}"
-    left.set_title(f"{size} : {'budget respecté' if count <= 8 else 'budget dépassé, aucun point'}")
+    left.set_title(f"{size} : {'budget respecté' if count <= 8 else 'budget dépassé, aucun point'}")
     left.set(xlabel="$x_1$", ylabel="$x_2$")
     rates = [modele.score(*lunes()), modele.score(*lunes(20_000, 1))]
     bars = right.bar(
@@ -181,7 +181,7 @@ def budget(modele: Any) -> None:
         color=[GREY, GREEN if count <= 8 else GREY],
     )
     right.bar_label(bars, [number(rate, 3) for rate in rates], padding=-14, color="white")
-    for level, name in [(0.87, "1 point : 0,87"), (0.93, "3 points : 0,93")] * (count <= 8):
+    for level, name in [(0.87, "1 point : 0,87"), (0.93, "3 points : 0,93")] * (count <= 8):
         right.axhline(level, color=ORANGE, linestyle="--", zorder=0)
         right.text(1.35, level + 0.004, name)
     right.set(xlim=(-0.5, 2.1), ylim=(min(0.75, min(rates) - 0.05), 1), title="Son exactitude")
@@ -204,7 +204,7 @@ def bruit(Souche: Function, gini_par_seuil: Function) -> None:
     ax = axes(width=9, height=3.6)
     styles = ("A", ORANGE, "^"), ("B", BLUE, "o")
     for rates, (name, colour, marker) in zip(np.transpose(results), styles, strict=True):
-        label = f"protocole {name} : {number(rates.mean(), 2)} en moyenne"
+        label = f"protocole {name} : {number(rates.mean(), 2)} en moyenne"
         ax.plot(range(1, 21), rates, marker, color=colour, label=label)
         ax.axhline(rates.mean(), color=colour, linestyle=":")
     ax.set(xlabel="tirage", xticks=range(1, 21), ylabel="exactitude annoncée", ylim=(0, 1))

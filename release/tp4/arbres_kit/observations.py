@@ -1,0 +1,171 @@
+"""What is still known of failures that match no mistake: where they occur, and what they are.
+
+The hint of each id is the message `hint.ID`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .compare import same
+from .messages import Message, message
+from .places import fields, subtrees
+from .plain import SCALARS, identity, leaves, rounded, scalars
+from .showing import brief
+from .tables import is_table
+from .telling import place_of
+from .trial import Args, Trial
+
+_ERRORS = {
+    "zero-division": r"ZeroDivisionError",
+    "out-of-range": r"IndexError",
+    "no-such-key": r"KeyError",
+    "none-used": r"(Type|Attribute)Error.*NoneType",
+    "empty-extremum": r"ValueError.*(min|max)\(\).* empty",
+    "outside-domain": r"ValueError.*(math domain|expected a (positive|nonnegative) input)",
+    "unpacking": r"ValueError.*values to unpack",
+    "wrong-type": r"TypeError.*(operand|not supported between|indices|can only|unhashable|"
+    r"object (is not|does not|cannot)|has no len|multiply sequence|cannot unpack)",
+    "no-such-attribute": r"AttributeError",
+    "unset-variable": r"UnboundLocalError",
+}
+OF_RESULTS = (
+    *("early-leaf", "late-leaf", "other-split", "other-branches", "other-leaf", "other-keys"),
+    *("missing-items", "extra-items", "only-part", "complement", "right-keys", "starts-right"),
+)
+OBSERVATIONS = (
+    *_ERRORS,
+    *OF_RESULTS,
+    *("too-high", "too-low"),
+    *("only-empty", "only-single", "only-value", "only-negative", "only-repeats", "only-large"),
+)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of input that any exercise may have."""
+
+    id: str
+    hint: Message
+    holds: Callable[[Args], bool]
+
+
+def kinds_of_input(parameters: Sequence[str], failed: Sequence[Args]) -> Iterator[Kind]:
+    """Those that all the `failed` inputs are of."""
+    for place, name in enumerate(parameters[: min(map(len, failed))]):
+        first = failed[0][place]
+        tests: dict[str, Callable[[Any], bool]] = {
+            "only-empty": lambda arg: _length(arg) == 0,
+            "only-single": lambda arg: _length(arg) == 1,
+            "only-negative": lambda arg: any(
+                type(x) in (int, float) and x < 0 for x in scalars(arg)
+            ),
+            "only-repeats": _has_repeats,
+        }
+        if type(first) in SCALARS:
+            tests = {"only-value": _is(first)} | tests
+        elif shortest := min(_length(args[place]) or 0 for args in failed):
+            tests["only-large"] = _at_least(shortest)
+        for kind, test in tests.items():
+            value = shortest if kind == "only-large" else brief(first, 40)
+            found = Kind(kind, message(f"hint.{kind}", name=name, value=value), _on(place, test))
+            if all(map(found.holds, failed)):
+                yield found
+
+
+def _on(place: int, test: Callable[[Any], bool]) -> Callable[[Args], bool]:
+    return lambda args: place < len(args) and test(args[place])
+
+
+def _is(value: Any) -> Callable[[Any], bool]:
+    return lambda arg: type(arg) in SCALARS and arg == value
+
+
+def _at_least(length: int) -> Callable[[Any], bool]:
+    return lambda arg: length > 4 and (_length(arg) or 0) >= length
+
+
+def _length(arg: Any) -> int | None:
+    is_sized = isinstance(arg, (list, tuple, str)) or (is_table(arg) and arg.ndim)
+    return len(arg) if is_sized else None
+
+
+def _has_repeats(arg: Any) -> bool:
+    return isinstance(arg, (list, tuple)) and len(set(map(identity, arg))) < len(arg)
+
+
+def observed(trial: Trial) -> Message | None:
+    """What a wrong trial shows by itself."""
+    if trial.outcome.error:
+        raised = f"{trial.outcome.error}: {trial.outcome.message}"
+        found = (error for error, pattern in _ERRORS.items() if re.match(pattern, raised))
+        return next((Message(f"hint.{error}") for error in found), None)
+    if not (place := place_of(trial)):
+        return None
+    got, expected = trial.outcome.value, trial.case.accepted[0]
+    if isinstance(expected, tuple) and place.branch is None and (part := _only_part(trial)):
+        return part
+    kind = _of_items(got, expected)
+    if not kind and place.branch is not None:
+        kind = _of_nodes(*place.nodes)
+    elif not kind and isinstance(place.got, dict) and isinstance(place.expected, dict):
+        kind = "other-keys"
+    elif isinstance(expected, float) and expected and got and same(got, 1 - expected):
+        kind = "complement"
+    elif not kind and place.path:
+        kind = _of_containers(expected, place.path[0])
+    return Message(f"hint.{kind}") if kind else None
+
+
+def _of_containers(expected: Any, first_wrong: Any) -> str:
+    if isinstance(expected, dict):
+        return "right-keys"
+    return "starts-right" if isinstance(expected, list) and first_wrong else ""
+
+
+def bias(wrong: Sequence[Trial]) -> str:
+    """Whether a result that is one number errs on one side only."""
+    pairs = [(t.outcome.value, t.case.accepted[0]) for t in wrong if t.case.form is None]
+    if not pairs or not all(type(x) in (int, float) and x == x for pair in pairs for x in pair):
+        return ""
+    sides = {"too-high" if got > expected else "too-low" for got, expected in pairs}
+    return sides.pop() if len(sides) == 1 else ""
+
+
+def _only_part(trial: Trial) -> Message | None:
+    got, expected, scale = trial.outcome.value, trial.case.accepted[0], trial.case.scale
+    if not isinstance(got, (list, tuple)) or len(got) != len(expected) or len(got) < 2:
+        return None
+    each = isinstance(scale, (list, tuple)) and len(scale) == len(got)
+    right = list(map(same, got, expected, scale if each else [scale] * len(got)))
+    return message("hint.only-part", at=right.index(False)) if right.count(False) == 1 else None
+
+
+def _of_items(got: Any, expected: Any) -> str:
+    if isinstance(got, dict) and isinstance(expected, dict) and not subtrees(got | expected):
+        got, expected = list(got.items()), list(expected.items())
+    if not isinstance(got, list) or not isinstance(expected, list):
+        return ""
+    theirs, right = (Counter(identity(_tidy(item)) for item in side) for side in (got, expected))
+    return "missing-items" if theirs < right else "extra-items" if theirs > right else ""
+
+
+def _tidy(item: Any) -> Any:
+    return rounded([x + 0.0 if type(x) in (int, float) else x for x in leaves(item)], 9)
+
+
+def _of_nodes(got: dict[Any, Any], expected: dict[Any, Any]) -> str:
+    theirs, right = subtrees(got), subtrees(expected)
+    if bool(theirs) != bool(right):
+        if theirs:
+            return "late-leaf"
+        return "other-keys" if got.keys() & expected.keys() or not got else "early-leaf"
+    if got.keys() != expected.keys() or fields(got).keys() != fields(expected).keys():
+        return "" if theirs else "other-keys"
+    if not theirs:
+        return "other-leaf"
+    return "other-branches" if same(fields(got), fields(expected)) else "other-split"
