@@ -102,7 +102,7 @@ def test_a_dropped_attachment_does_not_break_formgrader(grade):
     notebook.cells.append(new_markdown_cell(text, attachments=attachments))
     page = formgrader_page(nbformat.reads(graded_copy(grade, notebook), 4))
     assert [image["src"] for image in page.select("#notebook img")] == [
-        f"data:image/png;base64,{PIXEL}"
+        f"data:image/{kind};base64,{PIXEL}" for kind in ("svg+xml", "png")
     ]
 
 
