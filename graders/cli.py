@@ -43,6 +43,7 @@ NoSandbox = Annotated[
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The sheet's, if not UTF-8: mac-roman, cp1252…")
 ]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="With 0, any that is free.")]
 _DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
 
 
@@ -68,11 +69,19 @@ def _or_all(course: "Course", assignments: list[str] | None) -> list[str]:
 
 
 @app.command()
-def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")) -> None:
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo"),
+    serve: Annotated[bool, typer.Option("--serve", help="Then open it in the service.")] = False,
+    port: Port = 8000,
+) -> None:
     """Make a course and a simulated class, and run the whole cycle."""
     from graders.demo.run import run_demo
 
     run_demo(folder)
+    if serve:
+        from graders.demo.served import serve_demo
+
+        serve_demo(folder, port)
 
 
 @app.command()
@@ -217,6 +226,62 @@ def export(
             term.export(course, assignments, output, scale)
         else:
             exporting.export(course, assignments[0], output, worksheet, scale, column, encoding)
+
+
+@app.command()
+def serve(
+    port: Port = 8000,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    jobs: Annotated[int | None, typer.Option(min=1, help="Default: the cores, and one.")] = None,
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """Take hand-ins, show early results and mark by question, in a browser."""
+    from graders.commands import serving
+
+    serving.serve(Path.cwd(), host, port, here().confined and not no_sandbox, jobs)
+
+
+@app.command("open")
+def open_desk(
+    assignment: Assignment,
+    show: Annotated[
+        str | None,
+        typer.Option(metavar="nothing|score|hints|counterexamples", help="Of each attempt."),
+    ] = None,
+    attempts: Annotated[int | None, typer.Option(min=1, help="A day, for each student.")] = None,
+) -> None:
+    """Have the service take hand-ins."""
+    from graders.commands import desks
+
+    desks.open_desk(here(), assignment, show, attempts)
+
+
+@app.command()
+def close(assignment: Assignment) -> None:
+    """Have the service stop taking hand-ins."""
+    from graders.commands import desks
+
+    desks.close_desk(here(), assignment)
+
+
+@app.command()
+def links(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE")],
+    url: Annotated[str, typer.Option(help="The service's address.")] = "http://127.0.0.1:8000",
+    roster: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="First add the students of this sheet.")
+    ] = None,
+    assistant: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Add one.")] = None,
+    instructor: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Add one.")] = None,
+    revoke: Annotated[list[str] | None, typer.Option(metavar="ID", help="End this link.")] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write each person's link to the service."""
+    from graders.commands import desks
+
+    with _backed_up("links") as course:
+        staff = assistant or [], instructor or []
+        desks.links(course, output, url, roster, *staff, revoke or [], encoding)
 
 
 @app.command()

@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -35,7 +36,7 @@ def mode_of(content: bytes) -> int:
 def write_atomically(path: Path, content: bytes) -> None:
     """After a kill or a full disk, `path` holds either all of the old or all of the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.draft")
+    draft = path.with_name(f".{os.getpid()}-{threading.get_native_id()}.draft")
     try:
         with draft.open("wb") as file:
             if path.is_file():
@@ -69,3 +70,13 @@ def fill(folder: Path, files: Files) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
+
+
+def flush(*paths: Path) -> None:
+    """Wait until these files, and the names in these folders, would outlast a power cut."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

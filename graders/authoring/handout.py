@@ -10,6 +10,7 @@ import io
 import json
 import re
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
@@ -62,6 +63,15 @@ def handouts(course: Course, assignment: str) -> dict[str, bytes]:
             f"The release of {assignment} is out of date ({stale[0]} differs): {remedy} first."
         )
     return _packed(course, assignment, files)
+
+
+def download(course: Course, assignment: str) -> tuple[str, bytes]:
+    """`release/` as one named file: the handout if there can be just one, else a zip."""
+    files = read_files(course.folder("release", assignment), ["__pycache__"])
+    with suppress(ArbresError, KeyError):  # it is too large, or the source has a new notebook
+        if len(packed := _packed(course, assignment, files)) == 1:
+            return packed.popitem()
+    return f"{assignment}.zip", _zipped({f"{assignment}/{n}": c for n, c in files.items()})
 
 
 def write_handouts(course: Course, assignment: str) -> list[Path]:

@@ -8,6 +8,7 @@ from graders.course.stock_settings import unapplied_notice
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
 from graders.grading.whole_class import Change, Options, grade_class
+from graders.intake.receive import finish_receiving
 from graders.records.results import Result
 
 
@@ -22,6 +23,7 @@ def grade(
     scheduler: str | None = None,
 ) -> None:
     course.sources(assignment)
+    finish_receiving(course, assignment)
     excluded = course.directory.student_id_exclude.split(",")
     students = [s for s in course.students("submitted", assignment) if s not in excluded]
     if student is not None:

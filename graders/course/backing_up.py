@@ -51,13 +51,13 @@ def _contents(backup: Backup) -> tuple[object, ...]:
     return backup.files, backup.gradebook, backup.writes
 
 
-def back_up_now_and_then(course: Course) -> None:
+def back_up_now_and_then(course: Course, occasion: str) -> None:
     """For what is done a click at a time. It never fails, and does nothing for a few minutes after
     a backup."""
     with suppress(ArbresError, *FAILURES):
         last = backups.latest(course.root)
         if not last or abs(datetime.now(UTC) - last.taken) >= _PAUSE:
-            back_up(course, "in Formgrader or nbgrader")
+            back_up(course, occasion)
 
 
 def set_aside(course: Course, occasion: str, faulty: bool) -> Backup:

@@ -34,6 +34,10 @@ CONFIG = "nbgrader_config.py"
 _LOCK_WAIT_SECONDS = 5
 
 
+class Busy(ArbresError):
+    """Another command holds the course's lock."""
+
+
 def _merge_settings(config: Config, place: Path, importable: bool) -> None:
     if importable and str(place) not in sys.path:
         sys.path.append(str(place))  # for the course's own plugins and hooks
@@ -148,7 +152,7 @@ class Course(Layout):
         try:
             lock.acquire(timeout=_LOCK_WAIT_SECONDS)
         except filelock.Timeout as error:
-            raise ArbresError(
+            raise Busy(
                 "Another arbres command is at work on this course. Run this when it has ended."
             ) from error
         try:

@@ -53,6 +53,13 @@ class Layout:
         found = _candidates(self.folder(step, assignment, "*")).items()
         return {name for name, folder in found if isdir(folder)}
 
+    def hidden_beside(self, step: str, assignment: str, kind: str) -> list[str]:
+        """The students who have such a folder `beside` the place of their own."""
+        pattern = self.folder(step, assignment, "*")
+        if pattern.name == "*":  # each student's folder is the last level
+            return [p.name[1 : -len(kind) - 1] for p in pattern.parent.glob(f".*.{kind}")]
+        return [name for name, path in _candidates(beside(pattern, kind)).items() if isdir(path)]
+
     def sources(self, assignment: str) -> list[Path]:
         """The master notebooks of an assignment, which must exist."""
         if assignment not in (known := self.assignments()):
@@ -78,6 +85,11 @@ class Layout:
 
     def local_time(self, moment: datetime) -> str:
         return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M} {self.zone.key}"
+
+
+def beside(folder: Path, kind: str) -> Path:
+    """A folder on the same disk, which no command takes for a student's."""
+    return folder.with_name(f".{folder.name}.{kind}")
 
 
 def _candidates(pattern: Path) -> dict[str, str]:

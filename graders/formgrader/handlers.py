@@ -17,8 +17,11 @@ from graders.formgrader.api import CourseAPI
 from graders.formgrader.copy_page import CopyPage, script
 from graders.formgrader.due_dates import save_dialog
 from graders.formgrader.upkeep import upkeep
+from graders.records.change_log import log, mark_change
 from graders.records.deadlines import course_zone
 from graders.records.doubts import mark_fault
+from graders.records.marks import typed_number
+from graders.records.own_tables import transaction
 
 
 def serves_our_course(application: Any, *_: Any, **__: Any) -> bool:
@@ -97,19 +100,28 @@ class MarkHandler(CourseHandler, apihandlers.GradeHandler):  # type: ignore[misc
     def get_json_body(self) -> dict[str, float | None]:
         """A mark as it was typed, which is refused if the cell cannot have it."""
         typed = super().get_json_body()
-        marks = {name: _number(typed.get(name)) for name in ("manual_score", "extra_credit")}
+        marks = {name: typed_number(typed.get(name)) for name in ("manual_score", "extra_credit")}
         grade = self.gradebook.find_grade_by_id(*self.path_args)
         if fault := mark_fault(marks["manual_score"], marks["extra_credit"], grade.max_score):
             raise ArbresError(f"Not saved: {fault}.")
         return marks
 
+    def put(self, grade_id: str) -> None:
+        before = self._marks(grade_id) if self.current_user else None
+        super().put(grade_id)
+        if before and before != (after := self._marks(grade_id)):
+            grade = self.gradebook.find_grade_by_id(grade_id)
+            change = mark_change(grade.name, before[0], after[0])
+            change += f", {mark_change('extra credit', before[1], after[1])}" * (
+                before[1] != after[1]
+            )
+            who = f"{getattr(self.current_user, 'username', self.current_user)}, in Formgrader"
+            with transaction(self.course) as db:
+                log(db, who, grade.assignment.name, grade.student.id, change)
 
-def _number(typed: object) -> float | None:
-    text = "" if typed is None else str(typed).strip()
-    try:
-        return float(text.replace(",", ".")) if text else None
-    except ValueError as error:
-        raise ArbresError(f"Not saved: {text!r} is not a number.") from error
+    def _marks(self, grade_id: str) -> tuple[float | None, float | None]:
+        grade = self.gradebook.find_grade_by_id(grade_id)
+        return grade.manual_score, grade.extra_credit
 
 
 HANDLERS: dict[type, type] = {

@@ -15,8 +15,12 @@ def upkeep(course: Course) -> Iterator[None]:
     """It never stands in the way: the next `arbres` command does it too, and reports any fault."""
     _drop_zips(course)  # which also notes the grades of a zip of format 1
     yield
+    tidy_up(course, "in Formgrader or nbgrader")
+
+
+def tidy_up(course: Course, occasion: str) -> None:
     _drop_zips(course)
-    back_up_now_and_then(course)
+    back_up_now_and_then(course, occasion)
 
 
 def _drop_zips(course: Course) -> None:

@@ -58,7 +58,7 @@ def on_cores(
     work: Callable[..., Any], count: int, jobs: int | None, close: Callable[[], None] = lambda: None
 ) -> Iterator[Executor]:
     """For `count` calls of `work`. Workers are forks, so they inherit all that was prepared."""
-    size = min(jobs or _cores(), count)
+    size = min(jobs or cores(), count)
     if size <= 1 or "fork" not in multiprocessing.get_all_start_methods():
 
         def at_once(job: Job) -> Future[Any]:
@@ -87,7 +87,7 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> Iterator[Iterable
         yield executor.each((index,) for index in range(len(items)))
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -177,6 +177,10 @@ class Roster:
         self.participants = {n: person for n, person in kept if person.student_id not in students}
 
     def save(self) -> None:
+        write_state(participants_file(self._course, self._assignment), self.participants)
+        self.save_students()
+
+    def save_students(self) -> None:
         with self._course.gradebook() as gradebook:
             table = Rows(gradebook.db, STUDENT, True, "id")
             for student in self.students.values():
@@ -185,7 +189,6 @@ class Roster:
                     row["first_name"], _, row["last_name"] = student.name.partition(" ")
                 row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
             table.save("first_name", "last_name", "email", "lms_user_id")
-            write_state(participants_file(self._course, self._assignment), self.participants)
             gradebook.db.commit()
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from graders.course.folder import Course
+from graders.course.layout import beside
 from graders.course.state import read_state, write_state
 from graders.errors import ArbresError
 from graders.files import Files, fill
@@ -71,10 +72,10 @@ class Inbox:
             fill(folder, {name: data for name, data in files.items() if name not in before})
         else:
             earlier = collected_time(self._course, self._assignment, student)
-            draft = folder.with_name(f".{folder.name}.draft")
+            draft = beside(folder, "draft")
             shutil.rmtree(draft, ignore_errors=True)
             fill(draft, files)
-            kept = self._set_aside(student)
+            kept = set_aside(self._course, self._assignment, student)
             draft.rename(folder)
             if time and earlier and (remark := self._compare(earlier, time, same)):
                 self.remarks.append(f"{student}: {remark} The one before is kept in {kept}.")
@@ -105,25 +106,34 @@ class Inbox:
 
     def withdraw(self, placeholder: str, heirs: Sequence[str]) -> None:
         """Its earlier hand-ins were the heirs' too, and may be the ones that count."""
-        for number in self._numbers(placeholder):
+        attics = {s: _attic(self._course, self._assignment, s) for s in (placeholder, *heirs)}
+        for number in _numbers(attics[placeholder]):
             for heir in heirs:
-                shutil.copytree(self._attic(placeholder) / str(number), self._next_place(heir))
-        self._set_aside(placeholder)
+                shutil.copytree(attics[placeholder] / str(number), _next_place(attics[heir]))
+        set_aside(self._course, self._assignment, placeholder)
         self._digests.pop(placeholder, None)
 
-    def _set_aside(self, student: str) -> Path | None:
-        folder = self._course.folder("submitted", self._assignment, student)
-        return Path(shutil.move(folder, self._next_place(student))) if folder.is_dir() else None
 
-    def _attic(self, student: str) -> Path:
-        return self._course.private / "replaced" / self._assignment / student
+def set_aside(course: Course, assignment: str, student: str) -> Path | None:
+    """Move what they have in `submitted/` to where it is kept."""
+    folder, attic = (
+        course.folder("submitted", assignment, student),
+        _attic(course, assignment, student),
+    )
+    return Path(shutil.move(folder, _next_place(attic))) if folder.is_dir() else None
 
-    def _numbers(self, student: str) -> list[int]:
-        return sorted(int(p.name) for p in self._attic(student).glob("*") if p.name.isdecimal())
 
-    def _next_place(self, student: str) -> Path:
-        self._attic(student).mkdir(parents=True, exist_ok=True)
-        return self._attic(student) / str(max(self._numbers(student), default=0) + 1)
+def _attic(course: Course, assignment: str, student: str) -> Path:
+    return course.private / "replaced" / assignment / student
+
+
+def _numbers(attic: Path) -> list[int]:
+    return sorted(int(path.name) for path in attic.glob("*") if path.name.isdecimal())
+
+
+def _next_place(attic: Path) -> Path:
+    attic.mkdir(parents=True, exist_ok=True)
+    return attic / str(max(_numbers(attic), default=0) + 1)
 
 
 def _is_checkpoint(name: str) -> bool:

@@ -79,7 +79,8 @@ def _built_in(attempt: Attempt, found: Diagnosis) -> float:
 
 
 def _is_idle(attempt: Attempt) -> bool:
-    """Whether, on unseen data, it nearly always gives one result, or one of its arguments."""
+    """Whether, on unseen data, it nearly always gives one result or one of its arguments, or
+    mostly one wrong value, as a table does where it has no entry."""
     trials = [attempt.trials[i] for i in attempt.suite.random if i < len(attempt.trials)]
     if not trials:
         return True
@@ -91,6 +92,9 @@ def _is_idle(attempt: Attempt) -> bool:
         echoes = sum(result in given for result, given in zip(results, args, strict=True))
         return max(echoes, *Counter(results).values())
 
+    usual = Counter(identity(t.outcome.value) for t in trials if not (t.right or t.outcome.error))
+    if max(usual.values(), default=0) > 0.6 * len(trials):
+        return True
     return idleness(got) == len(trials) or idleness(got) > max(0.9 * len(trials), idleness(right))
 
 

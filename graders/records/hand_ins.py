@@ -21,6 +21,10 @@ from graders.records.submitted_files import RESERVED, TIMESTAMP, Submissions, di
 _POLICIES = ("last", "last-on-time", "best")
 
 
+def id_of(digest: str) -> str:
+    return digest[:16]
+
+
 @dataclass(frozen=True)
 class HandIn:
     folder: Path
@@ -32,6 +36,10 @@ class HandIn:
     @cached_property
     def digest(self) -> str:
         return digest(self.files)
+
+    @property
+    def id(self) -> str:
+        return id_of(self.digest)
 
     @cached_property
     def work(self) -> str:
@@ -56,9 +64,9 @@ class HandIns:
         return Lateness(self._course, self._assignment)
 
     def latest(self, student: str) -> HandIn:
-        return self._read(self._course.folder("submitted", self._assignment, student))
+        return self.read(self._course.folder("submitted", self._assignment, student))
 
-    def _read(self, folder: Path) -> HandIn:
+    def read(self, folder: Path) -> HandIn:
         try:
             files, cause = self._submissions.read(folder), None
         except NeedsReview as review:
@@ -69,21 +77,41 @@ class HandIns:
         folders = (self._course.private / place / self._assignment / student).glob("[0-9]*")
         return sorted(folders, key=lambda folder: folder.name.partition("-")[0].zfill(9))
 
-    def keep(self, student: str, latest: HandIn) -> None:
-        """nbgrader's `collect` overwrites `submitted/`, and so may the instructor."""
-        kept, mark = self._kept("hand-ins", student), f"-{latest.digest[:16]}"
-        if not latest.cause and not (kept and kept[-1].name.endswith(mark)):
+    def keep(self, student: str, latest: HandIn) -> Path | None:
+        """nbgrader's `collect` overwrites `submitted/`, and so may the instructor.
+
+        Returns where it is kept, unless it cannot be read.
+        """
+        if latest.cause:
+            return None
+        with self._course.lock("hand-ins"):
+            kept = self._kept("hand-ins", student)
+            if kept and kept[-1].name.endswith(f"-{latest.id}"):
+                return kept[-1]
             draft = self._course.private / "hand-ins" / self._assignment / student / "draft"
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
             fill(draft, latest.files)
             number = int(kept[-1].name.partition("-")[0]) + 1 if kept else 1
-            draft.rename(draft.with_name(f"{number}{mark}"))
+            return draft.rename(draft.with_name(f"{number}-{latest.id}"))
+
+    def times(self, student: str) -> dict[str, datetime | None]:
+        """Of those that are kept, by id, oldest first. No notebook is read."""
+        return {
+            folder.name.partition("-")[2]: hand_in_time(_timestamp_in(folder), self._zone)
+            for folder in self._kept("hand-ins", student)
+        }
+
+    def find(self, student: str, id: str) -> HandIn | None:
+        for folder in self._kept("hand-ins", student):
+            if folder.name.endswith(f"-{id}") and (found := self.read(folder)).id == id:
+                return found
+        return next((h for h in self._all(student, self.latest(student)) if h.id == id), None)
 
     def rule_out(self, student: str, work: str | None = None) -> None:
         """Earlier hand-ins, or those of that `work`, rested on a fact that is now corrected."""
         for folder in self._kept("hand-ins", student) + self._kept("replaced", student):
-            if work in (None, self._read(folder).work):
+            if work in (None, self.read(folder).work):
                 folder.rename(folder.with_name(f"void-{uuid.uuid4().hex[:6]}-{folder.name}"))
 
     def refuse_lost(self, before: Result) -> None:
@@ -92,7 +120,7 @@ class HandIns:
             return
         student, known = before.student, before.submission_digest
         folder = self._course.private / "hand-ins" / self._assignment / student
-        if not any(folder.glob(f"*-{known[:16]}")) and all(
+        if not any(folder.glob(f"*-{id_of(known)}")) and all(
             hand_in.digest != known for hand_in in self._all(student, self.latest(student))
         ):
             raise ArbresError(
@@ -103,7 +131,7 @@ class HandIns:
 
     def _all(self, student: str, latest: HandIn) -> list[HandIn]:
         """Oldest first."""
-        earlier = map(self._read, self._kept("hand-ins", student) + self._kept("replaced", student))
+        earlier = map(self.read, self._kept("hand-ins", student) + self._kept("replaced", student))
         distinct: dict[str, HandIn] = {}
         for hand_in in (*earlier, latest):
             distinct.pop(hand_in.digest, None)

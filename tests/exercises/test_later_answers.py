@@ -37,8 +37,10 @@ def misjudged(pairs):
     ]
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("tp", TPS)
+@pytest.mark.parametrize(
+    "tp",
+    [pytest.param(tp, marks=pytest.mark.long if tp == "tp2" else pytest.mark.slow) for tp in TPS],
+)
 def test_wrong_answers_keep_a_part_and_are_told_briefly_what_is_wrong(tp, released):
     with Grading(released(tp), tp) as grading:
         pairs = list(judged(grading))

@@ -16,7 +16,7 @@ from graders.kit.symptoms import LATER_SYMPTOMS, SYMPTOMS
 from graders.notebook.notices import KINDS
 from tests.support import ROOT
 
-FAMILIES = "text|hint|trial|form|check|note|run|stub|handout|copy|notice|page"
+FAMILIES = "text|hint|trial|form|check|note|run|stub|handout|copy|notice|page|site"
 ENGINE = [
     path
     for path in (ROOT / "graders").rglob("*")
@@ -46,7 +46,7 @@ def test_there_is_french_and_english():
 @pytest.mark.parametrize("language", languages())
 def test_a_catalogue_translates_every_message_that_the_code_uses_and_no_other(language):
     code = "".join(path.read_text("utf-8") for path in ENGINE)
-    used = {*re.findall(rf"""["']((?:{FAMILIES})\.(?!html|css)[a-z-]+)["']""", code)}
+    used = {*re.findall(rf"""["']((?:{FAMILIES})\.(?!html|css|js)[a-z-]+)["']""", code)}
     used |= {f"hint.{symptom}" for symptom in SYMPTOMS + LATER_SYMPTOMS + OBSERVATIONS} | {
         f"notice.{kind}" for kind in KINDS
     }

@@ -196,7 +196,7 @@ def test_backups_follow_changes_rotate_and_never_take_in_damage(kept, monkeypatc
     path.write_text("{")
     for day in range(1, 10):
         sql(kept, f"UPDATE assignment SET duedate = '2027-02-0{day} 12:00:00.000000'")
-        back_up_now_and_then(course) if day < 3 else back_up(course, "test")
+        back_up_now_and_then(course, "test") if day < 3 else back_up(course, "test")
     assert [backup.number for backup in backups(kept)] == [9, 8, 7, 6, 5, 1]
     assert latest(kept).read(kept, ".arbres/participants/tp1.json") == whole
 

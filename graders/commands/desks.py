@@ -1,0 +1,101 @@
+"""`arbres open`, `arbres close` and `arbres links`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from graders.commands.output import counted, say
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.files import write_atomically
+from graders.intake.roster import Roster, Unplaced
+from graders.lms.sheets import read_sheet
+from graders.lms.table import as_text, csv_bytes
+from graders.records.deadlines import due_date
+from graders.records.desks import change_desk, desk_of
+from graders.records.links import Link, Role, issue_links, names_on_roster
+
+
+def open_desk(course: Course, assignment: str, shown: str | None, per_day: int | None) -> None:
+    course.sources(assignment)
+    was_published = desk_of(course, assignment).published
+    desk = change_desk(
+        course, assignment, is_open=True, published=False, shown=shown, per_day=per_day
+    )
+    say(f"{assignment} takes hand-ins: {desk.per_day} a day from each, showing {desk.shown}.")
+    if was_published:
+        say("Its feedback is no longer published, but students may have read it.")
+    if due := due_date(course, assignment):
+        say(f"After {course.local_time(due)} they are late, and still taken until you close it.")
+
+
+def close_desk(course: Course, assignment: str) -> None:
+    change_desk(course, assignment, is_open=False)
+    say(f"{assignment} takes no more hand-ins, even from those who have an extension.")
+
+
+def address_of(link: Link, url: str) -> str:
+    return f"{url.rstrip('/')}/link/{link.token}"
+
+
+def links(
+    course: Course,
+    output: Path,
+    url: str,
+    roster: Path | None,
+    assistants: Sequence[str],
+    instructors: Sequence[str],
+    revoked: Sequence[str],
+    encoding: str | None = None,
+) -> None:
+    _require_origin(url)
+    if output.suffix.lower() not in (".csv", ".txt"):
+        raise ArbresError(f"links writes a CSV file: give -o a name ending in .csv, not {output}.")
+    if output.is_file() and (held := output.read_bytes()) and b"id,role,url" not in held[:20]:
+        raise ArbresError(f"-o would overwrite {output}, which holds no links. Name another file.")
+    if roster:
+        _enrol(course, roster, encoding)
+    staff: list[tuple[str, Role]] = [(name, "assistant") for name in assistants]
+    staff += [(name, "instructor") for name in instructors]
+    issued, names = issue_links(course, staff, revoked), names_on_roster(course)
+    rows = [["id", "role", "url", "name"]]
+    for link in issued:
+        name = names.get(link.id, "") if link.role == "student" else ""
+        rows.append([as_text(link.id), link.role, address_of(link, url), as_text(name)])
+    if not output.exists():
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.touch(0o600)
+    write_atomically(output, csv_bytes(rows))
+    students = sum(link.role == "student" for link in issued)
+    say(f"Wrote {output}: {counted(students, 'student')}, {len(issued) - students} staff.")
+    say("A link is as good as a password: send each to its owner alone.")
+    if revoked:
+        say(f"The earlier links of {', '.join(revoked)} no longer work.")
+    if not students:
+        say("The roster is empty: give it with --roster FILE.")
+
+
+def _require_origin(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = urlsplit("")
+    is_origin = parts.hostname and not (parts.path.strip("/") or parts.query or parts.fragment)
+    if parts.scheme not in ("http", "https") or not is_origin:
+        raise ArbresError(
+            f"--url is the service's address with no path, as https://tp.example.org, not {url!r}."
+        )
+
+
+def _enrol(course: Course, path: Path, encoding: str | None) -> None:
+    sheet = read_sheet(path, encoding)
+    if not course.assignments():
+        raise ArbresError("This course has no assignment yet: start one with `arbres new NAME`.")
+    with course.locked():
+        roster = Roster(course, course.assignments()[0])
+        for line, found in roster.identify(sheet.people).items():
+            if isinstance(found, Unplaced):
+                raise ArbresError(f"{path}, line {line}: {found}.")
+        roster.save_students()
+    for note in sheet.notes:
+        say(note)

@@ -1,0 +1,77 @@
+"""`arbres serve`."""
+
+import ipaddress
+import logging
+import os
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import filelock
+import uvicorn
+
+from graders.commands.output import say
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.grading.executors import cores
+from graders.records.desks import desk_of, served
+from graders.sandbox.host.sandbox import can_confine
+from graders.web.app import application
+from graders.web.site import Site
+
+
+def serve(
+    folder: Path,
+    host: str,
+    port: int,
+    confined: bool,
+    jobs: int | None = None,
+    announce: Callable[[str], None] = lambda address: None,
+) -> None:
+    """Until it is stopped. `announce` gets its address."""
+    course = Course.open(folder)
+    course.refuse_losses()
+    family, address = _address(host, port, confined)
+    if confined and not can_confine():
+        raise ArbresError(
+            "This machine has no sandbox (Linux 5.13 with Landlock, and libseccomp). To try the "
+            "service on your own notebooks, pass --no-sandbox."
+        )
+    try:
+        only_one = course.lock("serve").acquire(timeout=2)
+    except filelock.Timeout as error:
+        raise ArbresError("This course is already being served.") from error
+    with only_one, socket.create_server(address, family=family, backlog=4096) as listening:
+        logging.basicConfig(format="%(asctime)s %(message)s")
+        # One more than the cores, so that an endless loop leaves as many free.
+        site = Site(folder.resolve(), confined, jobs or cores() + 1)
+        site.start()
+        shown = f"[{host}]" if ":" in host else host
+        say(f"Serving {course.root} at {(url := f'http://{shown}:{listening.getsockname()[1]}')}")
+        if not any(desk_of(course, name).is_open for name in served(course)):
+            say("No assignment takes hand-ins yet: `arbres open TP`.")
+        announce(url)
+        sys.stdout.flush()
+        # There is no log of requests, in which the links would be.
+        settings = uvicorn.Config(
+            application(site), access_log=False, log_config=None, lifespan="off", ws="none",
+            server_header=False, timeout_graceful_shutdown=5,
+        )  # fmt: skip
+        with suppress(KeyboardInterrupt):  # all that was accepted is on disk
+            uvicorn.Server(settings).run([listening])
+    os._exit(0)  # without ending the workers, which see this and clean up
+
+
+def _address(host: str, port: int, confined: bool) -> tuple[socket.AddressFamily, tuple[str, int]]:
+    try:
+        family, *_, (address, *_) = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+    except (socket.gaierror, UnicodeError) as error:
+        raise ArbresError(f"--host {host!r} is not an address of this machine.") from error
+    if not confined and not ipaddress.ip_address(address).is_loopback:
+        raise ArbresError(
+            f"Without the sandbox, whoever hands in a notebook runs code as you: {host} is "
+            "refused. Listen on 127.0.0.1, or serve with the sandbox."
+        )
+    return family, (str(address), port)

@@ -1,0 +1,73 @@
+"""The demo in the service. Its class also hands in tp2, which has a written question to mark."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from random import Random
+
+import nbformat
+
+from graders.commands import desks, releasing, serving
+from graders.commands.output import columns, say
+from graders.course.folder import Course
+from graders.intake.receive import receive
+from graders.notebook.master import read_master
+from graders.notebook.model_answers import filled, model_answers
+from graders.records.deadlines import set_due_date
+from graders.records.desks import change_desk
+from graders.records.links import issue_links, names_on_roster
+from graders.records.released_cells import load_skeletons
+from graders.sandbox.host.sandbox import can_confine
+
+PAST, OPEN = "tp1", "tp2"
+_SLIPS = [
+    ("entropie", "math.log2", "math.log"),
+    ("predire", "<=", "<"),
+    ("pousser", "feuille_min, gain_min)", "1, 0)"),
+]
+_WRITTEN = [
+    "Je choisis la profondeur 2 : l'erreur leave-one-out y est la plus basse. Au-delà, l'arbre "
+    "apprend les étiquettes fausses, et l'erreur d'apprentissage ne le montre pas.",
+    "La profondeur 5, car l'erreur d'apprentissage y est presque nulle.",
+    "Profondeur 2.",
+    "L'erreur remonte après 2 : c'est du surapprentissage. À la profondeur 0, retirer un courriel "
+    "rend sa classe minoritaire.",
+]
+
+
+def serve_demo(folder: Path, port: int) -> None:
+    course = Course.open(folder)
+    say()
+    releasing.release_all(course, [OPEN])
+    students = list(names_on_roster(course))
+    _hand_in(course, students[:-5])
+    due = (datetime.now(course.zone) + timedelta(days=7)).replace(
+        hour=23, minute=59, second=0, microsecond=0
+    )
+    set_due_date(course, OPEN, due.astimezone(UTC))
+    change_desk(course, PAST, published=True)
+    change_desk(course, OPEN, is_open=True)
+    shown = [
+        link for link in issue_links(course) if link.role != "student" or link.id == students[5]
+    ]
+
+    def announce(url: str) -> None:
+        say("Open each link in a private window of its own. Ctrl-C stops the service.")
+        columns([(f"  {link.role}", desks.address_of(link, url)) for link in shown])
+
+    serving.serve(folder, "127.0.0.1", port, can_confine(), announce=announce)
+
+
+def _hand_in(course: Course, students: list[str]) -> None:
+    random, models = Random(2), model_answers(read_master(course.sources(OPEN)[0]))
+    released = read_master(course.folder("release", OPEN) / f"{OPEN}.ipynb")
+    slots = load_skeletons(course, OPEN)[0].slots
+    (written,) = (slot.grade_id for slot in slots if slot.is_answer and slot.points)
+    for student in students:
+        answers = {name: code for name, code in models.items() if name != written}
+        for name, old, new in random.sample(_SLIPS, random.choice([0, 1, 1, 2])):
+            answers[name] = answers[name].replace(old, new)
+        if said := random.sample(_WRITTEN, random.choice([0, 1, 1, 2])):
+            answers[written] = "\n\n".join(said)
+        content = nbformat.writes(filled(released, answers)).encode()
+        time = datetime.now(UTC) - timedelta(hours=random.uniform(1, 72))
+        receive(course, OPEN, student, {f"{OPEN}.ipynb": content}, time)

@@ -1,0 +1,69 @@
+"""Who may enter the service, and by which token.
+
+The file is left out of the backups, so that restoring one never brings a revoked link back.
+"""
+
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from graders.course.folder import Course
+from graders.course.gradebook_summary import reading
+from graders.course.state import read_state, write_state
+from graders.errors import ArbresError
+
+Role = Literal["student", "assistant", "instructor"]
+
+
+class Link(Struct, frozen=True):
+    id: str
+    role: Role
+    token: str
+
+
+class _Links(Struct):
+    links: list[Link] = []
+
+
+def links_file(course: Course) -> Path:
+    return course.private / "links"
+
+
+def read_links(course: Course) -> list[Link]:
+    remedy = "delete it, run `arbres links`, and send the new links"
+    return read_state(links_file(course), _Links, remedy).links
+
+
+def names_on_roster(course: Course) -> dict[str, str]:
+    """By id. One who has handed in is a student, even before the gradebook knows them."""
+    course.refuse_losses()
+    with course.explaining_gradebook(), reading(course) as query:
+        rows = query("SELECT id, first_name, last_name FROM student")
+    known = {s: s for name in course.assignments() for s in course.in_sight("submitted", name)}
+    known |= {student: " ".join(filter(None, names)) or student for student, *names in rows}
+    return dict(sorted(known.items()))
+
+
+def issue_links(
+    course: Course, staff: Iterable[tuple[str, Role]] = (), revoked: Iterable[str] = ()
+) -> list[Link]:
+    """One for each student of today's roster, and for the staff. Those that exist are kept.
+
+    A revoked student gets another. A revoked member of staff gets none, unless named again.
+    """
+    with course.lock("links"):
+        before, revoked = read_links(course), set(revoked)
+        if unknown := sorted(revoked - {link.id for link in before}):
+            raise ArbresError(f"No link has the id {unknown[0]!r}: nothing was revoked.")
+        tokens = {(link.id, link.role): link.token for link in before if link.id not in revoked}
+        people = list(dict.fromkeys([*(who for who in tokens if who[1] != "student"), *staff]))
+        roles = {role for _, role in people}
+        usual: tuple[Role, ...] = ("instructor",) if before else ("instructor", "assistant")
+        people += [(role, role) for role in usual if role not in roles]
+        people += [(student, "student") for student in names_on_roster(course)]
+        links = [Link(*who, tokens.get(who) or secrets.token_urlsafe(24)) for who in people]
+        write_state(links_file(course), _Links(links))
+    return links

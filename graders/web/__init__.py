@@ -1,0 +1,1 @@
+"""`arbres serve`: handing in, early results and marking, on the course's own records."""

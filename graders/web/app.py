@@ -1,0 +1,65 @@
+"""The service put together, and what it answers when something fails."""
+
+import logging
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from graders.course.folder import Busy
+from graders.errors import ArbresError
+from graders.records.marks import Conflict
+from graders.web import api, entrance, instructor, marking, one_student, student
+from graders.web.guard import Guard
+from graders.web.hand_in import Counter
+from graders.web.pages import page, words_for
+from graders.web.people import Doorkeeper
+from graders.web.piles import Claims
+from graders.web.refusals import Refusal
+from graders.web.site import Site
+
+ROUTERS = [m.router for m in (entrance, api, student, marking, instructor, one_student)]
+_log = logging.getLogger("arbres")
+
+
+def application(site: Site) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.state.site, app.state.doorkeeper = site, Doorkeeper(site.course)
+    app.state.counter, app.state.claims = Counter(site), Claims()
+    app.add_middleware(Guard)
+    for router in ROUTERS:
+        app.include_router(router)
+    for kind in (Refusal, HTTPException, ClientDisconnect, ArbresError, OSError):
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    status, said = _explained(request, error)
+    if request.url.path.startswith("/api/"):
+        response: Response = JSONResponse({"error": said}, status)
+    else:
+        response = page(request, "notice.html", status, said=said, is_error=True)
+    if isinstance(error, Refusal) and error.wait:
+        response.headers["Retry-After"] = str(error.wait)
+    return response
+
+
+def _explained(request: Request, error: Exception) -> tuple[int, str]:
+    """Only the staff are told what is wrong with the course, which may name answers and paths."""
+    words, visit = words_for(request), getattr(request.state, "visit", None)
+    if isinstance(error, Refusal):
+        return error.status, words(error.message)
+    if isinstance(error, (HTTPException, ClientDisconnect)):
+        status = getattr(error, "status_code", 400)
+        return status, words("site.not-found" if status in (404, 405) else "site.bad-request")
+    if visit and visit.link.role != "student":
+        is_passing = isinstance(error, (Conflict, Busy))
+        return 507 if isinstance(error, OSError) else 409 if is_passing else 400, str(error)
+    _log.error("%s", error)
+    return (
+        (507, words("site.not-saved"))
+        if isinstance(error, OSError) and request.method == "POST"
+        else (503, words("site.unavailable"))
+    )

@@ -1,0 +1,102 @@
+"""The course as it is now, with what is slow to prepare. Any edit or release makes another."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from graders.authoring.handout import download
+from graders.course.folder import Course
+from graders.course.layout import SECRET
+from graders.judge.exercise import Question
+from graders.notebook.expected_cells import Skeleton, Slot
+from graders.records.marks import Cell
+from graders.records.released_cells import load_skeletons
+from graders.reports.feedback import Feedback
+from graders.reports.outline import Section, notebook_title, outline
+
+
+@dataclass(frozen=True)
+class Part:
+    """A section of a notebook, with its place."""
+
+    assignment: str
+    notebook: str
+    section: Section
+    slots: list[Slot]
+    """Its cells that have points."""
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell(self.assignment, self.notebook, *each) for each in self.section.points.items()]
+
+    @property
+    def marked_cell(self) -> Cell | None:
+        """The one that a human marks."""
+        by_hand = {slot.grade_id for slot in self.slots if slot.is_task or not slot.is_test}
+        return next((cell for cell in self.cells if cell.name in by_hand), None)
+
+    @property
+    def is_question(self) -> bool:
+        """Whether it is short enough to be guessed."""
+        return any(isinstance(slot.item, Question) for slot in self.slots)
+
+
+@dataclass(frozen=True)
+class Released:
+    course: Course
+    name: str
+
+    @cached_property
+    def skeletons(self) -> list[Skeleton]:
+        return load_skeletons(self.course, self.name)
+
+    @cached_property
+    def title(self) -> str:
+        titles = [notebook_title(skeleton).striptags() for skeleton in self.skeletons]
+        return titles[0] if len(titles) == 1 and titles[0] else self.name
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return [
+            Part(self.name, k.name, section, [s for s in k.slots if s.grade_id in section.points])
+            for k in self.skeletons
+            for section in outline(k, self.course.config)
+            if section.points
+        ]
+
+    @cached_property
+    def hides_tests(self) -> bool:
+        """Students' code runs beside those, and so could read them out."""
+        return any(slot.hidden for k in self.skeletons for slot in k.slots if slot.kind == "code")
+
+    @cached_property
+    def feedback(self) -> Feedback:
+        return Feedback(self.course, self.name)
+
+    @cached_property
+    def handout(self) -> tuple[str, bytes]:
+        return download(self.course, self.name)
+
+
+class Edition:
+    def __init__(self, folder: Path) -> None:
+        self.course = Course.open(folder)
+        self.released = cache(lambda name: Released(self.course, name))
+
+
+def state_of(course: Course) -> list[tuple[str, int, int]]:
+    """The name, size and date of each file that grading or the pages rest on."""
+    root, steps = course.root, (course.folder(step, "*").parent for step in ("source", "release"))
+    packages = (path.parent for path in root.glob("*/__init__.py"))
+    files = [*map(str, root.glob("*.py")), str(root / SECRET)]
+    files += (file for folder in (*steps, root / "exercises", *packages) for file in _under(folder))
+    found = ((file, os.stat(file)) for file in files if os.path.exists(file))  # noqa: PTH110, PTH116
+    return [(file, state.st_size, state.st_mtime_ns) for file, state in found]
+
+
+def _under(folder: Path) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__pycache__")))
+        yield from (f"{parent}/{name}" for name in sorted(files) if not name.startswith("."))

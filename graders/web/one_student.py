@@ -1,0 +1,156 @@
+"""The instructor's page on one student's work: where a copy that needs a human is settled."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Response
+
+from graders.errors import ArbresError
+from graders.intake.receive import receive
+from graders.records import second_looks
+from graders.records.change_log import changes
+from graders.records.deadlines import extend
+from graders.records.hand_ins import HandIn, HandIns
+from graders.records.links import names_on_roster
+from graders.records.marks import Conflict, Mark, marks_of, typed_number, write_mark
+from graders.records.own_deadlines import own_deadlines
+from graders.records.own_tables import transaction
+from graders.records.standing import Standing, standings
+from graders.records.submitted_files import RESERVED, short_digest
+from graders.web.edition import Released
+from graders.web.hand_in import notebook_files
+from graders.web.instructor import noted, typed_moment
+from graders.web.pages import file, go_to, page
+from graders.web.people import Instructor, InstructorPosting
+from graders.web.piles import WRITING
+from graders.web.student import feedback_page, uploaded
+
+router = APIRouter(prefix="/course/{tp}/students/{student}")
+
+
+@dataclass(frozen=True)
+class Case:
+    released: Released
+    student: str
+
+    @property
+    def tp(self) -> str:
+        return self.released.name
+
+    @property
+    def standing(self) -> Standing:
+        return standings(self.released.course, self.tp, [self.student])[0]
+
+    @property
+    def latest(self) -> HandIn | None:
+        course = self.released.course
+        is_there = course.folder("submitted", self.tp, self.student).is_dir()
+        return HandIns(course, self.tp).latest(self.student) if is_there else None
+
+    def back(self) -> Response:
+        return go_to("course", self.tp, "students", self.student)
+
+
+def _case(visit: Instructor, tp: str, student: str) -> Case:
+    if student not in names_on_roster(visit.course):
+        raise HTTPException(404)
+    return Case(visit.site.released(tp), student)
+
+
+Theirs = Annotated[Case, Depends(_case)]
+
+
+def _state(standing: Standing, mark: Mark) -> str:
+    return short_digest(standing.result and standing.result.submission_digest, mark)
+
+
+@router.get("")
+def work(visit: Instructor, case: Theirs) -> Response:
+    standing, latest = case.standing, case.latest
+    with transaction(visit.course) as db:
+        marks = [
+            (part, cell, mark, _state(standing, mark))
+            for part in (case.released.parts if standing.result else ())
+            for cell in part.cells
+            for mark in marks_of(db, cell, case.student)
+        ]
+        looks = second_looks.second_looks(db, case.tp, case.student)
+        lines = changes(db, case.tp, case.student)
+    return page(
+        visit.request,
+        "one_student.html",
+        released=case.released,
+        standing=standing,
+        files=[name for name in latest.files if name not in RESERVED] if latest else [],
+        times=HandIns(visit.course, case.tp).times(case.student),
+        deadline=own_deadlines(visit.course, case.tp)[case.student],
+        marks=marks,
+        looks=looks,
+        lines=lines,
+    )
+
+
+@router.get("/feedback/{notebook}")
+def feedback(visit: Instructor, case: Theirs, notebook: str) -> Response:
+    if not (standing := case.standing).handed_in:
+        raise HTTPException(404)
+    return feedback_page(case.released, standing, notebook)
+
+
+@router.get("/file")
+def handed_in_file(visit: Instructor, case: Theirs, name: str = "") -> Response:
+    if not (latest := case.latest) or name not in latest.files:
+        raise HTTPException(404)
+    return file(f"{case.student}-{name.rpartition('/')[2]}", latest.files[name])
+
+
+@router.post("/marks")
+def change_marks(post: InstructorPosting, case: Theirs) -> Response:
+    """Only the fields that were changed are written, so the others overwrite nothing."""
+    with WRITING:
+        standing = case.standing
+        with transaction(post.course) as db:
+            for cell in (cell for part in case.released.parts for cell in part.cells):
+                typed, shown = (post.text(f"{name} {cell.key}") for name in ("mark", "shown"))
+                for mark in marks_of(db, cell, case.student) if typed != shown else ():
+                    if post.text(f"state {cell.key}") != _state(standing, mark):
+                        raise Conflict(
+                            f"Not saved: the work or the mark of {cell.name} has changed."
+                        )
+                    write_mark(db, cell, mark, typed_number(typed), mark.comment, post.id)
+    post.site.note_change()
+    return case.back()
+
+
+@router.post("/extension")
+def change_extension(post: InstructorPosting, case: Theirs) -> Response:
+    until = None if post.text("action") == "withdraw" else typed_moment(post, "until")
+    with post.course.locked():
+        extend(post.course, case.tp, case.student, until)
+    said = f"extension until {post.course.local_time(until)}" if until else "no extension"
+    noted(post, case.tp, case.student, said)
+    post.site.dispatcher.record(case.tp, case.student)
+    return case.back()
+
+
+@router.post("/notebook")
+def replace_notebook(post: InstructorPosting, case: Theirs) -> Response:
+    """The mended notebook takes the time of the hand-in that it replaces, which is kept."""
+    files, _ = notebook_files(case.released, case.student, *uploaded(post))
+    latest = case.latest
+    receive(post.course, case.tp, case.student, files, latest.time if latest else None)
+    noted(post, case.tp, case.student, "handed in a notebook for the student")
+    post.site.dispatcher.record(case.tp, case.student)
+    return case.back()
+
+
+@router.post("/second-looks/{id}")
+def reply(post: InstructorPosting, case: Theirs, id: str) -> Response:
+    if not (said := post.text("reply")):
+        raise ArbresError("Not sent: write a reply.")
+    with transaction(post.course) as db:
+        looks = {str(k.id): k for k in second_looks.second_looks(db, case.tp, case.student)}
+        if id not in looks:
+            raise HTTPException(404)
+        second_looks.reply(db, looks[id], said, post.id)
+    return case.back()

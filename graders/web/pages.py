@@ -1,0 +1,66 @@
+"""Responses: pages under a policy that allows their own style sheet alone, files, redirections."""
+
+import base64
+import hashlib
+import re
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+
+from graders.kit.messages import Words
+from graders.reports.environment import templates
+from graders.web.guard import POLICY
+
+ENGLISH = Words("en")
+_STYLE = re.compile(rb"<style>(.*?)</style>", re.DOTALL)
+
+
+def url(*parts: object) -> str:
+    return "/" + "/".join(quote(str(part), safe="", errors="replace") for part in parts)
+
+
+@cache
+def _templates(words: Words) -> Environment:
+    loader = ChoiceLoader([PackageLoader("graders.web"), PackageLoader("graders.reports")])
+    return templates(words).overlay(loader=loader)
+
+
+def words_for(request: Request) -> Words:
+    """Students, and strangers, read the course's language."""
+    visit = getattr(request.state, "visit", None)
+    words: Words = request.app.state.site.course.words
+    return ENGLISH if visit and visit.link.role != "student" else words
+
+
+def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
+    zone = request.app.state.site.course.zone
+
+    def local(moment: datetime) -> datetime:
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(zone)
+
+    found = _templates(words_for(request)).get_template(template)
+    visit = getattr(request.state, "visit", None)
+    text = found.render(visit=visit, url=url, local=local, zone=zone.key, **values)
+    return html(text.encode(errors="replace"), status)
+
+
+def html(content: bytes, status: int = 200) -> Response:
+    style = _STYLE.search(content)
+    digest = base64.b64encode(hashlib.sha256(style[1] if style else b"").digest()).decode()
+    policy = f"{POLICY}; style-src 'sha256-{digest}'"
+    return HTMLResponse(content, status, {"Content-Security-Policy": policy})
+
+
+def file(name: str, content: bytes) -> Response:
+    """To be saved, and never shown."""
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='', errors='replace')}"
+    return Response(content, 200, {"Content-Disposition": disposition}, "application/octet-stream")
+
+
+def go_to(*parts: object) -> Response:
+    return RedirectResponse(url(*parts), 303)

@@ -1,0 +1,74 @@
+"""What all requests share, and the watch that keeps it in step with the course's folder."""
+
+import logging
+import threading
+import time
+from pathlib import Path
+
+from fastapi import HTTPException
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.formgrader.upkeep import tidy_up
+from graders.intake.receive import finish_receiving
+from graders.records.desks import desk_of, served
+from graders.web.dispatcher import Dispatcher
+from graders.web.edition import Edition, Released, state_of
+
+_log = logging.getLogger("arbres")
+
+
+class Site:
+    def __init__(self, folder: Path, confined: bool, graders: int) -> None:
+        self._folder, self._edition = folder, Edition(folder)
+        _ = self.course.secret  # drawn now, or drawing it would pass for a change
+        self._state = state_of(self.course)
+        self._desks: dict[str, bool] = {}
+        self._was_marked = threading.Event()
+        self.dispatcher = Dispatcher(folder, confined, graders)
+
+    @property
+    def course(self) -> Course:
+        return self._edition.course
+
+    def released(self, assignment: str) -> Released:
+        if assignment not in self.course.assignments():
+            raise HTTPException(404)
+        return self._edition.released(assignment)
+
+    def note_change(self) -> None:
+        """Of a mark or a deadline, for which a backup may be due."""
+        self._was_marked.set()
+
+    def start(self) -> None:
+        for assignment in served(self.course):
+            finish_receiving(self.course, assignment)
+        self._look()
+        self.dispatcher.start()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        said = ""
+        while True:
+            started = time.monotonic()
+            try:
+                self._look()
+                if self.dispatcher.has_recorded() | self._was_marked.is_set():
+                    self._was_marked.clear()
+                    tidy_up(self.course, "in the service")
+                said = ""
+            except (ArbresError, OSError) as error:
+                if said != str(error):
+                    _log.error("%s", said := str(error))
+            time.sleep(min(max(0.5, 10 * (time.monotonic() - started)), 5))
+
+    def _look(self) -> None:
+        if (state := state_of(self.course)) != self._state:
+            self._state, self._desks = state, {}
+            self.dispatcher.start_over()
+            self._edition = Edition(self._folder)  # if this fails, hand-ins are still taken
+        desks = {name: desk_of(self.course, name).is_open for name in served(self.course)}
+        if desks != self._desks:
+            new = [name for name in desks if name not in self._desks]
+            self.dispatcher.serve(new, [name for name, is_open in desks.items() if is_open])
+            self._desks = desks
