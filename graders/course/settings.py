@@ -17,6 +17,7 @@ _SETTINGS = {
         *("sandbox", "timezone", "language", "readable", "ignore_model", "attempts"),
         "partial_credit",
     ),
+    "Lti": ("platforms",),
     "Term": ("absent", "drop_lowest", "weights"),
     "LatePenalty": ("grace_minutes", "penalty_method", "percent_per_day"),
 }

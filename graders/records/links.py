@@ -67,3 +67,20 @@ def issue_links(
         links = [Link(*who, tokens.get(who) or secrets.token_urlsafe(24)) for who in people]
         write_state(links_file(course), _Links(links))
     return links
+
+
+def link_for(course: Course, id: str, role: Role) -> Link:
+    """For someone whom an LMS vouches for. If they have none, its token is a new one."""
+    with course.lock("links"):
+        links = read_links(course)
+        if not (link := next((k for k in links if (k.id, k.role) == (id, role)), None)):
+            link = Link(id, role, secrets.token_urlsafe(24))
+            write_state(links_file(course), _Links([*links, link]))
+    return link
+
+
+def drop_links(course: Course, staff: str, but: Role | None) -> None:
+    """End the rights that a member of staff had in any other role."""
+    with course.lock("links"):
+        kept = [k for k in read_links(course) if k.id != staff or k.role in (but, "student")]
+        write_state(links_file(course), _Links(kept))

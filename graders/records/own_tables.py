@@ -1,6 +1,6 @@
 """The service's tables. They lie in nbgrader's gradebook, and so share its backups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
@@ -57,6 +57,29 @@ SECOND_LOOK = Table(
     Column("request", Text, nullable=False),
     Column("reply", Text),
 )
+LTI_ACCOUNT = Table(
+    "arbres_lti_account",
+    TABLES,
+    *(Column(name, Text, primary_key=True) for name in ("issuer", "sub")),
+    *(Column(name, Text) for name in ("student", "context", "staff")),
+)
+LTI_ACTIVITY = Table(
+    "arbres_lti_activity",
+    TABLES,
+    Column("url", Text, primary_key=True),
+    *(Column(n, Text, nullable=False) for n in ("issuer", "client_id", "context", "assignment")),
+)
+LTI_SENT = Table(
+    "arbres_lti_sent",
+    TABLES,
+    *(Column(name, Text, primary_key=True) for name in ("url", "sub")),
+    Column("score", Float),
+    Column("maximum", Float, nullable=False),
+    Column("time", DateTime, nullable=False),
+    Column("tries", Integer, nullable=False),  # 0 once it is acknowledged
+    Column("error", Text),
+    Column("status", Integer),
+)
 
 
 @cache
@@ -70,6 +93,12 @@ def transaction(course: Course) -> Iterator[Connection]:
     with course.explaining_gradebook(), _engine(course.directory.db_url).begin() as db:
         TABLES.create_all(db)
         yield db
+
+
+def put(db: Connection, table: Table, key: Mapping[str, str], values: Mapping[str, object]) -> None:
+    """Change the row that has this key, or add it."""
+    if not db.execute(table.update().filter_by(**key).values(**values)).rowcount:
+        db.execute(table.insert().values(**key, **values))
 
 
 def now() -> datetime:

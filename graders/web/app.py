@@ -13,13 +13,14 @@ from graders.records.marks import Conflict
 from graders.web import api, entrance, instructor, marking, one_student, student
 from graders.web.guard import Guard
 from graders.web.hand_in import Counter
+from graders.web.lti import routes as lti
 from graders.web.pages import page, words_for
 from graders.web.people import Doorkeeper
 from graders.web.piles import Claims
 from graders.web.refusals import Refusal
 from graders.web.site import Site
 
-ROUTERS = [m.router for m in (entrance, api, student, marking, instructor, one_student)]
+ROUTERS = [m.router for m in (entrance, lti, api, student, marking, instructor, one_student)]
 _log = logging.getLogger("arbres")
 
 

@@ -17,6 +17,7 @@ from graders.records.own_tables import transaction
 from graders.records.second_looks import second_looks
 from graders.records.standing import standings
 from graders.reports.class_report import report_html
+from graders.web.lti.tally import tally
 from graders.web.marking import progress
 from graders.web.pages import file, go_to, html, page, url
 from graders.web.people import Instructor, InstructorPosting, Post
@@ -66,6 +67,7 @@ def assignment(visit: Instructor, tp: str) -> Response:
         questions=progress(visit, tp),
         looks=looks,
         problem=visit.site.dispatcher.problem(tp),
+        lms=tally(course, tp, everyone, visit.site.grade_return.problem),
     )
 
 

@@ -14,6 +14,7 @@ from graders.intake.receive import finish_receiving
 from graders.records.desks import desk_of, served
 from graders.web.dispatcher import Dispatcher
 from graders.web.edition import Edition, Released, state_of
+from graders.web.lti.grade_return import GradeReturn
 
 _log = logging.getLogger("arbres")
 
@@ -26,6 +27,7 @@ class Site:
         self._desks: dict[str, bool] = {}
         self._was_marked = threading.Event()
         self.dispatcher = Dispatcher(folder, confined, graders)
+        self.grade_return = GradeReturn(lambda: self.course)
 
     @property
     def course(self) -> Course:
@@ -45,6 +47,7 @@ class Site:
             finish_receiving(self.course, assignment)
         self._look()
         self.dispatcher.start()
+        self.grade_return.start()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self) -> None:
