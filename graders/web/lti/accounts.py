@@ -28,13 +28,13 @@ def admit(course: Course, claims: Claims) -> Link:
         if staff:
             drop_links(course, staff, but=role)
         if not role:
-            why = f"{claims.person} has only the roles {claims.roles}"
+            why = f"{str(claims.person) or claims.sub} has only the roles {claims.roles}"
             raise refused(403, "site.lms-no-role", why)
         if role == "student":
             id = student = student if student in names_on_roster(course) else _place(course, claims)
             values = {"student": student, "context": claims.context.id}
         else:
-            id = staff or f"{slug(claims.person.name) or 'staff'}-{short_digest(key)[:6]}"
+            id = staff or f"{slug(claims.person.name) or 'staff'}-{short_digest(key)[:8]}"
             values = {"staff": id}
         with transaction(course) as db:
             put(db, LTI_ACCOUNT, key, values)
@@ -53,9 +53,12 @@ def _place(course: Course, claims: Claims) -> str:
     if found:
         why = f"{person} is {' or '.join(sorted(found))}: several, or another account's"
         raise refused(409, "site.lms-unmatched", why)
-    namesakes = roster.called(person.name) - taken
+    namesakes = (roster.called(person.name) if person.name else set(roster.students)) - taken
     if unsure := sorted(id for id in namesakes if not _agreements(person, roster.students[id])):
-        why = f"{person} may be {' or '.join(unsure)}: give the roster their email or LMS id"
+        why = (
+            f"{str(person) or claims.sub} may be {' or '.join(unsure[:5])}: the roster and the "
+            "launch must both give an email, an lms_id or a student_id"
+        )
         raise refused(409, "site.lms-unmatched", why)
     return _enrol(course, person)
 
