@@ -16,7 +16,7 @@ ALLOWED = {
     r"/marking": STAFF,
     r"/course": {"instructor"},
 }
-OPEN = {"/link/{token}", "/site.js"}
+OPEN = {"/link/{token}", "/site.js", "/lti/keys", "/lti/login", "/lti/launch"}
 
 
 @pytest.mark.long
