@@ -44,6 +44,7 @@ def serve(
     except filelock.Timeout as error:
         raise ArbresError("This course is already being served.") from error
     with only_one, socket.create_server(address, family=family, backlog=4096) as listening:
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply waits 40 ms
         logging.basicConfig(format="%(asctime)s %(message)s")
         # One more than the cores, so that an endless loop leaves as many free.
         site = Site(folder.resolve(), confined, jobs or cores() + 1)

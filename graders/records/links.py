@@ -37,14 +37,17 @@ def read_links(course: Course) -> list[Link]:
     return read_state(links_file(course), _Links, remedy).links
 
 
+def names_in_gradebook(course: Course) -> dict[str, str]:
+    with course.explaining_gradebook(), reading(course) as query:
+        rows = query("SELECT id, first_name, last_name FROM student")
+    return {student: " ".join(filter(None, names)) or student for student, *names in rows}
+
+
 def names_on_roster(course: Course) -> dict[str, str]:
     """By id. One who has handed in is a student, even before the gradebook knows them."""
     course.refuse_losses()
-    with course.explaining_gradebook(), reading(course) as query:
-        rows = query("SELECT id, first_name, last_name FROM student")
     known = {s: s for name in course.assignments() for s in course.in_sight("submitted", name)}
-    known |= {student: " ".join(filter(None, names)) or student for student, *names in rows}
-    return dict(sorted(known.items()))
+    return dict(sorted((known | names_in_gradebook(course)).items()))
 
 
 def issue_links(

@@ -88,8 +88,10 @@ def _engine(url: str) -> Engine:
 
 
 @contextmanager
-def transaction(course: Course) -> Iterator[Connection]:
-    course.refuse_losses()
+def transaction(course: Course, only_reads: bool = False) -> Iterator[Connection]:
+    """Looking for losses takes longer than a query, and may wait until something is written."""
+    if not (only_reads and course.gradebook_file and course.gradebook_file.exists()):
+        course.refuse_losses()
     with course.explaining_gradebook(), _engine(course.directory.db_url).begin() as db:
         TABLES.create_all(db)
         yield db

@@ -10,7 +10,7 @@ from graders.errors import ArbresError
 from graders.notebook.notices import NeedsReview
 from graders.notebook.submitted_cells import read_cells
 from graders.records.change_log import changes
-from graders.records.links import names_on_roster
+from graders.records.links import names_in_gradebook
 from graders.records.marks import Cell, Conflict, typed_number
 from graders.records.own_tables import transaction
 from graders.records.results import CellResult, read_result
@@ -71,7 +71,7 @@ def questions(visit: Marker) -> Response:
 
 
 def _piles(visit: Visit, question: Question) -> list[Pile]:
-    with transaction(visit.course) as db:
+    with transaction(visit.course, only_reads=True) as db:
         return piles_of(db, visit.course, question.cell)
 
 
@@ -107,7 +107,7 @@ def _screen(
     visit: Visit, question: Question, id: str, refused: ArbresError | None = None
 ) -> Response:
     course, cell, claims = visit.course, question.cell, visit.request.app.state.claims
-    with transaction(course) as db:
+    with transaction(course, only_reads=True) as db:
         piles, rubric = piles_of(db, course, cell), Rubric(db, cell)
         pile = piles[place := _place(piles, id)]
         items, choice = list(rubric.items.values()), rubric.choice_behind(pile.first)
@@ -117,7 +117,7 @@ def _screen(
     result = read_result(folder)
     own = result.notebooks.get(cell.notebook, {}).get(cell.name) if result else None
     written = WrittenWork(folder, cell.notebook)
-    names = None if visit.request.cookies.get(_NAMELESS) else names_on_roster(course)
+    names = None if visit.request.cookies.get(_NAMELESS) else names_in_gradebook(course)
     return page(
         visit.request,
         "marking.html",
@@ -131,7 +131,9 @@ def _screen(
         answer=written.answer(cell.name, own or CellResult(), question.part.section.is_code),
         gallery=Gallery(folder),
         guide=_guide(question),
-        names=names and [names.get(mark.student, mark.student) for mark in pile.marks],
+        names=None
+        if names is None
+        else [names.get(mark.student, mark.student) for mark in pile.marks],
         others=claims.others_on(pile, visit.id),
         last=next((line for line in history if line.change.startswith(f"{cell.name}:")), None),
         refused=refused,
