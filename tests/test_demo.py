@@ -1,8 +1,14 @@
 import re
+import subprocess
+from itertools import islice
 from pathlib import Path
 
+import httpx
+import pytest
+
 from tests.lms.files import read_csv
-from tests.support import arbres, refusal
+from tests.support import BIN, arbres, refusal
+from tests.web.service import until
 
 
 def test_the_demo_goes_from_a_moodle_zip_to_the_report(tmp_path):
@@ -20,3 +26,19 @@ def test_the_demo_never_replaces_a_folder_that_is_not_its_own(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     assert "is not empty" in refusal(tmp_path, "demo", ".")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"notes.txt": "mine"}
+
+
+@pytest.mark.slow
+def test_the_served_demo_has_a_link_for_each_role_and_answers_to_mark(tmp_path):
+    command = [BIN / "arbres", "demo", tmp_path / "demo", "--serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            links = dict(islice((line.split() for line in demo.stdout if "/link/" in line), 3))
+
+            def seen(role):
+                return httpx.get(links[role], follow_redirects=True, trust_env=False).text
+
+            assert "Voir la correction" in seen("student") and "tp2" in seen("instructor")
+            until(lambda: "of 26 to mark" in seen("assistant"))
+        finally:
+            demo.terminate()

@@ -1,11 +1,13 @@
 """`arbres open`, `arbres close` and `arbres links`."""
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from graders.commands.output import counted, say
 from graders.course.folder import Course
+from graders.course.gradebook_summary import reading
 from graders.errors import ArbresError
 from graders.files import write_atomically
 from graders.intake.roster import Roster, Unplaced
@@ -13,7 +15,7 @@ from graders.lms.sheets import read_sheet
 from graders.lms.table import as_text, csv_bytes
 from graders.records.deadlines import due_date
 from graders.records.desks import change_desk, desk_of
-from graders.records.links import Link, Role, issue_links, names_on_roster
+from graders.records.links import Link, Role, issue_links
 
 
 def open_desk(course: Course, assignment: str, shown: str | None, per_day: int | None) -> None:
@@ -57,15 +59,17 @@ def links(
         _enrol(course, roster, encoding)
     staff: list[tuple[str, Role]] = [(name, "assistant") for name in assistants]
     staff += [(name, "instructor") for name in instructors]
-    issued, names = issue_links(course, staff, revoked), names_on_roster(course)
-    rows = [["id", "role", "url", "name"]]
+    issued = issue_links(course, staff, revoked)
+    with reading(course) as query:
+        emails = dict(query("SELECT id, email FROM student"))
+    rows = [["id", "role", "url", "email"]]
     for link in issued:
-        name = names.get(link.id, "") if link.role == "student" else ""
-        rows.append([as_text(link.id), link.role, address_of(link, url), as_text(name)])
+        email = emails.get(link.id) if link.role == "student" else None
+        rows.append([as_text(link.id), link.role, address_of(link, url), as_text(email or "")])
     if not output.exists():
         output.parent.mkdir(parents=True, exist_ok=True)
         output.touch(0o600)
-    write_atomically(output, csv_bytes(rows))
+    write_atomically(output, csv_bytes(rows).removeprefix(BOM_UTF8))  # programs read it
     students = sum(link.role == "student" for link in issued)
     say(f"Wrote {output}: {counted(students, 'student')}, {len(issued) - students} staff.")
     say("A link is as good as a password: send each to its owner alone.")

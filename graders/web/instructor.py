@@ -6,6 +6,7 @@ from datetime import datetime
 from fastapi import APIRouter, Response
 
 from graders.errors import ArbresError
+from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.dates import read_moment
 from graders.records.change_log import changes, log
 from graders.records.deadlines import due_date, set_due_date
@@ -101,6 +102,7 @@ def change_settings(post: InstructorPosting, tp: str) -> Response:
     if post.text("due") != post.text("shown-due"):
         with course.locked():
             void = set_due_date(course, name, due)
+            MoodleDeadlines(course, name).apply()
         noted(post, name, "", f"due date: {course.local_time(due) if due else 'none'}")
         for student, until in void.items():
             noted(post, name, student, f"extension until {course.local_time(until)} withdrawn")
@@ -123,7 +125,9 @@ def report(visit: Instructor, tp: str) -> Response:
 @router.get("/{tp}/export")
 def export(visit: Instructor, tp: str) -> Response:
     cells = [(c.notebook, c.name) for part in visit.site.released(tp).parts for c in part.cells]
-    return file(f"{tp}.csv", plain_csv(standings(visit.course, tp), cells, None))
+    with visit.course.locked():
+        MoodleDeadlines(visit.course, tp).apply()  # Formgrader may have changed the due date
+        return file(f"{tp}.csv", plain_csv(standings(visit.course, tp), cells, None))
 
 
 @router.get("/{tp}/log")

@@ -8,7 +8,6 @@ from pathlib import Path
 from fastapi import HTTPException
 
 from graders.course.folder import Course
-from graders.errors import ArbresError
 from graders.formgrader.upkeep import tidy_up
 from graders.intake.receive import finish_receiving
 from graders.records.desks import desk_of, served
@@ -60,7 +59,7 @@ class Site:
                     self._was_marked.clear()
                     tidy_up(self.course, "in the service")
                 said = ""
-            except (ArbresError, OSError) as error:
+            except Exception as error:  # whatever it is, the watch must go on
                 if said != str(error):
                     _log.error("%s", said := str(error))
             time.sleep(min(max(0.5, 10 * (time.monotonic() - started)), 5))

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+from graders.course.folder import Busy
 from graders.errors import ArbresError
 from graders.grading.native_threads import one_thread
 from graders.grading.on_demand import Bench, Done
@@ -40,8 +41,10 @@ def _work(service: Connection, bench: Bench, niceness: int) -> None:
 def _outcome(bench: Bench, method: str, *arguments: object) -> object:
     try:
         return getattr(bench, method)(*arguments)
-    except (ArbresError, OSError) as error:
+    except Busy as error:
         return error
+    except (ArbresError, OSError) as error:
+        return ArbresError(str(error))
     except Exception as error:
         traceback.print_exc()
         return ArbresError(f"Grading failed with {error!r}.")

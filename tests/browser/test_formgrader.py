@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from graders.course.folder import Course
 from graders.notebook.master import grade_id
+from graders.records.change_log import changes
+from graders.records.own_tables import transaction
 from graders.records.standing import standings
 from tests.browser.conftest import PATIENCE
 from tests.lms.files import zipped
@@ -162,6 +164,9 @@ def test_a_mark_is_saved_as_typed_or_refused(course, visit, page):
         type_in(page, "#test_sce", typed)
         expect(page.get_by_role("alert")).to_contain_text(said)
     assert score(course, "eve") == 16.5
+    with transaction(Course.open(course)) as db:
+        (logged,) = changes(db, "tp1", "eve")
+    assert logged.change == "test_sce: none → 0.5" and logged.who.endswith("in Formgrader")
     type_in(page, "#test_sce", "")
     type_in(page, "#test_sce_extra_credit", "0,25")
     expect(page.locator("#standing")).to_have_text("20.25 / 20")
