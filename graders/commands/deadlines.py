@@ -10,6 +10,7 @@ from graders.commands.standings import following
 from graders.course.folder import Course
 from graders.lms.dates import read_moment
 from graders.records import deadlines
+from graders.records.desks import extension_caveat
 from graders.records.gradebook import store
 from graders.records.results import Result
 from graders.records.standing import Standing, standings
@@ -48,6 +49,8 @@ def extend(course: Course, assignment: str, student: str, when: str) -> None:
         _store_penalties(course, assignment, [standing])
     deadline = f"until {_local(course, until)}" if until else "the common deadline"
     say(f"{student} has {deadline} for {assignment}. Late penalty: {standing.penalty:g}.")
+    if until and (caveat := extension_caveat(course, assignment, student)):
+        say(caveat)
 
 
 def _store_penalties(course: Course, assignment: str, moved: Iterable[Standing]) -> None:

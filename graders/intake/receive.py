@@ -5,6 +5,7 @@ It is written whole beside the student's folder, as RECEIVED. Only renaming is t
 """
 
 import shutil
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 
@@ -20,13 +21,24 @@ _RECEIVED = "received"
 
 
 def receive(
-    course: Course, assignment: str, student: str, files: Files, time: datetime | None
+    course: Course,
+    assignment: str,
+    student: str,
+    files: Files,
+    time: datetime | None,
+    notebooks: Collection[str] = (),
 ) -> str:
-    """Returns its id, once it is on disk. On an OSError, the one before still stands."""
+    """Returns its id, once it is on disk. On an OSError, the one before still stands.
+
+    Those of the assignment's `notebooks` that it lacks stay as they were last handed in.
+    """
     folder = course.folder("submitted", assignment, student)
     draft, received = beside(folder, "receiving"), beside(folder, _RECEIVED)
     stamp = {TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()} if time else {}
     with course.lock("receiving"):
+        if (others := {*notebooks} - {*files}) and folder.is_dir():
+            before = HandIns(course, assignment).latest(student).files
+            files = {name: before[name] for name in others if name in before} | dict(files)
         try:
             shutil.rmtree(draft, ignore_errors=True)
             fill(draft, {**files, **stamp})

@@ -79,6 +79,12 @@ class Inbox:
             draft.rename(folder)
             if time and earlier and (remark := self._compare(earlier, time, same)):
                 self.remarks.append(f"{student}: {remark} The one before is kept in {kept}.")
+            elif earlier and TIMESTAMP not in files and student not in self._digests:
+                when = self._course.local_time(earlier)
+                self.remarks.append(
+                    f"{student}: these files have no time, and replace a hand-in of {when} that "
+                    f"did not come from `collect`. That one is kept in {kept}."
+                )
         self._digests[student] = handed
         state: State = "unchanged" if files == before else "new" if before is None else "replaced"
         return state, TIMESTAMP in files

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from graders.course.folder import Course
 from graders.course.state import read_state, write_state
 from graders.errors import ArbresError
+from graders.records.own_deadlines import own_deadlines
 
 Shown = Literal["nothing", "score", "hints", "counterexamples"]
 LEVELS: tuple[Shown, ...] = get_args(Shown)
@@ -23,21 +24,25 @@ class Desk(Struct, frozen=True):
     shown: Shown = "counterexamples"
     """Of an attempt, until the feedback is published. Each level includes those before it."""
     per_day: Annotated[int, Meta(ge=1)] = 100
+    ends: dict[str, datetime | None] = {}
+    """The deadlines as they were at publishing, by student, with "" for the common one. A later
+    extension must not let someone who has read the feedback hand in again."""
 
     def shows(self, level: Shown) -> bool:
         return LEVELS.index(level) <= LEVELS.index(self.shown)
 
-    def takes_from(self, deadline: datetime | None) -> bool:
+    def takes_from(self, student: str) -> bool:
         """Late work is taken until the feedback is published, which gives the answers away."""
-        in_time = deadline is not None and datetime.now(UTC) <= deadline
-        return self.is_open and (not self.published or in_time)
+        end = self.ends.get(student, self.ends.get(""))
+        return self.is_open and (not self.published or bool(end and datetime.now(UTC) <= end))
 
-    def shows_feedback(self, deadline: datetime | None) -> bool:
-        return self.published and not self.takes_from(deadline)
+    def shows_feedback(self, student: str) -> bool:
+        return self.published and not self.takes_from(student)
 
 
 def _path(course: Course, assignment: str) -> Path:
-    return course.private / "desks" / f"{assignment}.json"
+    """Not one that backups keep: restoring marks must not open or publish anything again."""
+    return course.private / "desks" / f"{assignment}.desk"
 
 
 def desk_of(course: Course, assignment: str) -> Desk:
@@ -57,6 +62,9 @@ def change_desk(course: Course, assignment: str, **changes: object) -> Desk:
         raise ArbresError(f"{assignment} is not released: run `arbres release {assignment}` first.")
     with course.lock("desks"):
         fields = msgspec.structs.asdict(desk_of(course, assignment))
+        if changes.get("published") and not fields["published"]:
+            deadlines = own_deadlines(course, assignment)
+            fields["ends"] = {"": deadlines[""], **deadlines}
         fields |= {name: value for name, value in changes.items() if value is not None}
         fields["is_listed"] |= fields["is_open"] or fields["published"]
         if fields["shown"] not in LEVELS:
@@ -67,3 +75,15 @@ def change_desk(course: Course, assignment: str, **changes: object) -> Desk:
             raise ArbresError("The attempts a day are a whole number from 1 up.") from error
         write_state(_path(course, assignment), desk)
     return desk
+
+
+def extension_caveat(course: Course, assignment: str, student: str) -> str:
+    """What an extension does not do, where the service has stopped taking their work."""
+    desk = desk_of(course, assignment)
+    if not desk.is_listed or desk.takes_from(student):
+        return ""
+    state = "its feedback is published" if desk.published else "it is closed"
+    return (
+        f"The service takes no hand-in of {student} for {assignment}, as {state}: an extension "
+        "only changes their penalty. You can hand in a notebook for them, on their page."
+    )

@@ -33,6 +33,7 @@ class Cell:
     notebook: str
     name: str
     points: float
+    is_code: bool = False
 
     @property
     def key(self) -> str:

@@ -27,6 +27,9 @@ class _Metadata(Struct):
 
 class _Output(Struct):
     data: dict[str, Any] = {}
+    text: str | list[str] = ""
+    ename: str = ""
+    evalue: str = ""
 
 
 class _Cell(Struct):
@@ -49,6 +52,8 @@ class WrittenCell:
     attachments: Attachments = field(default_factory=dict)
     drawn: list[dict[str, str]] = field(default_factory=list)
     """The pictures that it gave when it was graded, each by kind."""
+    printed: str = ""
+    """The text and the errors that it gave then."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,15 @@ def _written(cell: _Cell, belonging: Belonging) -> WrittenCell:
         belonging.added,
         {name: images(bundle) for name, bundle in cell.attachments.items()},
         [picture for output in cell.outputs for picture in _pictures(output.data)],
+        "".join(map(_text, cell.outputs)),
     )
+
+
+def _text(output: _Output) -> str:
+    if output.ename:
+        return f"{output.ename}: {output.evalue}\n"
+    shown = "" if images(output.data) else "".join(output.data.get("text/plain", ""))
+    return "".join(output.text) or (shown and f"{shown}\n")
 
 
 def _pictures(data: dict[str, Any]) -> list[dict[str, str]]:

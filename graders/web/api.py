@@ -6,7 +6,6 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
 from graders.records.desks import desk_of
-from graders.records.own_deadlines import own_deadlines
 from graders.web.early import early, result_of
 from graders.web.people import StudentProgram
 from graders.web.student import own_attempt
@@ -33,6 +32,6 @@ def attempt(visit: StudentProgram, tp: str, id: str) -> dict[str, str | float | 
     if not (result := result_of(visit.site, job)):
         return {"status": "waiting", "score": None}
     desk = desk_of(visit.course, tp)
-    if desk.published and desk.shows_feedback(own_deadlines(visit.course, tp)[visit.id]):
+    if desk.shows_feedback(visit.id):
         return {"status": result.status, "score": result.score}
     return {"status": result.status, "score": early(visit.site.released(tp), desk, result).score}

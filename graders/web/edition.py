@@ -29,7 +29,10 @@ class Part:
 
     @property
     def cells(self) -> list[Cell]:
-        return [Cell(self.assignment, self.notebook, *each) for each in self.section.points.items()]
+        return [
+            Cell(self.assignment, self.notebook, *each, self.section.is_code)
+            for each in self.section.points.items()
+        ]
 
     @property
     def marked_cell(self) -> Cell | None:
@@ -51,6 +54,13 @@ class Released:
     @cached_property
     def skeletons(self) -> list[Skeleton]:
         return load_skeletons(self.course, self.name)
+
+    @cached_property
+    def notebooks(self) -> list[str]:
+        """The files that students were given, whatever has since been done to the source."""
+        return sorted(
+            path.name for path in self.course.folder("release", self.name).glob("*.ipynb")
+        )
 
     @cached_property
     def title(self) -> str:

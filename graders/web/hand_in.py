@@ -18,7 +18,6 @@ from graders.notebook.repair import Rebuilt
 from graders.notebook.submitted_cells import read_cells
 from graders.records.desks import Desk, desk_of, served
 from graders.records.hand_ins import HandIns
-from graders.records.own_deadlines import own_deadlines
 from graders.web.edition import Released
 from graders.web.refusals import Refusal
 from graders.web.site import Site
@@ -57,16 +56,17 @@ class Counter:
         if assignment not in served(course):
             raise Refusal(404, "site.not-found")
         desk = desk_of(course, assignment)
-        if not desk.takes_from(
-            own_deadlines(course, assignment)[student] if desk.published else None
-        ):
+        if not desk.takes_from(student):
             raise Refusal(403, "site.closed")
-        files, is_blank = notebook_files(self._site.released(assignment), student, name, content)
+        released = self._site.released(assignment)
+        own, is_blank = recognised(released, name, content)
         with self._turns[student]:
             if not attempts_left(course, assignment, student, desk):
                 raise Refusal(429, "site.none-left", count=desk.per_day)
             try:
-                id = receive(course, assignment, student, files, received)
+                id = receive(
+                    course, assignment, student, {own: content}, received, released.notebooks
+                )
             except OSError as error:
                 _log.error("A hand-in of %s for %s was refused: %s", student, assignment, error)
                 is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -82,40 +82,39 @@ def attempts_left(course: Course, assignment: str, student: str, desk: Desk) -> 
     return max(0, desk.per_day - sum(t.astimezone(course.zone).date() == today for t in times))
 
 
-def notebook_files(
-    released: Released, student: str, name: str, content: bytes
-) -> tuple[dict[str, bytes], bool]:
-    """The hand-in that this notebook makes, and whether it is blank.
-
-    Of an assignment with several notebooks, it keeps the others as they were last handed in.
-    """
-    course = released.course
+def recognised(released: Released, name: str, content: bytes) -> tuple[str, bool]:
+    """Which of the assignment's notebooks this is, and whether it is blank."""
+    limits = released.course.limits
     if not content.strip():
         raise Refusal(400, "site.empty-file")
-    if len(content) > course.limits.submission_mb * 2**20:
-        raise Refusal(413, "site.too-large", mb=course.limits.submission_mb)
-    names = [path.name for path in course.sources(released.name)]
+    if len(content) > limits.submission_mb * 2**20:
+        raise Refusal(413, "site.too-large", mb=limits.submission_mb)
     try:
-        read_cells(name, content, "")
-        own, rebuilt = _recognised(released, name, content, names)
+        texts = {cell.source.strip() for cell in read_cells(name, content, "")[0]}
+        found = _rebuilt(released, content)
+        if not found:
+            raise NeedsReview("other-assignment", name)
     except NeedsReview as review:
         raise Refusal(422, message("site.wrong-file", why=review.cause.message)) from review
-    files = {own: content}
-    if len(names) > 1 and course.folder("submitted", released.name, student).is_dir():
-        before = HandIns(course, released.name).latest(student).files
-        files = {other: before[other] for other in names if other in before} | files
-    return files, rebuilt is not None and not rebuilt.work
+
+    def likeness(own: str) -> tuple[int, bool]:
+        given = released.course.folder("release", released.name) / own
+        cells = (
+            read_cells(own, given.read_bytes(), "")[0] if len(found) > 1 and given.is_file() else []
+        )
+        return sum(cell.source.strip() in texts for cell in cells), own == name
+
+    rebuilt = found[best := max(found, key=likeness)]
+    return best, rebuilt is not None and not rebuilt.work
 
 
-def _recognised(
-    released: Released, name: str, content: bytes, names: list[str]
-) -> tuple[str, Rebuilt | None]:
-    """Which of the assignment's notebooks this is. Its name counts only between equals."""
+def _rebuilt(released: Released, content: bytes) -> dict[str, Rebuilt | None]:
+    """As each notebook that it may be; None where only grading, or a human, can say more."""
     found: dict[str, Rebuilt | None] = {}
     try:
         skeletons = released.skeletons
     except ArbresError:  # the source is being edited, which must not cost a student the deadline
-        return (name if name in names else names[0]), None
+        return dict.fromkeys(released.notebooks)
     for skeleton in skeletons:
         own = f"{skeleton.name}.ipynb"
         try:
@@ -123,11 +122,4 @@ def _recognised(
         except NeedsReview as review:
             if review.cause.kind not in _WRONG_FILE:
                 found[own] = None
-    if not found:
-        raise NeedsReview("other-assignment", name)
-
-    def likeness(own: str) -> tuple[int, bool]:
-        pieces = rebuilt.pieces if (rebuilt := found[own]) else []
-        return -sum(not piece.slot for piece in pieces), own == name
-
-    return (best := max(found, key=likeness)), found[best]
+    return found

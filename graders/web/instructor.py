@@ -52,22 +52,27 @@ def course(visit: Instructor) -> Response:
 @router.get("/{tp}")
 def assignment(visit: Instructor, tp: str) -> Response:
     course, released = visit.course, visit.site.released(tp)
-    everyone = standings(course, tp)
+    try:
+        title, everyone, questions = released.title, standings(course, tp), progress(visit, tp)
+        problem = visit.site.dispatcher.problem(tp)
+    except ArbresError as error:  # it can still be closed, and its feedback withdrawn
+        title, everyone, questions, problem = tp, [], [], str(error)
     with transaction(course) as db:
         looks = [look for look in second_looks(db, tp) if look.reply is None]
     return page(
         visit.request,
         "assignment.html",
-        released=released,
+        tp=tp,
+        title=title,
         desk=desk_of(course, tp),
         levels=LEVELS,
         due=due_date(course, tp),
         deadlines=own_deadlines(course, tp),
         everyone=everyone,
         counts=Counter(standing.status for standing in everyone),
-        questions=progress(visit, tp),
+        questions=questions,
         looks=looks,
-        problem=visit.site.dispatcher.problem(tp),
+        problem=problem,
         lms=tally(course, tp, everyone, visit.site.grade_return.problem),
     )
 

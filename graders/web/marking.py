@@ -67,7 +67,13 @@ def progress(visit: Visit, tp: str) -> list[tuple[Question, int, int]]:
 @router.get("")
 def questions(visit: Marker) -> Response:
     graded = [tp for tp in visit.course.assignments() if visit.course.in_sight("autograded", tp)]
-    return page(visit.request, "questions.html", found={tp: progress(visit, tp) for tp in graded})
+    found, problems = {}, {}
+    for tp in graded:
+        try:
+            found[tp] = progress(visit, tp)
+        except ArbresError as error:
+            problems[tp] = str(error)
+    return page(visit.request, "questions.html", found=found, problems=problems)
 
 
 def _piles(visit: Visit, question: Question) -> list[Pile]:

@@ -10,6 +10,7 @@ from graders.intake.receive import receive
 from graders.records import second_looks
 from graders.records.change_log import changes
 from graders.records.deadlines import extend
+from graders.records.desks import extension_caveat
 from graders.records.hand_ins import HandIn, HandIns
 from graders.records.links import names_on_roster
 from graders.records.marks import Conflict, Mark, marks_of, typed_number, write_mark
@@ -18,7 +19,7 @@ from graders.records.own_tables import transaction
 from graders.records.standing import Standing, standings
 from graders.records.submitted_files import RESERVED, short_digest
 from graders.web.edition import Released
-from graders.web.hand_in import notebook_files
+from graders.web.hand_in import recognised
 from graders.web.instructor import noted, typed_moment
 from graders.web.pages import file, go_to, page
 from graders.web.people import Instructor, InstructorPosting
@@ -41,11 +42,14 @@ class Case:
     def standing(self) -> Standing:
         return standings(self.released.course, self.tp, [self.student])[0]
 
-    @property
-    def latest(self) -> HandIn | None:
-        course = self.released.course
-        is_there = course.folder("submitted", self.tp, self.student).is_dir()
-        return HandIns(course, self.tp).latest(self.student) if is_there else None
+    def counted(self, standing: Standing) -> HandIn | None:
+        """The hand-in that counts or, until that is known, the latest."""
+        hand_ins = HandIns(self.released.course, self.tp)
+        if not standing.handed_in:
+            return None
+        return (standing.result and hand_ins.counted(standing.result)) or hand_ins.latest(
+            self.student
+        )
 
     def back(self) -> Response:
         return go_to("course", self.tp, "students", self.student)
@@ -66,7 +70,7 @@ def _state(standing: Standing, mark: Mark) -> str:
 
 @router.get("")
 def work(visit: Instructor, case: Theirs) -> Response:
-    standing, latest = case.standing, case.latest
+    counted = case.counted(standing := case.standing)
     with transaction(visit.course) as db:
         marks = [
             (part, cell, mark, _state(standing, mark))
@@ -81,9 +85,10 @@ def work(visit: Instructor, case: Theirs) -> Response:
         "one_student.html",
         released=case.released,
         standing=standing,
-        files=[name for name in latest.files if name not in RESERVED] if latest else [],
+        files=[name for name in counted.files if name not in RESERVED] if counted else [],
         times=HandIns(visit.course, case.tp).times(case.student),
         deadline=own_deadlines(visit.course, case.tp)[case.student],
+        caveat=extension_caveat(visit.course, case.tp, case.student),
         marks=marks,
         looks=looks,
         lines=lines,
@@ -99,9 +104,9 @@ def feedback(visit: Instructor, case: Theirs, notebook: str) -> Response:
 
 @router.get("/file")
 def handed_in_file(visit: Instructor, case: Theirs, name: str = "") -> Response:
-    if not (latest := case.latest) or name not in latest.files:
+    if not (counted := case.counted(case.standing)) or name not in counted.files:
         raise HTTPException(404)
-    return file(f"{case.student}-{name.rpartition('/')[2]}", latest.files[name])
+    return file(f"{case.student}-{name.rpartition('/')[2]}", counted.files[name])
 
 
 @router.post("/marks")
@@ -136,9 +141,19 @@ def change_extension(post: InstructorPosting, case: Theirs) -> Response:
 @router.post("/notebook")
 def replace_notebook(post: InstructorPosting, case: Theirs) -> Response:
     """The mended notebook takes the time of the hand-in that it replaces, which is kept."""
-    files, _ = notebook_files(case.released, case.student, *uploaded(post))
-    latest = case.latest
-    receive(post.course, case.tp, case.student, files, latest.time if latest else None)
+    name, content = uploaded(post)
+    own, _ = recognised(case.released, name, content)
+    counted = case.counted(case.standing)
+    others = {
+        n: c for n, c in (counted.files if counted else {}).items() if n in case.released.notebooks
+    }
+    receive(
+        post.course,
+        case.tp,
+        case.student,
+        others | {own: content},
+        counted.time if counted else None,
+    )
     noted(post, case.tp, case.student, "handed in a notebook for the student")
     post.site.dispatcher.record(case.tp, case.student)
     return case.back()

@@ -57,8 +57,9 @@ def _read(folder: Path, cell: Cell, *state: int) -> _Answer | None:
     version, text = version_of(result, cell.notebook, cell.name), own.answer
     if own.score == 0 and not own.extras:  # the grader found nothing, there or anywhere else
         return _Answer(version, "")
-    # The work may lie elsewhere in the notebook, or in a file that the text only names.
-    is_whole = text is not None and not own.untouched and "![" not in text and "<img" not in text
+    # The same code may give other results. The work may lie elsewhere in the notebook, or in a
+    # file that the text only names.
+    is_whole = text and not (cell.is_code or own.untouched or "![" in text or "<img" in text)
     lines = [line.rstrip() for line in (text or "").strip().splitlines()]
     return _Answer(version, short_digest(lines, own.extras) if is_whole else result.student)
 

@@ -10,6 +10,7 @@ from fastapi import HTTPException
 from graders.course.folder import Course
 from graders.formgrader.upkeep import tidy_up
 from graders.intake.receive import finish_receiving
+from graders.intake.write_submitted import collected_file
 from graders.records.desks import desk_of, served
 from graders.web.dispatcher import Dispatcher
 from graders.web.edition import Edition, Released, state_of
@@ -23,7 +24,7 @@ class Site:
         self._folder, self._edition = folder, Edition(folder)
         _ = self.course.secret  # drawn now, or drawing it would pass for a change
         self._state = state_of(self.course)
-        self._desks: dict[str, bool] = {}
+        self._desks: dict[str, tuple[bool, int]] = {}
         self._was_marked = threading.Event()
         self.dispatcher = Dispatcher(folder, confined, graders)
         self.grade_return = GradeReturn(lambda: self.course)
@@ -69,8 +70,14 @@ class Site:
             self._state, self._desks = state, {}
             self.dispatcher.start_over()
             self._edition = Edition(self._folder)  # if this fails, hand-ins are still taken
-        desks = {name: desk_of(self.course, name).is_open for name in served(self.course)}
+        desks = {name: self._desk_state(name) for name in served(self.course)}
         if desks != self._desks:
-            new = [name for name in desks if name not in self._desks]
-            self.dispatcher.serve(new, [name for name, is_open in desks.items() if is_open])
+            changed = [name for name, state in desks.items() if state != self._desks.get(name)]
+            self.dispatcher.serve(changed, [name for name, state in desks.items() if state[0]])
             self._desks = desks
+
+    def _desk_state(self, assignment: str) -> tuple[bool, int]:
+        """Whether it is open, and when `collect` last brought something."""
+        collected = collected_file(self.course, assignment)
+        brought = collected.stat().st_mtime_ns if collected.exists() else 0
+        return desk_of(self.course, assignment).is_open, brought

@@ -53,11 +53,19 @@ class Card:
 
 def home(visit: Visit) -> Response:
     cards = [_card(visit, name) for name in served(visit.course)]
-    cards.sort(key=lambda card: not card.desk.takes_from(card.deadline))
-    values = {"most_mb": min(MOST_MB, visit.course.limits.submission_mb), "now": datetime.now(UTC)}
+    cards.sort(key=lambda card: not card.desk.takes_from(visit.id))
+    values = {
+        "most_mb": min(MOST_MB, visit.course.limits.submission_mb),
+        "now": datetime.now(UTC),
+        "keeps_best": _keeps_best(visit),
+    }
     return page(
         visit.request, "student.html", cards=cards, longest=second_looks.LONGEST_REQUEST, **values
     )
+
+
+def _keeps_best(visit: Visit) -> bool:
+    return bool(visit.course.config.Arbres.get("attempts") == "best")
 
 
 def _card(visit: Visit, tp: str) -> Card:
@@ -73,14 +81,16 @@ def _card(visit: Visit, tp: str) -> Card:
         return Card(released, tp, desk, deadline, left, unknown[:_LISTED], len(times), None, [])
     if standing and not standing.result:
         visit.site.dispatcher.record(tp, visit.id)
-    stored = standing.result if standing else None
+    # Which is the best would tell whether the short questions are right.
+    is_told = not _keeps_best(visit) or desk.shows_feedback(visit.id)
+    stored = standing.result if standing and is_told else None
     counted = id_of(stored.submission_digest) if stored else None
     attempts = []
     for id in (id for n, id in enumerate(reversed(times)) if n < _LISTED or id == counted):
         result = stored if id == counted else result_of(visit.site, Job(tp, visit.id, id))
         shown = early(released, desk, result) if result else None
         attempts.append(Attempt(id, times[id], id == counted, shown))
-    if not (standing and desk.shows_feedback(deadline)):
+    if not (standing and desk.shows_feedback(visit.id)):
         return Card(released, title, desk, deadline, left, attempts, len(times), None, [])
     with transaction(course) as db:
         looks = list(second_looks.second_looks(db, tp, visit.id))
@@ -151,7 +161,7 @@ def is_ready(visit: Student, tp: str, id: str) -> bool:
 
 def _published(visit: Visit, tp: str) -> tuple[Released, Standing]:
     released, course = _served(visit, tp), visit.course
-    if not desk_of(course, tp).shows_feedback(own_deadlines(course, tp)[visit.id]):
+    if not desk_of(course, tp).shows_feedback(visit.id):
         raise Refusal(403, "site.not-published")
     if not (standing := standings(course, tp, [visit.id])[0]).handed_in:
         raise Refusal(404, "site.not-found")

@@ -59,6 +59,8 @@ class Worker:
 
     def do(self, method: str, *arguments: object) -> Done:
         """Call a method of its Bench."""
+        if self._running and not self._running[0].is_alive():
+            self.stop()
         _, connection = self._running = self._running or self._started()
         try:
             connection.send((method, *arguments))

@@ -5,6 +5,9 @@ import stat
 
 import pytest
 
+from graders.course.backups import latest
+from graders.course.folder import Course
+from graders.records.desks import desk_of
 from graders.web.app import ROUTERS
 from tests.support import arbres, configure, refusal, solved
 from tests.web.service import enrol, form, links
@@ -84,9 +87,13 @@ def test_links_are_kept_private_and_stable(course):
     assert len({*tokens.values()}) == 8 and min(map(len, tokens.values())) >= 32
     assert stat.S_IMODE((course.parent / "links.csv").stat().st_mode) == 0o600
     assert links(course) == tokens
+    arbres(course, "open", "tp1")
+    arbres(course, "due", "tp1", "2027-01-15 23:59")
+    backup = latest(course).number
     assert {*tokens} - {*links(course, "--revoke", "max")} == {"max"}
-    arbres(course, "restore", "2")
-    assert "max" not in links(course)
+    arbres(course, "close", "tp1")
+    arbres(course, "restore", backup)
+    assert "max" not in links(course) and not desk_of(Course.open(course), "tp1").is_open
     assert "No link has" in refusal(course, "links", "-o", "a.csv", "--revoke", "nobody")
     assert "no path" in refusal(course, "links", "-o", "a.csv", "--url", "https://a.example/tp")
     assert "holds no links" in refusal(course, "links", "-o", course.parent / "roster.csv")

@@ -54,7 +54,7 @@ def test_a_case_of_the_reserve_is_not_shown_even_if_it_is_the_only_failure(grade
     result = grade(solved(gini=f"{code}\ndef gini(y):\n    return juste(y) + (y == {labels})"))
     assert result.exercises["gini"].counterexample.args == [labels]
     verdict = shown(released("tp1"), result).lines[0].verdict
-    assert verdict.counterexample is None and "restent cachés" in verdict.notes[-1]
+    assert verdict.counterexample is None and "reste caché" in verdict.notes[-1]
 
 
 def test_the_value_of_a_variable_is_reserved():

@@ -108,3 +108,14 @@ def the_time_of_receipt_decides_which_counts_under_a_changed_setting(service):
     assert [tom.result(id)["score"] for id in (first, second)] == [19, 20]
     late, on_time = (row.text for row in tom.page().select("tr"))
     assert "en retard" in late and "compte" not in late and "compte pour la note" in on_time
+
+    boss = service.visitor("instructor")
+    page = boss.page("/course/tp1/students/tom")
+    assert boss.get(page.find("a", string="Download tp1.ipynb")["href"]).content == as_bytes(
+        FORGETFUL
+    )
+    boss.submit(form(page, "/notebook"), files={"notebook": ("mended.ipynb", as_bytes(solved()))})
+    until(lambda: exported(folder)["tom"] == 20)
+    configure(folder, "c.Arbres.attempts = 'best'")
+    until(lambda: "meilleur dépôt" in tom.page().text)
+    assert "compte pour la note" not in tom.page().text

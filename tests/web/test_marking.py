@@ -5,7 +5,7 @@ import pytest
 from graders.course.folder import Course
 from graders.notebook.master import grade_id
 from graders.notebook.model_answers import filled
-from tests.support import as_bytes, blank, model, submit
+from tests.support import arbres, as_bytes, blank, model, submit
 from tests.web.service import exported, form, until
 
 pytestmark = pytest.mark.long
@@ -157,6 +157,11 @@ def marks_appear_once_published_and_may_be_questioned(service):
         bob.page().select("input[type=file]")
         and ana.hand_in(answering("!"), "tp2").status_code == 403
     )
+
+    assert "only changes their penalty" in arbres(
+        service.folder, "extend", "tp2", "ana", "2099-01-01 10:00"
+    )
+    assert ana.hand_in(answering("!"), "tp2").status_code == 403
 
     home, feedback = ana.page(), ana.page("/tp/tp2/feedback/tp2")
     assert "18,5 / 20" in home.text and "Trop profond." in feedback.text

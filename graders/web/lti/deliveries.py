@@ -10,7 +10,6 @@ from sqlalchemy import func, select
 from graders.course.folder import Course
 from graders.course.state import read_state, write_state
 from graders.records.desks import desk_of
-from graders.records.own_deadlines import own_deadlines
 from graders.records.own_tables import (
     LTI_ACCOUNT,
     LTI_ACTIVITY,
@@ -85,9 +84,8 @@ def final_grades(course: Course, tp: str, everyone: Sequence[Standing]) -> dict[
     """Those that their students may read: none while an extension lets them hand in again."""
     if not everyone or not (desk := desk_of(course, tp)).published:
         return {}
-    deadlines = own_deadlines(course, tp)
     final = (standing for standing in everyone if standing.score is not None)
-    return {s.student: s for s in final if desk.shows_feedback(deadlines[s.student])}
+    return {s.student: s for s in final if desk.shows_feedback(s.student)}
 
 
 def deliveries(

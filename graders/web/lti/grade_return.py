@@ -11,7 +11,6 @@ from graders.course.folder import Course
 from graders.course.gradebook_summary import writes_to
 from graders.errors import ArbresError
 from graders.records.desks import desk_of, served
-from graders.records.own_deadlines import own_deadlines
 from graders.records.own_tables import now
 from graders.records.standing import standings
 from graders.web.lti.calls import Failed, Gradebook
@@ -85,9 +84,8 @@ class GradeReturn:
 
     def _waiting_in(self, course: Course, platforms: list[Platform], tp: str) -> list[Delivery]:
         final = {}
-        if tp and desk_of(course, tp).published:
-            deadlines = own_deadlines(course, tp)
-            ends = (end.replace(tzinfo=None) for end in (deadlines[""], *deadlines.values()) if end)
+        if tp and (desk := desk_of(course, tp)).published:
+            ends = (end.replace(tzinfo=None) for end in desk.ends.values() if end)
             self._review = min([self._review, *(end for end in ends if end > now())])
             final = final_grades(course, tp, standings(course, tp))
         return [each for each in deliveries(course, platforms, tp, final) if each.is_waiting]

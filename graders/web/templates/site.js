@@ -12,6 +12,10 @@ if (waiting) look(200);
 // A key presses the button that names it. Those typed while the next page loads are kept for it,
 // unless that page is a refusal.
 const kept = JSON.parse(sessionStorage.getItem("keys") || "[]");
+const note = document.querySelector("#mark [name=note]");
+const draft = `note ${note?.form.elements.state.value}`;
+if (note) note.value = sessionStorage.getItem(draft) ?? note.value;
+sessionStorage.removeItem(draft);
 let isLoading = false;
 function keep(keys) {
   sessionStorage.setItem("keys", JSON.stringify(keys));
@@ -21,7 +25,11 @@ function press(key) {
   if (target) target.matches("button") ? target.click() : target.select();
   return Boolean(target);
 }
-addEventListener("submit", () => (isLoading = true));
+addEventListener("submit", (event) => {
+  isLoading = true;
+  // Editing the rubric loads the page again, which must not lose a comment being typed.
+  if (note && event.target.id !== "mark") sessionStorage.setItem(draft, note.value);
+});
 addEventListener("pageshow", (event) => event.persisted && (isLoading = false));
 addEventListener("keydown", (event) => {
   if (!document.querySelector("[data-key]") || event.altKey || event.repeat) return;
