@@ -12,8 +12,8 @@ from graders.course.folder import Course
 from tests.support import ASSIGNMENTS, DATA, ROOT, Grading, arbres, blank, solved
 
 each_tp = pytest.mark.parametrize("tp", ASSIGNMENTS)
-tp1_then_the_others_when_slow = pytest.mark.parametrize(
-    "tp", [pytest.param(tp, marks=() if tp == "tp1" else pytest.mark.slow) for tp in ASSIGNMENTS]
+tp1_then_the_others_when_long = pytest.mark.parametrize(
+    "tp", [pytest.param(tp, marks=() if tp == "tp1" else pytest.mark.long) for tp in ASSIGNMENTS]
 )
 
 
@@ -61,13 +61,13 @@ def test_the_committed_release_is_fresh_and_leaks_nothing(tp, tmp_path):
     assert stale_files(Course.open(tmp_path), tp) == []
 
 
-@tp1_then_the_others_when_slow
+@tp1_then_the_others_when_long
 def test_the_committed_course_is_proved(tp, tmp_path):
     copy_committed(tp, tmp_path)
     assert f"{tp}: proved" in arbres(tmp_path, "check", tp)
 
 
-@tp1_then_the_others_when_slow
+@tp1_then_the_others_when_long
 def test_right_answers_earn_all_the_automatic_points_out_of_twenty_and_stubs_none(tp, released):
     with Grading(released(tp), tp) as grading:
         assert grading.plan.max_score == 20
@@ -83,7 +83,7 @@ def test_right_answers_earn_full_marks_whatever_the_secret(tp, secret, released)
         assert lost_points(grading) == []
 
 
-@tp1_then_the_others_when_slow
+@tp1_then_the_others_when_long
 def test_a_notebook_says_what_is_left_to_do_then_solved_runs_cleanly_and_draws(tp, tmp_path):
     untouched, done = executed([blank(tp), solved(tp)], tp, tmp_path)
     assert not any("Dessin impossible" in o.get("text", "") for o in untouched + done)

@@ -126,7 +126,7 @@ def test_the_line_to_paste_gives_what_the_page_says_although_a_helper_is_wrong_t
     assert pasted == verdict.counterexample.got or f"`{pasted[:15]}" in caveats[0]
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_mishandled_tie_costs_the_same_in_every_tp(released):
     shares = set()
     for name in (

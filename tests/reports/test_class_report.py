@@ -105,7 +105,7 @@ def test_provisional_grades_stay_out_of_the_mean(course):
     assert f"Failing {TEST}" in others[0] and "Majorée par quoi" in others[1]
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_the_work_grows_as_the_class_does(course, monkeypatch):
     grade_class(course, {"a": {"gini": UNGUARDED}, "b": {"gini": CUBED}, "c": {"sce": ODD}}, 1)
     opened = Course.open(course)

@@ -120,7 +120,7 @@ def test_code_is_no_evidence_even_as_a_comment():
     assert pairs(among_others(code, code, disabled, disabled), is_code=True) == []
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_answers_written_apart_flag_nobody(course):
     """Each of the shared answers is handed in once."""
     left = shared_answers()

@@ -63,12 +63,14 @@ def test_neither_loops_nor_a_full_disk_nor_a_broken_course_lose_a_copy(serving):
         assert refused.status_code == 507 and "disque du serveur est plein" in refused.text
         assert exported(service.folder)["ana"] == 20
 
-        configure(service.folder, "c.Limits.exercise_seconds = 0.00001")
-        until(lambda: "model answer" in boss.page("/course/tp1").text)
+        configure(service.folder, "c.Execute.kernel_name = 'unheard-of'")
+        until(lambda: "unheard-of" in boss.page("/course/tp1").text)
         id = ana.hand_in(numbered(1)).json()["id"]
         assert "correction est retardée" in ana.page(f"/tp/tp1/attempts/{id}").text
         assert exported(service.folder)["ana"] == "not_graded"
-        configure(service.folder, "c.Limits.exercise_seconds = 20")
+        configure(
+            service.folder, "c.Execute.kernel_name = 'python3'", "c.Limits.exercise_seconds = 20"
+        )
         assert ana.result(id)["score"] == 20
 
         loops = [eve.hand_in(ENDLESS).json()["id"] for _ in range(4)]
