@@ -12,8 +12,6 @@ import pytest
 from tests.support import as_bytes, configure, model, refusal, solved
 from tests.web.service import STUDENTS, exported, until
 
-pytestmark = pytest.mark.long
-
 ENDLESS = solved(**{name: f"def {name}(*a):\n    while True: pass" for name in model()})
 
 
@@ -25,7 +23,9 @@ def small_files():
     resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
 
 
-@pytest.mark.parametrize("kills", [2, pytest.param(15, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "kills", [pytest.param(2, marks=pytest.mark.long), pytest.param(15, marks=pytest.mark.slow)]
+)
 def test_a_kill_at_any_moment_loses_no_accepted_copy(serving, kills):
     random, numbers, accepted = Random(kills), count(), []
 
@@ -54,6 +54,7 @@ def test_a_kill_at_any_moment_loses_no_accepted_copy(serving, kills):
         assert service.visitor(student).result(id)["score"] == 20
 
 
+@pytest.mark.long
 def test_neither_loops_nor_a_full_disk_nor_a_broken_course_lose_a_copy(serving):
     with serving("tp1", jobs=2, preexec_fn=small_files) as service:
         ana, eve, boss = map(service.visitor, ("ana", "eve", "instructor"))
