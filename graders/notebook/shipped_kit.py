@@ -17,6 +17,7 @@ from graders.judge.exercise import Item
 from graders.judge.public import public_checks
 from graders.kit.cells_to_run import CELLS_FILE
 from graders.kit.language import LANGUAGE
+from graders.kit.messages import DOMAIN
 from graders.kit.selfcheck import CHECKS_FILE
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, named_modules
@@ -104,7 +105,7 @@ def _first_line(source: str) -> str:
 
 
 def _core(language: str) -> dict[str, bytes]:
-    paths = [*sorted(_CORE.glob("*.py")), *_CORE.glob(f"locale/{language}/*/*.mo")]
+    paths = [*sorted(_CORE.glob("*.py")), *_CORE.glob(f"locale/{language}/*/{DOMAIN}.mo")]
     files = {f"{KIT}/{path.relative_to(_CORE).as_posix()}": path.read_bytes() for path in paths}
     chosen = files[f"{KIT}/language.py"].decode().replace(f'"{LANGUAGE}"', f'"{language}"')
     return files | {f"{KIT}/language.py": chosen.encode()}

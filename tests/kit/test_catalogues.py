@@ -1,4 +1,4 @@
-"""One catalogue per language: complete, compiled, and with nothing unused."""
+"""The catalogues of each language: complete, compiled, and with nothing unused."""
 
 import gettext
 import io
@@ -10,13 +10,14 @@ import pytest
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 
-from graders.kit.messages import DOMAIN, LOCALE, Message, Words, languages, message
+from graders.kit.messages import DOMAIN, LOCALE, OTHER_DOMAINS, Message, Words, languages, message
 from graders.kit.observations import OBSERVATIONS
 from graders.kit.symptoms import LATER_SYMPTOMS, SYMPTOMS
 from graders.notebook.notices import KINDS
 from tests.support import ROOT
 
 FAMILIES = "text|hint|trial|form|check|note|run|stub|handout|copy|notice|page|site"
+DOMAINS = sorted({DOMAIN, *OTHER_DOMAINS.values()})
 ENGINE = [
     path
     for path in (ROOT / "graders").rglob("*")
@@ -25,14 +26,14 @@ ENGINE = [
 ]
 
 
-def catalogue(language):
-    with (LOCALE / language / "LC_MESSAGES" / f"{DOMAIN}.po").open("rb") as file:
+def catalogue(language, domain):
+    with (LOCALE / language / "LC_MESSAGES" / f"{domain}.po").open("rb") as file:
         return read_po(file)
 
 
 def texts(language):
     """Every form of each message, by id."""
-    entries = [entry for entry in catalogue(language) if entry.id]
+    entries = [entry for domain in DOMAINS for entry in catalogue(language, domain) if entry.id]
     return {
         e.id[0] if e.pluralizable else e.id: e.string if e.pluralizable else (e.string,)
         for e in entries
@@ -66,10 +67,11 @@ def test_a_translation_takes_the_same_values_as_the_others(language):
 
 
 @pytest.mark.parametrize("language", languages())
-def test_the_compiled_catalogue_is_up_to_date(language):
-    write_mo(compiled := io.BytesIO(), catalogue(language))
+@pytest.mark.parametrize("domain", DOMAINS)
+def test_the_compiled_catalogue_is_up_to_date(language, domain):
+    write_mo(compiled := io.BytesIO(), catalogue(language, domain))
     fresh = gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))._catalog
-    committed = gettext.translation(DOMAIN, LOCALE, [language])._catalog
+    committed = gettext.translation(domain, LOCALE, [language])._catalog
     assert fresh | {"": ""} == committed | {"": ""}
 
 
