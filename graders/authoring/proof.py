@@ -18,7 +18,7 @@ from graders.grading.assignment_plan import Plan, load_plan
 from graders.grading.one_submission import grade_submission
 from graders.grading.sessions import placed
 from graders.judge.attempt import Attempt
-from graders.judge.exercise import Exercise, Question
+from graders.judge.exercise import Exercise, Item, Question
 from graders.judge.local import lax_property, misjudged_mistakes
 from graders.judge.mutants import mutants
 from graders.judge.properties import PropertyError
@@ -114,7 +114,7 @@ def _sharpness(
         {**sandbox.furniture, **placed(plan.policy.folder, plan.support)},
         plan.kernels[skeleton.name],
     )
-    for item in (test.item for test in skeleton.tests if test.item):
+    for item in (test.item for test in skeleton.tests if isinstance(test.item, Item)):
         declared: Suite | Question = (
             Suite(item, _FIXED_SECRET) if isinstance(item, Exercise) else item
         )

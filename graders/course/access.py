@@ -9,12 +9,13 @@ from graders.errors import ArbresError
 
 _STEPS = ("source", "submitted", "autograded", "feedback", "solution")
 _OURS = (STATE, BACKUPS, ".git", "exercises", "reports")
+_OPENING = ("readable", "public")
 
 
 def private_paths(course: Course) -> list[Path]:
     """The parts of the course that hold answers, grades or students' work, wherever they lie."""
     paths = [course.root / getattr(course.directory, f"{step}_directory") for step in _STEPS]
-    if course.config.Arbres.get("readable"):  # it may hold what an assignment's folder links to
+    if any(map(course.config.Arbres.get, _OPENING)):  # they may hold what a folder links to
         source, *others = paths
         inner = [*source.glob("*"), *source.glob("*/*.ipynb")]
         inner += [path for step in others for deep in ("*", "*/*") for path in step.glob(deep)]
@@ -25,25 +26,35 @@ def private_paths(course: Course) -> list[Path]:
 
 
 def readable_paths(course: Course) -> list[Path]:
-    """`c.Arbres.readable`, each as it is written: a link in it is not followed."""
-    listed = course.config.Arbres.get("readable", [])
+    """What the final run may read."""
+    return list(dict.fromkeys(path for setting in _OPENING for path in _listed(course, setting)))
+
+
+def public_paths(course: Course) -> list[Path]:
+    """What students may see, and so a practice run may read."""
+    return _listed(course, "public")
+
+
+def _listed(course: Course, setting: str) -> list[Path]:
+    """Each path as it is written: a link in it is not followed."""
+    listed = course.config.Arbres.get(setting, [])
     if not isinstance(listed, (list, tuple)) or not all(isinstance(p, (str, Path)) for p in listed):
-        raise ArbresError('c.Arbres.readable is a list of paths, as in ["/srv/data"].')
+        raise ArbresError(f'c.Arbres.{setting} is a list of paths, as in ["/srv/data"].')
     paths = [Path(os.path.normpath(course.root / Path(entry).expanduser())) for entry in listed]
     private = [*private_paths(course), Path(__file__).resolve().parents[1]]
     for path in paths:
         if not path.exists():
-            raise ArbresError(f"c.Arbres.readable names {path}, which does not exist.")
+            raise ArbresError(f"c.Arbres.{setting} names {path}, which does not exist.")
         if (real := path.resolve()) == course.root or any(map(real.is_relative_to, private)):
             raise ArbresError(
-                f"c.Arbres.readable names {path}, where answers, grades or students' work lie. "
+                f"c.Arbres.{setting} names {path}, where answers, grades or students' work lie. "
                 "Give the data a folder of its own, and name that."
             )
     return paths
 
 
 def readable_state(course: Course) -> list[tuple[str, int, int]]:
-    """The name, size and date of each file that `c.Arbres.readable` opens."""
+    """The name, size and date of each file that the final run may read."""
     private = {*private_paths(course), course.root}
     found, pending = [], [path.resolve() for path in readable_paths(course)]
     while pending:

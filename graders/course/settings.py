@@ -15,7 +15,7 @@ _STOCK = "nbgrader.preprocessors"
 _SETTINGS = {
     "Arbres": (
         *("sandbox", "timezone", "language", "readable", "ignore_model", "attempts"),
-        "partial_credit",
+        *("partial_credit", "public"),
     ),
     "Lti": ("platforms",),
     "Term": ("absent", "drop_lowest", "weights"),

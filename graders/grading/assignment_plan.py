@@ -1,6 +1,7 @@
 """All that grading an assignment needs, prepared once for the whole class."""
 
 import ast
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,18 +12,20 @@ from zoneinfo import ZoneInfo
 from msgspec import structs
 from nbformat import NotebookNode
 
-from graders.course.access import private_paths, readable_paths
+from graders.course.access import private_paths, public_paths, readable_paths
 from graders.course.folder import Course
-from graders.course.stock_settings import EXECUTE, given
+from graders.course.stock_settings import EXECUTE, concealed_regions, given
 from graders.errors import ArbresError
 from graders.files import mode_of
 from graders.grading.native_threads import one_thread
 from graders.grading.ordinary_tests import Scoring
 from graders.judge.exercise import Exercise, Question
+from graders.judge.practice import PRACTICE_SEED
 from graders.judge.suite import Suite
 from graders.notebook import syntax
+from graders.notebook.bindings import bound_items
 from graders.notebook.expected_cells import Skeleton
-from graders.notebook.master import DISPLAY_ONLY, read_master
+from graders.notebook.master import DISPLAY_ONLY, read_master, read_visible
 from graders.notebook.opening import opening_of
 from graders.notebook.shipped_kit import grading_kit
 from graders.records.basis import Today
@@ -66,6 +69,8 @@ class Plan:
     zone: ZoneInfo
     secret: str
     partial_credit: bool
+    is_practice: bool
+    """Whether it holds nothing hidden, so that all which comes of it may be shown at once."""
 
     @cached_property
     def max_score(self) -> float:
@@ -111,10 +116,52 @@ def _folder(student: str, assignment: str) -> str:
     return f"course/autograded/{student}/{assignment}"
 
 
+@dataclass(frozen=True)
+class _Material:
+    """All that differs between the final run and the practice run."""
+
+    skeletons: list[Skeleton]
+    masters: dict[str, NotebookNode]
+    support: dict[str, bytes]
+    editable: dict[str, bytes]
+    readable: list[Path]
+    secret: str
+    is_practice: bool
+
+
 def load_plan(course: Course, assignment: str, confined: bool, secret: str | None = None) -> Plan:
+    """The plan of the final run."""
     # First, so that an edit made meanwhile leaves the results out of date.
     basis = Today(course, assignment).basis
-    skeletons = load_skeletons(course, assignment)
+    material = _Material(
+        load_skeletons(course, assignment),
+        {path.name: read_master(path) for path in course.sources(assignment)},
+        *Submissions(course, assignment).side_files(),
+        readable_paths(course),
+        secret or course.secret,
+        is_practice=False,
+    )
+    return _plan(course, assignment, confined, basis, material)
+
+
+def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
+    """The plan of the practice run. Changing anything hidden changes nothing that comes of it."""
+    basis, concealed = Today(course, assignment).basis, concealed_regions(course.config)
+    material = _Material(
+        [skeleton.for_practice() for skeleton in load_skeletons(course, assignment)],
+        {path.name: read_visible(path, concealed) for path in course.sources(assignment)},
+        *Submissions(course, assignment).side_files("release"),
+        public_paths(course),
+        PRACTICE_SEED,
+        is_practice=True,
+    )
+    return _plan(course, assignment, confined, basis, material)
+
+
+def _plan(
+    course: Course, assignment: str, confined: bool, basis: Basis, material: _Material
+) -> Plan:
+    skeletons, secret = material.skeletons, material.secret
     chosen = given(course.config, EXECUTE, "kernel_name")
     for skeleton in skeletons:
         language = skeleton.metadata.get("kernelspec", {}).get("language", "python")
@@ -128,19 +175,18 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
         if items and kernel.version < _KIT_PYTHON:
             raise ArbresError(f"Judged exercises need Python 3.10 or later: update kernel {name}.")
     libraries = Libraries.installed(folder for kernel in found.values() for folder in kernel.path)
-    support, editable = Submissions(course, assignment).side_files()
-    secret = secret or course.secret
+    model = {name: json.dumps(master).encode() for name, master in material.masters.items()}
     with one_thread():
         suites = {exercise: Suite(exercise, secret) for exercise in exercises}
     return Plan(
         assignment,
         skeletons,
         suites,
-        support,
-        editable | {path.name: path.read_bytes() for path in course.sources(assignment)},
+        material.support,
+        material.editable | model,
         kernels,
         found,
-        _policy(course, assignment, confined, exercises),
+        _policy(course, assignment, confined, material),
         Scoring.of(course.config),
         structs.replace(
             basis, libraries=libraries.digest, secret=short_digest(secret) if exercises else ""
@@ -150,14 +196,21 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
         course_zone(course),
         secret,
         course.partial_credit,
+        material.is_practice,
     )
 
 
-def _policy(course: Course, assignment: str, confined: bool, exercises: list[Exercise]) -> Policy:
-    library = grading_kit(course, assignment)
+def _policy(course: Course, assignment: str, confined: bool, material: _Material) -> Policy:
+    masters, readable = list(material.masters.values()), material.readable
+    # Bars and drives are public, even those of an exercise of which only the form is practised.
+    items = (i for master in masters for i in bound_items(master, course.root, assignment).values())
+    exercises = [item for item in items if isinstance(item, Exercise)]
+    library = grading_kit(course, assignment, masters)
     kit = [name.removesuffix(".py") for name in library if name.endswith(".py")]
-    masters = map(read_master, course.sources(assignment))
-    readable = readable_paths(course)
+    # A public folder may hold a path that is only readable, and the other way round.
+    real = [path.resolve() for path in readable]
+    others = (path.resolve() for path in readable_paths(course))
+    withheld = [path for path in others if not any(own.is_relative_to(path) for own in real)]
     # The notebook runs as deep as it would under nbgrader, so `../../../data` leads to the same.
     places = {"course": course.root, "home": Path.home()}
     links = {
@@ -169,7 +222,7 @@ def _policy(course: Course, assignment: str, confined: bool, exercises: list[Exe
     return Policy(
         limits=course.limits,
         confined=confined,
-        hidden=tuple(map(str, [course.root, *private_paths(course)])),
+        hidden=tuple(map(str, [course.root, *private_paths(course), *withheld])),
         barred=tuple(
             sorted({package for exercise in exercises for package in exercise.barred_packages})
         ),

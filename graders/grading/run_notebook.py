@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 
 from graders.grading.assignment_plan import Plan
-from graders.judge.exercise import Question, is_value
+from graders.judge.exercise import FormOnly, Question, is_value
 from graders.judge.judge import judge_exercise, judge_question
+from graders.judge.practice import judge_form
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Words, message
 from graders.kit.selfcheck import SKIPPED
@@ -113,6 +114,8 @@ class Execution:
             states = [*ends, *self._just_after(answers[item], item.name)]
             if isinstance(item, Question):
                 verdict = judge_question(item, points, states)
+            elif isinstance(item, FormOnly):
+                verdict = judge_form(item, points, states)
             else:
                 failed = [
                     self.plan.suites[e]

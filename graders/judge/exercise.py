@@ -18,7 +18,7 @@ from graders.kit.compare import Tolerance
 from graders.kit.plain import tables_in
 from graders.kit.symptoms import SYMPTOMS
 from graders.kit.tables import is_table
-from graders.kit.trial import Args, Task
+from graders.kit.trial import Args, Case, Task
 
 
 class DeclarationError(ArbresError):
@@ -328,6 +328,23 @@ class Question:
 Item = Exercise | Question
 
 
-def is_value(item: Item | None) -> bool:
+@dataclass(frozen=True, eq=False)
+class FormOnly:
+    """Stands, in a practice run, for an item whose right answer must stay unknown."""
+
+    name: str
+    choices: str = ""
+    task: Task | None = None
+    """None for a question."""
+    cases: Sequence[Case] = ()
+
+
+def is_value(item: Item | FormOnly | None) -> bool:
     """Whether its answer is a variable, and not a function or a class."""
+    if isinstance(item, FormOnly):
+        return item.task is None or item.task.is_variable
     return isinstance(item, Question) or bool(item and item.variable)
+
+
+def is_question(item: Item | FormOnly | None) -> bool:
+    return isinstance(item, Question) or (isinstance(item, FormOnly) and item.task is None)

@@ -154,7 +154,6 @@ def _counterexample(attempt: Attempt, failure: Failure) -> Counterexample:
         earlier=list(map(_as_json, failure.earlier)),
         tables=grids(trial, task),
         trees=sketches(trial, task),
-        is_reserved=attempt.suite.is_reserved(trial.case),
     )
 
 

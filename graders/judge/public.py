@@ -83,8 +83,13 @@ def _compared(case: Case) -> list[Any]:
     return [case.args, case.accepted, scale, case.seed]
 
 
+def formal(case: Case) -> Case:
+    """The case with the form of its result, and nothing else of it."""
+    return Case(case.args, [None], 1.0, case.seed, case.form or _whole_form(case.accepted[0]))
+
+
 def _formal(case: Case) -> list[Any]:
-    return [case.args, [None], 1.0, case.seed, case.form or _whole_form(case.accepted[0])]
+    return [*_compared(bare := formal(case)), bare.form]
 
 
 def _whole_form(value: Any) -> Form:

@@ -137,21 +137,6 @@ class Suite:
         wholes = [abs(arg) for case in self.cases for arg in case.args if isinstance(arg, int)]
         return max(size(case.args)[0] for case in self.cases), max(wholes, default=0)
 
-    def is_reserved(self, case: Case) -> bool:
-        """Whoever is shown all other results, and remembers them, still fails these cases."""
-        same_size = self._reserve.get(count(case.args), ())
-        return case.form is None and any(identity(a) == identity(case.args) for a in same_size)
-
-    @cached_property
-    def _reserve(self) -> dict[int, list[Args]]:
-        """By size: the largest three quarters of the random cases, or a variable's one case."""
-        unseen = self.random or range(len(self.cases))
-        ranked = sorted((self.cases[i].args for i in unseen), key=count)
-        reserve: dict[int, list[Args]] = {}
-        for args in ranked[len(ranked) // 4 :]:
-            reserve.setdefault(count(args), []).append(args)
-        return reserve
-
     def case(self, args: Args) -> Case | None:
         """The case for arguments that the shrinker made up, if they are inside the contract."""
         if count(args) > _LARGEST_KEPT:

@@ -33,8 +33,6 @@ class Counterexample(Struct, frozen=True, kw_only=True):
     """The arguments that are tables; then a wrong table, after the right one."""
     trees: list[Sketch] = []
     """Likewise."""
-    is_reserved: bool = False
-    """Whether it tells the result of a hidden case that stays unknown while students may try."""
     text: str = ""
     """`failure`, worded."""
     code: str = ""

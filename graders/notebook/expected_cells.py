@@ -2,7 +2,7 @@
 
 import ast
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,8 @@ from nbformat import NotebookNode
 from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
-from graders.judge.exercise import Item, is_value
+from graders.judge.exercise import FormOnly, Item, is_value
+from graders.judge.practice import for_practice
 from graders.kit.messages import Words
 from graders.notebook import syntax
 from graders.notebook.master import DISPLAY_ONLY, grade_id
@@ -36,7 +37,7 @@ class Slot:
     display_only: bool = False
     names: frozenset[str] = frozenset()
     """What an answer must define."""
-    item: Item | None = None
+    item: Item | FormOnly | None = None
     """The exercise that this cell answers or tests."""
     attachments: dict[str, Any] = field(default_factory=dict)
 
@@ -134,6 +135,22 @@ class Skeleton:
     @property
     def kernel(self) -> str:
         return str(self.metadata.get("kernelspec", {}).get("name", ""))
+
+    def for_practice(self) -> "Skeleton":
+        """Without its hidden tests, its marking guides, and the answers that are no function's."""
+        practised: dict[object, Item | FormOnly] = {
+            test.item: for_practice(test.item) for test in self.tests if isinstance(test.item, Item)
+        }
+        slots = [
+            replace(
+                slot,
+                source=slot.concealed.sub("", slot.source).rstrip(),
+                checksum=None,
+                item=practised.get(slot.item),
+            )
+            for slot in self.slots
+        ]
+        return replace(self, slots=slots)
 
 
 def build_skeleton(

@@ -1,5 +1,6 @@
 """Reading a master notebook and its cells' metadata."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,14 @@ def read_master(path: Path) -> NotebookNode:
         notebook: NotebookNode = nbformat.reads(path.read_text("utf-8-sig"), 4)
     except Exception as error:  # nbformat raises whatever the damage leads to
         raise ArbresError(f"{path} is not a readable notebook: {error!s:.80}") from error
+    return notebook
+
+
+def read_visible(path: Path, concealed: re.Pattern[str]) -> NotebookNode:
+    """The master without its hidden tests and marking guides. Its model answers stay."""
+    notebook = read_master(path)
+    for cell in notebook.cells:
+        cell.source = concealed.sub("", cell.source)
     return notebook
 
 

@@ -31,6 +31,10 @@ KINDS = {
     "other-assignment": "{} holds no answer to this assignment: it may belong to another one",
     "work-elsewhere": "the exercises are untouched, but the work may be in {}",
     "work-in-text": "the answer to {} is blank, but may be in a fenced block of a Markdown cell",
+    "blank-after-work": "{} is blank or missing, though an earlier submission has work in it: "
+    "choose the one that counts with `arbres submissions`, or on the student's page",
+    "chosen-is-lost": "the submission {} was chosen to count, and is lost: put it back in "
+    ".arbres/hand-ins/, or choose again with `arbres submissions`",
     "several-attempts": "several attempts differ ({}): keep one of them",
     "too-large": "the submission is over the limit of {}",
     "too-many-dead-cells": "more than {} cells hung or killed Python",

@@ -12,6 +12,7 @@ from nbgrader.utils import is_grade, is_solution
 import graders.kit
 import graders.student
 from graders.course.folder import Course
+from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
 from graders.judge.exercise import Item
 from graders.judge.public import public_checks
@@ -21,7 +22,7 @@ from graders.kit.messages import DOMAIN
 from graders.kit.selfcheck import CHECKS_FILE
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, named_modules
-from graders.notebook.master import DISPLAY_ONLY, read_master
+from graders.notebook.master import DISPLAY_ONLY, read_visible
 from graders.notebook.requirements import REQUIREMENTS, requirements
 from graders.notebook.self_checks import KIT, kit_imports
 
@@ -34,7 +35,9 @@ _ONCE_IN_EVERY_KIT = ("data", "figures", "trees")
 
 def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
     """All that a release of the assignment gains, by relative path."""
-    notebooks, items, imported = _uses(course, assignment)
+    concealed = concealed_regions(course.config)
+    notebooks = [read_visible(path, concealed) for path in course.sources(assignment)]
+    items, imported = _uses(course, assignment, notebooks)
     if not items and not imported:
         return {}
     source = course.folder("source", assignment)
@@ -59,21 +62,22 @@ def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
     return files
 
 
-def grading_kit(course: Course, assignment: str) -> dict[str, bytes]:
+def grading_kit(course: Course, assignment: str, notebooks: list[NotebookNode]) -> dict[str, bytes]:
     """The kit as the sandbox has it: without the checks, and fit for any earlier release too."""
-    notebooks, items, imported = _uses(course, assignment)
+    items, imported = _uses(course, assignment, notebooks)
     if not items and not imported:
         return {}
     named = (module for notebook in notebooks for module in named_modules(notebook))
     return _core(course.words.language) | _extras([*imported, *named, *_ONCE_IN_EVERY_KIT])
 
 
-def _uses(course: Course, assignment: str) -> tuple[list[NotebookNode], list[Item], set[str]]:
-    notebooks = list(map(read_master, course.sources(assignment)))
+def _uses(
+    course: Course, assignment: str, notebooks: list[NotebookNode]
+) -> tuple[list[Item], set[str]]:
     items = [i for nb in notebooks for i in bound_items(nb, course.root, assignment).values()]
     code = _code(notebooks, course.folder("source", assignment))
     statements = (statement for text in code for statement in syntax.statements(text))
-    return notebooks, items, {taken for s in statements for taken, _ in kit_imports(s)}
+    return items, {taken for s in statements for taken, _ in kit_imports(s)}
 
 
 def _code(notebooks: list[NotebookNode], source: Path) -> list[str]:

@@ -59,10 +59,11 @@ class Submissions:
         editable = excluded.get(self.assignment, [])
         return {name: found for name, found in self._source.items() if name not in editable}
 
-    def side_files(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
-        """The source's: those that replace the students', and those that students may edit."""
-        files = _read(self.course.folder("source", self.assignment), self._source)
-        editable = {name: files.pop(name) for name in self._source if name not in self._replacing}
+    def side_files(self, step: str = "source") -> tuple[dict[str, bytes], dict[str, bytes]]:
+        """As `step` has them: those that replace the students', and those that they may edit."""
+        folder = self.course.folder(step, self.assignment)
+        files = _read(folder, {n: s for n, s in self._source.items() if (folder / n).is_file()})
+        editable = {name: files.pop(name) for name in list(files) if name not in self._replacing}
         return files, editable
 
     @property

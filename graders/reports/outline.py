@@ -9,7 +9,7 @@ from nbformat.v4 import new_markdown_cell
 from nbgrader.preprocessors import ClearMarkScheme
 from traitlets.config import Config
 
-from graders.judge.exercise import Question
+from graders.judge.exercise import is_question
 from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.reports.markup import master_markdown, title_markdown
@@ -115,11 +115,11 @@ def _titles(headed: list[tuple[Slot, str]], words: Words) -> list[str]:
     ranks: Counter[tuple[str, bool]] = Counter()
     titles = []
     for slot, heading in headed:
-        is_question = isinstance(slot.item, Question) or slot.kind != "code"
-        ranks[heading, is_question] += 1
-        rank = ranks[heading, is_question]
-        own = words("page.question" if is_question else "page.exercise", number=rank)
-        if not is_question and (names := ", ".join(f"`{name}`" for name in _asked(slot))):
+        asks = is_question(slot.item) or slot.kind != "code"
+        ranks[heading, asks] += 1
+        rank = ranks[heading, asks]
+        own = words("page.question" if asks else "page.exercise", number=rank)
+        if not asks and (names := ", ".join(f"`{name}`" for name in _asked(slot))):
             own = names if heading else f"{own} – {names}"
         titles.append(
             own if not heading else f"{heading} – {own}" if sharing[heading] > 1 else heading

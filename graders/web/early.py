@@ -98,7 +98,6 @@ def _verdict(verdict: Verdict, released: Released, desk: Desk) -> Verdict:
     words = released.course.words
     example = verdict.counterexample if desk.shows("counterexamples") else None
     remarks = verdict.remarks if desk.shows("hints") else []
-    example = None if example and example.is_reserved else example
     if verdict.counterexample and not example and desk.shows("hints"):
         remarks = [*remarks, message("site.example-withheld")]
     if example and released.hides_tests:
