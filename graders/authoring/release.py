@@ -7,6 +7,8 @@ import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,10 @@ from graders.notebook.master import ours, read_master
 from graders.notebook.shipped_kit import CHECKS
 from graders.records.basis import before_release
 from graders.records.changed_cells import make_room
+from graders.records.changed_points import follow_points
+from graders.records.gradebook import store
+from graders.records.own_tables import transaction
+from graders.records.standing import standings
 from graders.records.submitted_files import read_files
 
 _CELL_ID = re.compile(rb'^   "id": "[0-9a-f]{8}",', re.MULTILINE)
@@ -81,7 +87,7 @@ def release(course: Course, assignment: str) -> list[str]:
     whose answers it gives away."""
     files = render(course, assignment)
     with course.locked():
-        with before_release(course, assignment):
+        with marks_following_points(course, assignment), before_release(course, assignment):
             _make_room(course, assignment, files)
             render(course, assignment, register=True)
         folder = course.folder("release", assignment)
@@ -90,6 +96,22 @@ def release(course: Course, assignment: str) -> list[str]:
         fill(folder, files)
         course.share(folder)
     return supplied_by(course, assignment)
+
+
+@contextmanager
+def marks_following_points(course: Course, assignment: str) -> Iterator[None]:
+    """Around a change of the registered cells. The caller holds the course's lock."""
+
+    def follow() -> list[str]:
+        if not course.is_registered(assignment):
+            return []
+        with transaction(course) as db:
+            return follow_points(db, assignment)
+
+    follow()  # the points that the marks rest on may never have been recorded
+    yield
+    if follow():  # points that have come back make the earlier results count again
+        store(course, assignment, [s.result for s in standings(course, assignment) if s.result])
 
 
 def supplied_by(course: Course, assignment: str) -> list[str]:

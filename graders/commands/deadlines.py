@@ -20,9 +20,12 @@ def due(course: Course, assignment: str, when: str | None) -> None:
     course.sources(assignment)
     with nullcontext() if when is None else following(course, assignment), course.locked():
         if when is not None:
-            void = deadlines.set_due_date(course, assignment, _moment(course, when))
-            for student, until in void.items():
-                say(f"Withdrew the extension of {student}, until {_local(course, until)}.")
+            overtaken = deadlines.set_due_date(course, assignment, _moment(course, when))
+            for student, until in overtaken.items():
+                say(
+                    f"The extension of {student}, until {_local(course, until)}, is kept for "
+                    "whenever the due date is earlier than that."
+                )
             follow_moodle(course, assignment)
         everyone = standings(course, assignment)
         if when is not None:

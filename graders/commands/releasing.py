@@ -7,19 +7,33 @@ from graders.authoring.release import giveaway_warning, release, supplied_by
 from graders.commands.output import say
 from graders.commands.standings import following
 from graders.course.folder import Course
+from graders.records.change_log import changes
+from graders.records.changed_points import RELEASE
+from graders.records.own_tables import transaction
 
 
 def release_all(course: Course, assignments: Sequence[str]) -> None:
     for assignment in assignments:
         course.sources(assignment)
     for assignment in assignments:
+        logged = _logged_by_releases(course, assignment)
         with following(course, assignment):
             supplied = release(course, assignment)
         say(f"Released {assignment}: hand out the folder {course.folder('release', assignment)}")
+        for change in _logged_by_releases(course, assignment)[len(logged) :]:
+            say(f"  {change}")
         if supplied:
             say(f"  {giveaway_warning(supplied)}")
         if is_outdated(course, assignment):
             say(f"  Its handout is now out of date: run `arbres handout {assignment}`.")
+
+
+def _logged_by_releases(course: Course, assignment: str) -> list[str]:
+    """What became of the marks at each change of points, the oldest first."""
+    if not course.is_registered(assignment):
+        return []
+    with transaction(course) as db:
+        return [line.change for line in changes(db, assignment, "") if line.who == RELEASE][::-1]
 
 
 def hand_out(course: Course, assignment: str) -> None:

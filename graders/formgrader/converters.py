@@ -1,13 +1,13 @@
 """Generate and Autograde, as buttons and as commands. nbgrader's own delete before they write."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from nbgrader import converters
 from nbgrader.converters.base import NbGraderException
 
-from graders.authoring.release import giveaway_warning, release, render
+from graders.authoring.release import giveaway_warning, marks_following_points, release, render
 from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.course.selection import selected_assignments, selected_work
@@ -27,8 +27,13 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
                     self.log.info("Skipping existing assignment: %s", assignment)
                 elif supplied := release(course, assignment):
                     self.log.warning("%s", giveaway_warning(supplied))
-        if not whole:
+        if self.no_database:
             super().start()
+        elif not whole:
+            with _logging_refusals(self), course.locked(), ExitStack() as following:
+                for assignment in selected_assignments(course):
+                    following.enter_context(marks_following_points(course, assignment))
+                super().start()
 
 
 class Autograde(converters.Autograde):  # type: ignore[misc]

@@ -6,6 +6,7 @@ from typing import Any
 from nbgrader.api import Gradebook
 
 from graders.course.folder import Course
+from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.dates import read_moment
 from graders.records.deadlines import course_zone
 from graders.records.extensions import settle_extensions
@@ -44,6 +45,7 @@ def save_dialog(course: Course, assignment: str, fields: dict[str, Any]) -> None
             gradebook.update_or_create_assignment(assignment, duedate=due)
         course.folder("source", assignment).mkdir(parents=True, exist_ok=True)
         if assignment in course.assignments():
+            MoodleDeadlines(course, assignment).apply()
             store_penalties(course, assignment)
 
 

@@ -19,8 +19,7 @@ from graders.formgrader.due_dates import save_dialog
 from graders.formgrader.upkeep import upkeep
 from graders.records.change_log import log, mark_change
 from graders.records.deadlines import course_zone
-from graders.records.doubts import mark_fault
-from graders.records.marks import typed_number
+from graders.records.marks import mark_fault, typed_number
 from graders.records.own_tables import transaction
 
 
@@ -102,6 +101,10 @@ class MarkHandler(CourseHandler, apihandlers.GradeHandler):  # type: ignore[misc
         typed = super().get_json_body()
         marks = {name: typed_number(typed.get(name)) for name in ("manual_score", "extra_credit")}
         grade = self.gradebook.find_grade_by_id(*self.path_args)
+        if typed.get("max_score", grade.max_score) != grade.max_score:
+            raise ArbresError(
+                f"Not saved: this cell is now worth {grade.max_score:g}. Load the page again."
+            )
         if fault := mark_fault(marks["manual_score"], marks["extra_credit"], grade.max_score):
             raise ArbresError(f"Not saved: {fault}.")
         return marks

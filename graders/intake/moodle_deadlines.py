@@ -7,7 +7,7 @@ date that Moodle gave can be told from one that the instructor gave.
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from graders.course.folder import Course
@@ -84,8 +84,6 @@ class MoodleDeadlines:
             store(self._course, self._assignment, [s.result for s in moved if s.result])
 
     def _wait(self) -> None:
-        for taken in self._taken.values():
-            taken.given = None
         if any(self._taken[student].moodle != Deadline() for student in self._listed):
             self._said[
                 f"{self._assignment} has no due date, so nobody is late. Moodle's extensions and "
@@ -102,23 +100,37 @@ class MoodleDeadlines:
             for s in entry.submissions
             if s.id in moments
         }
+        lengths = {s.student_id: s.extension for s in entry.submissions}
         for student in sorted(known & self._taken.keys()):
             taken, now = self._taken[student], own.get(student)
-            wanted, until = _own_deadline(taken.moodle, due, agreed), now
+            applies = wanted = _own_deadline(taken.moodle, due, agreed)
+            if not applies and taken.given == (taken.moodle.extension or taken.moodle.due):
+                wanted = taken.given  # the due date has overtaken it, and may come back
+            until = now
             if wanted != taken.given:
-                yours = taken.yours if now == taken.given else now
-                taken.yours = yours if yours and yours > due else None
+                taken.yours = taken.yours if now == taken.given else now
                 until = max(filter(None, (wanted, taken.yours)), default=None)
-            if until != now:
-                self._grant(gradebook, student, until, due)
-            if until != now or (wanted and student in self._listed):
-                self._said[self._outcome(taken.moodle, wanted, until)].append(student)
+            # Only Moodle can give a deadline before the common one: its length is negative.
+            length = until - due if until and (until > due or until == applies) else None
+            counts = until if length else None
+            is_changed = length != lengths.get(student)
+            if is_changed or until != now:
+                self._grant(gradebook, student, until, length, due)
+            if is_changed or (applies and student in self._listed):
+                self._said[self._outcome(taken.moodle, applies, counts)].append(student)
             taken.given = wanted
         gradebook.db.commit()
 
-    def _grant(self, gradebook: Any, student: str, until: datetime | None, due: datetime) -> None:
+    def _grant(
+        self,
+        gradebook: Any,
+        student: str,
+        until: datetime | None,
+        length: timedelta | None,
+        due: datetime,
+    ) -> None:
         submission = submission_of(gradebook, self._assignment, student)
-        submission.extension = until and until - due  # negative, for an earlier date
+        submission.extension = length
         gradebook.db.flush()
         grant(
             gradebook.db,

@@ -13,7 +13,7 @@ from traitlets import Float
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.dates import read_moment
-from graders.records.extensions import extended_until, grant, length_of
+from graders.records.extensions import extended_until, grant, settle_extensions
 
 _DAY = 24 * 3600
 
@@ -59,19 +59,20 @@ def due_date(course: Course, assignment: str) -> datetime | None:
 
 
 def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[str, datetime]:
-    """Extended deadlines stay where they are. Returns those that the new date makes void."""
-    void = {}
+    """Extended deadlines stay where they are. Returns those that the new date has overtaken,
+    which apply again if it comes back."""
     with course.registered(assignment) as (gradebook, saved):
-        moments = extended_until(gradebook.db, saved)
+        settle_extensions(gradebook.db, saved)
+        applied = [submission for submission in saved.submissions if submission.extension]
         saved.duedate = due and due.replace(tzinfo=None)
-        for submission in saved.submissions:
-            if until := moments.get(submission.id):
-                stands = length_of(until, saved.duedate, submission.extension) is not None
-                grant(gradebook.db, submission.id, until if stands else None, saved.duedate)
-                if not stands:
-                    void[submission.student_id] = until.replace(tzinfo=UTC)
+        settle_extensions(gradebook.db, saved)
         gradebook.db.commit()
-    return void
+        moments = extended_until(gradebook.db, saved)
+        return {
+            submission.student_id: moments[submission.id].replace(tzinfo=UTC)
+            for submission in applied
+            if submission.id in moments and not submission.extension
+        }
 
 
 def extend(course: Course, assignment: str, student: str, until: datetime | None) -> None:

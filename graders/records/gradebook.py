@@ -1,4 +1,7 @@
-"""Results into nbgrader's tables, in one transaction. Manual marks and comments are not touched."""
+"""Results into nbgrader's tables, in one transaction.
+
+Manual marks and comments are not touched, but for the marks that follow a change of points.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,19 +15,14 @@ from traitlets import TraitError
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.records.changed_points import HeldMarks, follow_points
 from graders.records.extensions import extended_until, length_of, settle_extensions
 from graders.records.marked_versions import MarkedVersions, version_of
+from graders.records.marks import COMMENT, GRADE, Cell
 from graders.records.results import CellResult, Result
 
-STUDENT, SUBMISSION, COPY, GRADE, COMMENT = (
-    model.__table__
-    for model in (
-        api.Student,
-        api.SubmittedAssignment,
-        api.SubmittedNotebook,
-        api.Grade,
-        api.Comment,
-    )
+STUDENT, SUBMISSION, COPY = (
+    model.__table__ for model in (api.Student, api.SubmittedAssignment, api.SubmittedNotebook)
 )
 
 Row = dict[str, Any]
@@ -85,6 +83,7 @@ class Ledger:
         self._db, self._assignment = db, assignment
         self._until = extended_until(db, assignment)
         self._versions = MarkedVersions(course, assignment.name)
+        self._held = HeldMarks(db.connection())
         self._penalty = Penalty(course, assignment.duedate)
         ids = [result.student for result in results]
         # Formgrader grades one student at a time, and should not load the whole class each time.
@@ -133,7 +132,8 @@ class Ledger:
                 entry.grades[name, key] = grade = self._grades.row(copy["id"], cell)
                 grade["auto_score"] = cells[key].score
                 doubted = self._versions.is_outdated(grade, version_of(result, name, key))
-                grade["needs_manual_grade"] = doubted or mark_of(grade) is None
+                held = self._held.holds(Cell(self._assignment.name, name, key, points), grade)
+                grade["needs_manual_grade"] = doubted or held or mark_of(grade) is None
                 entry.outdated |= doubted
                 outdated[key.removeprefix("test_")] = doubted
             for cell, key in commented:
@@ -166,6 +166,7 @@ def store(course: Course, assignment: str, results: Sequence[Result]) -> set[str
     if not results:
         return set()
     with course.registered(assignment) as (gradebook, registered):
+        follow_points(gradebook.db.connection(), assignment)
         ledger = Ledger(course, gradebook.db, registered, results)
         ledger.save()
     return {student for student, entry in ledger.entries.items() if entry.outdated}

@@ -56,6 +56,11 @@ class MarkedVersions:
         self._seen[comment["id"]] = version, said if earlier else None
         return earlier
 
+    def pass_on(self, row: str, other: str) -> None:
+        """A mark or a comment that is copied to another row is still about the same answer."""
+        if row in self._seen:
+            self._seen[other] = self._seen[row]
+
     def save(self) -> None:
         write_state(self._path, self._seen)
 

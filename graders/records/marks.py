@@ -1,20 +1,28 @@
 """Reading one cell's marks across the class, and writing one without overwriting another's."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from nbgrader import api
 from sqlalchemy import Connection, text
 
 from graders.course.gradebook_summary import COMMENTS, GRADES
 from graders.errors import ArbresError
 from graders.records.change_log import log, mark_change
-from graders.records.doubts import mark_fault
-from graders.records.gradebook import COMMENT, GRADE
 
+GRADE, COMMENT = api.Grade.__table__, api.Comment.__table__
+CELLS = """SELECT k.name, c.name, p.max_score FROM base_cell c
+    JOIN (SELECT id, max_score FROM grade_cells UNION ALL SELECT id, max_score FROM task_cells) p
+        ON p.id = c.id
+    JOIN notebook k ON k.id = c.notebook_id JOIN assignment a ON a.id = k.assignment_id
+    WHERE a.name = :assignment"""
+"""The notebook, the name and the points of each cell that has points."""
 _OF_CELL = """JOIN notebook k ON k.id = n.notebook_id JOIN base_cell c ON c.id = t.cell_id
     WHERE a.name = :assignment AND k.name = :notebook AND c.name = :name"""
-_GRADES = f"""SELECT s.student_id, t.id, t.manual_score, t.auto_score, t.needs_manual_grade
-    {GRADES} {_OF_CELL}"""
+_GRADES = f"""SELECT s.student_id, t.id, t.manual_score, t.auto_score, t.needs_manual_grade,
+    h.grade_id IS NOT NULL AND t.needs_manual_grade, h.points {GRADES}
+    LEFT JOIN arbres_held_mark h ON h.grade_id = t.id AND h.score = t.manual_score {_OF_CELL}"""
 _COMMENTS = f"SELECT s.student_id, t.id, t.manual_comment {COMMENTS} {_OF_CELL}"
 
 _State = tuple[float | None, bool, str]
@@ -27,7 +35,7 @@ class Conflict(ArbresError):
 
 @dataclass(frozen=True)
 class Cell:
-    """One that has points."""
+    """A cell that has points."""
 
     assignment: str
     notebook: str
@@ -48,19 +56,51 @@ class Mark:
     manual: float | None
     automatic: float | None
     is_awaited: bool
-    """Whether there is no score, or only one that was given to an earlier answer."""
+    """Whether there is no score, or only one that a person must confirm or replace."""
     comment_id: str | None
     comment: str
+    points: float
+    is_held: bool
+    """Whether it awaits that because the question's points have changed."""
+    out_of: float | None
+    """The points under which a held mark was given, if they are known."""
+
+    @property
+    def is_for_earlier_answer(self) -> bool:
+        is_possible = self.manual is not None and not mark_fault(self.manual, None, self.points)
+        return self.is_awaited and is_possible and not self.is_held
+
+    @property
+    def doubt(self) -> str:
+        """Why a mark that was given does not count, or nothing."""
+        if not self.is_awaited or self.manual is None:
+            return ""
+        if self.is_for_earlier_answer:
+            return f"Handed in again. The earlier answer had {self.manual:g}"
+        then = "" if self.out_of is None else f" out of {self.out_of:g}"
+        return f"It had {self.manual:g}{then}, and the question is now worth {self.points:g}"
 
 
 def marks_of(db: Connection, cell: Cell, student: str | None = None) -> list[Mark]:
     only = "" if student is None else " AND s.student_id = :student"
     values = vars(cell) | {"student": student}
     said = {s: (id, c or "") for s, id, c in db.execute(text(_COMMENTS + only), values)}
-    return [
-        Mark(s, id, manual, automatic, bool(awaited), *said.get(s, (None, "")))
-        for s, id, manual, automatic, awaited in db.execute(text(_GRADES + only), values)
-    ]
+    marks = []
+    for s, id, manual, auto, awaited, held, out_of in db.execute(text(_GRADES + only), values):
+        is_awaited = bool(awaited or mark_fault(manual, None, cell.points))
+        comment_id, comment = said.get(s, (None, ""))
+        points = cell.points, bool(held), out_of if held else None
+        marks.append(Mark(s, id, manual, auto, is_awaited, comment_id, comment, *points))
+    return marks
+
+
+def mark_fault(mark: float | None, extra_credit: float | None, points: float) -> str:
+    """What is wrong with a cell's manual mark, or nothing."""
+    if mark is not None and not 0 <= mark <= points:
+        return f"the mark {mark:g} is not between 0 and {points:g}"
+    if extra_credit is not None and not 0 <= extra_credit < math.inf:
+        return f"the extra credit {extra_credit:g} is not a number from 0 up"
+    return ""
 
 
 def typed_number(typed: object) -> float | None:
@@ -96,4 +136,7 @@ def write_mark(
             log(db, author, cell.assignment, mark.student, change)
 
     swap(db, before, after, who)
+    # This is read after the write, when no release can come in between any more.
+    if (cell.notebook, cell.name, cell.points) not in db.execute(text(CELLS), vars(cell)).all():
+        raise Conflict(f"Not saved: a release has just changed the points of {cell.name}.")
     return lambda db: swap(db, after, before, "arbres, as the answer changed meanwhile")

@@ -7,6 +7,7 @@ from functools import cache
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     Connection,
     DateTime,
@@ -40,6 +41,25 @@ MARKING = Table(
     Column("choice", JSON, nullable=False),
     Column("score", Float),
     Column("comment", Text, nullable=False),
+)
+DIRECTION = Table(
+    "arbres_rubric_direction",
+    TABLES,
+    Column("question", Text, primary_key=True),
+    Column("deducts", Boolean, nullable=False),
+)
+POINTS = Table(
+    "arbres_question_points",
+    TABLES,
+    Column("question", Text, primary_key=True),
+    Column("points", Float, nullable=False),
+)
+HELD_MARK = Table(
+    "arbres_held_mark",
+    TABLES,
+    Column("grade_id", String(32), primary_key=True),
+    Column("score", Float, nullable=False),
+    Column("points", Float),  # those under which it was given, if they are known
 )
 LOG = Table(
     "arbres_log",

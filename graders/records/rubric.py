@@ -1,21 +1,22 @@
 """A question's reusable items, and the marks and comments that are made of them.
 
 nbgrader's score and comment stay the record. Beside them lies the choice that gave them, which
-holds only for as long as nobody changes them in another way.
+holds for as long as nobody changes the score in another way. A choice keeps the direction in which
+it was counted, so that changing the question's direction moves no mark.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import msgspec
 from msgspec import Struct, structs
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Executable, select
 
 from graders.errors import ArbresError
 from graders.records.change_log import log
 from graders.records.marks import Cell, Conflict, Mark, marks_of, write_mark
-from graders.records.own_tables import MARKING, RUBRIC
+from graders.records.own_tables import DIRECTION, MARKING, RUBRIC, put
 from graders.records.submitted_files import short_digest
 
 MOST_ITEMS = 30
@@ -37,6 +38,14 @@ class Choice(Struct, frozen=True):
     typed: float | None = None
     """A mark that replaces the items' points."""
     note: str = ""
+    deducts: bool | None = None
+    """Whether the items count from the maximum, and not from 0. Format 2 did not say."""
+    reworded: list[int] = []
+    """The items whose comments were edited in Formgrader, and now lie in the note."""
+
+    @property
+    def is_derived(self) -> bool:
+        return self.typed is None and bool(self.items)
 
 
 class Rubric:
@@ -48,32 +57,78 @@ class Rubric:
         ours = select(RUBRIC).where(RUBRIC.c.question == self._cell.key).order_by(RUBRIC.c.id)
         return {row.id: Item(row.id, row.points, row.comment) for row in self._db.execute(ours)}
 
+    @property
+    def deducts(self) -> bool | None:
+        """Whether new marks count from the maximum. None until it is said, or an item shows it."""
+        said = select(DIRECTION.c.deducts).where(DIRECTION.c.question == self._cell.key)
+        if (deducts := self._db.scalar(said)) is not None:
+            return bool(deducts)
+        if not any(item.points for item in self.items.values()):
+            return None
+        if directions := self.directions():  # of a rubric that format 2 stored
+            return directions.count(True) > directions.count(False)
+        return _only_deducts(self.items.values())
+
+    def directions(self) -> list[bool]:
+        """For each mark that is made of items, whether it counts from the maximum."""
+        return [bool(choice.deducts) for _, choice in self._choices() if choice.is_derived]
+
     def choice_behind(self, mark: Mark) -> Choice:
-        """For a mark that was given to an earlier answer, none."""
-        if mark.is_awaited and mark.manual is not None:
-            return Choice()
+        """Of a mark that does not count, only a comment on the present answer is left."""
+        if mark.doubt:
+            return Choice(note="" if mark.is_for_earlier_answer else mark.comment)
+        choice = self._stored(mark)
+        if not choice or self.score(choice) != mark.manual:
+            return Choice([], mark.manual, mark.comment)
+        if self._comment(choice) == mark.comment.removesuffix("\n"):
+            return choice
+        quoted = self._comment(structs.replace(choice, note=""))
+        if mark.comment.startswith(f"{quoted}\n"):
+            return structs.replace(choice, note=mark.comment.removeprefix(quoted).strip())
+        return structs.replace(choice, note=mark.comment, reworded=choice.items)
+
+    def is_stale(self, mark: Mark) -> bool:
+        """Whether the mark was made of items that no longer give it."""
+        choice = self._stored(mark)
+        return bool(choice and self.score(choice) != mark.manual)
+
+    def _stored(self, mark: Mark) -> Choice | None:
         row = self._db.execute(select(MARKING).where(MARKING.c.grade_id == mark.id)).first()
-        if row and (row.score, row.comment) == (mark.manual, mark.comment):
-            return msgspec.convert(row.choice, Choice)
-        return Choice([], mark.manual, mark.comment)
+        if not row or row.score != mark.manual:
+            return None
+        choice = msgspec.convert(row.choice, Choice)
+        if choice.deducts is None:
+            return structs.replace(choice, deducts=_only_deducts(self._chosen(choice)))
+        return choice
+
+    def _choices(self) -> list[tuple[Mark, Choice]]:
+        return [(mark, self.choice_behind(mark)) for mark in marks_of(self._db, self._cell)]
 
     def _chosen(self, choice: Choice) -> list[Item]:
         return [item for item in self.items.values() if item.id in choice.items]
 
+    def _comment(self, choice: Choice) -> str:
+        quoted = (item.comment for item in self._chosen(choice) if item.id not in choice.reworded)
+        return "\n\n".join(filter(None, [*quoted, choice.note]))
+
     def score(self, choice: Choice) -> float | None:
-        """Points add up from 0; deductions alone come off the maximum."""
+        """It stays between 0 and the question's points."""
         points = [item.points for item in self._chosen(choice)]
         if choice.typed is not None or not points:
             return choice.typed
-        start = self._cell.points if max(points) <= 0 and min(points) < 0 else 0
+        start = self._cell.points if choice.deducts else 0
         return min(max(round(start + sum(points), 6), 0), self._cell.points)
+
+    def toggled(self, choice: Choice, item: int) -> Choice:
+        """With an item given or taken back, and counted in the question's direction."""
+        items = sorted({*choice.items} ^ {item})
+        return structs.replace(choice, items=items, typed=None, deducts=self._keep_direction())
 
     def apply(self, mark: Mark, choice: Choice, who: str) -> Callable[[Connection], None]:
         """As `write_mark`."""
         _require_short(choice.note)
-        score, chosen = self.score(choice), self._chosen(choice)
-        comment = "\n\n".join(filter(None, [*(item.comment for item in chosen), choice.note]))
-        if comment and mark.is_awaited and mark.manual is not None and comment == mark.comment:
+        score, chosen, comment = self.score(choice), self._chosen(choice), self._comment(choice)
+        if comment and mark.is_for_earlier_answer and comment == mark.comment:
             comment += "\n"  # only an edited comment is taken to be about the new answer
         undo = write_mark(self._db, self._cell, mark, score, comment, who)
         kept = msgspec.to_builtins(structs.replace(choice, items=[item.id for item in chosen]))
@@ -85,29 +140,43 @@ class Rubric:
         if len(self.items) >= MOST_ITEMS:
             raise ArbresError(f"Not saved: a question has at most {MOST_ITEMS} items.")
         values = self._checked(points, comment)
+        self._keep_direction()
         self._db.execute(RUBRIC.insert().values(question=self._cell.key, **values))
         self._changed(who, f"added the item {points:+g}, {comment!r}")
 
     def change(self, before: Item, points: float | None, comment: str, who: str) -> None:
         """Every copy that has it follows."""
         values = self._checked(points, comment)
-        self._db.execute(RUBRIC.update().where(RUBRIC.c.id == before.id).values(values))
-        self._follow(before, who, f"{points:+g}, {comment!r}")
+        update = RUBRIC.update().where(RUBRIC.c.id == before.id).values(values)
+        self._edit(before, update, who, f"{points:+g}, {comment!r}")
 
     def remove(self, before: Item, who: str) -> None:
         """A copy that had no other goes back in the queue."""
-        self._db.execute(RUBRIC.delete().where(RUBRIC.c.id == before.id))
-        self._follow(before, who, "nothing")
+        self._edit(before, RUBRIC.delete().where(RUBRIC.c.id == before.id), who, "nothing")
+
+    def direct(self, deducts: bool, who: str) -> None:
+        """Set the direction of the marks to come. Those that were given keep their own."""
+        put(self._db, DIRECTION, {"question": self._cell.key}, {"deducts": deducts})
+        self._changed(who, "deducts from the maximum" if deducts else "adds from 0")
 
     def as_shown(self, id: int, shown: str) -> Item:
         if id not in self.items or self.items[id].state != shown:
             raise Conflict("Not saved: someone has just changed this item.")
         return self.items[id]
 
-    def _follow(self, before: Item, who: str, after: str) -> None:
+    def _keep_direction(self) -> bool:
+        """Once it is known, it is written down, so that no later item or mark can turn it."""
+        if (deducts := self.deducts) is not None:
+            put(self._db, DIRECTION, {"question": self._cell.key}, {"deducts": deducts})
+        return bool(deducts)
+
+    def _edit(self, before: Item, edit: Executable, who: str, after: str) -> None:
+        self._keep_direction()
+        choices = self._choices()
+        self._db.execute(edit)
         self._changed(who, f"the item {before.points:+g}, {before.comment!r} → {after}")
-        for mark in marks_of(self._db, self._cell):
-            if before.id in (choice := self.choice_behind(mark)).items:
+        for mark, choice in choices:
+            if before.id in choice.items:
                 self.apply(mark, choice, f"{who}, by the rubric")
 
     def _changed(self, who: str, change: str) -> None:
@@ -120,6 +189,11 @@ class Rubric:
             raise ArbresError(f"Not saved: an item is worth from {-most:g} to {most:g}.")
         _require_short(comment)
         return {"points": points, "comment": comment}
+
+
+def _only_deducts(items: Iterable[Item]) -> bool:
+    points = [item.points for item in items]
+    return min(points, default=0) < 0 and max(points) <= 0
 
 
 def _require_short(comment: str) -> None:

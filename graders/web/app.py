@@ -7,10 +7,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from graders.course.folder import Busy
 from graders.errors import ArbresError
-from graders.records.marks import Conflict
 from graders.web import api, entrance, instructor, marking, one_student, student
+from graders.web.failures import status_of
 from graders.web.guard import Guard
 from graders.web.hand_in import Counter
 from graders.web.lti import routes as lti
@@ -56,8 +55,7 @@ def _explained(request: Request, error: Exception) -> tuple[int, str]:
         status = getattr(error, "status_code", 400)
         return status, words("site.not-found" if status in (404, 405) else "site.bad-request")
     if visit and visit.link.role != "student":
-        is_passing = isinstance(error, (Conflict, Busy))
-        return 507 if isinstance(error, OSError) else 409 if is_passing else 400, str(error)
+        return status_of(error), str(error)
     _log.error("%s", error)
     return (
         (507, words("site.not-saved"))

@@ -15,13 +15,13 @@ from graders.records.export import plain_csv
 from graders.records.links import names_on_roster
 from graders.records.own_deadlines import own_deadlines
 from graders.records.own_tables import transaction
-from graders.records.second_looks import second_looks
 from graders.records.standing import standings
 from graders.reports.class_report import report_html
+from graders.web.failures import status_of
 from graders.web.lti.tally import tally
-from graders.web.marking import progress
 from graders.web.pages import file, go_to, html, page, url
-from graders.web.people import Instructor, InstructorPosting, Post
+from graders.web.people import Instructor, InstructorPosting, Post, Visit
+from graders.web.queue import Queue, queue_of
 
 router = APIRouter(prefix="/course")
 _LOGGED = 2000
@@ -51,17 +51,20 @@ def course(visit: Instructor) -> Response:
 
 @router.get("/{tp}")
 def assignment(visit: Instructor, tp: str) -> Response:
+    return _assignment_page(visit, tp)
+
+
+def _assignment_page(visit: Visit, tp: str, refused: Exception | None = None) -> Response:
     course, released = visit.course, visit.site.released(tp)
     try:
-        title, everyone, questions = released.title, standings(course, tp), progress(visit, tp)
-        problem = visit.site.dispatcher.problem(tp)
+        title, everyone = released.title, standings(course, tp)
+        queue, problem = queue_of(released, everyone), visit.site.dispatcher.problem(tp)
     except ArbresError as error:  # it can still be closed, and its feedback withdrawn
-        title, everyone, questions, problem = tp, [], [], str(error)
-    with transaction(course) as db:
-        looks = [look for look in second_looks(db, tp) if look.reply is None]
+        title, everyone, queue, problem = tp, [], Queue(), str(error)
     return page(
         visit.request,
         "assignment.html",
+        status_of(refused) if refused else 200,
         tp=tp,
         title=title,
         desk=desk_of(course, tp),
@@ -70,10 +73,11 @@ def assignment(visit: Instructor, tp: str) -> Response:
         deadlines=own_deadlines(course, tp),
         everyone=everyone,
         counts=Counter(standing.status for standing in everyone),
-        questions=questions,
-        looks=looks,
+        queue=queue,
         problem=problem,
         lms=tally(course, tp, everyone, visit.site.grade_return.problem),
+        refused=refused,
+        typed=visit.form if isinstance(visit, Post) else {},
     )
 
 
@@ -102,17 +106,23 @@ def typed_moment(post: Post, name: str) -> datetime | None:
 
 @router.post("/{tp}/settings")
 def change_settings(post: InstructorPosting, tp: str) -> Response:
-    course, name, due = post.course, post.site.released(tp).name, typed_moment(post, "due")
-    change_desk(course, name, shown=post.text("shown"), per_day=post.text("per-day"))
-    if post.text("due") != post.text("shown-due"):
-        with course.locked():
-            void = set_due_date(course, name, due)
-            MoodleDeadlines(course, name).apply()
-        noted(post, name, "", f"due date: {course.local_time(due) if due else 'none'}")
-        for student, until in void.items():
-            noted(post, name, student, f"extension until {course.local_time(until)} withdrawn")
-        post.site.dispatcher.record(name)
+    name = post.site.released(tp).name
+    try:
+        due = typed_moment(post, "due")
+        change_desk(post.course, name, shown=post.text("shown"), per_day=post.text("per-day"))
+        if post.changed("due"):
+            _move_due_date(post, name, due)
+    except (ArbresError, OSError) as error:
+        return _assignment_page(post, name, error)
     return go_to("course", name)
+
+
+def _move_due_date(post: Post, tp: str, due: datetime | None) -> None:
+    with post.course.locked():
+        set_due_date(post.course, tp, due)
+        MoodleDeadlines(post.course, tp).apply()
+    noted(post, tp, "", f"due date: {post.course.local_time(due) if due else 'none'}")
+    post.site.dispatcher.record(tp)
 
 
 @router.get("/{tp}/report")

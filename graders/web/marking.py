@@ -1,6 +1,6 @@
 """Marking one question across the class."""
 
-from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Response
@@ -15,12 +15,14 @@ from graders.records.marks import Cell, Conflict, typed_number
 from graders.records.own_tables import transaction
 from graders.records.results import CellResult, read_result
 from graders.records.rubric import Choice, Rubric
+from graders.records.standing import standings
 from graders.records.written_work import WrittenWork
 from graders.reports.pictures import Gallery
-from graders.web.edition import Part
+from graders.web.failures import status_of
 from graders.web.pages import go_to, page
 from graders.web.people import Marker, MarkerPosting, Post, Visit
-from graders.web.piles import WRITING, Pile, mark_pile, piles_of
+from graders.web.piles import WRITING, Pile, catch_up, mark_pile, piles_of
+from graders.web.queue import Question, questions_of, queue_of
 
 router = APIRouter(prefix="/marking")
 KEYS = "123456789abcdeghijklmopqrstuvw"
@@ -28,23 +30,10 @@ KEYS = "123456789abcdeghijklmopqrstuvw"
 _NAMELESS = "arbres-nameless"
 
 
-@dataclass(frozen=True)
-class Question:
-    part: Part
-    cell: Cell
-
-    @property
-    def address(self) -> tuple[str, ...]:
-        return "marking", self.cell.assignment, self.cell.notebook, self.cell.name
-
-
-def questions_of(visit: Visit, tp: str) -> list[Question]:
-    return [Question(p, p.marked_cell) for p in visit.site.released(tp).parts if p.marked_cell]
-
-
 def _question(visit: Marker, tp: str, notebook: str, cell: str) -> Question:
-    for question in questions_of(visit, tp):
+    for question in questions_of(visit.site.released(tp)):
         if (question.cell.notebook, question.cell.name) == (notebook, cell):
+            catch_up(visit.course, tp)
             return question
     raise HTTPException(404)
 
@@ -52,28 +41,15 @@ def _question(visit: Marker, tp: str, notebook: str, cell: str) -> Question:
 Asked = Annotated[Question, Depends(_question)]
 
 
-def progress(visit: Visit, tp: str) -> list[tuple[Question, int, int]]:
-    """Each question, its copies, and how many of them await a mark."""
-    found = []
-    with transaction(visit.course) as db:
-        for question in questions_of(visit, tp):
-            marks = [
-                mark for pile in piles_of(db, visit.course, question.cell) for mark in pile.marks
-            ]
-            found.append((question, len(marks), sum(mark.is_awaited for mark in marks)))
-    return found
-
-
 @router.get("")
-def questions(visit: Marker) -> Response:
-    graded = [tp for tp in visit.course.assignments() if visit.course.in_sight("autograded", tp)]
-    found, problems = {}, {}
-    for tp in graded:
+def queue(visit: Marker) -> Response:
+    course, queues, problems = visit.course, {}, {}
+    for tp in (tp for tp in course.assignments() if course.in_sight("autograded", tp)):
         try:
-            found[tp] = progress(visit, tp)
+            queues[tp] = queue_of(visit.site.released(tp), standings(course, tp))
         except ArbresError as error:
             problems[tp] = str(error)
-    return page(visit.request, "questions.html", found=found, problems=problems)
+    return page(visit.request, "questions.html", queues=queues, problems=problems)
 
 
 def _piles(visit: Visit, question: Question) -> list[Pile]:
@@ -117,6 +93,7 @@ def _screen(
         piles, rubric = piles_of(db, course, cell), Rubric(db, cell)
         pile = piles[place := _place(piles, id)]
         items, choice = list(rubric.items.values()), rubric.choice_behind(pile.first)
+        deducts, directions = rubric.deducts, rubric.directions()
         history = changes(db, cell.assignment, pile.first.student)
     claims.hold(visit.id, pile)
     folder = course.folder("autograded", cell.assignment, pile.first.student)
@@ -127,13 +104,15 @@ def _screen(
     return page(
         visit.request,
         "marking.html",
-        200 if not refused else 409 if isinstance(refused, Conflict) else 400,
+        status_of(refused) if refused else 200,
         question=question,
         pile=pile,
         place=place,
         piles=piles,
         items=list(zip(KEYS, items, strict=False)),
         choice=choice,
+        deducts=deducts,
+        counted_otherwise=directions.count(not deducts),
         answer=written.answer(cell.name, own or CellResult(), question.part.section.is_code),
         gallery=Gallery(folder),
         guide=_guide(question),
@@ -143,8 +122,17 @@ def _screen(
         others=claims.others_on(pile, visit.id),
         last=next((line for line in history if line.change.startswith(f"{cell.name}:")), None),
         refused=refused,
-        unsaved=visit.text("note") if isinstance(visit, Post) else "",
+        is_conflict=isinstance(refused, Conflict),
+        typed=_unsaved(visit) if isinstance(visit, Post) else {},
     )
+
+
+def _unsaved(post: Post) -> dict[str, str]:
+    """What the marker had typed, by the name under which the page shows it again."""
+    if "state" in post.form:
+        return post.changed("mark", "note")
+    item = post.text("item") or "new"
+    return {f"{name} {item}": post.text(name) for name in ("points", "comment")}
 
 
 def _guide(question: Question) -> str:
@@ -159,8 +147,9 @@ def mark(post: MarkerPosting, question: Asked, id: str) -> Response:
     """Every button saves what was typed, so that moving on loses nothing."""
     action = post.text("action")
     try:
-        if (choice := _choice(post, question.cell, action)) is not None:
-            mark_pile(post.course, question.cell, id, post.text("state"), choice, post.id)
+        if action in ("full", "zero") or action.isdecimal() or _unsaved(post):
+            change = partial(_chosen, post, question.cell)
+            mark_pile(post.course, question.cell, id, post.text("state"), change, post.id)
             post.site.note_change()
     except ArbresError as error:
         return _screen(post, question, id, error)
@@ -180,16 +169,16 @@ def mark(post: MarkerPosting, question: Asked, id: str) -> Response:
     return response
 
 
-def _choice(post: Post, cell: Cell, action: str) -> Choice | None:
-    """None if nothing has changed."""
-    items = [int(item) for item in post.text("items").split() if item.isdecimal()]
-    choice = Choice(items, typed_number(post.text("mark")), post.text("note"))
+def _chosen(post: Post, cell: Cell, rubric: Rubric, before: Choice) -> Choice:
+    action, note = post.text("action"), post.text("note")
     if action in ("full", "zero"):
-        return Choice([], cell.points if action == "full" else 0, choice.note)
+        return Choice([], cell.points if action == "full" else 0, note)
+    choice = structs.replace(before, note=note)
     if action.isdecimal():
-        return structs.replace(choice, items=sorted({*items} ^ {int(action)}), typed=None)
-    shown = typed_number(post.text("shown-mark")), post.text("shown-note")
-    return None if (choice.typed, choice.note) == shown else choice
+        choice = rubric.toggled(choice, int(action))
+    if post.changed("mark"):  # a mark that was just typed prevails over the items
+        choice = structs.replace(choice, typed=typed_number(post.text("mark")))
+    return choice
 
 
 @router.post("/{tp}/{notebook}/{cell}/{id}/rubric")
@@ -207,6 +196,16 @@ def edit_rubric(post: MarkerPosting, question: Asked, id: str) -> Response:
                 rubric.change(item, points, comment, post.id)
     except ArbresError as error:
         return _screen(post, question, id, error)
+    post.site.note_change()
+    return go_to(*question.address, id)
+
+
+@router.post("/{tp}/{notebook}/{cell}/{id}/direction")
+def direct_rubric(post: MarkerPosting, question: Asked, id: str) -> Response:
+    if (action := post.text("action")) not in ("add", "deduct"):
+        raise ArbresError(f"There is no action {action!r}.")
+    with WRITING, transaction(post.course) as db:
+        Rubric(db, question.cell).direct(action == "deduct", post.id)
     post.site.note_change()
     return go_to(*question.address, id)
 

@@ -1,5 +1,6 @@
 """The instructor's page on one student's work: where a copy that needs a human is settled."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -13,17 +14,18 @@ from graders.records.deadlines import extend
 from graders.records.desks import extension_caveat
 from graders.records.hand_ins import HandIn, HandIns
 from graders.records.links import names_on_roster
-from graders.records.marks import Conflict, Mark, marks_of, typed_number, write_mark
+from graders.records.marks import Cell, Conflict, Mark, marks_of, typed_number, write_mark
 from graders.records.own_deadlines import own_deadlines
 from graders.records.own_tables import transaction
 from graders.records.standing import Standing, standings
 from graders.records.submitted_files import RESERVED, short_digest
 from graders.web.edition import Released
+from graders.web.failures import status_of
 from graders.web.hand_in import recognised
 from graders.web.instructor import noted, typed_moment
 from graders.web.pages import file, go_to, page
-from graders.web.people import Instructor, InstructorPosting
-from graders.web.piles import WRITING
+from graders.web.people import Instructor, InstructorPosting, Post, Visit
+from graders.web.piles import WRITING, catch_up
 from graders.web.student import feedback_page, uploaded
 
 router = APIRouter(prefix="/course/{tp}/students/{student}")
@@ -58,7 +60,9 @@ class Case:
 def _case(visit: Instructor, tp: str, student: str) -> Case:
     if student not in names_on_roster(visit.course):
         raise HTTPException(404)
-    return Case(visit.site.released(tp), student)
+    released = visit.site.released(tp)
+    catch_up(visit.course, tp)
+    return Case(released, student)
 
 
 Theirs = Annotated[Case, Depends(_case)]
@@ -70,6 +74,13 @@ def _state(standing: Standing, mark: Mark) -> str:
 
 @router.get("")
 def work(visit: Instructor, case: Theirs) -> Response:
+    return _page(visit, case, {}, {})
+
+
+def _page(
+    visit: Visit, case: Case, typed: Mapping[str, str], refusals: Mapping[str, Exception]
+) -> Response:
+    """`typed` is what has not been saved, and `refusals` is why, both by the name of the field."""
     counted = case.counted(standing := case.standing)
     with transaction(visit.course) as db:
         marks = [
@@ -83,6 +94,9 @@ def work(visit: Instructor, case: Theirs) -> Response:
     return page(
         visit.request,
         "one_student.html",
+        max(map(status_of, refusals.values()), default=200),
+        typed=typed,
+        refusals=refusals,
         released=case.released,
         standing=standing,
         files=[name for name in counted.files if name not in RESERVED] if counted else [],
@@ -111,27 +125,71 @@ def handed_in_file(visit: Instructor, case: Theirs, name: str = "") -> Response:
 
 @router.post("/marks")
 def change_marks(post: InstructorPosting, case: Theirs) -> Response:
-    """Only the fields that were changed are written, so the others overwrite nothing."""
+    """A reply that is being written stays in its field."""
+    return _outcome(post, case, _save_marks(post, case))
+
+
+@router.post("/second-looks/{id}")
+def reply(post: InstructorPosting, case: Theirs, id: str) -> Response:
+    """The marks are saved first, and the reply is sent only if they all were."""
+    refusals, name = _save_marks(post, case), f"reply {id}"
+    try:
+        if refusals:
+            raise ArbresError("Not sent: a mark was refused.")
+        if not (said := post.text(name)):
+            raise ArbresError("Not sent: write a reply.")
+        with transaction(post.course) as db:
+            looks = {str(k.id): k for k in second_looks.second_looks(db, case.tp, case.student)}
+            if id not in looks:
+                raise HTTPException(404)
+            second_looks.reply(db, looks[id], said, post.id)
+    except (ArbresError, OSError) as error:
+        return _outcome(post, case, refusals | {name: error})
+    return _outcome(post, case, {}, sent=name)
+
+
+def _outcome(post: Post, case: Case, refusals: Mapping[str, Exception], sent: str = "") -> Response:
+    drafts = [name for name in post.form if name.startswith("reply ") and post.text(name)]
+    typed = {name: post.text(name) for name in (*refusals, *drafts) if name != sent}
+    return _page(post, case, typed, refusals) if typed else case.back()
+
+
+def _save_marks(post: Post, case: Case) -> dict[str, Exception]:
+    """Each mark that was changed is saved or refused by itself. Returns the refusals, by field."""
+    refusals: dict[str, Exception] = {}
     with WRITING:
         standing = case.standing
-        with transaction(post.course) as db:
-            for cell in (cell for part in case.released.parts for cell in part.cells):
-                typed, shown = (post.text(f"{name} {cell.key}") for name in ("mark", "shown"))
-                for mark in marks_of(db, cell, case.student) if typed != shown else ():
-                    if post.text(f"state {cell.key}") != _state(standing, mark):
-                        raise Conflict(
-                            f"Not saved: the work or the mark of {cell.name} has changed."
-                        )
-                    write_mark(db, cell, mark, typed_number(typed), mark.comment, post.id)
+        for cell in (cell for part in case.released.parts for cell in part.cells):
+            if post.changed(name := f"mark {cell.key}") or post.text(f"drop {cell.key}"):
+                try:
+                    _save_mark(post, standing, cell, typed_number(post.text(name)))
+                except (ArbresError, OSError) as error:
+                    refusals[name] = error
     post.site.note_change()
-    return case.back()
+    return refusals
+
+
+def _save_mark(post: Post, standing: Standing, cell: Cell, score: float | None) -> None:
+    with transaction(post.course) as db:
+        for mark in marks_of(db, cell, standing.student):
+            if post.text(f"state {cell.key}") == _state(standing, mark):
+                write_mark(db, cell, mark, score, mark.comment, post.id)
+            elif mark.is_awaited or mark.manual != score:
+                now = "none" if mark.manual is None else f"{mark.manual:g}"
+                raise Conflict(
+                    f"Not saved: the work or the mark of {cell.name} has changed. The mark is "
+                    f"now {now}: save again to replace it."
+                )
 
 
 @router.post("/extension")
 def change_extension(post: InstructorPosting, case: Theirs) -> Response:
-    until = None if post.text("action") == "withdraw" else typed_moment(post, "until")
-    with post.course.locked():
-        extend(post.course, case.tp, case.student, until)
+    try:
+        until = None if post.text("action") == "withdraw" else typed_moment(post, "until")
+        with post.course.locked():
+            extend(post.course, case.tp, case.student, until)
+    except (ArbresError, OSError) as error:
+        return _page(post, case, {"until": post.text("until")}, {"until": error})
     said = f"extension until {post.course.local_time(until)}" if until else "no extension"
     noted(post, case.tp, case.student, said)
     post.site.dispatcher.record(case.tp, case.student)
@@ -156,16 +214,4 @@ def replace_notebook(post: InstructorPosting, case: Theirs) -> Response:
     )
     noted(post, case.tp, case.student, "handed in a notebook for the student")
     post.site.dispatcher.record(case.tp, case.student)
-    return case.back()
-
-
-@router.post("/second-looks/{id}")
-def reply(post: InstructorPosting, case: Theirs, id: str) -> Response:
-    if not (said := post.text("reply")):
-        raise ArbresError("Not sent: write a reply.")
-    with transaction(post.course) as db:
-        looks = {str(k.id): k for k in second_looks.second_looks(db, case.tp, case.student)}
-        if id not in looks:
-            raise HTTPException(404)
-        second_looks.reply(db, looks[id], said, post.id)
     return case.back()

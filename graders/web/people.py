@@ -83,6 +83,10 @@ class Post(Visit):
         value = self.form.get(name)
         return value.replace("\r\n", "\n").strip() if isinstance(value, str) else ""
 
+    def changed(self, *names: str) -> dict[str, str]:
+        """The text of those fields that differ from what the page showed, in `shown-NAME`."""
+        return {n: self.text(n) for n in names if self.text(n) != self.text(f"shown-{n}")}
+
 
 def _admitted(request: Request, link: Link | None, roles: tuple[Role, ...]) -> Visit:
     if not link:

@@ -6,6 +6,7 @@ answer that has been replaced meanwhile can thus be marked, and that mark will n
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
+from graders.records.changed_points import follow_points
 from graders.records.marked_versions import version_of
 from graders.records.marks import Cell, Conflict, Mark, marks_of
 from graders.records.own_tables import transaction
@@ -78,21 +80,29 @@ def piles_of(db: Connection, course: Course, cell: Cell) -> list[Pile]:
     piles: dict[object, Pile] = {}
     for mark in sorted(marks_of(db, cell), key=lambda mark: mark.id):
         if answer := _answer(course, cell, mark.student):
-            alike = answer.likeness, mark.manual, mark.comment, mark.is_awaited
+            alike = answer.likeness, mark.manual, mark.comment, mark.is_awaited, mark.doubt
             pile = piles.setdefault(alike, Pile([], [], not answer.likeness))
             pile.marks.append(mark)
             pile.versions.append(answer.version)
     return list(piles.values())
 
 
-def mark_pile(course: Course, cell: Cell, id: str, state: str, choice: Choice, who: str) -> None:
-    """Only if the pile is still in that `state`."""
+def mark_pile(
+    course: Course,
+    cell: Cell,
+    id: str,
+    state: str,
+    change: Callable[[Rubric, Choice], Choice],
+    who: str,
+) -> None:
+    """Only if the pile is still in that `state`. `change` makes its new choice from its own."""
     with WRITING:
         with transaction(course) as db:
             pile = next((p for p in piles_of(db, course, cell) if p.state == state), None)
             if not pile or id not in (mark.id for mark in pile.marks):
                 raise Conflict("Not saved: this answer or its mark has just changed.")
             rubric = Rubric(db, cell)
+            choice = change(rubric, rubric.choice_behind(pile.first))
             undoings = [rubric.apply(mark, choice, who) for mark in pile.marks]
         # From here on, a new result finds the mark and sets it aside. One may have come just now.
         answers = (_answer(course, cell, mark.student) for mark in pile.marks)
@@ -101,6 +111,12 @@ def mark_pile(course: Course, cell: Cell, id: str, state: str, choice: Choice, w
                 for undo in undoings:
                     undo(db)
             raise Conflict("Not saved: this answer has just been handed in again.")
+
+
+def catch_up(course: Course, assignment: str) -> None:
+    """Before marks are shown or changed, as nbgrader by itself may have changed the points."""
+    with WRITING, transaction(course, only_reads=True) as db:
+        follow_points(db, assignment)
 
 
 class Claims:

@@ -14,6 +14,7 @@ from bs4 import BeautifulSoup
 from tests.support import BIN, arbres, as_bytes, confined
 
 PATIENCE = 120  # seconds; only a failing test waits that long
+_SENT = "input:not([type=file], [type=checkbox])"
 STUDENTS = ("ana", "bob", "eve", "ida", "tom")
 
 
@@ -90,7 +91,7 @@ class Visitor(httpx.Client):
 
     def submit(self, form, status=200, files=None, **typed):
         """As a browser would. In a keyword, `_` stands for `-`."""
-        fields = {f["name"]: f.get("value", "") for f in form.select("input:not([type=file])")}
+        fields = {f["name"]: f.get("value", "") for f in form.select(_SENT)}
         fields |= {area["name"]: area.text for area in form.select("textarea")}
         for choice in form.select("select"):
             fields[choice["name"]] = (choice.select_one("[selected]") or choice.option)["value"]

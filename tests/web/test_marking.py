@@ -1,5 +1,7 @@
 """tp2's written question, from the first mark to a second look, in the real service."""
 
+from copy import copy
+
 import pytest
 
 from graders.course.folder import Course
@@ -34,6 +36,12 @@ def screen(marker, words):
 
 def press(marker, page, action, status=200, **typed):
     return marker.submit(page.select_one("#mark"), status, action=action, **typed)
+
+
+def reply(boss, page, text, status=200, **typed):
+    sheet = copy(form(page, "/marks"))
+    sheet["action"] = sheet.select_one("[formaction]")["formaction"]
+    return boss.submit(sheet, status, **{sheet.textarea["name"]: text}, **typed)
 
 
 def item(page, key):
@@ -81,6 +89,7 @@ def identical_answers_follow_their_rubric_items(service):
     assert page.select_one("#score").text == "1.5 / 2"
     trap = screen(ada, "alert(1)")
     assert not trap.select("#answer :is(script, [onerror], [href^=javascript])")
+    trap = ada.submit(form(trap, "/direction"), action="deduct")
     press(ada, trap, item(trap, "3"))
     assert "Blank" in screen(ada, "Nothing was written").h2.text
     grades = {"ana": "awaiting_mark", "bob": 19.5, "eve": 19.5, "ida": 18, "tom": 19.75}
@@ -99,8 +108,8 @@ def two_markers_never_overwrite_each_other(service):
     assert "not between 0 and 2" in press(ada, hers, "next", 400, mark="5").text
     assert "not a number" in press(ada, hers, "next", 400, mark="abc").text
     press(ada, hers, "next", mark="0,5", note="Trop profond.")
-    refused = press(max, his, "full", 409, note="Bien.").select_one("[role=alert]").text
-    assert "by ada" in refused and "Bien." in refused
+    refused = press(max, his, "full", 409, note="Bien.")
+    assert "by ada" in refused.select_one("[role=alert]").text and "Bien." in refused.textarea.text
     assert exported(service.folder, "tp2")["ana"] == 18.5
 
     page = screen(ada, "Deux.")
@@ -173,6 +182,6 @@ def marks_appear_once_published_and_may_be_questioned(service):
     assert TRAP in page.text and not page.select("main script")
     boss.submit(form(page, "/marks"), **{f"mark tp2/tp2/{WRITTEN}": "1,5"})
     boss.submit(form(page, "/marks"), 409, **{f"mark tp2/tp2/{WRITTEN}": "2"})
-    boss.submit(page.select_one("form[action*=second-looks]"), reply="Un point de plus.")
+    reply(boss, boss.page("/course/tp2/students/ana"), "Un point de plus.")
     assert "Un point de plus." in ana.page().text and "19,5 / 20" in ana.page().text
     assert "tp2: class report" in boss.page("/course/tp2/report").title.text
