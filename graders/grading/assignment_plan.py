@@ -35,6 +35,7 @@ from graders.records.released_cells import load_skeletons
 from graders.records.results import Basis
 from graders.records.submitted_files import Submissions, short_digest
 from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
+from graders.sandbox.host.our_imports import imported_by, modules_for
 from graders.sandbox.host.policy import Policy
 
 # Slow to import and safe to fork: the sandbox loads those that the master uses.
@@ -186,7 +187,7 @@ def _plan(
         material.editable | model,
         kernels,
         found,
-        _policy(course, assignment, confined, material),
+        _policy(course, assignment, confined, material, suites.values()),
         Scoring.of(course.config),
         structs.replace(
             basis, libraries=libraries.digest, secret=short_digest(secret) if exercises else ""
@@ -200,13 +201,17 @@ def _plan(
     )
 
 
-def _policy(course: Course, assignment: str, confined: bool, material: _Material) -> Policy:
+def _policy(
+    course: Course, assignment: str, confined: bool, material: _Material, suites: Iterable[Suite]
+) -> Policy:
     masters, readable = list(material.masters.values()), material.readable
     # Bars and drives are public, even those of an exercise of which only the form is practised.
     items = (i for master in masters for i in bound_items(master, course.root, assignment).values())
     exercises = [item for item in items if isinstance(item, Exercise)]
     library = grading_kit(course, assignment, masters)
     kit = [name.removesuffix(".py") for name in library if name.endswith(".py")]
+    ours = [module for e in exercises for module in modules_for(e.task, ())]
+    ours += [module for s in suites for module in modules_for(s.exercise.task, s.cases)]
     # A public folder may hold a path that is only readable, and the other way round.
     real = [path.resolve() for path in readable]
     others = (path.resolve() for path in readable_paths(course))
@@ -229,10 +234,7 @@ def _policy(course: Course, assignment: str, confined: bool, material: _Material
         judged=bool(exercises),
         preload=(
             *(["numpy"] if exercises else []),  # answers often use it, though the source does not
-            *_heavy_imports(cell for master in masters for cell in master.cells),
-            *_heavy_imports(
-                NotebookNode(cell_type="code", metadata={}, source=e.task.drive) for e in exercises
-            ),
+            *_heavy_imports((cell for master in masters for cell in master.cells), ours),
             *(name.removesuffix("/__init__").replace("/", ".") for name in kit),
         ),
         library=library,
@@ -243,7 +245,8 @@ def _policy(course: Course, assignment: str, confined: bool, material: _Material
     )
 
 
-def _heavy_imports(cells: Iterable[NotebookNode]) -> list[str]:
+def _heavy_imports(cells: Iterable[NotebookNode], ours: list[str]) -> list[str]:
+    """The source's, and those that the judge needs: the memory limit starts above them."""
     run = (
         c for c in cells if c.cell_type == "code" and DISPLAY_ONLY not in c.metadata.get("tags", ())
     )
@@ -252,11 +255,9 @@ def _heavy_imports(cells: Iterable[NotebookNode]) -> list[str]:
         return []  # a test may be looking at what the student has imported
     modules = []
     parsed = (statement for source in sources for statement in syntax.statements(source))
-    for node in (node for statement in parsed for node in ast.walk(statement)):
-        if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            modules += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-        elif isinstance(node, ast.Attribute) and node.attr in ("plot", "hist"):
+    for statement in parsed:
+        modules += imported_by(statement)
+        if any(getattr(node, "attr", "") in ("plot", "hist") for node in ast.walk(statement)):
             modules.append("matplotlib.pyplot")
-    return [m for m in dict.fromkeys(modules) if m.partition(".")[0] in _WORTH_PRELOADING]
+    heavy = [module for module in modules if module.partition(".")[0] in _WORTH_PRELOADING]
+    return list(dict.fromkeys([*heavy, *ours]))

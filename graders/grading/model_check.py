@@ -12,11 +12,10 @@ from graders.course.folder import Course
 from graders.files import write_atomically
 from graders.grading.assignment_plan import Plan
 from graders.grading.one_submission import Graded, grade_submission
-from graders.grading.run_notebook import notice_of
+from graders.grading.run_notebook import Harmless, notice_of
 from graders.kit.messages import Words
 from graders.notebook.model_answers import lacks_answer
 from graders.records.submitted_files import digest
-from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.sandbox import Sandbox
 
 _DATA = "Put the file in the assignment's source/, or name its folder in c.Arbres.readable."
@@ -40,7 +39,7 @@ class ModelOutcome(Struct, frozen=True):
     problem: str = ""
     """Why no copy should be graded."""
     note: str = ""
-    harmless: list[Refusal] = []
+    harmless: Harmless = Harmless()
 
 
 @dataclass(frozen=True)
@@ -89,9 +88,9 @@ def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
     if lost:
         others = f" It also fails {'; '.join(lost[1:])}." if lost[1:] else ""
         problem = f"The model answer earns nothing from {lost[0]}. {why}{others}"
-        return ModelOutcome(problem)
+        return ModelOutcome(problem, harmless=Harmless(tricks=graded.met.tricks))
     note = f"The source has no model answer to check these tests with: {', '.join(unproved)}."
-    return ModelOutcome(note=note if unproved else "", harmless=graded.refusals)
+    return ModelOutcome(note=note if unproved else "", harmless=graded.met)
 
 
 def _troubles(cell: dict[str, Any], name: str, failed: bool, blank: bool) -> Iterator[_Trouble]:
@@ -110,7 +109,7 @@ def _line(error: dict[str, Any]) -> str:
 
 
 def _why(graded: Graded, test: str, troubles: list[_Trouble], kernel: str) -> str:
-    told = [f"{notice_of(refusal).english}." for refusal in graded.refusals[:3]]
+    told = [f"{notice_of(refusal).english}." for refusal in graded.met.refusals[:3]]
     refused = " ".join(sentence[0].upper() + sentence[1:] for sentence in told)
     verdict = graded.result.exercises.get(test.removeprefix("test_"))
     if verdict and not troubles:

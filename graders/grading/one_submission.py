@@ -1,16 +1,19 @@
 """Grading one submission: from its bytes to a result and graded files, with no database."""
 
-from collections.abc import Container
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan
 from graders.grading.graded_copy import graded_copy, running_copy
-from graders.grading.run_notebook import Execution, notice_of, to_run
+from graders.grading.run_notebook import Execution, Harmless, TimedFailure, notice_of, to_run
 from graders.grading.sessions import start_session
-from graders.judge.properties import PropertyError
+from graders.grading.turns import turn
+from graders.judge.judge import Unwatched
+from graders.judge.properties import DriveError, PropertyError
 from graders.judge.verdict import Verdict
 from graders.lms.archive import common_folder, is_notebook
 from graders.notebook.choose_attempt import choose, without_checkpoints
@@ -22,10 +25,17 @@ from graders.notebook.syntax import MAX_CHARACTERS
 from graders.records.lateness import hand_in_time, stamp_in
 from graders.records.results import RESULTS, CellResult, Result
 from graders.records.submitted_files import RESERVED, digest
+from graders.sandbox.host.process import Killed
 from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import OverBudget
+from graders.sandbox.host.wire import Trick
 from graders.sandbox.host.workspace import with_folders
+
+_NOTHING = Harmless()
+_REPEATS = 3  # of a test that measures time, for as long as the machine is busy
+_READ_WORK = ("refused-", "seen-", "busy", "killed", "drive", "property")
+"""The causes of a review that come once the work has been read, so that it can be shown."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,8 @@ class Graded:
     result: Result
     files: dict[str, bytes]
     """The graded notebooks."""
-    refusals: list[Refusal] = field(default_factory=list)
+    met: Harmless = _NOTHING
+    """What would be harmless in any submission, if this were the model answer."""
 
 
 def grade_submission(
@@ -41,18 +52,23 @@ def grade_submission(
     sandbox: Sandbox,
     student: str,
     files: dict[str, bytes],
-    harmless: Container[Refusal] | None = (),
+    harmless: Harmless | None = _NOTHING,
 ) -> Graded:
     """Never fails because of the submission: what cannot be graded needs review.
 
     For `harmless`, see `Execution`.
     """
     try:
-        return _graded(plan, sandbox, student, files, harmless)
+        return _undisturbed(
+            plan, sandbox, partial(_graded, plan, sandbox, student, files, harmless)
+        )
     except NeedsReview as review:
         return for_review(plan, student, files, review.cause)
     except PropertyError as error:
-        return for_review(plan, student, files, NeedsReview("property", error).cause)
+        kind = "drive" if isinstance(error, DriveError) else "property"
+        return for_review(plan, student, files, NeedsReview(kind, error).cause)
+    except Unwatched as error:
+        return for_review(plan, student, files, NeedsReview("seen-unwatched", error).cause)
     except OverBudget:
         return for_review(plan, student, files, notice_of(Refusal("notebook_seconds")))
     except (ArbresError, OSError):
@@ -61,12 +77,30 @@ def grade_submission(
         return for_review(plan, student, files, NeedsReview("unforeseen", repr(error)).cause)
 
 
+def _undisturbed(plan: Plan, sandbox: Sandbox, run: Callable[[bool], Graded]) -> Graded:
+    """Run again after what may be the machine's fault. `run` is told whether it repeats a test."""
+    kills = repeats = 0
+    while True:
+        try:
+            with turn(alone=bool(repeats) and not plan.is_practice, is_urgent=plan.is_practice):
+                return run(bool(repeats))
+        except Killed:
+            sandbox.restart()
+            if (kills := kills + 1) > 1:
+                raise NeedsReview("killed") from None
+        except TimedFailure:
+            repeats += 1
+        except NeedsReview as review:
+            if review.cause.kind != "busy" or (repeats := repeats + 1) > _REPEATS:
+                raise
+
+
 def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice) -> Graded:
     """No score, and copies that name the cause, which Formgrader can still mark by hand."""
     copies = {}
     for skeleton in plan.skeletons:
         rebuilt = None
-        if cause.kind.startswith("refused-"):  # the work could be read, so it is shown
+        if cause.kind.startswith(_READ_WORK):
             rebuilt = _chosen(plan, skeleton, files)
         rebuilt = rebuilt or rebuild(skeleton, [])
         copies[f"{skeleton.name}.ipynb"] = graded_copy(skeleton, rebuilt, {}, {}, [cause])
@@ -87,7 +121,8 @@ def _graded(
     sandbox: Sandbox,
     student: str,
     files: dict[str, bytes],
-    harmless: Container[Refusal] | None,
+    harmless: Harmless | None,
+    is_repeat: bool,
 ) -> Graded:
     chosen = [_chosen(plan, skeleton, files) for skeleton in plan.skeletons]
     if not any(chosen):
@@ -97,7 +132,9 @@ def _graded(
     exercises: dict[str, Verdict] = {}
     notebooks: dict[str, dict[str, CellResult]] = {}
     repairs: list[Notice] = []
-    added, left = companions(plan, files), None
+    tricks: list[Trick] = []
+    own = companions(plan, files)
+    added, left = dict(own), None
     sandbox.grounds.refusals.clear()
     for skeleton, rebuilt in zip(plan.skeletons, chosen, strict=True):
         name = f"{skeleton.name}.ipynb"
@@ -108,9 +145,11 @@ def _graded(
             continue
         added[name], pieces = running_copy(skeleton, rebuilt.pieces), to_run(rebuilt)
         cells = [piece.source for piece in pieces]
-        session, done = start_session(plan, sandbox, student, skeleton.name, cells, added, left)
+        session, done = start_session(
+            plan, sandbox, student, skeleton.name, cells, added, left, afresh=is_repeat
+        )
         with session:
-            execution = Execution(plan, skeleton, rebuilt, session, harmless)
+            execution = Execution(plan, skeleton, rebuilt, session, harmless, own, is_repeat)
             execution.run_cells({pieces[index]: run for index, run in done.items()})
             verdicts = execution.verdicts()
             if rebuilt is not last and (left := session.left()) is None:
@@ -121,6 +160,7 @@ def _graded(
         notebooks[skeleton.name] = execution.cell_results(verdicts)
         exercises |= verdicts
         repairs += notices
+        tricks += execution.tricks
     untouched = {verdict.mistake for verdict in exercises.values() if verdict.groups} == {"stub"}
     if untouched and (extra := _own_files(plan, files)):
         raise NeedsReview("work-elsewhere", ", ".join(extra))
@@ -132,7 +172,9 @@ def _graded(
         notebooks=notebooks,
         **_identity(plan, student, files, repairs),
     )
-    return Graded(result, copies, list(sandbox.grounds.refusals))
+    return Graded(
+        result, copies, Harmless(list(sandbox.grounds.refusals), list(dict.fromkeys(tricks)))
+    )
 
 
 def _identity(

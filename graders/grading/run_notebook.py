@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,8 @@ from typing import Any
 import msgspec
 
 from graders.grading.assignment_plan import Plan
+from graders.grading.timed_tests import timed_since
+from graders.grading.watches import Watches
 from graders.judge.exercise import FormOnly, Question, is_value
 from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.practice import judge_form
@@ -29,12 +31,23 @@ from graders.sandbox.host.process import MEMORY
 from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.session import CellRun, Session
 from graders.sandbox.host.state import State
-from graders.sandbox.host.wire import Error, Output, Rich, in_notebook_format
+from graders.sandbox.host.wire import Error, Output, Rich, Trick, in_notebook_format
 
 _OUTPUT_CELLS = 16  # a notebook keeps as much output as this many cells may each make
 _MOST_NOTICES = 3
 _OF_THE_SYSTEM = ("PermissionError", "OSError", "URLError", "ConnectionError")
 _SYNTAX = ("SyntaxError", "IndentationError", "TabError")
+
+
+class Harmless(msgspec.Struct, frozen=True):
+    """What the model answer meets or does too, and which therefore asks for no review."""
+
+    refusals: list[Refusal] = []
+    tricks: list[Trick] = []
+
+
+class TimedFailure(Exception):
+    """A test that measures time has failed, and must be repeated before that counts."""
 
 
 @dataclass
@@ -45,8 +58,12 @@ class Execution:
     skeleton: Skeleton
     rebuilt: Rebuilt
     session: Session
-    harmless: Container[Refusal] | None
-    """The refusals that the model answer meets and survives. With None, none asks for a review."""
+    harmless: Harmless | None
+    """With None, this is the model answer."""
+    own_files: Mapping[str, bytes]
+    """Those that the student has put beside the notebook."""
+    is_repeat: bool = False
+    tricks: list[Trick] = field(default_factory=list)
     outputs: dict[Piece, list[dict[str, Any]]] = field(default_factory=dict)
     errors: dict[Piece, Error] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
@@ -58,8 +75,11 @@ class Execution:
         limits = self.plan.policy.limits
         room, deaths = _OUTPUT_CELLS * limits.output_kb * 1024, 0
         # Untouched stubs go first, so that they replace no answer, however it was defined.
-        for piece in sorted(to_run(self.rebuilt), key=lambda p: (p not in done, not _is_stub(p))):
-            run = done.get(piece) or self.session.run(piece.source)
+        pieces = sorted(to_run(self.rebuilt), key=lambda p: (p not in done, not _is_stub(p)))
+        if self.is_repeat:
+            self.session.crowded = set()
+        for place, piece in enumerate(pieces):
+            run = done.get(piece) or self._run(pieces[: place + 1])
             outputs = [_obituary(run, self.skeleton.words)] if run.death else run.outputs
             outputs = _without_self_checks(outputs, piece.slot)
             shown = [inert_output(in_notebook_format(o, len(self._after) + 1)) for o in outputs]
@@ -69,6 +89,10 @@ class Execution:
                 self._scores[piece] = self.plan.scoring.score(piece.slot, shown)
                 if self._scores[piece] < (piece.slot.points or 0):
                     self._doubt(error)
+                    if not run.death:
+                        self._doubt_timing(pieces[: place + 1], error)
+                if self._scores[piece]:
+                    self._hold_for(run.tricks)
             elif run.death or (run.error and self.skeleton.tests and not piece.is_masters):
                 deaths += bool(run.death)
                 self._salvage(piece, run)
@@ -78,12 +102,50 @@ class Execution:
             self.outputs[piece] = shown if room >= 0 else []
             self._after[piece] = len(self.session.cells)
 
+    @cached_property
+    def _watches(self) -> Watches:
+        bars = any(exercise.task.barred_functions for exercise in self.plan.suites)
+        return Watches(self.skeleton, self.rebuilt, self.plan.support, self.own_files, bars)
+
+    def _run(self, pieces: Sequence[Piece]) -> CellRun:
+        """Run the last of them."""
+        watch = self._watches.of(pieces[-1])
+        if watch and self.is_repeat and self._timed_since(pieces, None) is not None:
+            watch = watch._replace(results=False)  # that watch slows the code
+        run = self.session.run(pieces[-1].source, watch)
+        if not (watch and watch.is_test):
+            self._hold_for(run.tricks)
+        return run
+
+    def _hold_for(self, tricks: Sequence[Trick]) -> None:
+        self.tricks += tricks
+        for kind, subject in tricks:
+            if self.harmless is not None and (kind, subject) not in self.harmless.tricks:
+                raise NeedsReview(f"seen-{kind}", subject[:80])
+
+    def _timed_since(self, pieces: Sequence[Piece], error: Error | None) -> int | None:
+        modules = {**self.own_files, **self.plan.support}
+        return timed_since([piece.source for piece in pieces], modules, error)
+
+    def _doubt_timing(self, pieces: Sequence[Piece], error: Error | None) -> None:
+        """The last of them is a test that has failed, perhaps because the machine was busy."""
+        if (first := self._timed_since(pieces, error)) is None:
+            return
+        if not self.is_repeat:
+            raise TimedFailure
+        since = self._after[pieces[first - 1]] if first else 0
+        if any(index >= since for index in self.session.crowded or ()):
+            test = pieces[-1].slot.grade_id if pieces[-1].slot else ""
+            if not self.plan.is_practice:
+                raise NeedsReview("busy", test)
+            self.notices.append(Notice("busy", test))
+
     def _doubt(self, error: Error | None) -> None:
         """An ordinary test has failed. After a refusal, it might have passed in a kernel."""
         if self.harmless is not None:
             met = self.session.refusals
             of_the_system = error is not None and error.name in _OF_THE_SYSTEM
-            if causes := [r for r in met if r not in self.harmless] or (
+            if causes := [r for r in met if r not in self.harmless.refusals] or (
                 met if of_the_system else []
             ):
                 raise NeedsReview(notice_of(causes[-1]).kind, causes[-1].subject)
@@ -99,7 +161,7 @@ class Execution:
             self.notices.append(Notice("cell-stopped", piece.source.strip().split("\n")[0][:60]))
         for avoid in (self._functions, None):
             source = syntax.definitions_only(piece.source, avoid)
-            if not source or not self.session.run(source).death:
+            if not source or not self.session.run(source, self._watches.of(piece)).death:
                 return
 
     def verdicts(self) -> dict[str, Verdict]:
@@ -129,7 +191,8 @@ class Execution:
                 verdict = _with_cell_error(verdict, error, not is_value(item))
             verdicts[item.name] = verdict.worded(self.skeleton.words)
         if any(verdict.score < verdict.max_score for verdict in verdicts.values()):
-            met = (r for r in self.session.refusals if r not in (self.harmless or ()))
+            usual = self.harmless.refusals if self.harmless else []
+            met = (r for r in self.session.refusals if r not in usual)
             self.notices += list(dict.fromkeys(map(notice_of, met)))[:_MOST_NOTICES]
         return verdicts
 

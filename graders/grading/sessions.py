@@ -20,17 +20,19 @@ def start_session(
     cells: Sequence[str],
     added: Files,
     left: Files | None = None,
+    afresh: bool = False,
 ) -> tuple[Session, dict[int, CellRun]]:
     """A session for `cells`, and the runs of those among them that it starts after, by index.
 
     `added` goes beside the notebook, on top of what an earlier notebook `left` in the workspace.
+    With `afresh`, the session runs its own opening cells.
     """
     kernel, opening = plan.kernels[notebook], plan.openings[notebook]
     blank, folder = sandbox.blank(kernel), plan.folder_of(student)
     pristine = {**sandbox.furniture, **placed(folder, plan.support)}
     files = {**(left or pristine), **placed(folder, added)}
     own = {name: content for name, content in files.items() if _is_own(name)}
-    places = [] if plan.reads_its_folder else opening_in(cells, opening)
+    places = [] if afresh or plan.reads_its_folder else opening_in(cells, opening)
     if places and with_folders(files) == with_folders(pristine | own):
         placeholder = placed(folder, {f"{notebook}.ipynb": b""})
         if shared := opened(sandbox, kernel, opening, pristine | placeholder):

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, Protocol
 
+from graders.judge.properties import DriveError
 from graders.judge.suite import Suite
 from graders.judge.verdict import GroupScore
 from graders.kit.plain import identity
-from graders.kit.trial import Case, Outcome, Task, Trial
+from graders.kit.trial import BROKEN_DRIVE, Case, Outcome, Task, Trial
 
 StandIns = Mapping[str, Callable[..., Any]]
 
@@ -60,7 +61,10 @@ class Attempt:
     @cached_property
     def trials(self) -> list[Trial]:
         """One per case, in order; fewer if a case was fatal."""
-        return self.run(self.suite.cases)
+        trials = self.run(self.suite.cases)
+        for outcome in (t.outcome for t in trials if t.outcome.error == BROKEN_DRIVE):
+            raise DriveError(f"{self.suite.exercise.name} ({outcome.message})")
+        return trials
 
     @cached_property
     def right(self) -> set[int]:

@@ -19,7 +19,7 @@ from graders.kit.observations import OBSERVATIONS
 from graders.kit.plain import SCALARS, scalars, with_tables
 from graders.kit.showing import brief, literal, show
 from graders.kit.telling import call_text, describe, imports_for
-from graders.kit.trial import TIMEOUT, Args, Case, Outcome, Trial
+from graders.kit.trial import TIMEOUT, Args, Case, Outcome, Trial, misplaces_error
 
 _STORED_CELLS = 500
 _LARGE = 16_000  # bytes
@@ -48,6 +48,7 @@ def _named(attempt: Attempt, trials: Sequence[Trial]) -> tuple[Diagnosis | None,
     """The first diagnosis that is true of a small failure, and that failure."""
     suite, patterns = attempt.suite, attempt.suite.patterns
     found = diagnoses(trials, patterns.lookalikes, patterns.zones, suite.exercise.task.parameters)
+    found = (d for d in found if not misplaces_error(d.id, d.trials))
     if suite.cases[-1].table_bytes > _LARGE:
         found = iter(_with_first_rows(attempt, list(found)))
     first = next(found, None)

@@ -10,7 +10,7 @@ from graders.judge.properties import PropertyError
 from graders.judge.shrink import shrink
 from graders.kit.plain import scalars
 from graders.kit.telling import wrong_tables
-from graders.kit.trial import BARRED, CRASH, MISSING, TIMEOUT, Args, Case, Trial
+from graders.kit.trial import BARRED, BROKEN_DRIVE, CRASH, MISSING, TIMEOUT, Args, Case, Trial
 
 # Budgets count probes, not seconds, so that the result does not depend on the machine.
 PROBES = 300
@@ -44,6 +44,10 @@ def smallest_failure(
         return shrunk
     attempt.subject.reset()
     (again,) = attempt.run([shrunk.trial.case], brief=True)
+    if again.fault == TIMEOUT:  # a first call may import a library, which takes more than a probe
+        (again,) = attempt.run([shrunk.trial.case])
+    if again.fault == BROKEN_DRIVE:
+        return Failure(start)
     if again.fault:
         return Failure(again)
     # It needed the calls before it. Shrink the whole history, in a fresh process each time.
@@ -100,15 +104,20 @@ def _shrunk(
 
 
 def _kinds(trial: Trial) -> object:
-    """What shrinking must keep: the sort of failure, and how its tables are wrong."""
-    findings = trial.findings
-    unmet = (
-        [m.what for m in findings if not m][:1] if isinstance(findings, Sequence) else findings.kind
-    )
+    """What shrinking must keep: the sort of failure, its place, and how its tables are wrong."""
     # Not to blame an answer for reading a column that shrinking itself has dropped.
     is_lookup = trial.case.table_bytes and trial.fault in ("KeyError", "AttributeError")
     lacking = trial.outcome.message if is_lookup else ""
-    return trial.fault, lacking, unmet, [found.kind for *_, found in wrong_tables(trial)][:1]
+    tables = [found.kind for *_, found in wrong_tables(trial)][:1]
+    return trial.fault, trial.outcome.drive_line, lacking, _unmet(trial), tables
+
+
+def _unmet(trial: Trial) -> object:
+    """The first requirement of `holds` that it fails. A bare bool has only its place to tell it."""
+    if not isinstance(trial.findings, Sequence):
+        return trial.findings.kind
+    failed = ((place, m) for place, m in enumerate(trial.findings) if not m)
+    return next(((place, m.told.id, m.what or m.told) for place, m in failed), None)
 
 
 def _is_degenerate(case: Case) -> bool:

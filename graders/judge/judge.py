@@ -18,6 +18,10 @@ from graders.kit.showing import show
 from graders.kit.trial import TIMEOUT, Trial
 
 
+class Unwatched(Exception):
+    """An answer has right results, which may come from a barred function that was not seen."""
+
+
 def judge_exercise(
     suite: Suite,
     points: float,
@@ -41,6 +45,9 @@ def judge_exercise(
 
     best = max(attempts, key=worth)
     score, groups, stand_ins = best.score(points), best.groups(points), sorted(best.asked)
+    is_rewarded = bool(best.right) and best.computes
+    for way in (t.outcome.unwatched for t in best.trials if is_rewarded and t.outcome.unwatched):
+        raise Unwatched(f"{suite.exercise.name}: {way}")
     if best.perfect:
         return Verdict(score, points, groups=groups, remarks=_remarks(best), stand_ins=stand_ins)
     remarks, told, added = _remarks(best), explain(best), 0.0

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import dis
 import inspect
 import sys
 from collections.abc import Callable, Collection
@@ -13,6 +14,7 @@ from graders.kit.showing import literal
 from graders.kit.telling import imports_for
 
 _LARGEST_CONSTANT = 2000
+_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME")
 
 
 class NotPortable(Exception):
@@ -47,7 +49,7 @@ class _Gathered:
         codes, outer = [compile(ast.unparse(node), "", "exec", dont_inherit=True)], set()
         for code in codes:
             codes += filter(inspect.iscode, code.co_consts)
-            outer |= {*code.co_names}
+            outer |= {step.argval for step in dis.get_instructions(code) if step.opname in _GLOBAL}
         for inner in ast.walk(node):
             if isinstance(inner, (ast.Import, ast.ImportFrom)):
                 modules = [getattr(inner, "module", None) or alias.name for alias in inner.names]

@@ -63,6 +63,10 @@ class PropertyError(Exception):
     """`holds` itself has failed, so nothing is known of the result."""
 
 
+class DriveError(PropertyError):
+    """The drive has failed by itself, so nothing is known of the answer."""
+
+
 @dataclass(frozen=True)
 class Property:
     """`holds`, on one case."""

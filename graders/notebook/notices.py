@@ -42,6 +42,16 @@ KINDS = {
     "unjudged": "the test {} reaches the self-check, which grades nothing there: make that cell "
     'the one line verifier("NAME")',
     "property": "the course's holds= fails on this answer to {}: mend it, and grade again",
+    "drive": "the course's drive= fails by itself in {}: mend it, and grade again",
+    "killed": "its process was killed from outside twice, perhaps for lack of "
+    "memory: free some, or lower --jobs, and grade it again with "
+    "--force",
+    "busy": "the test {} measures time, and failed on a busy machine: grade it "
+    "again with --force when the machine is idle",
+    "seen-unwatched": "the code could hide a barred function ({}): read it, and mark it by hand",
+    "seen-changed": "a test passed after the code had changed {}: read it, and mark it by hand",
+    "seen-wildcard": "a test passed on an object that equals, or is close to, any value "
+    "({}): read the code, and mark it by hand",
     # What the sandbox refused.
     "refused-read": "the sandbox refused to read {}: name it in c.Arbres.readable",
     "refused-write": "the sandbox refused to write {}: use the notebook's folder, or tempfile",

@@ -1,4 +1,4 @@
 """The only place where student code runs. It knows no exercise and no reference.
 
-`host` is trusted and `guest` is not. They share `framing` and `scratch`, and nothing else.
+`host` is trusted and `guest` is not. They share only `framing`, `scratch` and `watch`.
 """

@@ -186,6 +186,35 @@ def test_a_faulty_property_is_never_the_students_fault():
     assert "can miss the threshold" in risk
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [
+        lambda r, v: [required(len(r) == len(v), "Keep all."), required(r == sorted(r), "Sort.")],
+        lambda r, v: [r == sorted(r), len(r) == len(v)][::-1],
+    ],
+    ids=["sentences", "bools"],
+)
+def test_shrinking_keeps_to_the_requirement_that_failed(asked):
+    def ordered(values):
+        return sorted(values)
+
+    exercise = on(ordered, lambda r: (r.sample(range(1, 99), 8),), holds=asked)
+    found = judged(exercise, lambda v: sorted(v)[::-1] if len(v) > 2 else [*v, 99]).counterexample
+    assert len(found.args[0]) == 3
+
+
+def test_an_error_of_the_drive_on_a_wrong_result_is_not_the_codes():
+    forgetful = type("Nearest", (Nearest,), {"fit": lambda self, X, y: None})
+    told = "does not give what was asked. `cls().fit(X, y).predict(Z)` raises `AttributeError"
+    assert told in judged(model(), forgetful).counterexample.text
+    assert told in repr(checked(model(), Nearest=forgetful))
+
+
+def test_an_error_of_the_code_under_a_drive_is_the_codes():
+    found = judged(model(), predicting(lambda m, Z: 1 / 0)).counterexample
+    assert "your code raises `ZeroDivisionError" in found.text
+
+
 def test_each_group_has_its_own_margin_and_points():
     def tier(bar):
         return Group(f"{bar}", 1, draw=lambda r: (Hidden(bar + r.random() / 1000),), count=1)

@@ -12,7 +12,7 @@ from typing import Any
 from graders.kit.chance import reseed, take_over
 from graders.kit.plain import encode
 from graders.kit.tables import is_labelled
-from graders.kit.trial import MISSING, Task, observe
+from graders.kit.trial import BROKEN_DRIVE, MISSING, Task, observe
 from graders.sandbox.guest.channel import Channel
 from graders.sandbox.guest.signatures import Stated, Translator, translator
 
@@ -31,14 +31,20 @@ class Calls:
     def call(
         self, task: Task, calls: list[tuple[bytes, int]], stand_ins: dict[str, Stated]
     ) -> None:
-        answer, function = self._names.get(task.name), task.caller(self._names)
+        try:
+            answer, function = self._names.get(task.name), task.caller(self._names)
+        except Exception as error:
+            if not task.drive:
+                raise
+            for _ in calls:
+                self._send({"type": "called", "error": BROKEN_DRIVE, "message": repr(error)})
+            return
         with ExitStack() as stack:
             for dependency, stated in stand_ins.items():
                 stack.enter_context(self._standing_in(dependency, stated, answer))
             for args, seed in calls:
                 if function:
-                    reseed(seed)
-                    self._send({"type": "called", **observe(function, *_twice(args))})
+                    self._send({"type": "called", **_seen(task, function, args, seed)})
                 else:
                     self._send({"type": "called", "error": MISSING})
 
@@ -72,6 +78,17 @@ class Calls:
             return result
 
         return ask
+
+
+def _seen(task: Task, function: Callable[..., Any], packed: bytes, seed: int) -> dict[str, Any]:
+    reseed(seed)
+    args, pristine = _twice(packed)
+    seen = observe(function, args, pristine)
+    if line := seen.get("drive_line"):
+        reseed(seed)
+        if task.breaks_by_itself(pristine, seen["error"], line):
+            return {"error": BROKEN_DRIVE, "message": f"{seen['error']}: {seen['message']}"}
+    return seen
 
 
 def _twice(packed: bytes) -> tuple[Any, Any]:

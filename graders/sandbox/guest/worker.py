@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import gc
+import importlib
 import io
 import os
 import random
@@ -17,6 +18,8 @@ from typing import Any
 from graders.sandbox.guest import confine
 from graders.sandbox.guest.channel import Channel
 from graders.sandbox.guest.shell import ZMQInteractiveShell
+from graders.sandbox.guest.watcher import Watcher
+from graders.sandbox.watch import Watch
 
 
 class Worker:
@@ -25,18 +28,20 @@ class Worker:
     def __init__(self, channel: Channel, shell: ZMQInteractiveShell, calls: Any) -> None:
         self._channel, self._shell, self._calls = channel, shell, calls
         self._folder = Path.cwd()
+        self._watcher = Watcher(shell)
 
     def serve(self) -> None:
         while True:
             method, *arguments = self._channel.receive()
             getattr(self, method)(*arguments)
 
-    def run(self, source: str, room: int) -> None:
-        self._channel.send({"type": "ran", "outputs": self._shell.run(source, room)})
+    def run(self, source: str, room: int, watch: Watch | None) -> None:
+        outputs, tricks = self._watcher.run(source, room, watch)
+        self._channel.send({"type": "ran", "outputs": outputs, "tricks": tricks})
 
-    def replay(self, source: str) -> None:
+    def replay(self, source: str, watch: Watch | None) -> None:
         with self._shell.undisplayed():
-            self.run(source, 0)
+            self.run(source, 0, watch and watch._replace(results=False))
 
     def finish(self) -> None:
         """Leave the files as the end of a kernel would."""
@@ -44,6 +49,12 @@ class Worker:
         for step in (_flush_files, join_threads, atexit._run_exitfuncs, _flush_files):
             with contextlib.suppress(Exception):
                 step()
+        self._channel.send({"type": "ran", "outputs": []})
+
+    def load(self, modules: list[str]) -> None:
+        for module in modules:
+            with contextlib.suppress(Exception):  # whatever needs it will say so
+                importlib.import_module(module)
         self._channel.send({"type": "ran", "outputs": []})
 
     def read(self, name: str) -> None:

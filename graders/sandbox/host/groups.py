@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -32,6 +33,18 @@ def has_ended(process: psutil.Process) -> bool:
         return bool(process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1)
     except psutil.Error:
         return True
+
+
+def fatal_signal(pid: int) -> int | None:
+    """The signal of which a process is dying, or 0; None if it has left no trace.
+
+    A fork's parent is stopped, so the fork stays a zombie unless that parent has died too.
+    """
+    try:
+        status = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[49])
+    except (OSError, IndexError):
+        return None if sys.platform == "linux" else 0
+    return os.WTERMSIG(status)
 
 
 def send(group: int, number: int) -> None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
+from graders.errors import ArbresError
 from graders.kit.trial import CRASH, TIMEOUT
 from graders.limits import Limits
 from graders.sandbox.framing import HEADER
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from graders.sandbox.host.warden import Warden
 
 MEMORY = "MemoryError"
+_KILLING = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 Reopened = list[tuple[int, str, int]]
 """Files open for reading: the descriptor, the path and the position."""
@@ -44,6 +46,16 @@ class Death(Exception):
 
     def __init__(self, cause: str, detail: str = "") -> None:
         self.cause, self.detail = cause, detail
+
+
+class Killed(ArbresError):
+    """The machine or a person has killed a process of the sandbox, which must be restarted."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "A process of the sandbox was killed from outside, perhaps for lack of memory. "
+            "Run this again."
+        )
 
 
 @dataclass(frozen=True)
@@ -86,11 +98,11 @@ class Fork:
         self.meter, self._room = Meter(seconds, self.processes), room
 
     @property
-    def _alone(self) -> bool:
+    def is_alone(self) -> bool:
         return self.warden is not None and not self.warden.spawned
 
     def processes(self) -> list[psutil.Process]:
-        return groups.members(self.pid, self._alone) if self.pid else []
+        return groups.members(self.pid, self.is_alone) if self.pid else []
 
     def is_single(self) -> bool:
         """Whether it has no other thread, and no child."""
@@ -104,7 +116,7 @@ class Fork:
             try:
                 sent = socket.send_fds(self._channel, [self._unsent], descriptors)
             except OSError as error:
-                raise Death(CRASH) from error
+                raise self._ending() from error
             del self._unsent[:sent]
 
     def receive(self) -> Message:
@@ -118,10 +130,19 @@ class Fork:
         except TooLong as error:
             raise Death(MEMORY) from error
         except (WireError, ConnectionError) as error:
-            raise Death(CRASH) from error
+            raise self._ending() from error
         if not isinstance(message, Asked):  # results are kept, so they add up
             self._room -= waiting - len(self._received)
         return message
+
+    def was_killed(self) -> bool:
+        """Whether it has died of a signal that no code in the sandbox has sent."""
+        number = groups.fatal_signal(self.pid) if self.pid else 0
+        is_own = self.warden is not None and (self.pid, number) in self.warden.signalled
+        return number is None or (number in _KILLING and not is_own)
+
+    def _ending(self) -> Death | Killed:
+        return Killed() if self.was_killed() else Death(CRASH)
 
     def reply(self, seconds: float) -> Any:
         """The answer to a request that runs no cell."""
@@ -135,8 +156,12 @@ class Fork:
     def descriptors(self) -> list[int] | None:
         """Those that answer a `limit` request; None if it failed."""
         self._channel.setblocking(True)
-        self._channel.sendall(self._unsent)
-        confirmed, given, *_ = socket.recv_fds(self._channel, 1, 1)
+        confirmed = b""
+        with contextlib.suppress(ConnectionError):
+            self._channel.sendall(self._unsent)
+            confirmed, given, *_ = socket.recv_fds(self._channel, 1, 1)
+        if not confirmed and self.was_killed():
+            raise Killed
         self._channel.setblocking(False)
         self._unsent.clear()
         return given if confirmed else None
@@ -175,7 +200,7 @@ class Fork:
             pid = self.warden.group if self.warden else said
             if pid == self.pid or not isinstance(pid, int) or not groups.is_in(pid, pid):
                 raise Death(CRASH)
-        except Death:
+        except (Death, Killed):
             child.pid = self.warden.group if self.warden and self.warden.group != self.pid else 0
             child.kill()
             raise
@@ -190,7 +215,7 @@ class Fork:
         try:
             if self.pid:
                 watched = self.warden is not None and self.warden.group == self.pid
-                self._grounds.groups.kill(self.pid, watched and self._alone)
+                self._grounds.groups.kill(self.pid, watched and self.is_alone)
         finally:
             self.close()
 
@@ -229,7 +254,7 @@ class Fork:
             if descriptor == self._channel.fileno():
                 if events != select.POLLOUT:
                     if not (data := self._channel.recv(2**18)):
-                        raise Death(CRASH)
+                        raise self._ending()
                     # In the middle of a message, the fork cannot be waiting for the judge.
                     self._received += data
                     self._check(asleep_counts=len(self._received) > len(data))
@@ -248,7 +273,7 @@ class Fork:
             return
         gone = self.pid and all(groups.has_ended(p) for p in processes if p.pid == self.pid)
         if gone and asleep_counts and self._channel.fileno() not in dict(self._poll.poll(0)):
-            raise Death(CRASH)  # its children keep the channel open
+            raise self._ending()  # its children keep the channel open
         grounds = self._grounds
         most = self.given_memory + grounds.limits.memory_mb * 2**20
         if len(processes) > 1 and hold_more_than(processes, most):

@@ -18,7 +18,7 @@ from graders.kit.messages import Words
 from graders.sandbox.host.groups import Groups
 from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
 from graders.sandbox.host.policy import Policy
-from graders.sandbox.host.process import Death, Fork, Grounds
+from graders.sandbox.host.process import Death, Fork, Grounds, Killed
 from graders.sandbox.host.readable import checkout, import_folders, readable_paths
 from graders.sandbox.host.refusals import Foresight
 from graders.sandbox.host.snapshot import Snapshot
@@ -62,6 +62,15 @@ class Sandbox:
                     "Give the data a folder of its own, and name that."
                 )
         self.policy, self._kernels = policy, kernels or {}
+        self._open()
+
+    def restart(self) -> None:
+        """Keep none of its processes, as any of them may be dead."""
+        self.close()
+        self._open()
+
+    def _open(self) -> None:
+        policy = self.policy
         self.home = Path(tempfile.mkdtemp(prefix="arbres-")).resolve()
         for folder in ("library", "ipc"):
             (self.home / folder).mkdir()
@@ -115,6 +124,8 @@ class Sandbox:
             raise ArbresError(f"The kernel {name!r} cannot start: {said}") from death
         self.to_close.append(process.close)
         memory = psutil.Process(zygote.pid).memory_info()
+        if zygote.was_killed():
+            raise Killed
         process.given_memory = memory.rss
         bounds = {"RLIMIT_FSIZE": limits.file_mb * 2**20, "RLIMIT_NOFILE": _OPEN_FILES}
         bounds["RLIMIT_CORE"] = 0

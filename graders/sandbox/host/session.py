@@ -6,19 +6,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Self
 
-from graders.errors import ArbresError
 from graders.files import Files
 from graders.kit.trial import CRASH, TIMEOUT
 from graders.sandbox.host import snapshot
 from graders.sandbox.host.kernels import NATIVE
-from graders.sandbox.host.process import MEMORY, Death, Fork
+from graders.sandbox.host.load import Load
+from graders.sandbox.host.process import MEMORY, Death, Fork, Killed
 from graders.sandbox.host.refusals import Refusal, asks_to_install, refusal_in
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.snapshot import Snapshot
-from graders.sandbox.host.wire import Error, Output, Ran, Rich
+from graders.sandbox.host.wire import Error, Output, Ran, Rich, Trick
+from graders.sandbox.watch import Watch
 
 _WORTH_A_CHECKPOINT = 0.1  # seconds of replay
 _CHECKPOINT_BYTES = 256 * 2**20
+_LOADING = 120  # seconds
 _GRACE = 1  # seconds, at most, for an interrupted cell or a finished notebook to end
 
 
@@ -32,6 +34,7 @@ class CellRun:
 
     outputs: Sequence[Output] = ()
     death: str | None = None
+    tricks: Sequence[Trick] = ()
 
     @property
     def error(self) -> Error | None:
@@ -64,6 +67,9 @@ class Session:
     kernel: str = NATIVE
     start: Start | None = None
     spent: float = 0.0
+    crowded: set[int] | None = None
+    """The cells, by index, that had to wait for a processor; None if that is not measured."""
+    _watches: dict[int, Watch] = field(default_factory=dict)
     _fork: Fork | None = None
     _checkpoint: Start | None = None
     _replayed: int = 0
@@ -89,15 +95,24 @@ class Session:
             self._fork.kill()
         self._fork, self._replayed = None, 0
 
-    def run(self, source: str) -> CellRun:
+    def run(self, source: str, watch: Watch | None = None) -> CellRun:
         """Run one more cell. One that does not end is left out of any replay."""
         fork = self.fork_after(len(self.cells))
         self._installs |= asks_to_install(source)
-        result = self._run(fork, ("run", source, 1024 * self.sandbox.policy.limits.output_kb))
+        request = ("run", source, 1024 * self.sandbox.policy.limits.output_kb, watch)
+        result = self._run(fork, request, len(self.cells))
         if result.death is None:
+            if watch:
+                self._watches[len(self.cells)] = watch
             self.cells.append(source)
             self._replayed += 1
         return result
+
+    def import_for_judge(self, fork: Fork, modules: Sequence[str]) -> None:
+        """What the zygote has not imported, outside the time of any exercise."""
+        if missing := [m for m in modules if m not in self.sandbox.policy.preload]:
+            fork.send(("load", missing))
+            self._ended(fork, _LOADING)
 
     def park(self, most_bytes: int) -> Snapshot | None:
         """Give up the fork as a snapshot, if it can be one."""
@@ -126,8 +141,8 @@ class Session:
             self._fork = self._fork or self._branch(count)
             if (index := self._replayed) < count:
                 self._replayed += 1
-                request = ("replay", self.cells[index])
-                if index not in self._fatal and self._run(self._fork, request).death:
+                request = ("replay", self.cells[index], self._watches.get(index))
+                if index not in self._fatal and self._run(self._fork, request, index).death:
                     self._fatal.add(index)
         if self._forks > 1 and self.spent - before > _WORTH_A_CHECKPOINT:
             self._keep_checkpoint()
@@ -160,8 +175,8 @@ class Session:
         self._replayed = start.cells
         try:
             return start.snapshot.fork(start.files, start.folder)
-        except Death as death:
-            raise ArbresError("The sandbox's template process died. Run this again.") from death
+        except Death as death:  # no student's code has run in it
+            raise Killed from death
 
     def _drop_checkpoint(self) -> None:
         if self._checkpoint:
@@ -185,11 +200,14 @@ class Session:
         if refusal and refusal not in self.refusals:
             self.refusals.append(refusal)
 
-    def _run(self, fork: Fork, request: object) -> CellRun:
+    def _run(self, fork: Fork, request: object, index: int) -> CellRun:
         seconds = self.sandbox.policy.limits.cell_seconds
+        load = None if self.crowded is None else Load.now(fork.pid)
         fork.send(request)
         try:
             result = self._ended(fork, seconds)
+            if load and self.crowded is not None and load.has_slowed(fork):
+                self.crowded.add(index)
             for error in (output for output in result.outputs if isinstance(output, Error)):
                 self.note(error.name, error.message)
             if result.error and result.error.name == MEMORY:
@@ -222,4 +240,4 @@ class Session:
             if isinstance(o, Error) or (isinstance(o, Rich) and o.result)
         )
         at = next(ends, len(outputs))
-        return CellRun([*outputs[:at], *fork.written(), *outputs[at:]])
+        return CellRun([*outputs[:at], *fork.written(), *outputs[at:]], tricks=message.tricks)

@@ -10,6 +10,7 @@ from typing import Any
 from graders.kit.messages import Words
 from graders.kit.plain import SCALARS, packed
 from graders.kit.trial import CRASH, PRINTED_CHARACTERS, TIMEOUT, Args, Case, Outcome, Task
+from graders.sandbox.host.our_imports import modules_for
 from graders.sandbox.host.process import MEMORY, Death, Fork
 from graders.sandbox.host.session import Session
 from graders.sandbox.host.wire import Asked, Called
@@ -49,7 +50,7 @@ class State:
             (("call", task, [(case.packed(), case.seed) for case in batch], stated), len(batch))
             for batch in batches
         )
-        return self._request(requests, stand_ins, brief, table_bytes)
+        return self._request(requests, stand_ins, brief, table_bytes, modules_for(task, cases))
 
     def _request(
         self,
@@ -57,6 +58,7 @@ class State:
         stand_ins: StandIns,
         brief: bool,
         table_bytes: int,
+        modules: Sequence[str] = (),
     ) -> list[Outcome]:
         """Each request comes with the number of its replies."""
         limits = self.session.sandbox.policy.limits
@@ -65,6 +67,7 @@ class State:
         fork = self.session.fork_after(self.cells)
         outcomes: list[Outcome] = []
         try:
+            self.session.import_for_judge(fork, modules)
             with self.session.charged(fork, seconds, room):
                 for request, count in requests:
                     fork.send(request)
@@ -80,16 +83,15 @@ class State:
         asked, deadline = 0, time.thread_time() + 4 * fork.meter.seconds  # the judge's own work
         while count:
             match fork.receive():
-                case Called(value, error, message, printed, mutated):
+                case Called(value, error, message, printed, mutated, drive_line, unwatched):
                     if error:
                         self.session.note(error, message)
                     if error == MEMORY:
                         raise Death(MEMORY)
                     error = None if error is None else error[:80] or CRASH
                     count -= 1
-                    yield Outcome(
-                        value, error, message[:200], printed[:PRINTED_CHARACTERS], mutated
-                    )
+                    texts = message[:200], printed[:PRINTED_CHARACTERS]
+                    yield Outcome(value, error, *texts, mutated, drive_line, unwatched[:80])
                 case Asked(name, (tuple(args), dict(kwargs))) if name in stand_ins:
                     asked += 1
                     most = self.session.sandbox.policy.limits.stand_in_calls

@@ -4,11 +4,12 @@ import contextlib
 import errno
 import os
 import re
+import signal
 import socket
 import struct
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
@@ -41,6 +42,8 @@ class Warden:
     group: int
     spawned: bool = False
     """Whether the group has started a process or a thread."""
+    signalled: set[tuple[int, int]] = field(default_factory=set)
+    """The signals that the group has sent to its own leader, each with that leader."""
     _due: tuple[str, ...] = ()
     _files: int = 0
     """No fewer than the new files. They are counted only when this reaches the limit."""
@@ -48,6 +51,7 @@ class Warden:
     def expect_branch(self, parent: int) -> None:
         """Let `parent` fork once. Whatever then starts a session is the group to watch."""
         self.group, self.spawned, self._files, self._due = parent, False, 0, ("clone", "setsid")
+        self.signalled.clear()
         self.ipc.clear()
 
     def answer(self) -> None:
@@ -86,6 +90,9 @@ class Warden:
                 raise OSError(
                     errno.EPERM if psutil.pid_exists(abs(call.integer(0))) else errno.ESRCH, ""
                 )
+            number = call.integer(1 if call.name == "kill" else 2)
+            if call.integer(0) in (0, self.group, -self.group) and 0 < number < signal.NSIG:
+                self.signalled.add((self.group, number))
         elif call.name == "rt_sigaction":
             call.restart_after_handler()
         elif call.name in ("bind", "connect"):

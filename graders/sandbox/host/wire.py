@@ -1,7 +1,7 @@
 """Messages from the sandbox. Student code can write anything here, so every byte is checked."""
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -53,10 +53,18 @@ def in_notebook_format(output: Output, count: int) -> dict[str, Any]:
     return shown | result if output.result else shown
 
 
+class Trick(NamedTuple):
+    """Something that the student's code did, by which a test may have passed unduly."""
+
+    kind: Literal["changed", "wildcard"]
+    subject: str
+
+
 class Ran(Struct, tag="ran"):
     """A cell has ended."""
 
     outputs: list[Output]
+    tricks: list[Trick] = []
 
 
 class Called(Struct, tag="called"):
@@ -67,6 +75,8 @@ class Called(Struct, tag="called"):
     message: str = ""
     printed: str = ""
     mutated: bool = False
+    drive_line: int = 0
+    unwatched: str = ""
 
 
 class Asked(Struct, tag="asked"):
