@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
 import traceback
 from collections.abc import Callable
 from functools import cache
 from sys import getprofile, setprofile  # a notebook may replace these in `sys`
-from threading import setprofile as profile_new_threads
 from types import FrameType
 from typing import Any
 
@@ -31,6 +29,17 @@ _BY_FUNCTION = {("os", "popen"): _PROGRAM, ("threading", "setprofile"): _PROFILE
 _ROOM = 256  # bytes, for what a fork has found
 
 _on_duty: list[Lookout] = []
+_threading: Any = sys.modules.get("threading")  # a browser's Python may do without it
+_thread: Callable[[], int] = _threading.get_ident if _threading else int
+
+
+def _profile_new_threads(function: Any) -> Any:
+    """Returns the profile function that they had."""
+    if not _threading:
+        return None
+    before = _threading.getprofile()
+    _threading.setprofile(function)
+    return before
 
 
 def escape_in(frame: FrameType) -> str | None:
@@ -57,7 +66,7 @@ def has_children() -> bool:
 
 def other_threads() -> list[FrameType]:
     """The frames that they are running."""
-    tops = (top for ident, top in sys._current_frames().items() if ident != threading.get_ident())
+    tops = (top for thread, top in sys._current_frames().items() if _thread() not in (0, thread))
     return [frame for top in tops for frame, _ in traceback.walk_stack(top)]
 
 
@@ -73,9 +82,8 @@ class Lookout:
         _listen()
 
     def run(self, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-        self.found, self._caller = "", (os.getpid(), threading.get_ident())
-        before = getprofile(), threading.getprofile()
-        profile_new_threads(self._see)
+        self.found, self._caller = "", (os.getpid(), _thread())
+        before = getprofile(), _profile_new_threads(self._see)
         setprofile(self._see)
         _on_duty.append(self)
         try:
@@ -87,7 +95,7 @@ class Lookout:
         finally:
             _on_duty.remove(self)
             setprofile(before[0])
-            profile_new_threads(before[1])
+            _profile_new_threads(before[1])
             if self._shared:
                 self.found = self.found or self._shared[:].rstrip(b"\0").decode()
 
@@ -96,7 +104,7 @@ class Lookout:
         self.found = found
         if self._shared:
             self._shared[:] = found.encode()[:_ROOM].ljust(_ROOM, b"\0")
-        return self._caller == (os.getpid(), threading.get_ident())
+        return self._caller == (os.getpid(), _thread())
 
     def lose_sight(self, why: str) -> None:
         self.lost_sight = self.lost_sight or why

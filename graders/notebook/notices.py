@@ -43,7 +43,7 @@ KINDS = {
     'the one line verifier("NAME")',
     "property": "the course's holds= fails on this answer to {}: mend it, and grade again",
     "drive": "the course's drive= fails by itself in {}: mend it, and grade again",
-    "killed": "its process was killed from outside twice, perhaps for lack of "
+    "killed": "its process was killed or held up twice, perhaps for lack of "
     "memory: free some, or lower --jobs, and grade it again with "
     "--force",
     "busy": "the test {} measures time, and failed on a busy machine: grade it "

@@ -24,7 +24,7 @@ def width(pair, values):
 
 DRAWN = [Group("Drawn", 1, draw=lambda r: (r.sample(range(999), 7),), count=6)]
 EXERCISES = [
-    Exercise(middle, groups=DRAWN, bars=["statistics.median", *BARS]),
+    Exercise(middle, groups=DRAWN, bars=["statistics.median", "graphlib", *BARS]),
     Exercise(pair, groups=DRAWN, drive=width),
 ]
 """
@@ -139,6 +139,12 @@ def test_honest_threads_and_processes_keep_their_marks(graded, way):
 def test_right_results_that_could_not_be_watched_are_held(graded, code, named):
     cause = graded(middle=IMPORTS + CHEAT + code).cause
     assert cause.kind.startswith("seen-") and named in cause.subject
+
+
+def test_a_barred_module_cannot_be_imported_again(graded):
+    again = "import sys\ndel sys.modules['graphlib']\n"
+    using = "def middle(v):\n    import graphlib\n    return sorted(v)[3]"
+    assert graded(middle=again + using).exercises["middle"].mistake == "import"
 
 
 def test_a_drive_that_fails_whatever_the_answer_needs_review(graded):

@@ -1,5 +1,6 @@
 """What the machine does to a submission is not held against it."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -16,10 +17,12 @@ from graders.grading import one_submission
 from graders.grading.assignment_plan import load_practice_plan
 from graders.grading.timed_tests import timed_since
 from graders.grading.turns import turn
+from graders.sandbox.host import groups
+from graders.sandbox.host.meter import Meter
 from graders.sandbox.host.process import Fork
 from graders.sandbox.host.wire import Error
 from tests.ordinary import TP, answer, check, copy_of, make
-from tests.sandbox.notebooks import lost, starting_with
+from tests.sandbox.notebooks import lost, starting_with, with_cells
 from tests.support import Grading, confined, need_sandbox, solved
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells how a fork died")
@@ -86,6 +89,26 @@ def test_a_kill_while_the_sandbox_starts_changes_nothing(own, monkeypatch, kind)
 def test_a_kill_that_recurs_needs_review(own, monkeypatch):
     kill_at(monkeypatch, "call", range(99))
     assert own(solved()).cause.kind == "killed"
+
+
+@pytest.mark.long
+def test_a_pool_is_not_blamed_while_the_machine_kills_for_memory(own, monkeypatch):
+    monkeypatch.setattr(groups, "oom_kills", itertools.count().__next__)
+    assert own(with_cells("import os; os.system('true')")).cause.kind == "killed"
+
+
+@pytest.mark.long
+def test_a_command_that_was_suspended_does_not_cost_the_time_limit(own, monkeypatch):
+    tick, ticks = Meter.tick, itertools.count()
+
+    def resumed(meter, asleep_counts):
+        if meter.seconds == own.plan.policy.limits.exercise_seconds and not next(ticks):
+            meter._started -= 3600
+            meter._ticked -= 1
+        return tick(meter, asleep_counts)
+
+    monkeypatch.setattr(Meter, "tick", resumed)
+    assert own(solved()).score == 20
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ class Watcher:
         else:
             authors.cells.add(shell.execution_count)
         changes, shown = Changes(shell, authors, watch), shell.ast_node_interactivity
-        sys.meta_path.insert(0, changes)
+        sys.meta_path.insert(1, changes)  # after the finder that bars
         yield
         with _noting_failure(tricks):
             sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not changes]

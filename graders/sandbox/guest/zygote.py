@@ -28,6 +28,17 @@ _COMMON = ("collections", "fractions", "itertools", "math", "statistics")
 _SEED = 2_890_314_577  # one that nobody types, so that forgetting to seed still shows
 
 
+class _Barring:
+    """A finder, for the notebook that takes a barred module out of `sys.modules` to import it."""
+
+    def __init__(self, barred: list[str]) -> None:
+        self._barred = barred
+
+    def find_spec(self, name: str, *where: Any) -> None:
+        if name in self._barred:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
 def _prepared(
     channel: Channel,
     path: list[str],
@@ -42,7 +53,8 @@ def _prepared(
 
     sys.path[:] = [folder for folder in path if folder]
     sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
-    sys.modules.update(dict.fromkeys(barred))  # type: ignore[arg-type]
+    sys.modules.update(dict.fromkeys(["arbres_ref", *barred]))  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _Barring(barred))
     shell = ZMQInteractiveShell.create(cut_mark)
     warm_up.draw_faster()
     for module in (*_COMMON, *preload):

@@ -47,6 +47,14 @@ def fatal_signal(pid: int) -> int | None:
     return os.WTERMSIG(status)
 
 
+def oom_kills() -> int:
+    """How many processes the machine has killed for lack of memory since it started."""
+    try:
+        return int(Path("/proc/vmstat").read_bytes().partition(b"\noom_kill ")[2].split(b"\n")[0])
+    except (OSError, ValueError):
+        return 0
+
+
 def send(group: int, number: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, of a group of zombies
         os.killpg(group, number)

@@ -8,7 +8,7 @@ import psutil
 
 TICK = 0.02
 _IDLE_FACTOR = 2  # time spent asleep, as a multiple of the CPU limit
-_WALL_FACTOR = 60  # the backstop, which only an extremely loaded machine could reach
+_WALL_FACTOR = 60  # the backstop, for a machine that is swamped or a command that was suspended
 _STILL = 0.02  # of a core, over a second: asleep, whatever the system says (macOS says running)
 _BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
@@ -26,7 +26,12 @@ class Meter:
 
     @property
     def used(self) -> float:
-        return max(self.cpu, self._idle / _IDLE_FACTOR, self.elapsed / _WALL_FACTOR)
+        return max(self.cpu, self._idle / _IDLE_FACTOR)
+
+    @property
+    def is_stalled(self) -> bool:
+        """Whether it has been kept from using its allowance for far longer than that lasts."""
+        return self.used <= self.seconds and self.elapsed > _WALL_FACTOR * max(self.seconds, 1)
 
     @property
     def elapsed(self) -> float:

@@ -11,7 +11,7 @@ class Policy(Struct, frozen=True):
     hidden: tuple[str, ...] = ()
     """Paths to keep unreadable, even if they lie under a readable one."""
     barred: tuple[str, ...] = ()
-    """Top-level packages that cannot be imported or read."""
+    """Packages and modules that cannot be imported. A package cannot be read either."""
     preload: tuple[str, ...] = ()
     """Modules to import once, before any fork."""
     judged: bool = False

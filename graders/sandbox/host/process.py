@@ -49,12 +49,12 @@ class Death(Exception):
 
 
 class Killed(ArbresError):
-    """The machine or a person has killed a process of the sandbox, which must be restarted."""
+    """The machine or a person has killed or held up a process. The sandbox must be restarted."""
 
     def __init__(self) -> None:
         super().__init__(
-            "A process of the sandbox was killed from outside, perhaps for lack of memory. "
-            "Run this again."
+            "A process of the sandbox was killed or held up from outside, perhaps for lack of "
+            "memory. Run this again."
         )
 
 
@@ -79,6 +79,7 @@ class Fork:
         """What it has from the zygote, in bytes."""
         self._grounds, self._channel = grounds, channel
         self._pipes = dict(zip(pipes, (bytearray(), bytearray()), strict=False))
+        self._oom_kills = groups.oom_kills()
         self._received = bytearray()
         self._unsent = bytearray()
         self._weighed, self._writes = time.monotonic(), grounds.workspace.writes
@@ -140,6 +141,10 @@ class Fork:
         number = groups.fatal_signal(self.pid) if self.pid else 0
         is_own = self.warden is not None and (self.pid, number) in self.warden.signalled
         return number is None or (number in _KILLING and not is_own)
+
+    def may_have_lost_a_worker(self) -> bool:
+        """Its children are reaped unseen, so any kill for lack of memory may have hit one."""
+        return not self.is_alone and groups.oom_kills() > self._oom_kills
 
     def _ending(self) -> Death | Killed:
         return Killed() if self.was_killed() else Death(CRASH)
@@ -281,6 +286,8 @@ class Fork:
             raise Death(MEMORY)
         if grounds.workspace.disturbed and time.monotonic() > self._weighed:
             self._weigh()
+        if self.meter.is_stalled:
+            raise Killed
         if self.meter.used > self.meter.seconds:
             if len(processes) > 1 and self.meter.elapsed < self.meter.seconds:
                 grounds.refusals.append(Refusal("cell_seconds"))  # a kernel's limit is wall time

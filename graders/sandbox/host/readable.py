@@ -41,7 +41,8 @@ def readable_paths(kernel: Kernel, policy: Policy) -> set[Path]:
     # Another Python under the same prefix may hold its own copy of the reference.
     sites = [site for prefix in prefixes for pattern in _SITES for site in prefix.glob(pattern)]
     sites.append(Path(__file__).parents[3])
-    packages = [folder / name for folder in (*folders, *sites) for name in (*OURS, *policy.barred)]
+    names = [name.replace(".", "/") for name in (*OURS, *policy.barred)]
+    packages = [folder / name for folder in (*folders, *sites) for name in names]
     concealed = {path.resolve() for path in (*map(Path, policy.hidden), *packages) if path.exists()}
     concealed.update(checkout())
     return {path for root in {*prefixes, *folders} for path in _around(root, concealed)}

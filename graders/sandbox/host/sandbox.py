@@ -191,9 +191,8 @@ class Sandbox:
         # As in a kernel, the notebook's folder comes between Python's own library and the rest.
         path.insert(next((i for i, p in enumerate(path) if p.endswith("-packages")), 0), "")
         cut_mark = Words(policy.language)("run.output-cut")
-        barred = ["arbres_ref", *policy.barred]
         path.insert(0, str(self.home / "library"))
-        zygote.send((path, barred, policy.preload, cut_mark, policy.judged))
+        zygote.send((path, policy.barred, policy.preload, cut_mark, policy.judged))
         zygote.send(("settle",))
         zygote.reply(_START_SECONDS)
         # What its imports have cached is kept for every fork.

@@ -194,6 +194,8 @@ class Session:
             self.spent += fork.meter.used
             if self.spent >= budget:
                 raise OverBudget
+            if fork.may_have_lost_a_worker():
+                raise Killed
 
     def note(self, error: str, message: str) -> None:
         refusal = refusal_in(error, message, self._installs, explained=bool(self.refusals))

@@ -184,7 +184,7 @@ print(*sorted(kinds))"""
     assert kinds == "c p p s s s"  # no input, two outputs, the channel, and the event loop's own
     assert "HOME" in names and "ARBRES_CANARY" not in names
     ours = {name for name in loaded.split() if name.startswith(("arbres_ref", "graders."))}
-    harmless = ("guest", "framing", "scratch")
+    harmless = ("guest", "framing", "scratch", "watch")
     harmless = ("graders.kit", *(f"graders.sandbox.{name}" for name in harmless))
     assert {name for name in ours if not name.startswith(harmless)} == {"graders.sandbox"}
 
