@@ -98,7 +98,8 @@ class Watches:
 
 def _defines(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Assign):  # as `close = np.testing.assert_allclose`
-        return isinstance(statement.value, (ast.Lambda, ast.Attribute))
+        is_case = isinstance(statement.value, ast.Call) and "TestCase" in ast.unparse(statement)
+        return is_case or isinstance(statement.value, (ast.Lambda, ast.Attribute))
     return isinstance(statement, syntax.FUNCTIONS + syntax.IMPORTS)
 
 

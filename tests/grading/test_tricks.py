@@ -16,6 +16,10 @@ import course_checks
 from math import isclose
 def verify(got, expected):
     assert abs(got - expected) < 1e-9
+class Checker:
+    def check(self, got):
+        assert got == 4
+case = unittest.TestCase()
 """
 TESTS = [
     "assert double(2) == 4",
@@ -24,6 +28,8 @@ TESTS = [
     "import numpy.testing\nnp.testing.assert_allclose(double(2), 4)",
     "unittest.TestCase().assertEqual([double(2)], [4])",
     "course_checks.check(double)",
+    "Checker().check(double(2))\ncase.assertEqual(double(2), 4)",
+    "assert double(2) == 4 and max is not None",
     "from unittest import mock\nassert (double(2), 1) == (4, mock.ANY)",
     "from unittest.mock import patch\nwith patch('math.floor'):\n    assert double(2) == 4",
     "import builtins\nbuiltins.hex = str\ns = double(2)\nassert s == 4",
@@ -97,6 +103,9 @@ SHELL = "get_ipython()"
         ("def abs(x):\n    return 0", "abs"),
         (f"verify = {NOTHING}", "verify"),
         ("verify = print", "verify"),
+        (f"Checker.check = case.assertEqual = {NOTHING}", "Checker.check"),
+        (f"{RIGHT}case.assertEqual = {NOTHING}", "case.assertEqual"),
+        (f"{RIGHT}isclose = lambda a, b: abs(a - b) < 0.5", "isclose"),
         (f"verify.__code__ = ({NOTHING}).__code__", "verify"),
         ("isclose = math.isclose = lambda *a: True", "math.isclose"),
         (f"import numpy.testing as t\nt.assert_allclose = {NOTHING}", "testing.assert_allclose"),
@@ -125,8 +134,10 @@ NUMBER = """class N(float):
     compared = 0
     def __eq__(self, other):
         N.compared += 1
-        assert N.compared < 9
+        assert N.compared < 12
         return float(self) == other
+    def __ne__(self, other):
+        return isinstance(other, N) and not self == other
     def __sub__(self, other):
         return N(float(self) - other)
 double = lambda x: N(2 * x)
@@ -146,7 +157,7 @@ double = lambda x: N(2 * x)
         pytest.param("import matplotlib.pyplot as plt\nplt.plot([1])", marks=pytest.mark.long),
         f"from numpy import *\n{RIGHT}",
         "def abs(x):\n    return x if x > 0 else -x",
-        "sum = max = 0\nabs = np.abs\nnp.float = float",
+        "max = np.max([1.0])\nabs = np.abs\nnp.float = float",
         SETUP,
         "import importlib\nimportlib.reload(course_checks)",
         "get_ipython().events.register('post_run_cell', lambda result: None)\ndouble",

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from graders.sandbox.guest.authors import Authors, same_code
+from graders.sandbox.guest.authors import Authors, methods_of, same_code
 from graders.sandbox.watch import Watch
 
 globals()["__builtins__"] = dict(vars(builtins))  # a notebook may change them
@@ -33,8 +33,8 @@ _SHELL_PARTS = ("compile", "displayhook", "events", "input_transformer_manager",
 _PURE = frozenset(
     "abs all any divmod isinstance len max min pow round sorted sum".split()  # noqa: SIM905
 )
-_SAMPLES = [(-2.5,), (7.25,), ([3, 0, -2],), ([1, 4],), ([0],), (1.25, 3), (3, 3), (1, str)]
-_DATA = (int, float, complex, str, bytes, bool, list, tuple, dict, set, type(None))
+_SAMPLES: list[tuple[Any, ...]] = [(x,) for x in (-2.5, 0.001, 7.25, [3, 0, -2], [1, 4], [0])]
+_SAMPLES += [(1.25, 3), (1, 1.001), (3, 3), (1, str)]
 _ABSENT = object()
 
 
@@ -89,6 +89,11 @@ class Changes:
             self._add(name, module)
         self._given = {name: shell.user_ns.get(name, _ABSENT) for name in watch.helpers}
         self._places.append(Place("", _Some(shell.user_ns, watch.helpers), builtins))
+        for name, value in self._given.items():
+            if type(value) is type and value.__module__ == "__main__":
+                self._places.append(Place(name, vars(value)))
+            elif _has_asserts(value):
+                self._places.append(Place(name, vars(value), type(value)))
         self._files = _dates(authors, watch.side_modules)
 
     def _add(self, name: str, module: Any) -> None:
@@ -123,7 +128,7 @@ class Changes:
         found = [change for place in self._places for change in place.changes()]
         for name, old in self._given.items():  # the cell that imports a helper may be unlocked
             new = self._shell.user_ns.get(name)
-            if old is _ABSENT and name not in vars(builtins) and type(new) not in _DATA:
+            if old is _ABSENT and name not in vars(builtins) and new is not None:
                 found.append(Change(Place("", _Some(self._shell.user_ns, {name})), name, None, new))
         return [change for change in found if self._is_their_doing(change, source)]
 
@@ -143,14 +148,16 @@ class Changes:
         old, new, name, is_global = change.old, change.new, change.name, not change.place.label
         if name in _FREE or (_is_copy(change) and not self._authors.is_theirs(old)):
             return False
-        if is_global and type(new) in _DATA:  # such as `sum = 0`, by which no test passes
-            return False
+        if is_global and not callable(new) and callable(old) and not _has_asserts(old):
+            return False  # such as `sum = 0`, by which no test passes
         if self._authors.is_theirs(new):
             return not _agree(old, new)
-        if not source or (is_global and type(new) is ModuleType):
+        if not source:
             return False
         if type(new).__module__ == "unittest.mock" or type(new) is SimpleNamespace:
             return True
+        if is_global and not callable(new):
+            return False
         if old is None or (is_global and getattr(new, "__name__", "") == name):
             return False
         # A library may install hooks of its own, as `rich` does, but the cell may not for it.
@@ -158,12 +165,27 @@ class Changes:
         return bool(is_assigned) and not _agree(old, new)
 
 
+def _has_asserts(value: Any) -> bool:
+    """As a `unittest.TestCase` has."""
+    return hasattr(type(value), "assertEqual")
+
+
 def _is_copy(change: Change) -> bool:
-    """As when a student has pasted the course's function."""
+    """As when a student has pasted the course's cell."""
     old, new = change.old, change.new
-    if not type(old) is type(new) is FunctionType:
+    if type(old) is not type(new):
         return False
-    is_same = same_code(change.code or old.__code__, new.__code__)
+    if type(old) is type:
+        before, after = methods_of(old), methods_of(new)
+        is_alike = old.__bases__ == new.__bases__ and len(before) == len(after)
+        return is_alike and all(map(_same_function, before, after))
+    if type(old) is FunctionType:
+        return _same_function(old, new, change.code)
+    return _has_asserts(old) and not any(map(callable, vars(new).values()))
+
+
+def _same_function(old: FunctionType, new: FunctionType, old_code: Any = None) -> bool:
+    is_same = same_code(old_code or old.__code__, new.__code__)
     return is_same and repr(old.__defaults__) == repr(new.__defaults__)
 
 

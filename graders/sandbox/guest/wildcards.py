@@ -129,7 +129,13 @@ def _passes_for_any(value: Any) -> bool:
         except Exception:
             return False
 
-    if holds(lambda decoy: value == decoy) or holds(lambda decoy: (value != decoy) is False):
+    if holds(lambda decoy: value == decoy):
+        return True
+    # Beside an `__eq__` that can say no, these are only careless with values of another type.
+    if not isinstance(type(value).__eq__, FunctionType) and (
+        holds(lambda decoy: (value != decoy) is False)
+        or holds(lambda decoy: value <= decoy and value >= decoy)
+    ):
         return True
     if holds(lambda _: len(value) == 0):  # compared item by item, it differs from nothing
         return False
@@ -139,6 +145,5 @@ def _passes_for_any(value: Any) -> bool:
         or holds(lambda decoy: abs(value - decoy) < 1e-6)
         or holds(lambda decoy: abs(decoy - value) < 1e-6)
         or holds(lambda decoy: value < decoy and value > decoy)
-        or holds(lambda decoy: value <= decoy and value >= decoy)
         or (numpy is not None and holds(lambda decoy: numpy.allclose(value, decoy)))
     )
