@@ -182,6 +182,22 @@ def grade(
 
 
 @app.command()
+def submissions(
+    assignment: Assignment,
+    student: Annotated[str, typer.Argument(metavar="STUDENT", help="The student's id.")],
+    count: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Make this one count. With `rule`, the setting decides."),
+    ] = None,
+) -> None:
+    """List a student's submissions, or choose the one that counts."""
+    from graders.commands import submissions
+
+    with _backed_up("submissions", assignment) if count else nullcontext(here()) as course:
+        submissions.submissions(course, assignment, student, count)
+
+
+@app.command()
 def report(assignment: Assignment) -> None:
     """Write the class report: what to teach again, and which copies need you."""
     from graders.commands import reporting

@@ -3,6 +3,7 @@
 import locale
 import os
 import re
+import shutil
 import stat
 import sys
 import threading
@@ -65,11 +66,14 @@ def as_typed(text: str) -> str:
     return re.sub("[\udc80-\udcff]+", read, text)
 
 
-def fill(folder: Path, files: Files) -> None:
-    """Write `files`, given by relative path, under `folder`."""
+def fill(folder: Path, files: Mapping[str, bytes | Path]) -> None:
+    """Write or copy `files`, given by relative path, under `folder`."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+        if isinstance(content, Path):
+            shutil.copyfile(content, folder / name)
+        else:
+            (folder / name).write_bytes(content)
 
 
 def flush(*paths: Path) -> None:

@@ -102,9 +102,9 @@ def shared_answers():
 class Grading:
     """The real grading function on a real sandbox, without the cost of starting the CLI."""
 
-    def __init__(self, folder, tp="tp1", secret=None):
+    def __init__(self, folder, tp="tp1", secret=None, plan=None):
         self.tp = tp
-        self.plan = load_plan(Course.open(folder), tp, confined(), secret)
+        self.plan = plan or load_plan(Course.open(folder), tp, confined(), secret)
         self.sandbox = Sandbox(self.plan.policy, self.plan.found)
 
     def __enter__(self):

@@ -3,6 +3,7 @@
 import copy
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import nbformat
@@ -14,8 +15,10 @@ from graders.authoring.chance import risks
 from graders.authoring.release import render, stale_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.grading.assignment_plan import Plan, load_plan
+from graders.grading.assignment_plan import Plan, load_plan, load_practice_plan
+from graders.grading.examiner import Examiner
 from graders.grading.one_submission import grade_submission
+from graders.grading.practice import model_problem
 from graders.grading.sessions import placed
 from graders.judge.attempt import Attempt
 from graders.judge.exercise import Exercise, Item, Question
@@ -44,6 +47,8 @@ class Proof:
     mutants: int = 0
     equivalent: list[str] = field(default_factory=list)
     """The mutants that keep full marks and are recorded as right, with the reason."""
+    practice: str = ""
+    """Why the service could give no early result. The grades do not depend on that."""
 
 
 def prove(course: Course, assignment: str, confined: bool) -> Proof:
@@ -54,6 +59,7 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
         trial_course = _with_gradebook(course, f"sqlite:///{folder}/gradebook.db")
         blank = render(trial_course, assignment, register=True)
         plan = load_plan(trial_course, assignment, confined)
+        practice = None if stale else load_practice_plan(trial_course, assignment, confined)
     models = {path.stem: model_answers(read_master(path)) for path in course.sources(assignment)}
     solved = blank | {
         f"{name}.ipynb": nbformat.writes(
@@ -67,6 +73,9 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
         proof.problems += lost
         for skeleton in plan.skeletons if not lost else ():
             _sharpness(plan, sandbox, skeleton, models[skeleton.name], proof)
+    if practice and not lost:
+        with closing(Examiner(practice, ignore_model=True)) as examiner:
+            proof.practice = model_problem(examiner)
     return proof
 
 

@@ -26,6 +26,8 @@ def check(course: Course, assignments: Sequence[str], confined: bool) -> None:
             )
         for survivor in proof.equivalent:
             say(f"  equivalent mutant, {survivor}")
+        if proof.practice:
+            say(f"  NOTE The service would give no early result. {proof.practice}")
         for problem in proof.problems:
             say(f"  PROBLEM {problem}")
     if failed:

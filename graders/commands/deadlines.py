@@ -10,10 +10,10 @@ from graders.commands.standings import following
 from graders.course.folder import Course
 from graders.lms.dates import read_moment
 from graders.records import deadlines
-from graders.records.desks import extension_caveat
 from graders.records.gradebook import store
 from graders.records.results import Result
 from graders.records.standing import Standing, standings
+from graders.records.windows import extension_caveat
 
 
 def due(course: Course, assignment: str, when: str | None) -> None:

@@ -11,6 +11,7 @@ from graders.errors import ArbresError
 from graders.intake.addresses import addresses
 from graders.records.deadlines import due_date, read_timestamp
 from graders.records.excuses import excuses
+from graders.records.lateness import grace
 from graders.records.own_deadlines import own_deadlines
 from graders.records.standing import Standing, standings
 from graders.records.submitted_files import TIMESTAMP
@@ -79,7 +80,7 @@ def _seconds_late(course: Course, name: str, standing: Standing, due: datetime |
         with suppress(OSError, ArbresError):
             stamp = course.folder("submitted", name, standing.student) / TIMESTAMP
             when = read_timestamp(stamp.read_text("utf-8-sig", "replace").strip(), course.zone)
-            return max(0, (when - due).total_seconds())
+            return (when - due).total_seconds() if when > due + grace(course) else 0
     return standing.seconds_late
 
 

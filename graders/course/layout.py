@@ -22,6 +22,7 @@ STATE = ".arbres"
 BACKUPS = ".arbres-backups"
 SECRET = f"{STATE}/secret"
 EXCUSES = f"{STATE}/excuses.json"
+CHOSEN = f"{STATE}/chosen.json"
 MARKED = f"{STATE}/marked"
 
 

@@ -14,10 +14,11 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 
 from graders.course.backups import ACCEPT, GRADEBOOK, Backup, latest
 from graders.course.gradebook_summary import Query, assignment_ids, reading, summarise, writes_to
-from graders.course.layout import EXCUSES, MARKED, SECRET, STATE, Layout
+from graders.course.layout import CHOSEN, EXCUSES, MARKED, SECRET, STATE, Layout
 from graders.errors import ArbresError
 
 SECRET_LENGTH = 64
+_DECISIONS = {EXCUSES: "the excuses", CHOSEN: "the choices of which submission counts"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def losses(course: Layout) -> Iterator[Loss]:
         yield Loss(GRADEBOOK, cause, "those marks, comments and deadlines, and the roster")
     yield from filter(None, [_secret_loss(course, last)])
     for name in last.files if last else ():
-        if (name == EXCUSES or name.startswith(MARKED)) and not (course.root / name).exists():
+        if (name in _DECISIONS or name.startswith(MARKED)) and not (course.root / name).exists():
             yield lost_file(course, name, "is missing")
     if not last and not fault and not (course.root / SECRET).exists():
         with reading(course) as query:
@@ -47,7 +48,7 @@ def losses(course: Layout) -> Iterator[Loss]:
 
 
 def lost_file(course: Layout, name: str, fault: str) -> Loss:
-    cost = "the excuses" if name == EXCUSES else "the record of which answer each mark was given to"
+    cost = _DECISIONS.get(name, "the record of which answer each mark was given to")
     return Loss(name, f"{course.root / name} {fault}", cost)
 
 

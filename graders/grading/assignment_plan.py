@@ -20,7 +20,7 @@ from graders.files import mode_of
 from graders.grading.native_threads import one_thread
 from graders.grading.ordinary_tests import Scoring
 from graders.judge.exercise import Exercise, Question
-from graders.judge.practice import PRACTICE_SEED
+from graders.judge.practice import PRACTICE_SEED, for_practice
 from graders.judge.suite import Suite
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items
@@ -149,7 +149,7 @@ def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
     """The plan of the practice run. Changing anything hidden changes nothing that comes of it."""
     basis, concealed = Today(course, assignment).basis, concealed_regions(course.config)
     material = _Material(
-        [skeleton.for_practice() for skeleton in load_skeletons(course, assignment)],
+        [k.without_hidden(for_practice) for k in load_skeletons(course, assignment)],
         {path.name: read_visible(path, concealed) for path in course.sources(assignment)},
         *Submissions(course, assignment).side_files("release"),
         public_paths(course),

@@ -1,25 +1,27 @@
-"""What the service's workers do: grade one hand-in at a time, and record those that count.
+"""What the service's workers do: practise or grade one hand-in, and record those that count.
 
 A worker keeps its plans and sandboxes. It is replaced when the course changes.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from graders.course.folder import Course
 from graders.course.hooks import PostHooks
-from graders.course.stock_settings import given
 from graders.errors import ArbresError
-from graders.grading.assignment_plan import load_plan
+from graders.grading.assignment_plan import load_plan, load_practice_plan
 from graders.grading.autograded import Autograded
 from graders.grading.counted_copy import Contest
 from graders.grading.examiner import Examiner
 from graders.grading.one_submission import Graded, for_review
+from graders.grading.practice import model_problem, practise
 from graders.records.attempt_results import AttemptResults
+from graders.records.desks import why_not_served
 from graders.records.gradebook import store
 from graders.records.hand_ins import HandIns, id_of
 from graders.records.libraries import remember_libraries
+from graders.records.practice_results import Practice, PracticeResults
 from graders.records.results import read_result
 from graders.records.submitted_files import digest
 
@@ -33,10 +35,14 @@ Wanted = list[tuple[str, str]]
 class Done:
     checks: str
     """The digest of the plan."""
-    wanted: Wanted
+    wanted: Wanted = field(default_factory=list)
+    warning: str = ""
+    """For the instructor."""
 
 
-class Bench:
+class _Examiners:
+    """An examiner for each assignment, of which only the latest few keep their sandboxes."""
+
     def __init__(self, folder: Path, confined: bool) -> None:
         self._folder, self._confined = folder, confined
         self._ready: dict[str, tuple[Course, Examiner]] = {}
@@ -45,13 +51,15 @@ class Bench:
         for _, examiner in self._ready.values():
             examiner.close()
 
+    def _examiner(self, course: Course, assignment: str) -> Examiner:
+        raise NotImplementedError
+
     def _for(self, assignment: str) -> tuple[Course, Examiner]:
         if not (ready := self._ready.pop(assignment, None)):
             course = Course.open(self._folder)
-            if given(course.config, ("Autograde", "BaseConverter"), "pre_convert_hook"):
-                raise ArbresError("The service calls no pre_convert_hook: use `arbres grade`.")
-            plan = load_plan(course, assignment, self._confined)
-            ready = course, Examiner(plan, course.ignores_model)
+            if reason := why_not_served(course, assignment):
+                raise ArbresError(reason)
+            ready = course, self._examiner(course, assignment)
         self._ready[assignment] = ready
         for _, idle in list(self._ready.values())[:-KEPT_WARM]:
             idle.close()
@@ -62,7 +70,35 @@ class Bench:
         examiner.model()
         for suite in examiner.plan.suites.values():
             _ = suite.patterns
-        return Done(examiner.plan.digest, [])
+        return Done(examiner.plan.digest)
+
+
+class PracticeRuns(_Examiners):
+    def _examiner(self, course: Course, assignment: str) -> Examiner:
+        return Examiner(load_practice_plan(course, assignment, self._confined), ignore_model=True)
+
+    def warm(self, assignment: str) -> Done:
+        return replace(super().warm(assignment), warning=model_problem(self._for(assignment)[1]))
+
+    def grade(self, assignment: str, student: str, id: str) -> Done:
+        course, examiner = self._for(assignment)
+        checks, problem = examiner.plan.digest, model_problem(examiner)
+        results = PracticeResults(course, assignment, checks)
+        hand_ins = HandIns(course, assignment)
+        if not results.read(student, id) and (hand_in := hand_ins.find(student, id)):
+            if hand_in.cause:
+                practice = Practice(checks=checks, cause=hand_in.cause)
+            elif problem and not course.ignores_model:
+                practice = Practice(checks=checks, is_withheld=True)
+            else:
+                practice = practise(examiner, student, hand_in.files)
+            results.write(student, id, practice)
+        return Done(checks, warning=problem)
+
+
+class FinalRuns(_Examiners):
+    def _examiner(self, course: Course, assignment: str) -> Examiner:
+        return Examiner(load_plan(course, assignment, self._confined), course.ignores_model)
 
     def grade(self, assignment: str, student: str, id: str) -> Done:
         course, examiner = self._for(assignment)
@@ -76,7 +112,7 @@ class Bench:
         elif hand_in:
             graded = examiner.grade(student, hand_in.files)
             results.write(graded.result, graded.files)
-        return Done(examiner.plan.digest, [])
+        return Done(examiner.plan.digest)
 
     def record(self, assignment: str, students: Collection[str] | None) -> Done:
         """As `grade` would, from the results that are there. With None, for the whole class."""

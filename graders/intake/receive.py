@@ -5,14 +5,14 @@ It is written whole beside the student's folder, as RECEIVED. Only renaming is t
 """
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from pathlib import Path
 
 from graders.course.folder import Course
 from graders.course.layout import beside
 from graders.course.state import write_state
-from graders.files import Files, fill, flush
+from graders.files import fill, flush
 from graders.intake.write_submitted import collected_digests, collected_file, set_aside
 from graders.records.hand_ins import HandIns
 from graders.records.submitted_files import TIMESTAMP
@@ -24,7 +24,7 @@ def receive(
     course: Course,
     assignment: str,
     student: str,
-    files: Files,
+    files: Mapping[str, bytes | Path],
     time: datetime | None,
     notebooks: Collection[str] = (),
 ) -> str:
@@ -37,8 +37,8 @@ def receive(
     stamp = {TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()} if time else {}
     with course.lock("receiving"):
         if (others := {*notebooks} - {*files}) and folder.is_dir():
-            before = HandIns(course, assignment).latest(student).files
-            files = {name: before[name] for name in others if name in before} | dict(files)
+            before = HandIns(course, assignment).latest(student).paths
+            files = {**{name: before[name] for name in others if name in before}, **files}
         try:
             shutil.rmtree(draft, ignore_errors=True)
             fill(draft, {**files, **stamp})
@@ -64,11 +64,11 @@ def _finish(course: Course, assignment: str, student: str) -> str:
     hand_ins, folder = HandIns(course, assignment), course.folder("submitted", assignment, student)
     new, old = hand_ins.read(beside(folder, _RECEIVED)), beside(folder, "old")
     before = hand_ins.latest(student) if folder.is_dir() else None
-    is_kept = before and before.id in hand_ins.times(student) and _names(folder) == {*before.files}
+    is_kept = before and hand_ins.is_kept(student, before) and _names(folder) == {*before.digests}
     if student in (collected := collected_digests(course, assignment)):
         del collected[student]  # or `collect` would take the new files for a repair of its own
         write_state(collected_file(course, assignment), collected)
-    if kept := hand_ins.keep(student, new):
+    if (kept := hand_ins.keep(student, new).folder) != new.folder:
         flush(
             *kept.iterdir(),
             *(path for path in (kept, *kept.parents) if course.root in path.parents),

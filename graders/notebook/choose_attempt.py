@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from graders.lms.archive import is_notebook
 from graders.notebook.expected_cells import Skeleton
@@ -11,11 +12,12 @@ from graders.notebook.self_checks import KIT
 from graders.notebook.submitted_cells import read_cells
 from graders.notebook.work_in_text import answers_left_in_text
 
+T = TypeVar("T")
 CHECKPOINTS = ".ipynb_checkpoints"
 _MAX_NOTEBOOKS = 20
 
 
-def without_checkpoints(files: dict[str, bytes]) -> dict[str, bytes]:
+def without_checkpoints(files: dict[str, T]) -> dict[str, T]:
     return {name: data for name, data in files.items() if CHECKPOINTS not in name.split("/")}
 
 

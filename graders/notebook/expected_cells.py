@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,6 @@ from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
 from graders.judge.exercise import FormOnly, Item, is_value
-from graders.judge.practice import for_practice
 from graders.kit.messages import Words
 from graders.notebook import syntax
 from graders.notebook.master import DISPLAY_ONLY, grade_id
@@ -37,6 +37,8 @@ class Slot:
     display_only: bool = False
     names: frozenset[str] = frozenset()
     """What an answer must define."""
+    binds: frozenset[str] = frozenset()
+    """What the model answer sets, imports aside."""
     item: Item | FormOnly | None = None
     """The exercise that this cell answers or tests."""
     attachments: dict[str, Any] = field(default_factory=dict)
@@ -107,8 +109,8 @@ class Skeleton:
     slots: list[Slot]
     metadata: dict[str, Any]
     words: Words
-    foreign: frozenset[str] = frozenset()
-    """The texts of cells that only the course's other assignments have."""
+    others: frozenset[str] = frozenset()
+    """The texts of the cells of the course's other assignments."""
     assignment: str = ""
 
     @cached_property
@@ -136,17 +138,17 @@ class Skeleton:
     def kernel(self) -> str:
         return str(self.metadata.get("kernelspec", {}).get("name", ""))
 
-    def for_practice(self) -> "Skeleton":
-        """Without its hidden tests, its marking guides, and the answers that are no function's."""
-        practised: dict[object, Item | FormOnly] = {
-            test.item: for_practice(test.item) for test in self.tests if isinstance(test.item, Item)
+    def without_hidden(self, stand_for: Callable[[Item], Item | FormOnly]) -> "Skeleton":
+        """Without its hidden tests and its marking guides, and with each item replaced."""
+        items: dict[object, Item | FormOnly] = {
+            test.item: stand_for(test.item) for test in self.tests if isinstance(test.item, Item)
         }
         slots = [
             replace(
                 slot,
                 source=slot.concealed.sub("", slot.source).rstrip(),
                 checksum=None,
-                item=practised.get(slot.item),
+                item=items.get(slot.item),
             )
             for slot in self.slots
         ]
@@ -192,6 +194,7 @@ def build_skeleton(
             points=points.get(name),
             checksum=stored.checksum,
             names=frozenset(names if name in answers else ()),
+            binds=frozenset(_binds(cell.source) if name in answers else ()),
             item=item,
             **shared,
         )
@@ -200,9 +203,8 @@ def build_skeleton(
     blank = NotebookNode(metadata={}, source="")
     slots = [slot(name, blank) for name in saved if name not in by_id]
     slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
-    foreign = frozenset(others - {slot.visible for slot in slots} - {""})
     metadata, assignment = dict(master.metadata), registered.assignment.name
-    return Skeleton(registered.name, slots, metadata, course.words, foreign, assignment)
+    return Skeleton(registered.name, slots, metadata, course.words, frozenset(others), assignment)
 
 
 def _is_special(cell: NotebookNode) -> bool:
@@ -211,3 +213,8 @@ def _is_special(cell: NotebookNode) -> bool:
 
 def _functions(source: str) -> set[str]:
     return {s.name for s in syntax.statements(source) if isinstance(s, syntax.FUNCTIONS)}
+
+
+def _binds(source: str) -> set[str]:
+    own = (s for s in syntax.statements(source) if not isinstance(s, syntax.IMPORTS))
+    return {name for statement in own for name in syntax.bound(statement)}

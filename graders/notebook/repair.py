@@ -16,6 +16,7 @@ from graders.notebook.attachments import joined
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.mangled_code import as_code, rejoined, respaced, unmerged
 from graders.notebook.notices import Notice
+from graders.notebook.other_assignment import is_anothers
 from graders.notebook.submitted_cells import Cell
 
 _DEFINITIONS = syntax.FUNCTIONS + syntax.IMPORTS + syntax.ASSIGNMENTS
@@ -32,6 +33,8 @@ class Piece:
     attachments: dict[str, Any] = field(default_factory=dict)
     copy_of: Slot | None = None
     """The answer whose cell it was, or was split from."""
+    is_as_released: bool = False
+    """Whether it is an answer's stub as some release had it, by its own checksum."""
 
     @property
     def is_masters(self) -> bool:
@@ -94,6 +97,7 @@ class _Repair:
         self._arrange()
         ours = labelled or found or (recognised and not expected)
         belongs = bool(ours) and (not foreign or recognised > foreign)
+        belongs = belongs and not is_anothers(self.skeleton, self.cells)
         return Rebuilt(self.pieces, self.answers, list(dict.fromkeys(self.notices)), belongs)
 
     def _identify(self) -> int:
@@ -107,12 +111,15 @@ class _Repair:
         for position, cell in enumerate(self.cells):
             match = by_grade_id.get(cell.grade_id)
             answers_another = not match and cell.nbgrader.get("solution")
-            foreign += bool(answers_another or cell.source.strip() in self.skeleton.foreign)
+            text = cell.source.strip()
+            foreign += bool(
+                answers_another or (text in self.skeleton.others and text not in by_text)
+            )
             if cell.grade_id and not match:
                 self.notices.append(Notice("foreign-cell", cell.grade_id[:60]))
             elif not match:
                 # Stubs often share one text: take the first that comes after the last match.
-                alike = by_text.get(cell.source.strip(), []) if cell.source.strip() else []
+                alike = by_text.get(text, []) if text else []
                 ahead = [slot for slot in alike if self.slots.index(slot) > last]
                 match = by_id.get(cell.id) or next(iter(ahead + alike[::-1]), None)
                 if match and match.grade_id:
@@ -122,7 +129,9 @@ class _Repair:
             if match and match.is_fixed:
                 self._restore(match, cell, position)
             else:
-                self.pieces.append(Piece(cell.kind, cell.source, position, match, cell.attachments))
+                piece = Piece(cell.kind, cell.source, position, match, cell.attachments)
+                piece.is_as_released = bool(match and match.is_answer and _as_released(match, cell))
+                self.pieces.append(piece)
         return foreign
 
     def _restore(self, slot: Slot, cell: Cell, position: int) -> None:

@@ -1,6 +1,7 @@
 """Each assignment's desk: whether the service takes hand-ins there, and what students see."""
 
-from datetime import UTC, datetime
+import shutil
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -9,8 +10,8 @@ from msgspec import Meta, Struct
 
 from graders.course.folder import Course
 from graders.course.state import read_state, write_state
+from graders.course.stock_settings import given
 from graders.errors import ArbresError
-from graders.records.own_deadlines import own_deadlines
 
 Shown = Literal["nothing", "score", "hints", "counterexamples"]
 LEVELS: tuple[Shown, ...] = get_args(Shown)
@@ -25,24 +26,20 @@ class Desk(Struct, frozen=True):
     """Of an attempt, until the feedback is published. Each level includes those before it."""
     per_day: Annotated[int, Meta(ge=1)] = 100
     ends: dict[str, datetime | None] = {}
-    """The deadlines as they were at publishing, by student, with "" for the common one. A later
-    extension must not let someone who has read the feedback hand in again."""
+    """The deadlines at publishing, as format 2 stored them: see `windows.note_earlier_readers`."""
 
     def shows(self, level: Shown) -> bool:
         return LEVELS.index(level) <= LEVELS.index(self.shown)
-
-    def takes_from(self, student: str) -> bool:
-        """Late work is taken until the feedback is published, which gives the answers away."""
-        end = self.ends.get(student, self.ends.get(""))
-        return self.is_open and (not self.published or bool(end and datetime.now(UTC) <= end))
-
-    def shows_feedback(self, student: str) -> bool:
-        return self.published and not self.takes_from(student)
 
 
 def _path(course: Course, assignment: str) -> Path:
     """Not one that backups keep: restoring marks must not open or publish anything again."""
     return course.private / "desks" / f"{assignment}.desk"
+
+
+def readers_folder(course: Course, assignment: str) -> Path:
+    """It holds an empty file for each student who has seen the feedback since it was published."""
+    return _path(course, assignment).with_suffix(".readers")
 
 
 def desk_of(course: Course, assignment: str) -> Desk:
@@ -55,16 +52,28 @@ def served(course: Course) -> list[str]:
     return [name for name in course.assignments() if desk_of(course, name).is_listed]
 
 
+def why_not_served(course: Course, assignment: str) -> str:
+    """What the service lacks to grade the assignment as `arbres grade` would, or nothing."""
+    remedy = "use `arbres collect` and `arbres grade`"
+    if given(course.config, ("Autograde", "BaseConverter"), "pre_convert_hook"):
+        return f"The service calls no pre_convert_hook: {remedy}."
+    if edited := course.config.Autograde.get("exclude_overwriting", {}).get(assignment):
+        return f"Students hand in {edited[0]}, and the service takes only notebooks: {remedy}."
+    return ""
+
+
 def change_desk(course: Course, assignment: str, **changes: object) -> Desk:
     """A change that is None is not made."""
     course.sources(assignment)
     if not course.is_registered(assignment) or not course.folder("release", assignment).is_dir():
         raise ArbresError(f"{assignment} is not released: run `arbres release {assignment}` first.")
+    if changes.get("is_open") and (reason := why_not_served(course, assignment)):
+        raise ArbresError(reason)
     with course.lock("desks"):
         fields = msgspec.structs.asdict(desk_of(course, assignment))
         if changes.get("published") and not fields["published"]:
-            deadlines = own_deadlines(course, assignment)
-            fields["ends"] = {"": deadlines[""], **deadlines}
+            fields["ends"] = {}
+            shutil.rmtree(readers_folder(course, assignment), ignore_errors=True)
         fields |= {name: value for name, value in changes.items() if value is not None}
         fields["is_listed"] |= fields["is_open"] or fields["published"]
         if fields["shown"] not in LEVELS:
@@ -75,15 +84,3 @@ def change_desk(course: Course, assignment: str, **changes: object) -> Desk:
             raise ArbresError("The attempts a day are a whole number from 1 up.") from error
         write_state(_path(course, assignment), desk)
     return desk
-
-
-def extension_caveat(course: Course, assignment: str, student: str) -> str:
-    """What an extension does not do, where the service has stopped taking their work."""
-    desk = desk_of(course, assignment)
-    if not desk.is_listed or desk.takes_from(student):
-        return ""
-    state = "its feedback is published" if desk.published else "it is closed"
-    return (
-        f"The service takes no hand-in of {student} for {assignment}, as {state}: an extension "
-        "only changes their penalty. You can hand in a notebook for them, on their page."
-    )

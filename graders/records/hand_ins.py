@@ -13,10 +13,20 @@ from graders.errors import ArbresError
 from graders.files import fill
 from graders.notebook.choose_attempt import without_checkpoints
 from graders.notebook.notices import NeedsReview, Notice
+from graders.records.change_log import log
+from graders.records.choices import Choice, choices, set_choice
 from graders.records.deadlines import course_zone
 from graders.records.lateness import Lateness, hand_in_time
+from graders.records.own_tables import transaction
 from graders.records.results import Attempt, Result
-from graders.records.submitted_files import RESERVED, TIMESTAMP, Submissions, digest
+from graders.records.submitted_files import (
+    RESERVED,
+    TIMESTAMP,
+    Submissions,
+    digest_of_all,
+    digests_of,
+    read_named,
+)
 
 _POLICIES = ("last", "last-on-time", "best")
 
@@ -27,23 +37,35 @@ def id_of(digest: str) -> str:
 
 @dataclass(frozen=True)
 class HandIn:
+    """Its files are read only when they are asked for."""
+
     folder: Path
-    files: dict[str, bytes]
+    digests: dict[str, str]
+    """Of each file, by name."""
     time: datetime | None
-    cause: Notice | None
-    """Why it cannot be read. `files` then holds its timestamp at most."""
+    cause: Notice | None = None
+    """Why it cannot be read. It then holds its timestamp at most."""
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.files)
+        return digest_of_all(self.digests)
 
     @property
     def id(self) -> str:
         return id_of(self.digest)
 
     @cached_property
+    def paths(self) -> dict[str, Path]:
+        """The student's own files."""
+        return {name: self.folder / name for name in self.digests if name not in RESERVED}
+
+    @cached_property
     def work(self) -> str:
-        return digest({name: data for name, data in self.files.items() if name not in RESERVED})
+        return digest_of_all({name: self.digests[name] for name in self.paths})
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        return _timestamp_in(self.folder) if self.cause else read_named(self.folder, self.digests)
 
 
 class HandIns:
@@ -63,50 +85,81 @@ class HandIns:
     def _lateness(self) -> Lateness:
         return Lateness(self._course, self._assignment)
 
+    @cached_property
+    def _choices(self) -> dict[str, Choice]:
+        return choices(self._course).get(self._assignment, {})
+
     def latest(self, student: str) -> HandIn:
         return self.read(self._course.folder("submitted", self._assignment, student))
 
     def read(self, folder: Path) -> HandIn:
         try:
-            files, cause = self._submissions.read(folder), None
+            digests = self._submissions.digests(folder)
         except NeedsReview as review:
-            files, cause = _timestamp_in(folder), review.cause
-        return HandIn(folder, files, hand_in_time(files, self._zone), cause)
+            return self._unreadable(folder, review.cause)
+        return HandIn(folder, digests, hand_in_time(_timestamp_in(folder), self._zone))
+
+    def _unreadable(self, folder: Path, cause: Notice) -> HandIn:
+        stamp = _timestamp_in(folder)
+        return HandIn(folder, digests_of(stamp), hand_in_time(stamp, self._zone), cause)
+
+    def is_kept(self, student: str, hand_in: HandIn) -> bool:
+        return any(kept.name.endswith(f"-{hand_in.id}") for kept in self._kept("hand-ins", student))
 
     def _kept(self, place: str, student: str) -> list[Path]:
         folders = (self._course.private / place / self._assignment / student).glob("[0-9]*")
         return sorted(folders, key=lambda folder: folder.name.partition("-")[0].zfill(9))
 
-    def keep(self, student: str, latest: HandIn) -> Path | None:
+    def keep(self, student: str, latest: HandIn) -> HandIn:
         """nbgrader's `collect` overwrites `submitted/`, and so may the instructor.
 
-        Returns where it is kept, unless it cannot be read.
+        Returns the copy that is kept, which nothing changes, unless `latest` cannot be read.
         """
         if latest.cause:
-            return None
+            return latest
         with self._course.lock("hand-ins"):
             kept = self._kept("hand-ins", student)
-            if kept and kept[-1].name.endswith(f"-{latest.id}"):
-                return kept[-1]
+            if kept and (last := self.read(kept[-1])).digest == latest.digest:
+                return last
             draft = self._course.private / "hand-ins" / self._assignment / student / "draft"
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
-            fill(draft, latest.files)
+            fill(draft, {name: latest.folder / name for name in latest.digests})
+            for name in latest.digests:  # a script may have to be executable
+                (draft / name).chmod((latest.folder / name).stat().st_mode & 0o777 | 0o600)
             number = int(kept[-1].name.partition("-")[0]) + 1 if kept else 1
-            return draft.rename(draft.with_name(f"{number}-{latest.id}"))
+            return self.read(draft.rename(draft.with_name(f"{number}-{self.read(draft).id}")))
 
-    def times(self, student: str) -> dict[str, datetime | None]:
-        """Of those that are kept, by id, oldest first. No notebook is read."""
-        return {
-            folder.name.partition("-")[2]: hand_in_time(_timestamp_in(folder), self._zone)
-            for folder in self._kept("hand-ins", student)
-        }
+    def every(self, student: str) -> list[HandIn]:
+        """Oldest first."""
+        latest = self.latest(student)
+        return self._all(student, latest if latest.folder.is_dir() else None)
 
     def find(self, student: str, id: str) -> HandIn | None:
         for folder in self._kept("hand-ins", student):
             if folder.name.endswith(f"-{id}") and (found := self.read(folder)).id == id:
                 return found
-        return next((h for h in self._all(student, self.latest(student)) if h.id == id), None)
+        return next((hand_in for hand_in in self.every(student) if hand_in.id == id), None)
+
+    def choose(self, student: str, id: str | None, who: str) -> None:
+        """With None, the course's rule decides again. The caller holds the course's lock."""
+        among = [hand_in.id for hand_in in self.every(student)]
+        if id and id not in among:
+            raise ArbresError(
+                f"{student} has no submission {id!r}: "
+                f"`arbres submissions {self._assignment} {student}` lists them."
+            )
+        if id:
+            self.keep(student, self.latest(student))
+        set_choice(self._course, self._assignment, student, Choice(id, among) if id else None)
+        vars(self).pop("_choices", None)
+        with transaction(self._course) as db:
+            said = f"chose the hand-in {id}" if id else "left it to the rule which hand-in counts"
+            log(db, who, self._assignment, student, said)
+
+    def chosen(self, student: str) -> str | None:
+        """The id that the staff chose."""
+        return choice.id if (choice := self._choices.get(student)) else None
 
     def rule_out(self, student: str, work: str | None = None) -> None:
         """Earlier hand-ins, or those of that `work`, rested on a fact that is now corrected."""
@@ -116,12 +169,12 @@ class HandIns:
 
     def refuse_lost(self, before: Result) -> None:
         """What was graded is kept, so the hand-in that counted cannot be missing."""
-        if self._policy == "last" or not before.basis or before.cause:
+        if self._policy == "last" or not before.basis or before.cause or before.is_chosen:
             return
         student, known = before.student, before.submission_digest
         folder = self._course.private / "hand-ins" / self._assignment / student
         if not any(folder.glob(f"*-{id_of(known)}")) and all(
-            hand_in.digest != known for hand_in in self._all(student, self.latest(student))
+            hand_in.digest != known for hand_in in self.every(student)
         ):
             raise ArbresError(
                 f"The hand-in of {student} that counted is missing from {folder}. Put it "
@@ -129,28 +182,41 @@ class HandIns:
                 "pass --force."
             )
 
-    def _all(self, student: str, latest: HandIn) -> list[HandIn]:
-        """Oldest first."""
+    def _all(self, student: str, latest: HandIn | None) -> list[HandIn]:
         earlier = map(self.read, self._kept("hand-ins", student) + self._kept("replaced", student))
         distinct: dict[str, HandIn] = {}
-        for hand_in in (*earlier, latest):
+        for hand_in in filter(None, (*earlier, latest)):
             distinct.pop(hand_in.digest, None)
             distinct[hand_in.digest] = hand_in
-        *others, _ = distinct.values()
+        others = [hand_in for hand_in in distinct.values() if hand_in is not latest]
         # Work that was first collected without its time is not a hand-in of its own.
         timed = {hand_in.work for hand_in in distinct.values() if hand_in.time}
         others = [hand_in for hand_in in others if hand_in.time or hand_in.work not in timed]
-        return [*sorted(others, key=lambda h: h.time.timestamp() if h.time else 0), latest]
+        others.sort(key=lambda hand_in: hand_in.time.timestamp() if hand_in.time else 0)
+        return [*others, latest] if latest else others
 
     def to_grade(self, student: str, latest: HandIn) -> list[HandIn]:
         """Those among which the one that counts lies."""
-        if self._policy == "last":
+        choice = self._choices.get(student)
+        if self._policy == "last" and not choice:
             return [latest]
-        hand_ins = self._all(student, latest)
-        if self._policy == "best":
-            return hand_ins
-        on_time = [h for h in hand_ins if self._lateness.is_on_time(student, h.time)]
-        return on_time[-1:] or [latest]
+        hand_ins, otherwise = self._all(student, latest), [latest]
+        if choice:
+            if not (otherwise := [hand_in for hand_in in hand_ins if hand_in.id == choice.id]):
+                return [self._unreadable(latest.folder, Notice("chosen-is-lost", choice.id))]
+            hand_ins = otherwise + [h for h in hand_ins if h.id not in choice.among]
+        if self._policy == "last-on-time":
+            hand_ins = [h for h in hand_ins if self._lateness.is_on_time(student, h.time)]
+        return hand_ins if self._policy == "best" else hand_ins[-1:] or otherwise
+
+    def overtaking(self, student: str, hand_in: HandIn) -> HandIn | None:
+        """Other work that is dated later and could count, as after collecting an old zip."""
+        time, choice = hand_in.time, self._choices.get(student)
+        others = (h for h in self.every(student) if not (choice and h.id in choice.among))
+        later = [h for h in others if time and h.time and h.time > time and h.work != hand_in.work]
+        if self._policy == "last-on-time" and self._lateness.is_on_time(student, time):
+            later = [h for h in later if self._lateness.is_on_time(student, h.time)]
+        return later[-1] if later else None
 
     def best(
         self, student: str, hand_ins: Sequence[HandIn], attempts: Sequence[Attempt], most: float
@@ -184,13 +250,16 @@ class HandIns:
     def _is_of(self, result: Result, hand_in: HandIn) -> bool:
         if hand_in.cause and hand_in.cause != result.cause:
             return False
+        if result.is_chosen != (self.chosen(result.student) == hand_in.id):
+            return False
         if result.basis:
             return (result.submission_digest, result.submitted_at) == (hand_in.digest, hand_in.time)
-        if hand_in.cause or result.submission_digest == digest(without_checkpoints(hand_in.files)):
+        known = result.submission_digest
+        if hand_in.cause or known == digest_of_all(without_checkpoints(hand_in.digests)):
             return True
         try:  # format 1 also digested the copies of the source's side files
-            whole = self._submissions.read(hand_in.folder, whole=True)
-            return result.submission_digest == digest(without_checkpoints(whole))
+            whole = self._submissions.digests(hand_in.folder, whole=True)
+            return known == digest_of_all(without_checkpoints(whole))
         except NeedsReview as review:
             return result.cause == review.cause
 

@@ -1,6 +1,6 @@
 """When a hand-in came, and what that would cost it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from graders.course.folder import Course
@@ -23,6 +23,11 @@ def hand_in_time(files: Files, zone: ZoneInfo) -> datetime | None:
         return None
 
 
+def grace(course: Course) -> timedelta:
+    """Within this time after a deadline, nothing is late."""
+    return timedelta(minutes=course.config.LatePenalty.get("grace_minutes", 0))
+
+
 class Lateness:
     """Under today's deadlines. A hand-in whose time is not known is never late."""
 
@@ -34,7 +39,7 @@ class Lateness:
                 for s in entry.submissions
             }
         self._penalty = Penalty(course, self._due)
-        self._grace = 60 * course.config.LatePenalty.get("grace_minutes", 0)
+        self._grace = grace(course).total_seconds()
 
     def _submission(self, student: str, time: datetime | None) -> Row:
         return {

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from graders.course.folder import Course
+from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
 from graders.notebook.bindings import bound_items
 from graders.notebook.expected_cells import Skeleton, build_skeleton
@@ -33,8 +34,11 @@ def load_skeletons(course: Course, assignment: str) -> list[Skeleton]:
 
 
 def _texts_of_others(course: Course, assignment: str) -> set[str]:
-    texts = set()
+    """As students may have them: with no model answer, and no hidden test."""
+    texts, concealed = set(), concealed_regions(course.config)
     for path in (p for a in course.assignments() if a != assignment for p in course.sources(a)):
         with suppress(NeedsReview):  # a broken master is that assignment's own problem
-            texts |= {cell.source.strip() for cell in read_cells("", path.read_bytes(), "")[0]}
-    return texts
+            cells, _ = read_cells("", path.read_bytes(), "")
+            given = (cell.source for cell in cells if not cell.nbgrader.get("solution"))
+            texts |= {concealed.sub("", text).strip() for text in given}
+    return texts - {""}

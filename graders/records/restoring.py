@@ -1,18 +1,20 @@
 """The two ways out of a loss: a backup, or going on without. Either can be undone."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from graders.course import backups
 from graders.course.backing_up import set_aside, start_afresh
 from graders.course.backups import GRADEBOOK, Backup, copy_database, is_sound
 from graders.course.folder import Course
-from graders.course.layout import EXCUSES, MARKED, SECRET
+from graders.course.layout import CHOSEN, EXCUSES, MARKED, SECRET
 from graders.course.losses import Loss, losses, lost_file
 from graders.errors import ArbresError
 from graders.files import write_atomically
+from graders.records.choices import choices
 from graders.records.excuses import excuses
 from graders.records.marked_versions import MarkedVersions, rebuild
 
@@ -54,7 +56,7 @@ def accept_losses(course: Course) -> tuple[list[Loss], Backup]:
                     _remove_database(file)
             elif loss.path == SECRET:
                 course.draw_secret()
-            elif loss.path == EXCUSES:
+            elif loss.path in (EXCUSES, CHOSEN):
                 path.unlink(missing_ok=True)
             else:
                 rebuild(course, path.stem)
@@ -73,11 +75,15 @@ def _faults(course: Course) -> list[Loss]:
     found = {loss.path: loss for loss in losses(course)}
     if (file := course.gradebook_file) and file.is_file() and not is_sound(file):
         found = {GRADEBOOK: Loss(GRADEBOOK, f"{file} is damaged", "all that it held")} | found
-    for name in (None, *course.assignments()):
+    readers: dict[str, Callable[[], object]] = {
+        EXCUSES: partial(excuses, course),
+        CHOSEN: partial(choices, course),
+        **{f"{MARKED}/{n}.json": partial(MarkedVersions, course, n) for n in course.assignments()},
+    }
+    for path, read in readers.items():
         try:
-            MarkedVersions(course, name) if name else excuses(course)
+            read()
         except ArbresError:
-            path = f"{MARKED}/{name}.json" if name else EXCUSES
             found[path] = lost_file(course, path, "is damaged")
     return list(found.values())
 

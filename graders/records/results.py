@@ -67,6 +67,8 @@ class Result(Struct, frozen=True, kw_only=True):
     basis: Basis | None = None
     """None in format 1."""
     attempts: list[Attempt] = []
+    is_chosen: bool = False
+    """Whether the staff chose this submission to count."""
 
     @property
     def attempt(self) -> Attempt:

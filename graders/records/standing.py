@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from graders.records.basis import Today
 from graders.records.doubts import doubt_about
 from graders.records.gradebook import CellKey, Entry, Ledger, mark_of, seconds_late
 from graders.records.hand_ins import HandIns
+from graders.records.lateness import grace
 from graders.records.results import Result, read_result
 
 Status = Literal["absent", "not_graded", "needs_review", "awaiting_mark", "graded"]
@@ -35,6 +36,7 @@ class Standing:
     """Those written before the answer changed."""
     submitted_at: datetime | None = None
     seconds_late: float = 0
+    """Nothing within the grace."""
     penalty: float = 0
     doubt: str = ""
     """What holds back the grade of a copy that was graded, or makes an absence uncertain."""
@@ -137,7 +139,7 @@ def standings_of(
         who = student, name or student, row.get("email") or ""
         everyone.append(Standing(*who, max_score, student in handed_in, results.get(student)))
         if student in results:
-            _add_marks(everyone[-1], ledger.entries[student], due)
+            _add_marks(everyone[-1], ledger.entries[student], due, grace(course))
     return everyone
 
 
@@ -151,12 +153,13 @@ def _has_its_points(result: Result, registered: Any) -> bool:
     )
 
 
-def _add_marks(standing: Standing, entry: Entry, due: datetime | None) -> None:
+def _add_marks(standing: Standing, entry: Entry, due: datetime | None, allowed: timedelta) -> None:
     handed_in = entry.submission["timestamp"]
     standing.submitted_at = handed_in and handed_in.replace(tzinfo=UTC)
     standing.doubt = doubt_about(entry)
-    standing.seconds_late = seconds_late(entry.submission, due)
     standing.penalty = sum(copy["late_submission_penalty"] or 0 for copy in entry.copies)
+    late = seconds_late(entry.submission, due)
+    standing.seconds_late = late if standing.penalty or late > allowed.total_seconds() else 0
     for key, grade in entry.grades.items():
         standing.marks[key] = None if grade["needs_manual_grade"] else mark_of(grade)
     for key, comment in entry.comments.items():

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import translate
 from functools import cached_property, lru_cache
@@ -62,7 +62,7 @@ class Submissions:
     def side_files(self, step: str = "source") -> tuple[dict[str, bytes], dict[str, bytes]]:
         """As `step` has them: those that replace the students', and those that they may edit."""
         folder = self.course.folder(step, self.assignment)
-        files = _read(folder, {n: s for n, s in self._source.items() if (folder / n).is_file()})
+        files = read_named(folder, (name for name in self._source if (folder / name).is_file()))
         editable = {name: files.pop(name) for name in list(files) if name not in self._replacing}
         return files, editable
 
@@ -83,12 +83,13 @@ class Submissions:
             [(name, file_digest(folder / name)) for name in sorted(self._replacing)]
         )
 
-    def read(self, folder: Path, whole: bool = False) -> dict[str, bytes]:
+    def digests(self, folder: Path, whole: bool = False) -> dict[str, str]:
+        """Of each file of a submission, by name. No file is held in memory."""
         bounds, skipped = (self.bounds, {}) if whole else (self._bounds, self._replacing)
         ignored = [pattern for pattern in self.course.directory.ignore if pattern != CHECKPOINTS]
         try:
             found = listing(folder, ignored, bounds, skipped)
-            return _read(folder, {name: found[name] for name in found if _may_hold_work(name)})
+            return {name: file_digest(folder / name) for name in found if _may_hold_work(name)}
         except OSError as error:
             raise NeedsReview("unreadable", f"{error.filename} ({error.strerror})") from error
 
@@ -100,13 +101,14 @@ def _may_hold_work(name: str) -> bool:
 def read_files(
     folder: Path, ignore: Iterable[str], bounds: Bounds = SOURCE_BOUNDS
 ) -> dict[str, bytes]:
-    return _read(folder, listing(folder, ignore, bounds))
+    return read_named(folder, listing(folder, ignore, bounds))
 
 
-def _read(folder: Path, listed: Listing) -> dict[str, bytes]:
+def read_named(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+    paths = {name: folder / name for name in names}
     return {
-        name: with_mode((folder / name).read_bytes(), found.st_mode & ~0o7000 | 0o600)
-        for name, found in listed.items()
+        name: with_mode(path.read_bytes(), path.stat().st_mode & ~0o7000 | 0o600)
+        for name, path in paths.items()
     }
 
 
@@ -142,7 +144,15 @@ def listing(
 
 
 def digest(files: Files) -> str:
-    parts = [(name, hashlib.sha256(content).digest()) for name, content in sorted(files.items())]
+    return digest_of_all(digests_of(files))
+
+
+def digests_of(files: Files) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+
+
+def digest_of_all(digests: Mapping[str, str]) -> str:
+    parts = [(name, bytes.fromhex(own)) for name, own in sorted(digests.items())]
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
@@ -152,7 +162,7 @@ def short_digest(*facts: object) -> str:
 
 def file_digest(path: Path) -> str:
     found = path.stat()
-    return _file_digest(path, found.st_size, found.st_ctime_ns, found.st_mtime_ns)
+    return _file_digest(path, found.st_ino, found.st_size, found.st_ctime_ns, found.st_mtime_ns)
 
 
 @lru_cache(maxsize=SOURCE_BOUNDS.files)

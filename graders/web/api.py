@@ -1,14 +1,10 @@
 """Handing in from a program."""
 
-from datetime import UTC, datetime
-
 from fastapi import APIRouter, Request
-from fastapi.concurrency import run_in_threadpool
 
-from graders.records.desks import desk_of
-from graders.web.early import early, result_of
+from graders.web.hand_in import on_disk
+from graders.web.own_work import own_work
 from graders.web.people import StudentProgram
-from graders.web.student import own_attempt
 
 router = APIRouter(prefix="/api")
 
@@ -17,21 +13,15 @@ router = APIRouter(prefix="/api")
 async def hand_in(visit: StudentProgram, request: Request, tp: str) -> dict[str, str]:
     counter = request.app.state.counter
     counter.count_upload(visit.id)
-    content = await request.body()
-    receipt = await run_in_threadpool(
-        counter.take, tp, visit.id, f"{tp}.ipynb", content, datetime.now(UTC)
-    )
-    return {"id": receipt.id} | (
-        {"warning": visit.course.words("site.blank")} if receipt.is_blank else {}
-    )
+    async with on_disk(f"{tp}.ipynb", request.stream()) as upload:
+        receipt = await counter.take(tp, visit.id, upload)
+    warning = {"warning": visit.course.words(receipt.warning)} if receipt.warning else {}
+    return {"id": receipt.id} | warning
 
 
 @router.get("/{tp}/attempts/{id}")
 def attempt(visit: StudentProgram, tp: str, id: str) -> dict[str, str | float | None]:
-    job, _ = own_attempt(visit, tp, id)
-    if not (result := result_of(visit.site, job)):
+    work = own_work(visit, tp)
+    if not (result := (work.final if work.standing else work.early)(work.attempt(id))):
         return {"status": "waiting", "score": None}
-    desk = desk_of(visit.course, tp)
-    if desk.shows_feedback(visit.id):
-        return {"status": result.status, "score": result.score}
-    return {"status": result.status, "score": early(visit.site.released(tp), desk, result).score}
+    return {"status": "needs_review" if result.cause else "graded", "score": result.score}

@@ -8,7 +8,16 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from graders.errors import ArbresError
-from graders.web import api, entrance, instructor, marking, one_student, student
+from graders.web import (
+    api,
+    attempts,
+    entrance,
+    instructor,
+    marking,
+    one_student,
+    staff_attempts,
+    student,
+)
 from graders.web.failures import status_of
 from graders.web.guard import Guard
 from graders.web.hand_in import Counter
@@ -19,7 +28,20 @@ from graders.web.piles import Claims
 from graders.web.refusals import Refusal
 from graders.web.site import Site
 
-ROUTERS = [m.router for m in (entrance, lti, api, student, marking, instructor, one_student)]
+ROUTERS = [
+    m.router
+    for m in (
+        entrance,
+        lti,
+        api,
+        student,
+        attempts,
+        marking,
+        instructor,
+        one_student,
+        staff_attempts,
+    )
+]
 _log = logging.getLogger("arbres")
 
 

@@ -1,6 +1,6 @@
-"""Keeping the workers busy: several grade, and one clerk records what counts.
+"""Keeping the workers busy: practice runs at once, final runs on idle cores, and the recording.
 
-Nothing here needs to outlast a kill. The clerk finds on disk whatever is still to do.
+Nothing here needs to outlast a kill. The recorder finds on disk whatever is still to do.
 """
 
 import logging
@@ -9,43 +9,55 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from graders.course.folder import Busy
 from graders.errors import ArbresError
-from graders.grading.on_demand import KEPT_WARM, Done
+from graders.grading.on_demand import KEPT_WARM, Done, FinalRuns, PracticeRuns
 from graders.web.turns import Job, Turns
 from graders.web.workers import Worker
 
 RETRY_SECONDS = 10
 _log = logging.getLogger("arbres")
 
+Run = Literal["practice", "final"]
+Kind = Run | Literal["record"]
+
 
 @dataclass
 class _Round:
-    """All that holds for one state of the course."""
+    """All that holds for one state of the course, by the kind of work and the assignment."""
 
     to_warm: Sequence[str] = ()
-    checks: dict[str, str] = field(default_factory=dict)
-    problems: dict[tuple[str, bool], str] = field(default_factory=dict)
-    """By assignment, and by whether it is the clerk who meets it."""
-    paused: dict[str, float] = field(default_factory=dict)
+    checks: dict[tuple[Kind, str], str] = field(default_factory=dict)
+    problems: dict[tuple[Kind, str], str] = field(default_factory=dict)
+    warnings: dict[tuple[Kind, str], str] = field(default_factory=dict)
+    paused: dict[tuple[Kind, str], float] = field(default_factory=dict)
 
 
 class Dispatcher:
+    """The two runs share no worker and no queue, so that a final run delays no early result."""
+
     def __init__(self, folder: Path, confined: bool, graders: int) -> None:
         self._changed = threading.Condition()
-        self._round, self._turns = _Round(), Turns(graders)
+        self._cores = max(1, graders - 1)
+        self._round = _Round()
+        self._turns: dict[Run, Turns] = {"practice": Turns(graders), "final": Turns(self._cores)}
         self._to_record: dict[str, set[str] | None] = {}
         """By assignment: some students, or None for all."""
-        self._unrecorded: set[Job] = set()
         self._recorded = threading.Event()
         # Below the pages in priority, which must stay quick while a class is graded.
-        self._work = [(self._keep_records, Worker(folder, confined, 1))]
-        self._work += [(self._grade, Worker(folder, confined, 5)) for _ in range(graders)]
+        self._recorder = Worker(FinalRuns(folder, confined), 5)
+        self._graders: list[tuple[Run, Worker]] = []
+        for _ in range(graders):
+            self._graders.append(("practice", Worker(PracticeRuns(folder, confined), 5)))
+        for _ in range(self._cores):
+            self._graders.append(("final", Worker(FinalRuns(folder, confined), 10)))
 
     def start(self) -> None:
-        for work, worker in self._work:
-            threading.Thread(target=work, args=[worker], daemon=True).start()
+        for grader in self._graders:
+            threading.Thread(target=self._grade, args=grader, daemon=True).start()
+        threading.Thread(target=self._keep_records, daemon=True).start()
 
     def start_over(self) -> None:
         """The course has changed: each worker is replaced once its job has ended."""
@@ -58,9 +70,9 @@ class Dispatcher:
             self._to_record |= dict.fromkeys(assignments)
             self._changed.notify_all()
 
-    def grade(self, job: Job) -> None:
+    def grade(self, run: Run, job: Job) -> None:
         with self._changed:
-            self._turns.add(job)
+            self._turns[run].add(job)
             self._changed.notify_all()
 
     def record(self, assignment: str, student: str | None = None) -> None:
@@ -71,18 +83,20 @@ class Dispatcher:
                 students.add(student)
             self._changed.notify_all()
 
-    def is_under_way(self, job: Job) -> bool:
-        with self._changed:
-            return job in self._turns or job in self._unrecorded
-
-    def checks(self, assignment: str) -> str | None:
+    def checks(self, run: Run, assignment: str) -> str:
         """The digest of today's plan, once a worker has made it."""
-        return self._round.checks.get(assignment)
+        return self._round.checks.get((run, assignment), "")
+
+    def is_stopped(self, run: Run, assignment: str) -> bool:
+        return (run, assignment) in self._round.problems
 
     def problem(self, assignment: str) -> str:
         """Why it is not being graded, which is the course's fault or the machine's."""
-        problems = self._round.problems
-        return problems.get((assignment, False)) or problems.get((assignment, True), "")
+        kinds: list[Kind] = ["final", "record", "practice"]
+        return next(filter(None, (self._round.problems.get((k, assignment)) for k in kinds)), "")
+
+    def practice_warning(self, assignment: str) -> str:
+        return self._round.warnings.get(("practice", assignment), "")
 
     def has_recorded(self) -> bool:
         """Since this was last asked."""
@@ -90,16 +104,22 @@ class Dispatcher:
         self._recorded.clear()
         return recorded
 
-    def _paused(self) -> set[str]:
-        return {name for name, until in self._round.paused.items() if until > time.monotonic()}
+    def _paused(self, kind: Kind) -> set[str]:
+        paused, now = self._round.paused.items(), time.monotonic()
+        return {name for (own, name), until in paused if own == kind and until > now}
 
-    def _grade(self, worker: Worker) -> None:
+    def _has_idle_core(self) -> bool:
+        practice, final = self._turns["practice"], self._turns["final"]
+        return practice.running + final.running < self._cores
+
+    def _grade(self, run: Run, worker: Worker) -> None:
         current, warm = self._round, set[str]()
         while True:
             with self._changed:
-                is_stale, paused = current is not self._round, self._paused()
-                job = None if is_stale else self._turns.take(paused)
-                cold = [name for name in current.to_warm if name not in warm | paused]
+                is_stale, paused = current is not self._round, self._paused(run)
+                may_work = not is_stale and (run == "practice" or self._has_idle_core())
+                job = self._turns[run].take(paused) if may_work else None
+                cold = [name for name in current.to_warm if may_work and name not in warm | paused]
                 if not (is_stale or job or cold):
                     self._changed.wait(1)
                     continue
@@ -107,61 +127,72 @@ class Dispatcher:
                 worker.stop()
                 current, warm = self._round, set()
             elif job:
-                self._grade_one(worker, current, job, warm)
-            elif self._try(worker, current, "warm", cold[0]):
+                self._grade_one(run, worker, current, job, warm)
+            elif self._try(run, worker, current, "warm", cold[0]):
                 warm.add(cold[0])
 
-    def _grade_one(self, worker: Worker, current: _Round, job: Job, warm: set[str]) -> None:
-        if job.assignment not in warm and self._try(worker, current, "warm", job.assignment):
+    def _grade_one(
+        self, run: Run, worker: Worker, current: _Round, job: Job, warm: set[str]
+    ) -> None:
+        if job.assignment not in warm and self._try(run, worker, current, "warm", job.assignment):
             warm.add(job.assignment)  # apart, so that the student does not pay for it
         started = time.monotonic()
-        done = job.assignment in warm and self._try(worker, current, "grade", *job)
+        done = job.assignment in warm and self._try(run, worker, current, "grade", *job)
         with self._changed:
-            self._turns.end(job, time.monotonic() - started)
-            if done and current is self._round:
-                self._unrecorded.add(job)
+            self._turns[run].end(job, time.monotonic() - started)
+            if not done or current is not self._round:
+                self.grade(run, job)
+            elif run == "final":
                 self.record(job.assignment, job.student)
-            else:
-                self.grade(job)
+            self._changed.notify_all()
 
-    def _keep_records(self, worker: Worker) -> None:
-        current = self._round
+    def _keep_records(self) -> None:
+        current, worker = self._round, self._recorder
         while True:
             with self._changed:
-                if not (ready := [name for name in self._to_record if name not in self._paused()]):
+                paused = self._paused("record")
+                if not (ready := [name for name in self._to_record if name not in paused]):
                     self._changed.wait(1)
                     continue
                 students = self._to_record.pop(assignment := ready[0])
-                settled = {job for job in self._unrecorded if job.assignment == assignment}
             if current is not self._round:
                 worker.stop()
                 current = self._round
             started = time.monotonic()
-            done = self._try(worker, current, "record", assignment, students)
+            done = self._try("record", worker, current, "record", assignment, students)
             with self._changed:
-                self._unrecorded -= settled  # a result is shown even if the gradebook must wait
                 for student, id in done.wanted if done else ():
-                    self.grade(Job(assignment, student, id))
+                    self.grade("final", Job(assignment, student, id))
                 for again in () if done else students or [None]:
                     self.record(assignment, again)
             self._recorded.set()
             time.sleep(min(time.monotonic() - started, 1))  # the turn of commands, at the lock
 
     def _try(
-        self, worker: Worker, current: _Round, method: str, assignment: str, *arguments: object
+        self,
+        kind: Kind,
+        worker: Worker,
+        current: _Round,
+        method: str,
+        assignment: str,
+        *job: object,
     ) -> Done | None:
+        key = kind, assignment
         try:
-            done = worker.do(method, assignment, *arguments)
+            done: Done = worker.do(method, assignment, *job)
         except Busy:
             return None
         except (ArbresError, OSError) as error:
-            if (problem := str(error)) != self.problem(assignment):
-                _log.error("%s waits: %s", assignment, problem)
             with self._changed:
-                current.problems[assignment, method == "record"] = problem
-                current.paused[assignment] = time.monotonic() + RETRY_SECONDS
+                if (problem := str(error)) not in current.problems.values():
+                    _log.error("%s waits: %s", assignment, problem)
+                current.problems[key] = problem
+                current.paused[key] = time.monotonic() + RETRY_SECONDS
             worker.stop()
             return None
-        current.checks[assignment] = done.checks
-        current.problems.pop((assignment, method == "record"), None)
+        with self._changed:
+            if done.warning and done.warning != current.warnings.get(key):
+                _log.error("%s has no practice result: %s", assignment, done.warning)
+            current.checks[key], current.warnings[key] = done.checks, done.warning
+            current.problems.pop(key, None)
         return done

@@ -9,7 +9,7 @@ from pathlib import Path
 from graders.authoring.handout import download
 from graders.course.folder import Course
 from graders.course.layout import SECRET
-from graders.judge.exercise import Question
+from graders.judge.exercise import Exercise, FormOnly, Item
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.records.marks import Cell
 from graders.records.released_cells import load_skeletons
@@ -39,11 +39,6 @@ class Part:
         """The one that a human marks."""
         by_hand = {slot.grade_id for slot in self.slots if slot.is_task or not slot.is_test}
         return next((cell for cell in self.cells if cell.name in by_hand), None)
-
-    @property
-    def is_question(self) -> bool:
-        """Whether it is short enough to be guessed."""
-        return any(isinstance(slot.item, Question) for slot in self.slots)
 
 
 @dataclass(frozen=True)
@@ -77,9 +72,23 @@ class Released:
         ]
 
     @cached_property
-    def hides_tests(self) -> bool:
-        """Students' code runs beside those, and so could read them out."""
-        return any(slot.hidden for k in self.skeletons for slot in k.slots if slot.kind == "code")
+    def max_score(self) -> float:
+        return sum(points for part in self.parts for points in part.section.points.values())
+
+    @cached_property
+    def has_helpers(self) -> bool:
+        """Whether an exercise may call another, for which the final run can stand in."""
+        items = (test.item for skeleton in self.skeletons for test in skeleton.tests)
+        return any(isinstance(item, Exercise) and item.needs for item in items)
+
+    @cached_property
+    def visible(self) -> list[Skeleton]:
+        """The skeletons with nothing hidden and no reference, fit to be sent to another process."""
+
+        def named(item: Item) -> FormOnly:
+            return FormOnly(item.name, task=item.task if isinstance(item, Exercise) else None)
+
+        return [skeleton.without_hidden(named) for skeleton in self.skeletons]
 
     @cached_property
     def feedback(self) -> Feedback:

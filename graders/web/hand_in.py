@@ -1,37 +1,75 @@
-"""Taking a notebook from a student, or telling them at once why not."""
+"""Taking a notebook from a student, or telling them at once why not.
 
+An upload goes to disk as it comes, and other processes read it: the service never holds one whole.
+"""
+
+import asyncio
 import errno
 import logging
-import threading
+import tempfile
 import time
 from collections import defaultdict, deque
+from collections.abc import AsyncIterable, AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
+from queue import LifoQueue
+
+from fastapi.concurrency import run_in_threadpool
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.intake.receive import receive
-from graders.kit.messages import message
-from graders.notebook.choose_attempt import choose
-from graders.notebook.notices import NeedsReview
-from graders.notebook.repair import Rebuilt
-from graders.notebook.submitted_cells import read_cells
+from graders.intake.recognise import Recognised, Recogniser
+from graders.kit.messages import Message, message
 from graders.records.desks import Desk, desk_of, served
-from graders.records.hand_ins import HandIns
+from graders.records.hand_ins import HandIn, HandIns
+from graders.records.submitted_files import file_digest
+from graders.records.windows import Window
 from graders.web.edition import Released
 from graders.web.refusals import Refusal
 from graders.web.site import Site
 from graders.web.turns import Job
+from graders.web.workers import Worker
 
 PER_MINUTE = 30
-_WRONG_FILE = ("unreadable", "other-assignment", "too-large")
+_READERS = 3
+_LARGE = 2**20  # bytes: the process that has read such a file is replaced, to free its memory
 _log = logging.getLogger("arbres")
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    path: Path
+    received: datetime
 
 
 @dataclass(frozen=True)
 class Receipt:
     id: str
-    is_blank: bool
+    warning: Message | None
+
+
+@asynccontextmanager
+async def on_disk(name: str, chunks: AsyncIterable[bytes]) -> AsyncIterator[Upload]:
+    """It is received when its last byte has come."""
+    with tempfile.TemporaryDirectory(prefix="arbres-upload-") as folder:
+        with _explaining_disk(), (path := Path(folder) / "upload").open("wb") as file:
+            async for chunk in chunks:
+                file.write(chunk)
+        yield Upload(name, path, datetime.now(UTC))
+
+
+@contextmanager
+def _explaining_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        _log.error("A hand-in was refused: %s", error)
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        raise Refusal(507, "site.disk-full" if is_full else "site.not-saved") from error
 
 
 class Counter:
@@ -39,87 +77,81 @@ class Counter:
 
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=PER_MINUTE))
-        self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._recent: dict[object, deque[float]] = defaultdict(lambda: deque(maxlen=PER_MINUTE))
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._readers: LifoQueue[Worker] = LifoQueue()
+        for _ in range(_READERS):
+            self._readers.put(Worker(Recogniser(), 0))
 
-    def count_upload(self, student: str) -> None:
+    def count_upload(self, student: str, purpose: str = "hand-in") -> None:
         """Before it is read."""
-        recent, now = self._recent[student], time.monotonic()
+        recent, now = self._recent[student, purpose], time.monotonic()
         if len(recent) == PER_MINUTE and now - recent[0] < 60:
             raise Refusal(429, "site.too-often", int(61 - (now - recent[0])), most=PER_MINUTE)
         recent.append(now)
 
-    def take(
-        self, assignment: str, student: str, name: str, content: bytes, received: datetime
-    ) -> Receipt:
-        course = self._site.course
-        if assignment not in served(course):
+    async def take(self, assignment: str, student: str, upload: Upload) -> Receipt:
+        async with self._turns[student]:
+            return await run_in_threadpool(self._take, assignment, student, upload)
+
+    async def look_at(self, assignment: str, student: str, upload: Upload) -> Message | None:
+        """The warning that its receipt would have. Nothing is kept."""
+        async with self._turns[student]:
+            return (await run_in_threadpool(self._checked, assignment, student, upload))[1]
+
+    def _checked(self, assignment: str, student: str, upload: Upload) -> tuple[str, Message | None]:
+        if assignment not in served(self._site.course):
             raise Refusal(404, "site.not-found")
-        desk = desk_of(course, assignment)
-        if not desk.takes_from(student):
+        if not Window(self._site.course, assignment, upload.received).takes_from(student):
             raise Refusal(403, "site.closed")
-        released = self._site.released(assignment)
-        own, is_blank = recognised(released, name, content)
-        with self._turns[student]:
-            if not attempts_left(course, assignment, student, desk):
-                raise Refusal(429, "site.none-left", count=desk.per_day)
-            try:
-                id = receive(
-                    course, assignment, student, {own: content}, received, released.notebooks
-                )
-            except OSError as error:
-                _log.error("A hand-in of %s for %s was refused: %s", student, assignment, error)
-                is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-                raise Refusal(507, "site.disk-full" if is_full else "site.not-saved") from error
-        self._site.dispatcher.grade(Job(assignment, student, id))
-        return Receipt(id, is_blank)
+        found = self.recognised(released := self._site.released(assignment), upload)
+        if not found.blank:
+            return found.file, None
+        parts = (part for part in released.parts if f"{part.notebook}.ipynb" == found.file)
+        titles = [p.section.title.striptags() for p in parts if p.section.cell in found.blank]
+        return found.file, message("site.left-blank", titles=titles, count=len(titles))
 
+    def _take(self, assignment: str, student: str, upload: Upload) -> Receipt:
+        file, warning = self._checked(assignment, student, upload)
+        course, notebooks = self._site.course, self._site.released(assignment).notebooks
+        earlier = HandIns(course, assignment).every(student)
+        if earlier and earlier[-1].digests.get(file) == file_digest(upload.path):
+            return Receipt(earlier[-1].id, warning)  # a double click
+        if not attempts_left(course, desk := desk_of(course, assignment), earlier):
+            raise Refusal(429, "site.none-left", count=desk.per_day)
+        with _explaining_disk():
+            files = {file: upload.path}
+            id = receive(course, assignment, student, files, upload.received, notebooks)
+        self._site.dispatcher.grade("practice", Job(assignment, student, id))
+        self._site.dispatcher.record(assignment, student)
+        return Receipt(id, warning)
 
-def attempts_left(course: Course, assignment: str, student: str, desk: Desk) -> int:
-    """Until midnight, in the course's zone."""
-    times = filter(None, HandIns(course, assignment).times(student).values())
-    today = datetime.now(UTC).astimezone(course.zone).date()
-    return max(0, desk.per_day - sum(t.astimezone(course.zone).date() == today for t in times))
-
-
-def recognised(released: Released, name: str, content: bytes) -> tuple[str, bool]:
-    """Which of the assignment's notebooks this is, and whether it is blank."""
-    limits = released.course.limits
-    if not content.strip():
-        raise Refusal(400, "site.empty-file")
-    if len(content) > limits.submission_mb * 2**20:
-        raise Refusal(413, "site.too-large", mb=limits.submission_mb)
-    try:
-        texts = {cell.source.strip() for cell in read_cells(name, content, "")[0]}
-        found = _rebuilt(released, content)
-        if not found:
-            raise NeedsReview("other-assignment", name)
-    except NeedsReview as review:
-        raise Refusal(422, message("site.wrong-file", why=review.cause.message)) from review
-
-    def likeness(own: str) -> tuple[int, bool]:
-        given = released.course.folder("release", released.name) / own
-        cells = (
-            read_cells(own, given.read_bytes(), "")[0] if len(found) > 1 and given.is_file() else []
-        )
-        return sum(cell.source.strip() in texts for cell in cells), own == name
-
-    rebuilt = found[best := max(found, key=likeness)]
-    return best, rebuilt is not None and not rebuilt.work
-
-
-def _rebuilt(released: Released, content: bytes) -> dict[str, Rebuilt | None]:
-    """As each notebook that it may be; None where only grading, or a human, can say more."""
-    found: dict[str, Rebuilt | None] = {}
-    try:
-        skeletons = released.skeletons
-    except ArbresError:  # the source is being edited, which must not cost a student the deadline
-        return dict.fromkeys(released.notebooks)
-    for skeleton in skeletons:
-        own = f"{skeleton.name}.ipynb"
+    def recognised(self, released: Released, upload: Upload) -> Recognised:
+        size, most_mb = upload.path.stat().st_size, released.course.limits.submission_mb
+        if not size:
+            raise Refusal(400, "site.empty-file")
+        if size > most_mb * 2**20:
+            raise Refusal(413, "site.too-large", mb=most_mb)
         try:
-            found[own] = choose(skeleton, {own: content}, ())
-        except NeedsReview as review:
-            if review.cause.kind not in _WRONG_FILE:
-                found[own] = None
-    return found
+            skeletons = released.visible
+        except ArbresError:  # the source is being edited, which must not cost anyone a deadline
+            skeletons = []
+        given = [released.course.folder("release", released.name) / n for n in released.notebooks]
+        reader = self._readers.get()
+        try:
+            found: Recognised | Message = reader.do(
+                "recognise", skeletons, given, upload.name, upload.path
+            )
+        finally:
+            if size > _LARGE:
+                reader.stop()
+            self._readers.put(reader)
+        if isinstance(found, Message):
+            raise Refusal(422, found)
+        return found
+
+
+def attempts_left(course: Course, desk: Desk, hand_ins: list[HandIn]) -> int:
+    """Until midnight, in the course's zone."""
+    days = [hand_in.time.astimezone(course.zone).date() for hand_in in hand_ins if hand_in.time]
+    return max(0, desk.per_day - days.count(datetime.now(course.zone).date()))

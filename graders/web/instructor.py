@@ -75,6 +75,7 @@ def _assignment_page(visit: Visit, tp: str, refused: Exception | None = None) ->
         counts=Counter(standing.status for standing in everyone),
         queue=queue,
         problem=problem,
+        practice_warning=visit.site.dispatcher.practice_warning(tp),
         lms=tally(course, tp, everyone, visit.site.grade_return.problem),
         refused=refused,
         typed=visit.form if isinstance(visit, Post) else {},

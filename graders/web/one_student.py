@@ -7,26 +7,24 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Response
 
 from graders.errors import ArbresError
-from graders.intake.receive import receive
 from graders.records import second_looks
 from graders.records.change_log import changes
 from graders.records.deadlines import extend
-from graders.records.desks import extension_caveat
 from graders.records.hand_ins import HandIn, HandIns
 from graders.records.links import names_on_roster
 from graders.records.marks import Cell, Conflict, Mark, marks_of, typed_number, write_mark
 from graders.records.own_deadlines import own_deadlines
 from graders.records.own_tables import transaction
 from graders.records.standing import Standing, standings
-from graders.records.submitted_files import RESERVED, short_digest
+from graders.records.submitted_files import short_digest
+from graders.records.windows import extension_caveat
 from graders.web.edition import Released
 from graders.web.failures import status_of
-from graders.web.hand_in import recognised
 from graders.web.instructor import noted, typed_moment
-from graders.web.pages import file, go_to, page
+from graders.web.pages import go_to, page
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
 from graders.web.piles import WRITING, catch_up
-from graders.web.student import feedback_page, uploaded
+from graders.web.student import feedback_page
 
 router = APIRouter(prefix="/course/{tp}/students/{student}")
 
@@ -81,7 +79,7 @@ def _page(
     visit: Visit, case: Case, typed: Mapping[str, str], refusals: Mapping[str, Exception]
 ) -> Response:
     """`typed` is what has not been saved, and `refusals` is why, both by the name of the field."""
-    counted = case.counted(standing := case.standing)
+    counted, hand_ins = case.counted(standing := case.standing), HandIns(visit.course, case.tp)
     with transaction(visit.course) as db:
         marks = [
             (part, cell, mark, _state(standing, mark))
@@ -99,8 +97,9 @@ def _page(
         refusals=refusals,
         released=case.released,
         standing=standing,
-        files=[name for name in counted.files if name not in RESERVED] if counted else [],
-        times=HandIns(visit.course, case.tp).times(case.student),
+        attempts=hand_ins.every(case.student),
+        counted=counted,
+        chosen=hand_ins.chosen(case.student),
         deadline=own_deadlines(visit.course, case.tp)[case.student],
         caveat=extension_caveat(visit.course, case.tp, case.student),
         marks=marks,
@@ -114,13 +113,6 @@ def feedback(visit: Instructor, case: Theirs, notebook: str) -> Response:
     if not (standing := case.standing).handed_in:
         raise HTTPException(404)
     return feedback_page(case.released, standing, notebook)
-
-
-@router.get("/file")
-def handed_in_file(visit: Instructor, case: Theirs, name: str = "") -> Response:
-    if not (counted := case.counted(case.standing)) or name not in counted.files:
-        raise HTTPException(404)
-    return file(f"{case.student}-{name.rpartition('/')[2]}", counted.files[name])
 
 
 @router.post("/marks")
@@ -192,26 +184,5 @@ def change_extension(post: InstructorPosting, case: Theirs) -> Response:
         return _page(post, case, {"until": post.text("until")}, {"until": error})
     said = f"extension until {post.course.local_time(until)}" if until else "no extension"
     noted(post, case.tp, case.student, said)
-    post.site.dispatcher.record(case.tp, case.student)
-    return case.back()
-
-
-@router.post("/notebook")
-def replace_notebook(post: InstructorPosting, case: Theirs) -> Response:
-    """The mended notebook takes the time of the hand-in that it replaces, which is kept."""
-    name, content = uploaded(post)
-    own, _ = recognised(case.released, name, content)
-    counted = case.counted(case.standing)
-    others = {
-        n: c for n, c in (counted.files if counted else {}).items() if n in case.released.notebooks
-    }
-    receive(
-        post.course,
-        case.tp,
-        case.student,
-        others | {own: content},
-        counted.time if counted else None,
-    )
-    noted(post, case.tp, case.student, "handed in a notebook for the student")
     post.site.dispatcher.record(case.tp, case.student)
     return case.back()

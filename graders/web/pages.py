@@ -5,11 +5,12 @@ import hashlib
 import re
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from fastapi import Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from graders.kit.messages import Words
@@ -58,8 +59,17 @@ def html(content: bytes, status: int = 200) -> Response:
 
 def file(name: str, content: bytes) -> Response:
     """To be saved, and never shown."""
-    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='', errors='replace')}"
-    return Response(content, 200, {"Content-Disposition": disposition}, "application/octet-stream")
+    return Response(content, 200, _attachment(name), "application/octet-stream")
+
+
+def saved_file(name: str, path: Path) -> Response:
+    """As `file`, and never held in memory."""
+    return FileResponse(path, 200, _attachment(name), "application/octet-stream")
+
+
+def _attachment(name: str) -> dict[str, str]:
+    quoted = quote(name, safe="", errors="replace")
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quoted}"}
 
 
 def go_to(*parts: object) -> Response:

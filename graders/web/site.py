@@ -8,10 +8,12 @@ from pathlib import Path
 from fastapi import HTTPException
 
 from graders.course.folder import Course
+from graders.course.layout import CHOSEN
 from graders.formgrader.upkeep import tidy_up
 from graders.intake.receive import finish_receiving
 from graders.intake.write_submitted import collected_file
 from graders.records.desks import desk_of, served
+from graders.records.windows import note_earlier_readers
 from graders.web.dispatcher import Dispatcher
 from graders.web.edition import Edition, Released, state_of
 from graders.web.lti.grade_return import GradeReturn
@@ -24,7 +26,7 @@ class Site:
         self._folder, self._edition = folder, Edition(folder)
         _ = self.course.secret  # drawn now, or drawing it would pass for a change
         self._state = state_of(self.course)
-        self._desks: dict[str, tuple[bool, int]] = {}
+        self._desks: dict[str, tuple[bool, list[int]]] = {}
         self._was_marked = threading.Event()
         self.dispatcher = Dispatcher(folder, confined, graders)
         self.grade_return = GradeReturn(lambda: self.course)
@@ -45,6 +47,7 @@ class Site:
     def start(self) -> None:
         for assignment in served(self.course):
             finish_receiving(self.course, assignment)
+            note_earlier_readers(self.course, assignment)
         self._look()
         self.dispatcher.start()
         self.grade_return.start()
@@ -76,8 +79,8 @@ class Site:
             self.dispatcher.serve(changed, [name for name, state in desks.items() if state[0]])
             self._desks = desks
 
-    def _desk_state(self, assignment: str) -> tuple[bool, int]:
-        """Whether it is open, and when `collect` last brought something."""
-        collected = collected_file(self.course, assignment)
-        brought = collected.stat().st_mtime_ns if collected.exists() else 0
-        return desk_of(self.course, assignment).is_open, brought
+    def _desk_state(self, assignment: str) -> tuple[bool, list[int]]:
+        """Whether it is open, and when `collect` or a choice last changed what counts."""
+        paths = collected_file(self.course, assignment), self.course.root / CHOSEN
+        changes = [path.stat().st_mtime_ns for path in paths if path.exists()]
+        return desk_of(self.course, assignment).is_open, changes

@@ -32,6 +32,10 @@ class Turns:
     def __len__(self) -> int:
         return sum(map(len, self._queued.values())) + len(self._running)
 
+    @property
+    def running(self) -> int:
+        return len(self._running)
+
     def add(self, job: Job) -> None:
         if job not in self:
             self._queued.setdefault(job.student, {})[job] = None

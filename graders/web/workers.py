@@ -1,4 +1,4 @@
-"""A process that grades. It is not a fork of the service, whose threads a fork would not have."""
+"""A process that reads or grades work. It is not a fork of the service, which has threads."""
 
 import multiprocessing
 import os
@@ -8,23 +8,30 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from pathlib import Path
+from typing import Any, Protocol
 
 from graders.course.folder import Busy
 from graders.errors import ArbresError
 from graders.grading.native_threads import one_thread
-from graders.grading.on_demand import Bench, Done
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["graders.web.light_imports", __name__])
+_CONTEXT.set_forkserver_preload(
+    ["graders.web.light_imports", "graders.grading.on_demand", "graders.intake.recognise", __name__]
+)
 
 
-def _work(service: Connection, bench: Bench, niceness: int) -> None:
+class Work(Protocol):
+    """The object whose methods a worker calls."""
+
+    def close(self) -> None: ...
+
+
+def _work(service: Connection, work: Work, niceness: int) -> None:
     def leave_with_service() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
         try:
-            bench.close()
+            work.close()
         finally:
             os._exit(0)
 
@@ -34,13 +41,13 @@ def _work(service: Connection, bench: Bench, niceness: int) -> None:
     one_thread()
     with suppress(EOFError, ConnectionError):
         while True:
-            service.send(_outcome(bench, *service.recv()))
-    bench.close()
+            service.send(_outcome(work, *service.recv()))
+    work.close()
 
 
-def _outcome(bench: Bench, method: str, *arguments: object) -> object:
+def _outcome(work: Work, method: str, *arguments: object) -> object:
     try:
-        return getattr(bench, method)(*arguments)
+        return getattr(work, method)(*arguments)
     except Busy as error:
         return error
     except (ArbresError, OSError) as error:
@@ -53,18 +60,18 @@ def _outcome(bench: Bench, method: str, *arguments: object) -> object:
 class Worker:
     """It starts at its first job, and again after `stop`."""
 
-    def __init__(self, folder: Path, confined: bool, niceness: int) -> None:
-        self._settings = Bench(folder, confined), niceness
+    def __init__(self, work: Work, niceness: int) -> None:
+        self._settings = work, niceness
         self._running: tuple[BaseProcess, Connection] | None = None
 
-    def do(self, method: str, *arguments: object) -> Done:
-        """Call a method of its Bench."""
+    def do(self, method: str, *arguments: object) -> Any:
+        """Call a method of its work."""
         if self._running and not self._running[0].is_alive():
             self.stop()
         _, connection = self._running = self._running or self._started()
         try:
             connection.send((method, *arguments))
-            outcome: Done | Exception = connection.recv()
+            outcome = connection.recv()
         except (EOFError, ConnectionError) as error:
             raise ArbresError("A worker process was killed.") from error
         if isinstance(outcome, Exception):

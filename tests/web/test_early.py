@@ -1,94 +1,169 @@
-"""Early results give nothing away. Notebooks are graded in the real sandbox."""
+"""What a student sees before the feedback is published owes nothing to what is hidden."""
 
-import nbformat
+import re
+import shutil
+from datetime import UTC, datetime, timedelta
+
 import pytest
-from nbformat.v4 import new_code_cell
 
 from graders.course.folder import Course
-from graders.judge import Variable
-from graders.judge.judge import judge_exercise
-from graders.judge.local import Local
-from graders.judge.suite import Suite
-from graders.notebook.master import grade_id
-from graders.records.desks import Desk
-from graders.web.early import early
-from graders.web.edition import Released
-from tests.support import Grading, arbres, model, solved
-from tests.support import shared_answers as answers
+from graders.intake.receive import receive
+from graders.records.desks import LEVELS
+from graders.web.app import ROUTERS
+from tests.support import arbres, as_bytes, configure, need_sandbox
+from tests.web import twins
+from tests.web.service import Service, enrol, exported, until
 
-SECRET = "MOTCACHE"
+pytestmark = pytest.mark.long
 
-
-def shown(folder, result, tp="tp1"):
-    return early(Released(Course.open(folder), tp), Desk(), result)
-
-
-def examples(view):
-    return [line.verdict.counterexample for line in view.lines if line.verdict]
-
-
-@pytest.mark.long
-def test_memorising_the_examples_of_earlier_attempts_never_earns_full_marks(grade, released):
-    tp1, learnt = Released(Course.open(released("tp1")), "tp1"), {}
-
-    def attempt():
-        code = f"def gini(y):\n    return {learnt!r}.get(repr(y), -1)"
-        return early(tp1, Desk(), grade(solved(gini=code))).lines[0]
-
-    for _ in range(25):
-        line = attempt()
-        assert line.score <= line.max_score / 4
-        example = line.verdict.counterexample
-        learnt[repr(example.args[0])] = float(example.expected)
-    assert len(learnt) == 25
-    # However many more it made, it could at most have been shown these.
-    suite = next(iter(grade.plan.suites.values()))
-    learnt |= {repr(c.args[0]): c.accepted[0] for c in suite.cases if not suite.is_reserved(c)}
-    assert attempt().score <= line.max_score / 2
-
-
-def test_a_case_of_the_reserve_is_not_shown_even_if_it_is_the_only_failure(grade, released):
-    suite = next(iter(grade.plan.suites.values()))
-    (labels,) = suite.cases[suite.random[-1]].args
-    code = model()["gini"].replace("def gini", "def juste")
-    result = grade(solved(gini=f"{code}\ndef gini(y):\n    return juste(y) + (y == {labels})"))
-    assert result.exercises["gini"].counterexample.args == [labels]
-    verdict = shown(released("tp1"), result).lines[0].verdict
-    assert verdict.counterexample is None and "reste caché" in verdict.notes[-1]
+EVERYTHING_SEEN = """
+import glob, os, random, sys
+def seen():
+    found = [In, random.random(), sorted(sys.modules), open("ps.ipynb").read()]
+    for path in glob.glob("../../../*/*"):
+        try:
+            found.append(open(path).read())
+        except OSError as error:
+            found.append(type(error).__name__)
+    return __import__("hashlib").sha256(repr(found).encode()).hexdigest()
+"""
+PROBES = {
+    "right in one": {},
+    "right in the other": twins.answers(**twins.HIDDEN["other"]),
+    "arguments": {
+        "double": "asked = []\ndef double(x):\n    asked.append(x)\n    raise OSError(asked)"
+    },
+    "stand-in": {
+        "double": "def double(x):\n    return 0",
+        "quadruple": "def quadruple(x):\n    raise ValueError(double(12345))",
+    },
+    "refusal": {
+        "sq": "def sq(x):\n    return x * x\ntry:\n    open('/root/x')\nexcept OSError:\n    pass"
+    },
+    "hidden test": {"sq": "def sq(x):\n    while x > 40:\n        pass\n    return x * x"},
+    "surroundings": {
+        "sq": f"{EVERYTHING_SEEN}\ndef sq(x):\n    raise ValueError(seen())",
+        "double": "def double(x):\n    return seen()",
+    },
+}
 
 
-def test_the_value_of_a_variable_is_reserved():
-    verdict = judge_exercise(Suite(Variable("v", [1, 2]), "s"), 1, [Local([1, 3])])
-    assert verdict.counterexample.is_reserved
+def everything_shown(service, ids):
+    """The bytes of each route that a student can get, once nothing is waiting any more."""
+    ana = service.visitor("ana")
+    for id in ids:
+        ana.result(id, "ps")
+    token = ana.page().select_one("[name=token]")["value"]
+    routes = (r for router in ROUTERS for r in router.routes if r.methods == {"GET"})
+    values = {"tp": "ps", "notebook": "ps", "student": "ana", "cell": "sq", "token": "x"}
+    paths = {route.path.format(id=id, **values) for route in routes for id in ids}
+    shown = {path: ana.get(path) for path in sorted(paths)}
+    return {path: (r.status_code, r.text.replace(token, "")) for path, r in shown.items()}
 
 
-@pytest.mark.slow
-def test_honest_mistakes_still_get_their_example(grade, released):
-    tp1 = Released(Course.open(released("tp1")), "tp1")
-    wrong = [a for a in answers() if a["verdict"] == "wrong"]
-    views = (early(tp1, Desk(), grade(solved(**{a["function"]: a["code"]}))) for a in wrong)
-    assert sum(any(examples(view)) for view in views) >= 0.9 * len(wrong)
+@pytest.mark.parametrize("attempts", ["last", "best"])
+def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path, attempts):
+    need_sandbox()
+    one = twins.make(tmp_path / "one", f"c.Arbres.attempts = {attempts!r}")
+    tokens, start = enrol(one), datetime.now(UTC) - timedelta(days=2)
+    ids = [
+        receive(Course.open(one), "ps", "ana", {"ps.ipynb": content}, start + timedelta(minutes=n))
+        for n, probe in enumerate(PROBES.values())
+        for content in [as_bytes(twins.notebook(one, **probe))]
+    ]
+    twins.write_course(shutil.copytree(one, other := tmp_path / "other"), "other")
+    shown, finals = [], []
+    for hidden in (one, other):
+        course = hidden.rename(tmp_path / "course")
+        arbres(course, "open", "ps")
+        with Service(course, tokens, "--jobs", "1") as service:
+            until(lambda course=course: exported(course, "ps")["ana"] != "not_graded")
+            shown.append({})
+            for level in LEVELS:
+                arbres(course, "open", "ps", "--show", level)
+                shown[-1][level] = everything_shown(service, ids)
+            boss = service.visitor("instructor")
+            boss.submit(boss.page("/course/ps").select_one("[action$=state]"), action="publish")
+            finals.append(service.visitor("ana").result(ids[0], "ps")["score"])
+        course.rename(hidden)
+    for level in LEVELS:
+        for path, answer in shown[0][level].items():
+            assert answer == shown[1][level][path], (level, path)
+    pages = [shown[0]["counterexamples"][f"/tp/ps/attempts/{id}"][1] for id in ids]
+    assert "ValueError: 0" in pages[3] and re.search("ValueError: [0-9a-f]{64}", pages[6])
+    assert finals == [pytest.approx(6.961), 4]
 
 
-def test_code_that_reads_a_hidden_test_cannot_show_it(course):
-    master = nbformat.read(path := course / "source/tp1/tp1.ipynb", 4)
-    hidden = f"### BEGIN HIDDEN TESTS\nassert gini([]) == 0, '{SECRET}'\n### END HIDDEN TESTS"
-    labels = {"grade": True, "locked": True, "solution": False, "schema_version": 3, "points": 1}
-    master.cells.insert(
-        [*map(grade_id, master.cells)].index("test_gini") + 1,
-        new_code_cell(hidden, metadata={"nbgrader": labels | {"grade_id": "own"}}),
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    course = twins.make(tmp_path_factory.mktemp("early") / "course")
+    tokens = enrol(course)
+    arbres(course, "open", "ps")
+    with Service(course, tokens, "--jobs", "1") as service:
+        yield service
+
+
+def attempt(service, **answers):
+    score, page = service.visitor("ana").attempt(twins.notebook(service.folder, **answers), "ps")
+    return score, " ".join(page.text.split())
+
+
+def test_the_page_says_that_it_is_practice_and_what_is_left_out(service):
+    score, text = attempt(service, choice='choice = "c"', total="total = 1.0")
+    assert score == 3 and "3 / 3" in text
+    assert "practice cases" in text and "any hidden tests are left out" in text
+    assert "it will cost only once" in text
+    assert all(part in text.partition("left out here")[2] for part in ("guess", "total", "Why?"))
+
+
+def test_a_wrong_helper_fails_its_caller_in_practice_and_costs_once_in_the_end(service):
+    bob, wrong = service.visitor("bob"), "def double(x):\n    return 3 * x + 1"
+    assert bob.attempt(twins.notebook(service.folder, double=wrong, why=None), "ps")[0] == 1
+    assert (
+        until(lambda: (s := exported(service.folder, "ps")["bob"]) != "not_graded" and s) == 5.961
     )
-    nbformat.write(master, path)
-    arbres(course, "release", "tp1")
-    read = "(lambda t: t[t.index('MOT' + 'CACHE'):][:8])(''.join(In))"
-    notebook = solved(
-        gini=f"def gini(y):\n    return {read}",
-        sce=f"def sce(v):\n    open('/etc/' + {read}, 'w')\nraise type({read}, (Exception,), {{}})",
+
+
+@pytest.mark.parametrize(
+    ("code", "causes"),
+    [
+        ("def sq(x)\n    return x * x", ["SyntaxError", "def sq(x)", "NameError"]),
+        ("def sq(x):\n    while True: pass", ["time allowed"]),
+        ("def sq(x):\n    return x", ["AssertionError", "assert sq(2) == 4"]),
+        ("def sq(x):\n    return x / 0", ["ZeroDivisionError", "return x / 0"]),
+        ("import warnings\ndef sq(x):\n    warnings.warn('Mind')\n    return x * x", ["Mind"]),
+    ],
+)
+def test_a_failed_visible_test_gives_its_cause(service, code, causes):
+    score, text = attempt(service, sq=code)
+    assert score == 2 and all(cause in text for cause in causes), text
+
+
+def test_an_answer_in_the_wrong_form_is_pointed_out(service):
+    _, text = attempt(service, choice="choice = 3", total="total = 'seven'")
+    assert text.count("–") >= 2 and "not in the form that is asked for" in text
+
+
+def test_a_model_that_fails_its_practice_run_is_told_with_the_remedy(tmp_path):
+    need_sandbox()
+    course = twins.make(tmp_path / "course")
+    master = course / "source/ps/ps.ipynb"
+    master.write_text(
+        master.read_text().replace(
+            "assert sq(2)", "open('../../../private/labels.txt').close(); assert sq(2)"
+        )
     )
-    with Grading(course) as grading:
-        result = grading(notebook)
-    assert SECRET in result.exercises["gini"].counterexample.text
-    assert SECRET in " ".join(result.exercises["sce"].notes)
-    view = shown(course, result)
-    assert SECRET not in repr(view) and view.lines[0].tests == [(0, 1)]
-    assert examples(view)[0].code == "gini([])" and "`0.0`" in examples(view)[0].text
+    arbres(course, "release", "ps")
+    tokens = enrol(course)
+    arbres(course, "open", "ps")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, boss = service.visitor("ana"), service.visitor("instructor")
+        score, page = ana.attempt(twins.notebook(course, why=None), "ps")
+        assert score is None and "will be shown when the feedback is published" in page.text
+        assert "c.Arbres.public" in boss.page("/course/ps").text
+        until(lambda: exported(course, "ps")["ana"] == 6.961)
+
+        configure(course, "c.Arbres.public = ['private']")
+        id = ana.hand_in(twins.notebook(course), "ps").json()["id"]
+        until(lambda: ana.result(id, "ps")["score"] == 3)
+        assert "c.Arbres.public" not in boss.page("/course/ps").text

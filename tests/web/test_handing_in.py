@@ -37,7 +37,7 @@ def a_student_takes_the_handout_and_gets_a_receipt_then_a_result(service):
     handout = ana.get(home.find("a", string="Télécharger le sujet")["href"])
     assert "tp1.ipynb" in handout.headers["content-disposition"]
     upload = {"notebook": ("Copie de tp1.ipynb", handout.content)}
-    assert "est vierge" in ana.submit(form(home, "/attempts"), files=upload).text
+    assert "est vierge" in ana.submit(form(home, "/attempts"), 422, files=upload).text
 
     id = ana.hand_in(FORGETFUL).json()["id"]
     assert (service.folder / "submitted/ana/tp1/tp1.ipynb").read_bytes() == as_bytes(FORGETFUL)
@@ -45,8 +45,9 @@ def a_student_takes_the_handout_and_gets_a_receipt_then_a_result(service):
     shown = ana.page(f"/tp/tp1/attempts/{id}").text
     assert id in shown and "etiquettes = []" in shown and "liste vide" in shown
     rows = [row.text for row in ana.page().select("tr")]
-    assert ["compte pour la note" in row for row in rows] == [True, False]
+    assert ["compte pour la note" in row for row in rows] == [True]
 
+    until(lambda: exported(service.folder)["ana"] == 19)
     stored = results(service.folder, "ana")
     assert "0 done, 1 unchanged" in arbres(service.folder, "grade", "tp1")
     arbres(service.folder, "grade", "tp1", "--force")
@@ -90,7 +91,7 @@ def the_instructor_sets_what_is_shown_and_how_often(service):
         score, text = bob.result(id)["score"], bob.page(f"/tp/tp1/attempts/{id}").text
         assert [score, "liste vide" in text, "etiquettes = []" in text] == seen
     assert "19" not in bob.page().select_one("td.number").text
-    assert [bob.hand_in(solved()).status_code for _ in range(2)] == [200, 429]
+    assert [bob.hand_in(nb).status_code for nb in (solved(), FORGETFUL)] == [200, 429]
     arbres(service.folder, "open", "tp1", "--show", "counterexamples", "--attempts", "9")
 
 
@@ -111,9 +112,6 @@ def the_time_of_receipt_decides_which_counts_under_a_changed_setting(service):
 
     boss = service.visitor("instructor")
     page = boss.page("/course/tp1/students/tom")
-    assert boss.get(page.find("a", string="Download tp1.ipynb")["href"]).content == as_bytes(
-        FORGETFUL
-    )
     boss.submit(form(page, "/notebook"), files={"notebook": ("mended.ipynb", as_bytes(solved()))})
     until(lambda: exported(folder)["tom"] == 20)
     configure(folder, "c.Arbres.attempts = 'best'")

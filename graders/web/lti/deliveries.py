@@ -9,7 +9,6 @@ from sqlalchemy import func, select
 
 from graders.course.folder import Course
 from graders.course.state import read_state, write_state
-from graders.records.desks import desk_of
 from graders.records.own_tables import (
     LTI_ACCOUNT,
     LTI_ACTIVITY,
@@ -19,6 +18,7 @@ from graders.records.own_tables import (
     transaction,
 )
 from graders.records.standing import Standing
+from graders.records.windows import Window
 from graders.web.lti.claims import Claims
 from graders.web.lti.platforms import Platform
 
@@ -36,6 +36,7 @@ class Delivery:
     """Of the column."""
     sub: str
     student: str
+    assignment: str
     score: float | None
     """None to clear it."""
     maximum: float
@@ -82,10 +83,10 @@ def assignments_with_columns(course: Course) -> list[str]:
 
 def final_grades(course: Course, tp: str, everyone: Sequence[Standing]) -> dict[str, Standing]:
     """Those that their students may read: none while an extension lets them hand in again."""
-    if not everyone or not (desk := desk_of(course, tp)).published:
+    if not everyone or not (window := Window(course, tp)).desk.published:
         return {}
     final = (standing for standing in everyone if standing.score is not None)
-    return {s.student: s for s in final if desk.shows_feedback(s.student)}
+    return {s.student: s for s in final if window.shows_feedback(s.student)}
 
 
 def deliveries(
@@ -107,12 +108,14 @@ def deliveries(
                     grade = standing.score, standing.max_score or 1, standing.submitted_at
                 else:
                     grade = None, last.maximum if last else 1, None
-                found.append(Delivery(*where, account.student, *grade, last))
+                found.append(Delivery(*where, account.student, tp, *grade, last))
     return found
 
 
 def note_try(course: Course, delivery: Delivery) -> None:
     """Before it is sent: from then on the LMS may hold it, even if no answer comes."""
+    if delivery.score is not None:
+        Window(course, delivery.assignment).note_reader(delivery.student)
     grade = {"score": delivery.score, "maximum": delivery.maximum}
     _note(course, delivery, grade | {"tries": delivery.tries + 1})
 

@@ -13,6 +13,7 @@ from graders.errors import ArbresError
 from graders.records.desks import desk_of, served
 from graders.records.own_tables import now
 from graders.records.standing import standings
+from graders.records.windows import Window
 from graders.web.lti.calls import Failed, Gradebook
 from graders.web.lti.deliveries import (
     Delivery,
@@ -84,8 +85,10 @@ class GradeReturn:
 
     def _waiting_in(self, course: Course, platforms: list[Platform], tp: str) -> list[Delivery]:
         final = {}
-        if tp and (desk := desk_of(course, tp)).published:
-            ends = (end.replace(tzinfo=None) for end in desk.ends.values() if end)
+        if tp and (window := Window(course, tp)).desk.published:
+            ends = (
+                end.replace(tzinfo=None) for end in map(window.end, ["", *window.deadlines]) if end
+            )
             self._review = min([self._review, *(end for end in ends if end > now())])
             final = final_grades(course, tp, standings(course, tp))
         return [each for each in deliveries(course, platforms, tp, final) if each.is_waiting]

@@ -1,0 +1,92 @@
+"""What a student is told of their deadline: only what is enforced, and what lateness costs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from graders.kit.messages import Message, message
+from graders.records.hand_ins import HandIn
+from graders.records.lateness import Lateness, grace
+from graders.records.windows import Window
+from graders.web.edition import Released
+
+
+@dataclass(frozen=True)
+class Deadline:
+    released: Released
+    window: Window
+    student: str
+    hand_ins: list[HandIn]
+
+    @property
+    def moment(self) -> datetime | None:
+        """None if there is none, or if the window has closed before it."""
+        deadline = self.window.deadlines[self.student]
+        is_void = deadline and deadline > self.window.now and not self._is_open
+        return None if is_void else deadline
+
+    @property
+    def _is_open(self) -> bool:
+        return self.window.takes_from(self.student)
+
+    def is_late(self, time: datetime | None) -> bool:
+        return bool(time and (end := self.window.end(self.student)) and time > end)
+
+    @property
+    def has_passed(self) -> bool:
+        return self.is_late(self.window.now)
+
+    def rules(self) -> Iterator[Message]:
+        """For whoever can still hand in."""
+        course, end = self.released.course, self.window.end(self.student)
+        if not (end and self._is_open):
+            return
+        if self.has_passed:
+            yield message("site.would-not-count" if self._ignores_late else "site.would-be-late")
+            yield from () if self._ignores_late else self._cost(self.window.now)
+            return
+        if minutes := grace(course) / timedelta(minutes=1):
+            yield message("site.grace", minutes=minutes)
+        if self.window.desk.published:
+            yield message("site.none-late")
+            return
+        if self._counts_on_time:
+            yield message("site.on-time-counts")
+        daily = float(course.config.LatePenalty.get("percent_per_day", 0))
+        if daily and self._percent(end + timedelta(seconds=1)) == round(daily):
+            yield message("site.daily-cost", percent=daily)
+        else:
+            yield from self._cost(end + timedelta(seconds=1))
+
+    def remarks_on(self, hand_in: HandIn, counts: bool | None) -> Iterator[Message]:
+        """`counts` is None while that is not told."""
+        if hand_in.time and self.is_late(hand_in.time):
+            if self._ignores_late and not counts:
+                yield message("site.late-and-ignored")
+            else:
+                yield message("site.is-late")
+                yield from self._cost(hand_in.time)
+
+    @property
+    def _counts_on_time(self) -> bool:
+        return bool(self.released.course.config.Arbres.get("attempts") == "last-on-time")
+
+    @property
+    def _ignores_late(self) -> bool:
+        return self._counts_on_time and not all(self.is_late(h.time) for h in self.hand_ins)
+
+    @cached_property
+    def _lateness(self) -> Lateness:
+        return Lateness(self.released.course, self.released.name)
+
+    def _penalty(self, time: datetime) -> float:
+        return self._lateness.penalty(self.student, time, self.released.max_score)
+
+    def _percent(self, time: datetime) -> int:
+        return round(100 * self._penalty(time) / (self.released.max_score or 1))
+
+    def _cost(self, time: datetime) -> Iterator[Message]:
+        if penalty := self._penalty(time):
+            most, percent = float(self.released.max_score), self._percent(time)
+            yield message("site.late-cost", penalty=penalty, most=most, percent=percent)

@@ -1,0 +1,118 @@
+"""A student's pages tell the deadline that is enforced, and what lateness costs."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from graders.course.folder import Course
+from graders.intake.receive import receive
+from graders.records.desks import change_desk
+from graders.records.windows import Window, note_earlier_readers
+from tests.support import arbres, as_bytes, configure, model, refusal, solved, submit
+from tests.web.service import Service, enrol, exported, until
+
+OTHER = solved(gini=f"{model()['gini']}\n# again")
+
+
+def in_hours(hours):
+    return datetime.now(UTC) + timedelta(hours=hours)
+
+
+def typed(hours):
+    return f"{in_hours(hours):%Y-%m-%d %H:%M} UTC"
+
+
+def served(course, due, *settings, handed_in=()):
+    configure(course, *settings)
+    tokens = enrol(course)
+    arbres(course, "due", "tp1", typed(due))
+    for student in handed_in:
+        receive(
+            Course.open(course),
+            "tp1",
+            student,
+            {"tp1.ipynb": as_bytes(solved())},
+            in_hours(due - 1),
+        )
+    arbres(course, "open", "tp1")
+    return Service(course, tokens, "--jobs", "1")
+
+
+@pytest.mark.long
+def test_an_extension_is_honoured_until_the_student_has_seen_the_feedback(course):
+    with served(course, -1, handed_in=["ana", "bob"]) as service:
+        ana, bob, eve = map(service.visitor, ("ana", "bob", "eve"))
+        until(lambda: exported(course)["bob"] == 20)
+        change_desk(Course.open(course), "tp1", published=True)
+        assert ana.hand_in(OTHER).status_code == 403 and "Fermé" in eve.page().text
+        bob.page("/tp/tp1/feedback/tp1")
+        said = {s: arbres(course, "extend", "tp1", s, typed(48)) for s in ("ana", "bob", "eve")}
+        assert ["seen its feedback" in text for text in said.values()] == [False, True, False]
+        for student in (ana, eve):
+            assert "Ouvert" in (text := student.page().text) and "Aucun dépôt en retard" in text
+            assert student.hand_in(OTHER).status_code == 200
+            assert student.get("/tp/tp1/feedback/tp1").status_code == 403
+        assert "Date limite" not in bob.page().text and bob.hand_in(OTHER).status_code == 403
+
+
+@pytest.mark.long
+def test_within_the_grace_nothing_is_called_late(course):
+    grace = "c.LatePenalty.grace_minutes = 120", "c.LatePenalty.percent_per_day = 10"
+    with served(course, -1, *grace) as service:
+        ana, boss = service.visitor("ana"), service.visitor("instructor")
+        assert "120 min" in (text := ana.page().text) and "10\xa0%" in text
+        _, page = ana.attempt(solved())
+        until(lambda: exported(course)["ana"] == 20)
+        change_desk(Course.open(course), "tp1", published=True)
+        assert ana.hand_in(solved()).status_code == 200
+        arbres(course, "close", "tp1")
+        for seen in (page, ana.page(), ana.page("/tp/tp1/feedback/tp1")):
+            assert "en retard" not in seen.text and "après votre date" not in seen.text
+        assert "late" not in boss.page("/course/tp1").select("table")[-1].text
+        assert "late" not in arbres(course, "status", "tp1")
+
+
+@pytest.mark.long
+def test_a_late_submission_is_told_what_it_costs_or_that_it_will_not_count(course):
+    rules = "c.Arbres.attempts = 'last-on-time'", "c.LatePenalty.percent_per_day = 10"
+    with served(course, -30, *rules, handed_in=["ana"]) as service:
+        ana, bob = service.visitor("ana"), service.visitor("bob")
+        assert "ne comptera pas" in ana.page().text
+        assert "il ne compte donc pas" in ana.attempt(OTHER)[1].text
+        assert "coûte 4 sur 20" in bob.page().text
+        assert "coûte 4 sur 20" in bob.attempt(OTHER)[1].text
+        until(lambda: [exported(course)[s] for s in ("ana", "bob")] == [20, 16])
+
+
+@pytest.mark.long
+def test_after_publication_an_attempts_page_is_true_and_leads_to_the_feedback(course):
+    with served(course, -30, "c.LatePenalty.percent_per_day = 10") as service:
+        ana = service.visitor("ana")
+        ids = [ana.hand_in(nb).json()["id"] for nb in (solved(sce="sce = len"), solved())]
+        until(lambda: exported(course)["ana"] == 16)
+        change_desk(Course.open(course), "tp1", published=True)
+        assert [ana.result(id)["score"] for id in ids] == [16, 20]
+        earlier, counted = (ana.page(f"/tp/tp1/attempts/{id}") for id in ids)
+        assert "un autre de vos dépôts" in earlier.text and "lui donne 16 / 20" in earlier.text
+        assert counted.select_one("#score").text == "16 / 20"
+        for page in (earlier, counted):
+            assert "entraînement" not in page.text and "publiée" not in page.text
+            ana.page(page.find("b", string="Voir la correction").parent["href"])
+
+
+def test_who_could_read_feedback_published_by_format_2_is_taken_to_have_read_it(course):
+    for student in ("ana", "bob"):
+        submit(course, student, solved())
+    ends = {"": in_hours(-1).isoformat(), "bob": in_hours(1).isoformat()}
+    (desks := course / ".arbres/desks").mkdir()
+    stored = {"is_open": True, "published": True, "is_listed": True, "ends": ends}
+    (desks / "tp1.desk").write_text(json.dumps(stored))
+    note_earlier_readers(Course.open(course), "tp1")
+    window = Window(Course.open(course), "tp1")
+    assert [window.has_read(s) for s in ("ana", "bob")] == [True, False] and not window.desk.ends
+
+
+def test_an_assignment_whose_side_files_students_edit_is_not_opened(course):
+    configure(course, "c.Autograde.exclude_overwriting = {'tp1': ['own.py']}")
+    assert "own.py" in refusal(course, "open", "tp1")
