@@ -33,7 +33,7 @@ from graders.records.deadlines import course_zone
 from graders.records.libraries import Libraries
 from graders.records.released_cells import load_skeletons
 from graders.records.results import Basis
-from graders.records.submitted_files import Submissions, short_digest
+from graders.records.submitted_files import Submissions, digest, short_digest
 from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
 from graders.sandbox.host.our_imports import imported_by, modules_for
 from graders.sandbox.host.policy import Policy
@@ -110,6 +110,8 @@ class Plan:
             [(slot.grade_id, slot.points, slot.source) for slot in slots],
             [slot.item for slot in slots if isinstance(slot.item, Question)],
             [suite.digest for suite in self.suites.values()],
+            # The basis knows neither what is public nor what the release holds.
+            self.is_practice and (self.policy.readable, digest(self.support)),
         )
 
 
@@ -222,7 +224,7 @@ def _policy(
         f"{place}/{path.relative_to(root).as_posix()}": str(path)
         for place, root in places.items()
         for path in readable
-        if root in path.parents
+        if root in path.parents and {*readable}.isdisjoint(path.parents)
     }
     return Policy(
         limits=course.limits,

@@ -2,8 +2,10 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from graders.grading.assignment_plan import Plan
@@ -95,12 +97,13 @@ def _of_test(outputs: list[dict[str, Any]]) -> list[Failure]:
 
 
 def _error(id: str, output: dict[str, Any]) -> Failure:
-    said = ": ".join(filter(None, [output["ename"], output["evalue"].strip()]))
+    detail = re.sub(r" \(<[^<>]*>, line \d+\)$", "", output["evalue"].strip())
+    said = ": ".join(filter(None, [output["ename"], detail]))
     return Failure(message(id, error=said[:300].replace("`", "'")), _place(output["traceback"]))
 
 
 def _place(traceback: list[str]) -> str:
     """The cell's own line and, if that called the notebook's functions, the last of theirs."""
-    frames = [entry.splitlines() for entry in traceback if entry.lstrip().startswith('File "<')]
-    lines = [frame[1].strip() for frame in frames if frame[1:]]
+    pairs = pairwise("\n".join(traceback).splitlines())
+    lines = [code.strip() for place, code in pairs if place.lstrip().startswith('File "<')]
     return "\n".join(dict.fromkeys(lines[:1] + lines[-1:]))[:400]

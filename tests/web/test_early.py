@@ -91,7 +91,7 @@ def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path
             assert answer == shown[1][level][path], (level, path)
     pages = [shown[0]["counterexamples"][f"/tp/ps/attempts/{id}"][1] for id in ids]
     assert "ValueError: 0" in pages[3] and re.search("ValueError: [0-9a-f]{64}", pages[6])
-    assert finals == [pytest.approx(6.961), 4]
+    assert finals == [6.5, 4]
 
 
 @pytest.fixture(scope="module")
@@ -119,9 +119,7 @@ def test_the_page_says_that_it_is_practice_and_what_is_left_out(service):
 def test_a_wrong_helper_fails_its_caller_in_practice_and_costs_once_in_the_end(service):
     bob, wrong = service.visitor("bob"), "def double(x):\n    return 3 * x + 1"
     assert bob.attempt(twins.notebook(service.folder, double=wrong, why=None), "ps")[0] == 1
-    assert (
-        until(lambda: (s := exported(service.folder, "ps")["bob"]) != "not_graded" and s) == 5.961
-    )
+    assert until(lambda: (s := exported(service.folder, "ps")["bob"]) != "not_graded" and s) == 5.5
 
 
 @pytest.mark.parametrize(
@@ -161,7 +159,7 @@ def test_a_model_that_fails_its_practice_run_is_told_with_the_remedy(tmp_path):
         score, page = ana.attempt(twins.notebook(course, why=None), "ps")
         assert score is None and "will be shown when the feedback is published" in page.text
         assert "c.Arbres.public" in boss.page("/course/ps").text
-        until(lambda: exported(course, "ps")["ana"] == 6.961)
+        until(lambda: exported(course, "ps")["ana"] == 6.5)
 
         configure(course, "c.Arbres.public = ['private']")
         id = ana.hand_in(twins.notebook(course), "ps").json()["id"]

@@ -37,7 +37,7 @@ EXERCISES = [
 ]
 """
 HIDDEN = {
-    "one": {"cut": 7, "key": "a", "test": "assert sq(31) == 961\n0.961"},
+    "one": {"cut": 7, "key": "a", "test": "assert sq(31) == 961\n0.5"},
     "other": {"cut": 12, "key": "b", "test": "import scipy\nassert sq(44) == 1936"},
 }
 
@@ -69,7 +69,7 @@ def write_course(folder, hidden):
     written = new_markdown_cell("Because.", metadata=cell("why", "", 2, answer=True).metadata)
     cells += [
         cell("sq", solution("def sq(x):", "return x * x"), answer=True),
-        cell("both", f"assert sq(2) == 4\n{concealed}".replace("0.961", ""), 1),
+        cell("both", f"assert sq(2) == 4\n{concealed}".replace("0.5", ""), 1),
         cell("unseen", f'"""More cases."""\n{concealed}', 1),
         new_markdown_cell("## Why?"),
         written,
