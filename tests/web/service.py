@@ -11,6 +11,8 @@ from contextlib import suppress
 import httpx
 from bs4 import BeautifulSoup
 
+from graders.course.folder import Course
+from graders.records.standing import standings
 from tests.support import BIN, arbres, as_bytes, confined
 
 PATIENCE = 120  # seconds; only a failing test waits that long
@@ -79,6 +81,7 @@ class Service:
 
     def visitor(self, who=None):
         visitor = Visitor(base_url=self.url, timeout=PATIENCE, trust_env=False, verify=False)
+        visitor.folder, visitor.who = self.folder, who
         if who:
             visitor.get(self.link(who))
             visitor.headers["Authorization"] = f"Bearer {self.tokens[who]}"
@@ -112,8 +115,9 @@ class Visitor(httpx.Client):
         return until(known)
 
     def attempt(self, notebook, tp="tp1"):
-        """Its score, and its page."""
+        """Its practice score and its page, once its final run is recorded too."""
         id = self.hand_in(notebook, tp).raise_for_status().json()["id"]
+        until(lambda: standings(Course.open(self.folder), tp, [self.who])[0].result)
         return self.result(id, tp)["score"], self.page(f"/tp/{tp}/attempts/{id}")
 
 

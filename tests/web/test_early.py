@@ -119,7 +119,7 @@ def test_the_page_says_that_it_is_practice_and_what_is_left_out(service):
 def test_a_wrong_helper_fails_its_caller_in_practice_and_costs_once_in_the_end(service):
     bob, wrong = service.visitor("bob"), "def double(x):\n    return 3 * x + 1"
     assert bob.attempt(twins.notebook(service.folder, double=wrong, why=None), "ps")[0] == 1
-    assert until(lambda: (s := exported(service.folder, "ps")["bob"]) != "not_graded" and s) == 5.5
+    assert exported(service.folder, "ps")["bob"] == 5.5
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_neither_loops_nor_a_full_disk_nor_a_broken_course_lose_a_copy(serving):
         assert ana.attempt(solved())[0] == 20
         refused = ana.hand_in(solved(gini="# " + "x" * 2**21))
         assert refused.status_code == 507 and "disque du serveur est plein" in refused.text
-        until(lambda: exported(service.folder)["ana"] == 20)
+        assert exported(service.folder)["ana"] == 20
 
         configure(service.folder, "c.Execute.kernel_name = 'unheard-of'")
         until(lambda: "unheard-of" in boss.page("/course/tp1").text)
@@ -75,5 +75,5 @@ def test_neither_loops_nor_a_full_disk_nor_a_broken_course_lose_a_copy(serving):
         assert ana.result(id)["score"] == 20
 
         loops = [eve.hand_in(ENDLESS).json()["id"] for _ in range(4)]
-        assert ana.attempt(numbered(2))[0] == 20
+        assert ana.result(ana.hand_in(numbered(2)).json()["id"])["score"] == 20
         assert {eve.get(f"/api/tp1/attempts/{id}").json()["status"] for id in loops} == {"waiting"}

@@ -41,7 +41,6 @@ def test_each_notebook_joins_the_other_and_code_is_marked_with_its_output(tmp_pa
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda name: ana.hand_in(done(name), "ps").raise_for_status(), "ab"))
         bob.attempt(done("a", "def sq(x):\n    return x + x"), "ps")
-        until(lambda: exported(course, "ps")["bob"] == "awaiting_mark")
 
         write([*master("a"), cell("new", "assert True", 1)], course / "source/ps/a.ipynb")
         until(lambda: "Grading waits" in boss.page("/course/ps").text)
