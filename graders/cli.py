@@ -283,7 +283,9 @@ def close(assignment: Assignment) -> None:
 @app.command()
 def links(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE")],
-    url: Annotated[str, typer.Option(help="The service's address.")] = "http://127.0.0.1:8000",
+    url: Annotated[
+        str | None, typer.Option(help="The service's address. Default: the last one given.")
+    ] = None,
     roster: Annotated[
         Path | None, typer.Option(metavar="CSV", help="First add the students of this sheet.")
     ] = None,

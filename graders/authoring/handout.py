@@ -19,6 +19,7 @@ from nbgrader.utils import compute_checksum, is_solution
 
 from graders.authoring.handout_loader import _arbres_unpack
 from graders.authoring.release import render, stale_files
+from graders.authoring.side_markers import refuse_marked_side_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, write_atomically
@@ -67,6 +68,7 @@ def handouts(course: Course, assignment: str) -> dict[str, bytes]:
 
 def download(course: Course, assignment: str) -> tuple[str, bytes]:
     """`release/` as one named file: the handout if there can be just one, else a zip."""
+    refuse_marked_side_files(course, assignment, "release")
     files = read_files(course.folder("release", assignment), ["__pycache__"])
     with suppress(ArbresError, KeyError):  # it is too large, or the source has a new notebook
         if len(packed := _packed(course, assignment, files)) == 1:

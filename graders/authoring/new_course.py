@@ -19,6 +19,7 @@ __pycache__/
 /reports/
 /submitted/
 /gradebook.db*
+links.csv
 """
 
 

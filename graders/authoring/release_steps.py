@@ -8,6 +8,7 @@ from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor
 from nbgrader.utils import find_all_files
 
 from graders.authoring.leaks import leaks
+from graders.authoring.side_markers import refuse_marked_side_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.judge.exercise import Exercise, is_value
@@ -64,6 +65,7 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         names = resources["nbgrader"]
         source = course.folder("source", names["assignment"])
         master = read_master(source / f"{names['notebook']}.ipynb")
+        refuse_marked_side_files(course, names["assignment"], "source")
         refuse_idle_checks(master, course.root, names["assignment"])
         kit = kit_files(course, names["assignment"])
         copied = map(Path, find_all_files(str(source), [*course.directory.ignore, "*.ipynb"]))

@@ -1,25 +1,30 @@
 """`arbres open`, `arbres close` and `arbres links`."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from graders.authoring.side_markers import refuse_marked_side_files
 from graders.commands.output import counted, say
+from graders.commands.private_files import refuse_public_place, write_privately
 from graders.course.folder import Course
 from graders.course.gradebook_summary import reading
 from graders.errors import ArbresError
-from graders.files import write_atomically
 from graders.intake.roster import Roster, Unplaced
 from graders.lms.sheets import read_sheet
 from graders.lms.table import as_text, csv_bytes
 from graders.records.deadlines import due_date
 from graders.records.desks import change_desk, desk_of
-from graders.records.links import Link, Role, issue_links
+from graders.records.links import Link, Role, issue_links, last_url
+
+_LOOPBACK = "http://127.0.0.1:8000"
 
 
 def open_desk(course: Course, assignment: str, shown: str | None, per_day: int | None) -> None:
     course.sources(assignment)
+    refuse_marked_side_files(course, assignment, "release")
     was_published = desk_of(course, assignment).published
     desk = change_desk(
         course, assignment, is_open=True, published=False, shown=shown, per_day=per_day
@@ -43,40 +48,48 @@ def address_of(link: Link, url: str) -> str:
 def links(
     course: Course,
     output: Path,
-    url: str,
+    url: str | None,
     roster: Path | None,
     assistants: Sequence[str],
     instructors: Sequence[str],
     revoked: Sequence[str],
     encoding: str | None = None,
 ) -> None:
-    _require_origin(url)
     if output.suffix.lower() not in (".csv", ".txt"):
         raise ArbresError(f"links writes a CSV file: give -o a name ending in .csv, not {output}.")
     if output.is_file() and (held := output.read_bytes()) and b"id,role,url" not in held[:20]:
         raise ArbresError(f"-o would overwrite {output}, which holds no links. Name another file.")
+    refuse_public_place(course, output, is_secret=True)
+    if url is None:
+        url = last_url(course) or _url_in(output) or _LOOPBACK
+    _require_origin(url)
     if roster:
         _enrol(course, roster, encoding)
     staff: list[tuple[str, Role]] = [(name, "assistant") for name in assistants]
     staff += [(name, "instructor") for name in instructors]
-    issued = issue_links(course, staff, revoked)
+    issued = issue_links(course, staff, revoked, url)
     with reading(course) as query:
         emails = dict(query("SELECT id, email FROM student"))
     rows = [["id", "role", "url", "email"]]
     for link in issued:
         email = emails.get(link.id) if link.role == "student" else None
         rows.append([as_text(link.id), link.role, address_of(link, url), as_text(email or "")])
-    if not output.exists():
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.touch(0o600)
-    write_atomically(output, csv_bytes(rows).removeprefix(BOM_UTF8))  # programs read it
+    content = csv_bytes(rows).removeprefix(BOM_UTF8)  # programs read it
+    write_privately(course, output, content, is_secret=True)
     students = sum(link.role == "student" for link in issued)
     say(f"Wrote {output}: {counted(students, 'student')}, {len(issued) - students} staff.")
+    say(f"They lead to {url}, until you give another --url.")
     say("A link is as good as a password: send each to its owner alone.")
     if revoked:
         say(f"The earlier links of {', '.join(revoked)} no longer work.")
     if not students:
         say("The roster is empty: give it with --roster FILE.")
+
+
+def _url_in(output: Path) -> str:
+    """The address in a file of links that was written before the course kept its own."""
+    held = output.read_text("utf-8", "replace") if output.is_file() else ""
+    return found[1] if (found := re.search(r",(https?://[^/,]+)/link/", held)) else ""
 
 
 def _require_origin(url: str) -> None:

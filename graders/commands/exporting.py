@@ -1,17 +1,19 @@
 """`arbres export`."""
 
 import hashlib
+from codecs import BOM_UTF8
 from collections.abc import Container, Sequence
 from pathlib import Path
 
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.moodle_dates import follow_moodle
 from graders.commands.output import columns, counted, say
+from graders.commands.private_files import write_privately
 from graders.commands.standings import say_who, standings_to_send
 from graders.course.folder import Course
 from graders.course.state import write_state
 from graders.errors import ArbresError
-from graders.files import as_typed, write_atomically
+from graders.files import as_typed
 from graders.intake.sent_grades import read_sent, sent_file
 from graders.intake.sheet_shares import (
     disagreements,
@@ -53,10 +55,17 @@ def refuse_output(output: Path, worksheet: Path | None = None, ours: Container[s
         raise ArbresError(f"export writes a CSV file: give -o a name ending in .csv, not {output}.")
     if worksheet and output.exists() and output.samefile(worksheet):
         raise ArbresError(f"-o would overwrite {worksheet}. Name another file.")
-    if output.is_file() and is_lms_sheet(output) and _digest(output.read_bytes()) not in ours:
+    if not output.is_file() or not (held := output.read_bytes()) or _digest(held) in ours:
+        return
+    if is_lms_sheet(output):
         raise ArbresError(
             f"-o would overwrite {output}, a worksheet of Moodle or Canvas that is not as this "
             "export left it. Name another file, or delete that one. To fill it in, use --worksheet."
+        )
+    if not held.removeprefix(BOM_UTF8).startswith(b"student,name,email,status,"):
+        raise ArbresError(
+            f"-o would overwrite {output}, which is not an export. Name another file, or delete "
+            "that one."
         )
 
 
@@ -94,7 +103,7 @@ def _list(course: Course, assignment: str, output: Path, scale: Scale | None) ->
         for slot in skeleton.slots
         if slot.points is not None
     ]
-    write_atomically(output, plain_csv(everyone, cells, scale))
+    write_privately(course, output, plain_csv(everyone, cells, scale))
     _say_written(output, sum(standing.score is not None for standing in everyone), everyone)
     return everyone
 
@@ -115,7 +124,7 @@ def _fill_in(
     refuse_output(output, sheet.table.path, [*sent.sheets, _digest(done.content)])
     sent.grades |= {students[line]: grade for line, grade in done.written.items()}
     sent.sheets = list(dict.fromkeys([*sent.sheets, _digest(done.content)]))
-    write_atomically(output, done.content)
+    write_privately(course, output, done.content)
     write_state(sent_file(course, assignment), sent)
     _say_written(output, len(done.written), everyone)
     for note in (*sheet.notes, *disagreements(course, assignment, sheet, students, everyone)):

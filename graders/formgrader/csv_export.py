@@ -1,5 +1,8 @@
 """`nbgrader export`, whose columns cannot say that a number is not a grade."""
 
+from collections.abc import Container
+from pathlib import Path
+
 from nbgrader.api import Gradebook
 from nbgrader.plugins import CsvExportPlugin
 
@@ -9,25 +12,42 @@ from graders.formgrader.due_dates import store_penalties
 
 
 class CsvExport(CsvExportPlugin):  # type: ignore[misc]
-    """Writes today's penalties, and names the rows that are not final."""
+    """Writes today's penalties, and leaves the scores empty where there is no final grade."""
 
     def export(self, gradebook: Gradebook) -> None:
         course = Course.of(self.parent)
         asked = {*map(str, self.assignment)} or {*course.assignments()}
         try:
-            for assignment in sorted(asked & {*course.assignments()}):
-                if course.students("submitted", assignment):
-                    self._bring_up_to_date(course, assignment)
+            pending = {
+                (assignment, student)
+                for assignment in sorted(asked & {*course.assignments()})
+                if course.is_registered(assignment)
+                for student in self._bring_up_to_date(course, assignment)
+            }
         except ArbresError as error:
             self.parent.fail("%s", error)
         gradebook.db.expire_all()
         super().export(gradebook)
+        if (path := Path(self.to or "grades.csv")).is_file():
+            lines = path.read_text().splitlines()  # in the locale's encoding, as nbgrader wrote it
+            path.write_text("".join(f"{_emptied(line, pending)}\n" for line in lines))
 
-    def _bring_up_to_date(self, course: Course, assignment: str) -> None:
+    def _bring_up_to_date(self, course: Course, assignment: str) -> list[str]:
+        """Returns the students who have no final grade."""
         with course.locked():
             everyone = store_penalties(course, assignment)
-        if pending := [s.student for s in everyone if s.score is None]:
+        pending = [standing.student for standing in everyone if standing.score is None]
+        if pending and any(standing.handed_in for standing in everyone):
             self.log.warning(
-                "The number written for %s is not a grade: %s. `arbres export %s` tells why.",
+                "No grade is written for %s: %s. `arbres export %s` tells why.",
                 *(assignment, ", ".join(pending), assignment),
             )
+        return pending
+
+
+def _emptied(line: str, pending: Container[tuple[str, str]]) -> str:
+    """nbgrader quotes nothing, so the three scores are counted from the end, before the maximum."""
+    fields = line.split(",")
+    if (fields[0], "".join(fields[3:4])) in pending:
+        fields[-4:-1] = ["", "", ""]
+    return ",".join(fields)

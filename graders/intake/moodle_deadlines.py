@@ -14,7 +14,7 @@ from graders.course.folder import Course
 from graders.course.state import read_state, write_state
 from graders.lms.moodle_status import Deadline
 from graders.records.deadlines import course_zone, submission_of
-from graders.records.extensions import extended_until, grant
+from graders.records.extensions import extended_until, grant, settle_extensions
 from graders.records.gradebook import store
 from graders.records.standing import standings
 
@@ -93,6 +93,8 @@ class MoodleDeadlines:
     def _apply(self, gradebook: Any, entry: Any) -> None:
         due = entry.duedate.replace(tzinfo=UTC)
         agreed = self._agrees(due)
+        settle_extensions(gradebook.db, entry)  # nbgrader by itself may have moved the due date
+        gradebook.db.commit()
         known = {student.id for student in gradebook.students}
         moments = extended_until(gradebook.db, entry)
         own = {

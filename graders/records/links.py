@@ -26,15 +26,29 @@ class Link(Struct, frozen=True):
 
 class _Links(Struct):
     links: list[Link] = []
+    url: str = ""
+    """The service's address, as `arbres links` was last given it."""
 
 
 def links_file(course: Course) -> Path:
     return course.private / "links"
 
 
-def read_links(course: Course) -> list[Link]:
+def _read(course: Course) -> _Links:
     remedy = "delete it, run `arbres links`, and send the new links"
-    return read_state(links_file(course), _Links, remedy).links
+    return read_state(links_file(course), _Links, remedy)
+
+
+def read_links(course: Course) -> list[Link]:
+    return _read(course).links
+
+
+def last_url(course: Course) -> str:
+    return _read(course).url
+
+
+def _write(course: Course, links: list[Link], url: str = "") -> None:
+    write_state(links_file(course), _Links(links, url or last_url(course)))
 
 
 def names_in_gradebook(course: Course) -> dict[str, str]:
@@ -51,7 +65,10 @@ def names_on_roster(course: Course) -> dict[str, str]:
 
 
 def issue_links(
-    course: Course, staff: Iterable[tuple[str, Role]] = (), revoked: Iterable[str] = ()
+    course: Course,
+    staff: Iterable[tuple[str, Role]] = (),
+    revoked: Iterable[str] = (),
+    url: str = "",
 ) -> list[Link]:
     """One for each student of today's roster, and for the staff. Those that exist are kept.
 
@@ -68,7 +85,7 @@ def issue_links(
         people += [(role, role) for role in usual if role not in roles]
         people += [(student, "student") for student in names_on_roster(course)]
         links = [Link(*who, tokens.get(who) or secrets.token_urlsafe(24)) for who in people]
-        write_state(links_file(course), _Links(links))
+        _write(course, links, url)
     return links
 
 
@@ -78,7 +95,7 @@ def link_for(course: Course, id: str, role: Role) -> Link:
         links = read_links(course)
         if not (link := next((k for k in links if (k.id, k.role) == (id, role)), None)):
             link = Link(id, role, secrets.token_urlsafe(24))
-            write_state(links_file(course), _Links([*links, link]))
+            _write(course, [*links, link])
     return link
 
 
@@ -86,4 +103,4 @@ def drop_links(course: Course, staff: str, but: Role | None) -> None:
     """End the rights that a member of staff had in any other role."""
     with course.lock("links"):
         kept = [k for k in read_links(course) if k.id != staff or k.role in (but, "student")]
-        write_state(links_file(course), _Links(kept))
+        _write(course, kept)

@@ -31,6 +31,7 @@ def home(visit: Anyone) -> Response:
 
 @router.post("/leave")
 def leave(post: AnyonePosting) -> Response:
+    post.request.app.state.doorkeeper.sign_out(post.request.cookies[COOKIE])
     post.request.state.visit = None
     response = page(
         post.request, "notice.html", said=post.course.words("site.left"), is_error=False

@@ -1,10 +1,14 @@
 """Who is asking. Each route names its caller by one of the types at the end of this module.
 
 A cookie and a form's token are both derived from the link's token, so revoking that ends them.
+A cookie also names its own sign-in, which signing out ends alone.
 """
 
 import hashlib
 import hmac
+import re
+import secrets
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,41 +19,70 @@ from starlette.datastructures import FormData
 
 from graders.course.folder import Course
 from graders.records.links import Link, Role, links_file, read_links
+from graders.records.sign_outs import LONGEST_SIGN_IN, SignOuts
 from graders.web.refusals import Refusal
 from graders.web.site import Site
 
 COOKIE = "arbres"
-_COOKIE_SECONDS = 120 * 24 * 3600
+_COOKIE_PARTS = re.compile(r"(?P<key>\w+)\.(?P<sign_in>\w+)\.(?P<expiry>\d+)\.\w+", re.ASCII)
 
 
 def _derived(purpose: str, token: str) -> str:
     return hashlib.sha256(f"{purpose} {token}".encode(errors="replace")).hexdigest()
 
 
+def _cookie(link: Link, sign_in: str, expiry: str) -> str:
+    signed = f"{_derived('key', link.token)}.{sign_in}.{expiry}"
+    seal = hmac.new(link.token.encode(), signed.encode(errors="replace"), hashlib.sha256)
+    return f"{signed}.{seal.hexdigest()}"
+
+
 class Doorkeeper:
-    """The links, read again whenever their file changes."""
+    """The links, read again whenever their file changes, and the cookies that they give."""
 
     def __init__(self, course: Course) -> None:
         @lru_cache(maxsize=1)
-        def by_cookie(*state: int) -> dict[str, Link]:
-            return {_derived("key", _derived("cookie", k.token)): k for k in read_links(course)}
+        def by_key(*state: int) -> dict[str, Link]:
+            return {_derived("key", link.token): link for link in read_links(course)}
 
-        self._path, self._by_cookie = links_file(course), by_cookie
+        self._path, self._by_key, self._sign_outs = links_file(course), by_key, SignOuts(course)
 
-    def by_cookie(self, cookie: str) -> Link | None:
+    def _link(self, key: str) -> Link | None:
         if not self._path.exists():
             return None
         state = self._path.stat()
-        known = self._by_cookie(state.st_ino, state.st_size, state.st_mtime_ns)
-        return known.get(_derived("key", cookie))
+        return self._by_key(state.st_ino, state.st_size, state.st_mtime_ns).get(key)
 
     def by_token(self, token: str) -> Link | None:
-        return self.by_cookie(_derived("cookie", token))
+        return self._link(_derived("key", token))
+
+    def by_cookie(self, cookie: str) -> Link | None:
+        if not (parts := _COOKIE_PARTS.fullmatch(cookie)) or not (link := self._link(parts["key"])):
+            return None
+        if not hmac.compare_digest(cookie, _cookie(link, parts["sign_in"], parts["expiry"])):
+            return None
+        has_ended = int(parts["expiry"]) < time.time() or parts["sign_in"] in self._sign_outs
+        return None if has_ended else link
+
+    def sign_out(self, cookie: str) -> None:
+        if self.by_cookie(cookie):
+            self._sign_outs.add(cookie.split(".")[1])
 
 
-def sign_in(request: Request, response: Response, link: Link) -> None:
-    cookie, is_secure = _derived("cookie", link.token), request.url.scheme == "https"
-    response.set_cookie(COOKIE, cookie, _COOKIE_SECONDS, secure=is_secure, httponly=True)
+def sign_in(
+    request: Request, response: Response, link: Link, seconds: int = LONGEST_SIGN_IN
+) -> None:
+    """A browser that comes in again keeps its sign-in, so that signing out ends all its cookies."""
+    doorkeeper, held = request.app.state.doorkeeper, request.cookies.get(COOKIE, "")
+    if doorkeeper.by_cookie(held) == link:
+        id = held.split(".")[1]
+    else:
+        doorkeeper.sign_out(held)
+        id = secrets.token_hex(16)
+    cookie = _cookie(link, id, str(int(time.time()) + seconds))
+    response.set_cookie(
+        COOKIE, cookie, seconds, secure=request.url.scheme == "https", httponly=True
+    )
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ def test_private_text_in_a_support_file_is_refused(course):
         ("secret", secret),
         ("hidden case", max((repr(case.args) for case in cases), key=len)),
     ]:
-        (course / "source/tp1/notes.py").write_text(text)
+        (course / "source/tp1/notes.py").write_text(text.replace("BEGIN SOLUTION", ""))
         assert_refused(course, f"notes.py holds .*{cause}")
 
 

@@ -183,6 +183,21 @@ def test_a_mark_is_saved_as_typed_or_refused(course, visit, page):
     assert score(course, "eve") == 19.25
 
 
+def test_a_mark_typed_under_other_points_counts_once_it_is_resolved(course, visit, page):
+    open_copy(course, visit, page, "eve")
+    type_in(page, "#test_sce", "3")
+    edit_source(course, lambda _, cells: cells["test_sce"].metadata.nbgrader.update(points=8))
+    arbres(course, "release", "tp1")
+    type_in(page, "#test_sce", "2")
+    expect(page.get_by_role("alert")).to_contain_text("now worth 8")
+    arbres(course, "grade", "tp1")
+    assert score(course, "eve") is None
+    page.on("dialog", lambda dialog: dialog.accept())
+    open_copy(course, visit, page, "eve")
+    page.get_by_role("button", name="Resolve").click()
+    expect(page.locator("#standing")).to_have_text("19 / 24")
+
+
 def test_formulas_need_no_network(course, visit, page):
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))

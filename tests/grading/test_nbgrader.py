@@ -48,9 +48,9 @@ def test_plain_nbgrader_releases_and_grades_as_arbres_does(course, tmp_path, mon
     nbgrader("export")
 
     with (course / "grades.csv").open() as sheet:
-        scores = {row["student_id"]: float(row["score"]) for row in csv.DictReader(sheet)}
-    assert scores[collected] == scores["bom"] == 20
-    assert 0 < scores["forger"] < 20
+        scores = {row["student_id"]: row["score"] for row in csv.DictReader(sheet)}
+    assert scores[collected] == scores["bom"] == "20.0" and scores["cut"] == ""
+    assert 0 < float(scores["forger"]) < 20
 
     def cells():
         return {
@@ -78,7 +78,8 @@ def test_nbgraders_commands_agree_with_arbres_in_a_course_of_format_1(course):
     def exported():
         said = nbgrader("export")
         with (course / "grades.csv").open() as sheet:
-            return {row["student_id"]: float(row["score"]) for row in csv.DictReader(sheet)}, said
+            rows = [row for row in csv.DictReader(sheet) if row["score"]]
+        return {row["student_id"]: float(row["score"]) for row in rows}, said
 
     configure(course, "c.LatePenalty.percent_per_day = 10")
     for student in ("ana", "eve[1]"):
@@ -101,7 +102,7 @@ def test_nbgraders_commands_agree_with_arbres_in_a_course_of_format_1(course):
     assert len(list((course / "exchange").rglob("feedback/*.html"))) == 2
 
     submit(course, "ana", blank(), name="renommé.ipynb")
-    assert "not a grade: ana." in exported()[1]
+    assert "No grade is written for tp1: ana." in exported()[1]
     (course / "source/tp1/notes.py").write_text(model()["meilleure_coupure"])
     assert "model answer" in nbgrader("generate_assignment", "tp1", "--force", ok=False)
     assert (course / "release/tp1/tp1.ipynb").is_file()

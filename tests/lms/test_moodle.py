@@ -8,7 +8,7 @@ import pytest
 from nbgrader.api import Gradebook
 
 from tests.lms.files import command, read_csv, unzipped
-from tests.support import DATA, arbres, configure, refusal
+from tests.support import DATA, arbres, configure, refusal, run
 
 MOODLE = DATA / "moodle"
 DUE = "2026-12-23 17:42"
@@ -146,6 +146,29 @@ def test_an_extension_of_the_instructors_is_told_from_moodles(course):
     command(course, "extend", "ps", "lea-dupont", "none")
     assert "stands, the common due date: lea-dupont" in collect(course, name)
     assert "lea-dupont" not in extensions(course)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "away", ["2027-03-01 12:00", "2026-12-27 17:42", "2026-12-01 12:00", "none"]
+)
+@pytest.mark.parametrize("comes_back_through_nbgrader", [False, True])
+def test_moving_the_due_date_and_back_loses_no_extension(course, away, comes_back_through_nbgrader):
+    name = "drafts-and-extensions"
+    command(course, "due", "ps", DUE)
+    collect(course, name, (LEA_EXTENDED, ""))
+    for student in ("lea-dupont", "zoe-muller"):
+        command(course, "extend", "ps", student, "2026-12-25 17:42")
+    collect(course, name)
+    command(course, "due", "ps", away)
+    if comes_back_through_nbgrader:
+        configure(course, "from graders.course.settings import use_arbres", "use_arbres(c)")
+        run(course, "nbgrader", "db", "assignment", "add", "ps", "--duedate=2026-12-23 16:42 UTC")
+    else:
+        command(course, "due", "ps", DUE)
+    assert extensions(course) == {"lea-dupont": 4, "noe-d-arc": 4, "zoe-muller": 2}
+    collect(course, name, (LEA_EXTENDED, ""), (NOE_DUE, NOE_DUE.replace("27", "23")))
+    assert extensions(course) == {"lea-dupont": 2, "zoe-muller": 2}
 
 
 def test_french_spellings_are_read_and_an_unreadable_extension_stops(course):

@@ -106,6 +106,13 @@ def roster(service):
     return names_on_roster(Course.open(service.folder))
 
 
+def test_signing_out_ends_the_cookie_of_a_launch(service, launch):
+    ana, elsewhere = launch(**ANA).enter(), launch(**ANA).enter()
+    held = {"Cookie": f"arbres={ana.cookies['arbres']}"}
+    ana.submit(ana.page().select_one("header form"))
+    assert service.visitor().get("/", headers=held).status_code == 401 and who(elsewhere) == "ana"
+
+
 def test_a_cross_site_launch_ends_signed_in_in_chromium(service, lms):
     programs = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     if not (program := next(filter(None, programs), None)):

@@ -8,6 +8,7 @@ import nbformat
 import pytest
 
 from graders.course.folder import Course
+from graders.intake.inherit_marks import hand_over
 from graders.records import second_looks
 from graders.records.own_tables import transaction
 from tests import ordinary
@@ -164,6 +165,19 @@ def test_a_rubric_mark_that_format_2_left_stale_waits(service, ada):
     ordinary.release(service.folder)
     arbres(service.folder, "grade", TP)
     assert by_hand(service)["ana"] == "awaiting_mark"
+
+
+def test_marks_that_pass_to_other_students_still_follow_or_wait(service, ada):
+    set_points(root := service.folder, 4)
+    with Course.open(root).gradebook() as gradebook:
+        for heir in ("eve", "ida"):
+            gradebook.add_student(heir)
+    for group, heir in (("ana", "eve"), ("bob", "ida")):
+        (root / "submitted" / group).rename(root / "submitted" / heir)
+        hand_over(Course.open(root), TP, group, [heir])
+    set_points(root, 3)
+    arbres(root, "grade", TP)
+    assert by_hand(service) == {"eve": 2.5, "ida": "awaiting_mark"}
 
 
 def test_an_override_on_code_handed_in_again_is_in_the_queue(service, ada):

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
+from graders.records.sign_outs import LONGEST_SIGN_IN
 from graders.web.lti.accounts import admit
 from graders.web.lti.deliveries import note_activity
 from graders.web.lti.handshake import Handshakes, forget_login, refused
@@ -16,6 +17,8 @@ from graders.web.pages import go_to, url
 from graders.web.people import sign_in
 
 router = APIRouter(prefix="/lti")
+_STAFF_SECONDS = 24 * 3600
+"""The LMS does not tell us when someone leaves the staff, so it vouches for them again each day."""
 _HANDSHAKES = Handshakes()
 _LAUNCHES = ThreadPoolExecutor(4)
 """Threads of their own, so that a slow LMS keeps no other request waiting."""
@@ -69,6 +72,6 @@ def _enter(request: Request, platforms: list[Platform], fields: dict[str, str]) 
         response = go_to("course", tp)
     else:
         response = go_to()
-    sign_in(request, response, link)
+    sign_in(request, response, link, LONGEST_SIGN_IN if link.role == "student" else _STAFF_SECONDS)
     forget_login(response, fields["state"])
     return response
