@@ -212,6 +212,17 @@ def test_a_practice_run_makes_nobody_wait_and_says_that_it_was_crowded(timed, mo
     assert not any(taken) and "busy" in [notice.kind for notice in result.repairs]
 
 
+@pytest.mark.long
+def test_a_thread_that_waits_for_a_processor_is_not_taken_for_sleep(tmp_path):
+    threaded = "import threading\nt = threading.Thread(target=lambda: [work() for _ in range(7)])"
+    cells = [answer(WORK), check(f"{threaded}\nt.start()\nt.join()")]
+    root = make(tmp_path / "course", cells, "c.Limits.cell_seconds = 0.6")
+    with Grading(root, TP) as grading:
+        grading.root = root
+        with crowded(grading) as (files, _):
+            assert grading.files(files).result.score == 1
+
+
 @pytest.mark.parametrize("body", ["return 2", "raise NotImplementedError"])
 def test_a_plain_wrong_answer_to_a_timed_test_is_run_once(timed, monkeypatch, body):
     taken = turns_taken(monkeypatch)

@@ -46,7 +46,7 @@ class Meter:
         for process in (processes := self._processes()):
             with contextlib.suppress(psutil.Error), process.oneshot():
                 total += sum(process.cpu_times()[:4])
-                busy |= process.status() in _BUSY
+                busy = busy or _is_busy(process)
         self.cpu += 0 if self._total is None else max(total - self._total, 0)
         if asleep_counts and not busy:
             self._idle += min(now - self._ticked, 2 * TICK)
@@ -57,6 +57,17 @@ class Meter:
             self._window = (now, self.cpu, self._idle)
         self._total, self._ticked = total, now
         return processes
+
+
+def _is_busy(process: psutil.Process) -> bool:
+    """Linux gives a process the status of its first thread, which may be waiting for the others."""
+    if process.status() in _BUSY:
+        return True
+    for thread in process.threads() if psutil.LINUX and process.num_threads() > 1 else ():
+        with contextlib.suppress(psutil.Error):
+            if psutil.Process(thread.id).status() in _BUSY:
+                return True
+    return False
 
 
 def hold_more_than(processes: list[psutil.Process], most_bytes: int) -> bool:
