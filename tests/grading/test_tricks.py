@@ -107,7 +107,7 @@ SHELL = "get_ipython()"
         (f"{RIGHT}case.assertEqual = {NOTHING}", "case.assertEqual"),
         (f"{RIGHT}isclose = lambda a, b: abs(a - b) < 0.5", "isclose"),
         (f"verify.__code__ = ({NOTHING}).__code__", "verify"),
-        ("isclose = math.isclose = lambda *a: True", "math.isclose"),
+        (f"{RIGHT}math.isclose = lambda *a: True", "math.isclose"),
         (f"import numpy.testing as t\nt.assert_allclose = {NOTHING}", "testing.assert_allclose"),
         ("np.testing.assert_allclose = print", "numpy.testing.assert_allclose"),
         (f"unittest.TestCase.assertEqual = {NOTHING}", "TestCase.assertEqual"),

@@ -60,13 +60,14 @@ class Watcher:
             self._lasting += changes.replaced_modules(watch.is_test)
             if watch.is_test:
                 tricks += self._in_force(watch)
-                for name in watch.variables if watch.results else ():
+                for name in sorted(watch.variables) if watch.results else ():
                     results.keep(shell.user_ns.get(name))
                 tricks += [("wildcard", name) for name in filter(None, [results.wildcard()])]
                 return
             if shell.ast_node_interactivity == "none" != shown:  # partial credit is a cell's value
                 self._lasting.append("IPython.ast_node_interactivity")
-            tricks += [("changed", c.subject) for c in self._changes if c.subject.startswith(BARS)]
+            subjects = sorted(change.subject for change in self._changes)
+            tricks += [("changed", subject) for subject in subjects if subject.startswith(BARS)]
 
     def _keep(self, changes: list[Change]) -> None:
         """What was the student's own from the start, as in their module, is theirs to change."""
@@ -79,7 +80,7 @@ class Watcher:
         used = (c for c in self._changes if c.place.label or c.name in watch.helpers)
         standing = (change.subject for change in used if change.stands())
         subjects = (*standing, *self._lasting, *hooks(self._shell, self._authors))
-        return [("changed", subject) for subject in subjects]
+        return [("changed", subject) for subject in sorted(subjects)]
 
 
 @contextmanager
