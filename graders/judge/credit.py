@@ -22,6 +22,7 @@ DETAIL, SLIP, START = 0.75, 0.5, 0.25
 _SLIPS = (
     *("order", "rounding", "imprecise", "factor", "offset", "complement", "integer-division"),
     *("transposed", "lost-index", "single-precision", "axis", "slow"),
+    *("lost-decimals", "other-names", "column-order", "row-order", "reshaped"),
 )
 _FRESH_CASES = 6
 _NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?")

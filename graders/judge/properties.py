@@ -10,6 +10,7 @@ from typing import Any
 
 from graders.kit.chance import seeded
 from graders.kit.messages import message, verbatim
+from graders.kit.observations import Advised
 from graders.kit.tables import is_a
 from graders.kit.trial import Args, Measure
 
@@ -28,13 +29,20 @@ def visible(args: Args) -> Args:
     return tuple(arg for arg in args if not isinstance(arg, Hidden))
 
 
-def at_least(measured: float, bound: float, what: str) -> Measure:
-    """`what` names the quantity for students, as in "The accuracy on new data"."""
-    return _bounded("trial.at-least", measured, bound, what, 1)
+def at_least(measured: float, bound: float, what: str, hint: str = "") -> Measure:
+    """`what` names the quantity for students, as in "The accuracy on new data". An answer for
+    which this is the first requirement that fails gets the `hint`."""
+    return _advised(_bounded("trial.at-least", measured, bound, what, 1), hint)
 
 
-def at_most(measured: float, bound: float, what: str) -> Measure:
-    return _bounded("trial.at-most", measured, bound, what, -1)
+def at_most(measured: float, bound: float, what: str, hint: str = "") -> Measure:
+    return _advised(_bounded("trial.at-most", measured, bound, what, -1), hint)
+
+
+def _advised(measure: Measure, hint: str) -> Measure:
+    if not isinstance(hint, str):
+        raise TypeError("a hint is text")
+    return Advised(**vars(measure), hint=hint) if hint else measure
 
 
 def _bounded(said: str, measured: float, bound: float, what: str, sign: int) -> Measure:
@@ -54,9 +62,9 @@ def _bounded(said: str, measured: float, bound: float, what: str, sign: int) -> 
     return Measure(room >= 0, told, what, None if is_count else room / (abs(float(bound)) or 1))
 
 
-def required(condition: object, sentence: str) -> Measure:
+def required(condition: object, sentence: str, hint: str = "") -> Measure:
     """`sentence` tells students what is asked."""
-    return Measure(bool(condition), verbatim(sentence))
+    return _advised(Measure(bool(condition), verbatim(sentence)), hint)
 
 
 class PropertyError(Exception):

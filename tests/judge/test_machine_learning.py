@@ -68,7 +68,12 @@ def in_place(X):
         (on(centred), in_place, "in-place", "The type is `None`"),
         (on(centred), lambda X: 2 * centred(X), "factor", "at `[0, 0]`"),
         (on(centred), lambda X: centred(X).astype("f4"), "single-precision", ""),
-        (on(centred), lambda X: centred(X).ravel(), None, "The shape is `(1,)`; `(1, 1)` was"),
+        (
+            on(centred),
+            lambda X: centred(X).ravel(),
+            "reshaped",
+            "The shape is `(1,)`; `(1, 1)` was",
+        ),
         (on(halves), lambda X: X // 2, "integer-division", "`0.0`, where `0.5`"),
         (on(means, sales), lambda t: means(t).to_numpy(), "lost-index", "The index is `[0]`"),
     ],
