@@ -5,6 +5,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from arbres_ref.arrays import Array
 from graders.judge import Hidden, at_least, at_most, required
@@ -15,11 +16,28 @@ _LEAF = -1
 
 Nodes = dict[str, Any]
 
+_OTHER_COLUMNS = "Votre arbre teste d'autres colonnes que les deux de `X_lunes`."
+_TOO_LARGE = (
+    "Votre arbre a trop de feuilles. Comparez les réglages du tableau de l'énoncé, en affichant "
+    "`modele.get_n_leaves()` pour chacun."
+)
+_TOO_SMALL = "Votre arbre n'utilise pas toutes les feuilles auxquelles il a droit."
+_OTHER_DATA = (
+    "Votre arbre classe mal les points de `X_lunes` eux-mêmes, tels qu'ils sont fournis. "
+    "Affichez `modele.score(X_lunes, y_lunes)`, et vérifiez sur quelles données il apprend."
+)
+_ILL_PLACED = (
+    "Votre arbre a la bonne taille, mais d'autres réglages placent mieux ses feuilles. "
+    "Comparez-les avec `cross_val_score`."
+)
+
 
 def noeuds(modele: Any) -> Nodes:
     """Les nœuds d'un arbre de scikit-learn."""
-    if not hasattr(modele, "tree_"):
-        raise TypeError("il faut un DecisionTreeClassifier déjà appris avec fit")
+    if type(modele).__name__ == "DecisionTreeClassifier" and not hasattr(modele, "tree_"):
+        raise NotFittedError("cet arbre n'a pas encore appris avec fit")
+    if not (hasattr(modele, "tree_") and hasattr(modele, "classes_")):
+        raise TypeError(f"il faut un DecisionTreeClassifier, et non un {type(modele).__name__}")
     arbre = modele.tree_
     return {
         "gauche": arbre.children_left,
@@ -62,10 +80,19 @@ def _predictions(nodes: Nodes, X: Array) -> Array:
 
 def small_and_accurate(nodes: Nodes, X: Array, y: Array, bar: float) -> list[Any]:
     if not _is_tree(nodes):
-        return [required(False, "`modele` doit être un arbre appris sur deux colonnes.")]
+        asked = "`modele` doit être un arbre appris sur deux colonnes."
+        return [required(False, asked, _OTHER_COLUMNS)]
     leaves = list(nodes["gauche"]).count(_LEAF)
-    size = at_most(leaves, BUDGET, "Le nombre de feuilles")
+    size = at_most(leaves, BUDGET, "Le nombre de feuilles", _TOO_LARGE)
     if leaves > BUDGET:
         return [size]
     accuracy = float(np.mean(_predictions(nodes, X) == y))
-    return [at_least(accuracy, bar, "L'exactitude sur de nouveaux points")]
+    return [at_least(accuracy, bar, "L'exactitude sur de nouveaux points", _shortfall(nodes))]
+
+
+def _shortfall(nodes: Nodes) -> str:
+    """What is true of a tree that is small enough, but not accurate enough."""
+    if list(nodes["gauche"]).count(_LEAF) < BUDGET - 1:
+        return _TOO_SMALL
+    X, y = lunes()
+    return _OTHER_DATA if np.mean(_predictions(nodes, X) == y) < 0.85 else _ILL_PLACED

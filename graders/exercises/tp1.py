@@ -7,7 +7,7 @@ from typing import Any
 import arbres_ref as ref
 from arbres_ref.boosting import weighted_error
 from arbres_ref.splits import Row, splits, summed_sce, weighted_gini
-from graders.exercises import draws
+from graders.exercises import awkward, draws
 from graders.exercises.common import BARRED, EDGES, RANDOM, one
 from graders.exercises.mistakes import adaboost_step, impurity
 from graders.exercises.mistakes import splits as split_search
@@ -44,7 +44,7 @@ GINI = Exercise(
             EDGES,
             1,
             cases=one([], [0], [1], [0, 0], [1, 1], [0] * 7, [1] * 9, [0, 1], [1, 0])
-            + one([0] * 400 + [1], [0] + [1] * 300),
+            + one([0, 1, 0], [1, 0, 1], [0] * 400 + [1], [0] + [1] * 300),
         ),
         Group(RANDOM, 2, draw=sized(draw_mixed, 3, 300), count=50),
     ],
@@ -74,7 +74,7 @@ def best_splits(donnees: Sequence[Row]) -> list[tuple[int, float, float]]:
 
 def draw_rows(random: Random, n: int) -> tuple[draws.Labelled]:
     """The tie rule is left to the edge cases, so that breaking it costs one group."""
-    rows = draws.labelled(random, n)
+    rows = awkward.at_times(random, draws.labelled(random, n))
     perfect = sum(split.cost == 0 for split in splits(rows, weighted_gini))
     return (rows,) if perfect < 2 else draw_rows(random, n)
 
@@ -100,6 +100,7 @@ MEILLEURE_COUPURE = Exercise(
                 [((1, 1), 0), ((1, 1), 1), ((1, 1), 1), ((2, 1), 0)],
                 [((0.0001, 3), 0), ((0.0002, 3), 1), ((0.0004, 3), 1)],
                 [((k, k % 2), int(k == 59)) for k in range(60)],
+                *([((5, x), y) for (x,), y in rows] for rows in awkward.lines()),
             ),
         ),
         Group(RANDOM, 2, draw=sized(draw_rows, 4, 50), count=50),
@@ -119,6 +120,12 @@ MEILLEURE_COUPURE = Exercise(
     },
 )
 
+
+def draw_values(random: Random, n: int) -> tuple[list[float]]:
+    values = draws.column(random, n)
+    return ([1e9 * value for value in values] if awkward.is_due(random) else values,)
+
+
 SCE = Exercise(
     ref.sce,
     groups=[
@@ -134,7 +141,7 @@ SCE = Exercise(
             cases=one([], [0], [7], [-2.5], [3, 3, 3], [0, 0], [-4, 4], [0, 1], [5, 0, 5, 0, 0])
             + one([1e-6, 4e-6, 2e-6], [3e9, -1e9, 5e9], [4_000_000_000, 1, -3_000_000_001]),
         ),
-        Group(RANDOM, 2, draw=sized(lambda r, n: (draws.column(r, n),), 2, 300), count=50),
+        Group(RANDOM, 2, draw=sized(draw_values, 2, 300), count=50),
     ],
     # The rounding error of Σv² − (Σv)²/n, a right formula, grows with Σv².
     scale=lambda valeurs: sum(v * v for v in valeurs) or 1,
@@ -168,6 +175,7 @@ def draw_pairs(random: Random, n: int) -> tuple[Pairs]:
         ys = [
             y for _, y in sorted(zip(sorted(range(n), key=xs.__getitem__), sorted(ys), strict=True))
         ]
+    xs = awkward.column(random, xs) if awkward.is_due(random) else xs
     return (list(zip(xs, ys, strict=True)),)
 
 
@@ -194,6 +202,7 @@ COUPURE_REGRESSION = Exercise(
                 [(1, 0), (2, 3e9), (3, -1e9), (4, 8e9), (5, 2e9)],
                 [(1, 0), (2, 3e60), (3, -1e60), (4, 8e60)],
                 [(k, 50 * (k == 59) + k % 3) for k in range(60)],
+                *([(x, y) for (x,), y in rows] for rows in awkward.lines([1, 2, 9, 7])),
             ),
         ),
         Group(RANDOM, 2, draw=sized(draw_pairs, 3, 50), count=50),
@@ -225,6 +234,9 @@ def draw_weights(random: Random, n: int) -> tuple[list[float], list[bool]]:
             weights = [round(random.uniform(0.05, 2), 2) for _ in range(n)]
         case _:
             weights = [float(f"{10 ** random.uniform(-3, 3):.2g}") for _ in range(n)]
+    if awkward.is_due(random):
+        unit = random.choice([1e-12, 1e12])
+        weights = [unit * weight for weight in weights]
     return weights, correct
 
 

@@ -8,7 +8,7 @@ import arbres_ref as ref
 from arbres_ref.cart import NUMBERS, sides, tie_free
 from arbres_ref.leave_one_out import without
 from arbres_ref.splits import Row
-from graders.exercises import draws, growing
+from graders.exercises import awkward, draws, growing
 from graders.exercises.common import EDGES, RANDOM, one
 from graders.exercises.growing import binary, line, whole_limits
 from graders.exercises.mistakes import gains, growth, leave_one_out
@@ -37,6 +37,8 @@ def labels(rows: Sequence[Row]) -> list[int]:
 
 def draw_classes(random: Random) -> tuple[list[Any]]:
     pools: list[list[Any]] = [[0, 1], [0, 1], [0, 1, 2], [-1, 1, 4, 7, 12], ["non", "oui", "?"]]
+    if awkward.is_due(random):
+        pools = [*map(list, awkward.NAMES), [-2, -1, 1, 11], [1000, 1001]]
     return (random.choices(random.choice(pools), k=draws.length(random, 3, 40)),)
 
 
@@ -48,7 +50,8 @@ ENTROPIE = Exercise(
             EDGES,
             1,
             cases=one([], [0], [1], [0] * 5, [1] * 6, [1, 0], [0] * 999 + [1], list(range(20)))
-            + one([2, 5, 5], ["oui", "non", "non", "non"]),
+            + one([2, 5, 5], ["oui", "non", "non", "non"], [1000, 1001, 1000, -1, -2])
+            + one(*([*names, names[1]] for names in awkward.NAMES)),
         ),
         Group(RANDOM, 2, draw=draw_classes),
     ],
@@ -117,6 +120,7 @@ PREDIRE = Exercise(
                 *[(_STUMP, (x,)) for x in (0.5, 0.500001, -7)],
                 *[(_FULL, x) for x in [(2.5, 2), (4, 3.5), (3, 1)]],
                 (ref.pousser(line([0, 1] * 7)), (13,)),
+                *[(tree, rows[i][0]) for tree, rows in awkward.fitted() for i in (2, 3)],
             ],
         ),
         Group(RANDOM, 2, draw=draw_walk, count=60),
@@ -142,9 +146,13 @@ def draw_limits(random: Random) -> tuple[int | None, int]:
     return random.choice([None, None, 1, 2, 2, 3]), random.choice([1, 1, 2, 2, 3])
 
 
+def draw_rows(random: Random, least: int, most: int) -> list[Row]:
+    return awkward.at_times(random, growing.mixed(random, least, most))
+
+
 def draw_growth(random: Random) -> tuple[Any, ...]:
     least = random.choice([0, 0, 0, 0.06, 0.11, 0.17, 0.23])
-    return growing.mixed(random, 5, 15), *draw_limits(random), least
+    return draw_rows(random, 5, 15), *draw_limits(random), least
 
 
 POUSSER = Exercise(
@@ -170,9 +178,11 @@ POUSSER = Exercise(
                 (line([1, 1, 0]), None, 5, 0),
                 (line([0, 1, 1, 1, 1]), None, 2, 0),
                 (growing.stairs(12),),
+                (line([0, 1]), None, 1, 0.50001),
+                *one(*awkward.lines()),
             ],
         ),
-        Group("Sans limite, au hasard", 1, draw=lambda r: (growing.mixed(r, 4, 12),), count=12),
+        Group("Sans limite, au hasard", 1, draw=lambda r: (draw_rows(r, 4, 12),), count=12),
         Group("Avec des limites, au hasard", 1, draw=draw_growth, count=40),
     ],
     valid=lambda rows, *limits: (
@@ -193,6 +203,12 @@ POUSSER = Exercise(
 
 _TWINS = [((0,), 0), ((0,), 0), ((5,), 1), ((5,), 1)]
 
+
+def draw_left_out(random: Random) -> tuple[list[Row], int | None]:
+    rows = awkward.at_times(random, growing.on_grid(random, 5, 11))
+    return rows, random.choice([None, 0, 1, 1, 2])
+
+
 ERREUR_LOO = Exercise(
     ref.erreur_loo,
     needs=[PREDIRE, POUSSER],
@@ -205,14 +221,10 @@ ERREUR_LOO = Exercise(
                 *one(line([0, 1]), line([1, 1]), _TWINS, [*_TWINS, ((5,), 0), ((5,), 1)]),
                 (line([0, 0, 1]), 0),
                 (line([0, 0, 0, 1, 1, 1]), 1),
+                *one(*awkward.lines([0, 0, 1, 1])),
             ],
         ),
-        Group(
-            RANDOM,
-            2,
-            draw=lambda r: (growing.on_grid(r, 5, 11), r.choice([None, 0, 1, 1, 2])),
-            count=30,
-        ),
+        Group(RANDOM, 2, draw=draw_left_out, count=30),
     ],
     valid=lambda rows, depth=None: binary(rows) and whole_limits(depth),
     accepted=growing.possible_loo_errors,
@@ -220,6 +232,10 @@ ERREUR_LOO = Exercise(
     mistakes=leave_one_out.ERREUR_LOO,
     bars=BARRED,
 )
+
+
+def draw_removals(random: Random) -> tuple[list[Row]]:
+    return (awkward.at_times(random, growing.on_grid(random, 6, 11), awkward.APART),)
 
 
 def clear_roots(rows: list[Row]) -> bool:
@@ -243,9 +259,10 @@ RETRAITS_SENSIBLES = Exercise(
                 [((0,), 0), ((0,), 0), ((0,), 0), ((1,), 0), ((1,), 1), ((1,), 1)],
                 # Both copies of an example are sensitive.
                 [((2,), 0), ((2,), 1), ((1,), 1), ((1,), 1), ((2,), 1), ((3,), 0)],
+                *awkward.lines([0, 0, 1, 1], awkward.APART),
             ),
         ),
-        Group(RANDOM, 2, draw=lambda r: (growing.on_grid(r, 6, 11),), count=30),
+        Group(RANDOM, 2, draw=draw_removals, count=30),
     ],
     valid=clear_roots,
     examples=one(line([0, 0, 1, 1]), line([1, 0, 0]), [((1,), 1), ((2,), 0)] * 2),
@@ -258,7 +275,7 @@ EXACT_SCE: list[tuple[Any, ...]] = [(XOR,), (line([0, 6, 0]),), (line([2, 4, 4, 
 
 
 def draw_regression(random: Random) -> tuple[Any, ...]:
-    rows, unit = growing.mixed(random, 4, 12), random.choice([1, 1, 0.25, 10])
+    rows, unit = draw_rows(random, 4, 12), random.choice([1, 1, 0.25, 10])
     return [(x, unit * (20 * y + random.randint(-15, 15))) for x, y in rows], *draw_limits(random)
 
 
@@ -284,6 +301,7 @@ POUSSER_REGRESSION = Exercise(
                 (line([90, 1, 2, 4, 3]), None, 2),
                 *one(line([0.1] * 3), line([0.7] * 7 + [9]), line([0, 3e60, -1e60, 8e60])),
                 (line([3**k // 2 / 32 for k in range(13)]),),
+                *one(*awkward.lines([1, 2, 8]), line([1000, 1000.25, 1001])),
             ],
         ),
         Group(RANDOM, 2, draw=draw_regression),

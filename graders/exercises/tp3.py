@@ -7,6 +7,7 @@ from typing import Any
 import arbres_ref as ref
 from arbres_ref.pruning import collapsed, folds, nodes
 from arbres_ref.trees import Tree
+from graders.exercises import awkward
 from graders.exercises.common import BARRED, EDGES, RANDOM
 from graders.exercises.fitted import Rows, applies, binary, draw_rows, random_tree
 from graders.exercises.growing import stairs
@@ -41,7 +42,7 @@ def sketched(shape: Any, first: int = 0) -> Fitted:
 
 
 def draw_fitted(random: Random) -> Fitted:
-    rows = draw_rows(random, 4, 28)
+    rows = awkward.at_times(random, draw_rows(random, 4, 28))
     return ref.pousser(rows) if random.random() < 0.6 else random_tree(random, rows, 4), rows
 
 
@@ -68,8 +69,10 @@ DUSTY = sketched((("0" * 8 + "11", "1"), ("1" * 8, "0")))
 # Links of 1/600 and 1/800, which a loose tolerance would merge.
 CLOSE = sketched((("0" * 95, ("0", ("0", "1"))), ("1" * 98, ("1", ("1", ("1", "0"))))))
 DEEP = ref.pousser(stairs(12)), stairs(12)
-SHAPES = [STUMP, USELESS, ON_THRESHOLD, TWINS, NESTED, DUSTY, CLOSE, DEEP]
+SHAPES = [STUMP, USELESS, ON_THRESHOLD, TWINS, NESTED, DUSTY, CLOSE, DEEP, *awkward.fitted()]
 SHAPES += [sketched((("0", "1"), ("1", "0"))), sketched((("0", "0"), ("00", "01")))]
+# Of its equal links, "dg" comes before "g" in alphabetical order, though it is deeper.
+SHAPES += [sketched((("000", "1"), (("111", "0"), "0000")))]
 
 COUT_COMPLEXITE = Exercise(
     ref.cout_complexite,
@@ -85,6 +88,8 @@ COUT_COMPLEXITE = Exercise(
                 (*USELESS, 1e-6),
                 (*ON_THRESHOLD, 3),
                 (*DEEP, 0.5),
+                (*USELESS, 1e12),
+                *((*fitted, 0.125) for fitted in awkward.fitted()),
                 (STUMP[0], [((0,), 1)], 0.5),
                 (STUMP[0], [((0.5,), 1), ((7,), 0), ((7,), 0)], 0.125),
             ],
@@ -109,7 +114,8 @@ COUPER = Exercise(
             + [(*TWINS, path) for path in ("", "gd", "gdd")]
             + [(*sketched(("00", ("1", "0"))), "d"), (*sketched((("0", "1"), "11")), "g")]
             + [({**NESTED[0], "seuil": 1}, NESTED[1], path) for path in "gd"]
-            + [(*DEEP, "g" * 11)],
+            + [(*DEEP, "g" * 11)]
+            + [(*fitted, "g") for fitted in awkward.fitted()],
         ),
         Group(RANDOM, 2, draw=draw_path),
     ],
@@ -176,7 +182,7 @@ def clear_cut(donnees: Rows, alphas: Sequence[float], v: int) -> bool:
 
 
 def draw_validation(random: Random) -> tuple[Rows, list[float], int]:
-    rows = draw_rows(random, 5, 22)
+    rows = awkward.at_times(random, draw_rows(random, 5, 22))
     alphas = {round(random.uniform(0.1, 0.65) ** 2, 3) for _ in range(random.randint(2, 5))}
     return rows, [0] * random.randrange(2) + sorted(alphas), random.randint(2, 4)
 
@@ -206,6 +212,7 @@ CHOISIR_ALPHA = Exercise(
                 (line("00101101110"), [0], 3),
                 ([((0,), 0)] * 4 + [((1,), 1)] * 5, [0, 0.1, 0.8], 2),
                 ([((0,), y) for y in (0, 1, 1, 0, 1)], [0.1, 0.2], 2),
+                *((rows, [1e-5, 2e-5, 1e12], 2) for rows in awkward.lines([0, 0, 0, 1, 1, 1])),
             ],
         ),
         Group(RANDOM, 2, draw=draw_validation, count=24),

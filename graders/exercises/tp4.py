@@ -8,7 +8,7 @@ from arbres_ref.cart import tie_free
 from arbres_ref.ensembles import Draw, drawn_features
 from arbres_ref.splits import Point
 from arbres_ref.trees import Tree
-from graders.exercises import draws
+from graders.exercises import awkward, draws
 from graders.exercises.common import BARRED, EDGES, RANDOM
 from graders.exercises.fitted import Rows, applies, binary, draw_rows, random_tree
 from graders.exercises.growing import stairs
@@ -61,6 +61,8 @@ BOOTSTRAP = Exercise(
                 ([((4, 4), 1)] * 3, [1, 1, 2]),
                 # A set of these few indices does not list them in order.
                 ([((i,), i % 2) for i in range(34)], [*range(2, 7), *range(8, 33), 0, 0, 5, 9]),
+                # Above 256, equal indices are not one object; and "1" is a part of "10".
+                ([((i,), i % 2) for i in range(260)], [10, 10, *range(2, 258), 259, 259]),
             ],
         ),
         Group(RANDOM, 2, draw=draw_bootstrap, count=30),
@@ -73,7 +75,7 @@ BOOTSTRAP = Exercise(
 
 
 def draw_ballot(random: Random) -> tuple[Trees, Point]:
-    rows = draw_rows(random, 4, 10)
+    rows = awkward.at_times(random, draw_rows(random, 4, 10))
     trees = [
         random_tree(random, [(x, random.randrange(2)) for x, _ in rows], 2)
         for _ in range(random.randint(1, 7))
@@ -96,6 +98,7 @@ VOTE = Exercise(
                 *ballots("0", "1", "01", "10", "111", "000", "1001", "110100", "00111", "11000"),
                 *ballots("01" * 50 + "1", "10" * 50),
                 ([STUMP], (2,)),
+                *(([tree], rows[i][0]) for tree, rows in awkward.fitted() for i in (2, 3)),
             ],
         ),
         Group(RANDOM, 2, draw=draw_ballot, count=50),
@@ -116,7 +119,7 @@ def clear_tree(donnees: Rows, m: int, graine: int) -> bool:
 
 def draw_growth(random: Random, most: int = 20) -> tuple[Rows, int, int]:
     p = random.randint(2, 4)
-    rows = draws.labelled(random, draws.length(random, 5, most), p)
+    rows = awkward.at_times(random, draws.labelled(random, draws.length(random, 5, most), p))
     noisy = [(x, y ^ (random.random() < 0.25)) for x, y in rows]
     return noisy, random.randint(1, p - 1), random.randrange(100)
 
@@ -138,6 +141,7 @@ ARBRE_ALEATOIRE = Exercise(
                 (LINE, 1, 7),
                 (XOR, 2, 0),
                 (stairs(12), 1, 0),
+                *((rows, 1, 0) for rows in awkward.lines()),
                 *growths(XOR, 1, 3),
                 *(([((3,), int(y)) for y in ys], 1, 0) for ys in ("10", "01", "011", "100")),
                 *growths([((5, 1), 1), ((5, 2), 0), ((5, 3), 1), ((5, 3), 1)], 1, 4),
@@ -190,6 +194,7 @@ FORET = Exercise(
                 (LINE[:1], [[0]], 1, 0),
                 (_PAIR, [[1, 1], [0, 1], [0, 0]], 2, 3),
                 (_PAIR, [[0, 1]] * 6, 1, 5),
+                *((rows, [[1, 0, 1]], 1, 0) for rows in awkward.lines([0, 1, 1])),
             ],
         ),
         Group(RANDOM, 2, draw=draw_forest, count=25),
@@ -202,7 +207,7 @@ FORET = Exercise(
 
 
 def draw_bagged(random: Random) -> tuple[Trees, Sequence[Draw], Rows]:
-    rows = draw_rows(random, 3, 16)
+    rows = awkward.at_times(random, draw_rows(random, 3, 16))
     samples = draw_samples(random, rows, 6)
     return [random_tree(random, [rows[i] for i in draw], 2) for draw in samples], samples, rows
 
@@ -224,6 +229,7 @@ ERREUR_HORS_SAC = Exercise(
                 ([ONE, ZERO, ONE], [[0, 0, 0]] * 3, LINE),
                 ([ONE, ONE, ZERO], [[0, 0, 1], [2, 2, 1], [1, 1, 1]], LINE),
                 ([ONE], [[0, 0, 0]], [((1,), 1), ((1,), 1), ((2,), 0)]),
+                *(([tree], [[5] * 6], rows) for tree, rows in awkward.fitted()),
             ],
         ),
         Group(RANDOM, 2, draw=draw_bagged),
@@ -238,7 +244,7 @@ ERREUR_HORS_SAC = Exercise(
 
 
 def draw_fitted(random: Random) -> tuple[Tree, Rows]:
-    rows = draw_rows(random, 4, 24)
+    rows = awkward.at_times(random, draw_rows(random, 4, 24))
     return random_tree(random, rows, random.randint(2, 4)), rows
 
 
@@ -262,6 +268,7 @@ IMPORTANCE_IMPURETE = Exercise(
                 (ref.pousser(XOR), XOR),
                 (ref.pousser(XOR, 1), XOR),
                 (ref.pousser(stairs(12)), stairs(12)),
+                *awkward.fitted(),
             ],
         ),
         Group(RANDOM, 2, draw=draw_fitted),
@@ -275,7 +282,7 @@ IMPORTANCE_IMPURETE = Exercise(
 
 def draw_shuffled(random: Random) -> tuple[Trees, Rows, int, list[int]]:
     """Mostly cases where the error moves, as a wrong answer easily finds 0."""
-    rows = draw_rows(random, 3, 14)
+    rows = awkward.at_times(random, draw_rows(random, 3, 14))
     trees = [random_tree(random, rows, 2) for _ in range(random.randint(1, 4))]
     args = (
         trees,
@@ -305,9 +312,11 @@ IMPORTANCE_PERMUTATION = Exercise(
                 ([STUMP], LINE, 0, [0, 1, 2]),
                 ([STUMP], LINE, 0, [2, 1, 0]),
                 ([STUMP], _PAIR, 1, [1, 0]),
+                ([{**STUMP, "variable": 1}], [((1, 3), 1), ((3, 1), 0)], 0, [1, 0]),
                 ([STUMP], [((1,), 1), ((3,), 0)], 0, [1, 0]),
                 ([STUMP, ZERO], LINE, 0, [2, 0, 1]),
                 ([STUMP, ONE], [((1,), 0), ((2,), 1), ((3,), 0)], 0, [1, 2, 0]),
+                *(([tree], rows, 0, [1, 2, 3, 4, 5, 0]) for tree, rows in awkward.fitted()),
             ],
         ),
         Group(RANDOM, 2, draw=draw_shuffled, count=30),

@@ -9,7 +9,7 @@ from arbres_ref.boosting import Voters, best_stumps, hits, lead, stump
 from arbres_ref.gradient import Model, rounds
 from arbres_ref.splits import Point, Row, splits, summed_sce
 from arbres_ref.trees import Tree
-from graders.exercises import draws
+from graders.exercises import awkward, draws
 from graders.exercises.common import BARRED, EDGES, RANDOM
 from graders.exercises.mistakes import boosting, gradient
 from graders.judge import Exercise, Group, Question, WrongAnswer
@@ -44,7 +44,8 @@ def draw_weighted(random: Random) -> tuple[Rows, list[float]]:
     n = draws.length(random, 3, 20)
     parts = [random.randint(1, random.choice([3, 9, 200])) for _ in range(n)]
     unit = random.choice([1, sum(parts), sum(parts), 10])
-    rows = draws.labelled(random, n, random.choice([1, 2, 2, 3, 4]))
+    unit = 10**14 if awkward.is_due(random) else unit
+    rows = awkward.at_times(random, draws.labelled(random, n, random.choice([1, 2, 2, 3, 4])))
     return rows, [part if unit == 1 else part / unit for part in parts]
 
 
@@ -71,6 +72,8 @@ MEILLEURE_SOUCHE = Exercise(
                 (line(0, 1, 0), [3e-14, 5e-14, 1e-14]),
                 (line(0, 1, 0), [1e-14, 5e-14, 3e-14]),
                 (line(0, 1, 0), [0.30001, 0.4, 0.3]),
+                (line(0, 1, 0), [3e12, 5e12, 1e12]),
+                *((rows, [1, 2, 1, 3, 1, 1]) for rows in awkward.lines()),
             ],
         ),
         Group(RANDOM, 2, draw=draw_weighted),
@@ -112,7 +115,7 @@ def right_runs(donnees: Rows, tours: int) -> list[Voters]:
 
 def draw_rounds(random: Random) -> tuple[Rows, int]:
     rows = draws.labelled(random, random.randint(5, 12), random.choice([1, 2, 2, 3]))
-    return rows, random.randint(2, 5)
+    return awkward.at_times(random, rows), random.randint(2, 5)
 
 
 ADABOOST = Exercise(
@@ -129,6 +132,9 @@ ADABOOST = Exercise(
                 (line(1, 1, 1), 1),
                 ([((1,), 0), ((1,), 1), ((1,), 0), ((2,), 1)], 1),
                 (line(0, 0, 0, 0, 1, 1, 0), 8),
+                # Three rounds make no error, and a fourth is still due.
+                (line(0, 1, 0, 1), 4),
+                *((rows, 2) for rows in awkward.lines()),
             ],
         ),
         Group(RANDOM, 2, draw=draw_rounds, count=25),
@@ -191,7 +197,9 @@ VOTE_PONDERE = Exercise(
             cases=[
                 *(ballot(), ballot(0.25), ballot(-2), ballot(1, -1), ballot(-0.75, 0.5, 0.25)),
                 *(ballot(0.5001, -0.5), ballot(3, -1, -1), ballot(-3, 1, 1)),
+                *(ballot(3e-6, -1e-6), ballot(1000.25, -1000)),
                 ([(1, stump(1, 2, 1, 0))], (9, 2)),
+                *(([(1, stump(0, s.of(1), 0, 1))], (s.of(1.5),)) for s in awkward.SCALES),
             ],
         ),
         Group(RANDOM, 2, draw=draw_vote, count=60),
@@ -226,6 +234,9 @@ PREDIRE_GRADIENT = Exercise(
                 ((7.5, 0.1, []), (3,)),
                 ((0, 1, [stump(0, 2, -3, 5)]), (2,)),
                 ((-4, 0.5, [stump(1, 0.5, 1, -1)] * 3), (0, 1)),
+                ((2e12, 0.5, [stump(0, 2, -1e12, 3e12)]), (3,)),
+                ((0, 0.0001, [stump(0, 2, 0.003, 5)]), (1,)),
+                *(((0, 1, [stump(0, s.of(1), 2, 7)]), (s.of(1.5),)) for s in awkward.SCALES),
             ],
         ),
         Group(RANDOM, 2, draw=draw_prediction),
@@ -248,7 +259,7 @@ def draw_regression(random: Random) -> tuple[Rows, int, float]:
     n = random.randint(3, 8)
     xs = zip(*(draws.column(random, n) for _ in range(random.choice([1, 1, 2]))), strict=True)
     rows = list(zip(xs, draws.column(random, n), strict=True))
-    return rows, random.randint(1, 4), draw_rate(random)
+    return awkward.at_times(random, rows), random.randint(1, 4), draw_rate(random)
 
 
 GRADIENT_BOOSTING = Exercise(
@@ -265,6 +276,9 @@ GRADIENT_BOOSTING = Exercise(
                 (line(-3, 5), 3, 1),
                 ([((2,), 1), ((1,), 0), ((2,), 6), ((1,), 0)], 2, 0.1),
                 (line(1, 2, 7, 15), 12, 0.1),
+                (line(1e12, 2e12, 7e12), 2, 0.5),
+                (line(0.001, 0.002, 0.007), 2, 0.5),
+                *((rows, 2, 0.5) for rows in awkward.lines([1, 2, 7])),
             ],
         ),
         Group(RANDOM, 2, draw=draw_regression, count=25),

@@ -5,7 +5,7 @@ from typing import Any
 
 import arbres_ref as ref
 from arbres_ref.information import Record, by_value, labels_of
-from graders.exercises import draws, multiway
+from graders.exercises import awkward, draws, multiway
 from graders.exercises.common import EDGES, RANDOM
 from graders.exercises.growing import stairs
 from graders.exercises.mistakes import association, multiway_trees, rules
@@ -31,11 +31,17 @@ def line(labels: str, *values: float) -> list[Record]:
     return [((x,), int(y)) for x, y in zip(xs, labels, strict=True)]
 
 
+NESTED = [
+    [((name,), y) for name, y in zip(names * 2, (0, 1, 2, 1) * 2, strict=True)]
+    for names in awkward.NAMES
+]
+
+
 def draw_column(random: Random, kind: Any) -> tuple[list[Record], int]:
     kinds = [random.choice([words, kind]) for _ in range(random.randint(1, 3))]
     j = random.randrange(len(kinds))
     kinds[j] = kind
-    return records(random, draws.length(random, 5, 24), *kinds), j
+    return awkward.at_times(random, records(random, draws.length(random, 5, 24), *kinds)), j
 
 
 GAIN_INFORMATION = Exercise(
@@ -46,7 +52,8 @@ GAIN_INFORMATION = Exercise(
             EDGES,
             1,
             cases=[(rows(text), 0) for text in ("a1", "a0 b0", "a0 a1 a1", "a0 b1 c2 d3")]
-            + [(rows("aa0 ab1 ba1 bb0"), 1), (rows("a0 " * 60 + "b1"), 0)],
+            + [(rows("aa0 ab1 ba1 bb0"), 1), (rows("a0 " * 60 + "b1"), 0)]
+            + [(nested, 0) for nested in NESTED],
         ),
         Group(RANDOM, 2, draw=lambda r: draw_column(r, words)),
     ],
@@ -60,7 +67,8 @@ GAIN_INFORMATION = Exercise(
 def draw_id3(random: Random) -> tuple[list[Record], list[int]]:
     width = random.randint(2, 4)
     variables = random.sample(range(width), random.choice([width, width, width - 1]))
-    return records(random, draws.length(random, 6, 22), *[words] * width), variables
+    drawn = records(random, draws.length(random, 6, 22), *[words] * width)
+    return awkward.at_times(random, drawn), variables
 
 
 # Each attribute sets a few more rows apart than the one before: the tree tests all seven.
@@ -86,6 +94,7 @@ ID3 = Exercise(
                 (rows("aa0 ba1 cb1 db1 ea1"), [1]),
                 (rows("aa0 ba0 cb1 db2"), [1, 0]),
                 (_ONE_BY_ONE, [*range(7)]),
+                *((nested, [0]) for nested in NESTED),
             ],
         ),
         Group(RANDOM, 2, draw=draw_id3, count=30),
@@ -100,7 +109,10 @@ ID3 = Exercise(
 
 def draw_pairs(random: Random) -> tuple[list[Any], list[Any]]:
     n = draws.length(random, 4)
-    return multiway.classes(random, n), random.choice([words, words, numbers])(random, n)
+    labels, values = multiway.classes(random, n), random.choice([words, words, numbers])(random, n)
+    if awkward.is_due(random):
+        return awkward.column(random, labels), awkward.column(random, values)
+    return labels, values
 
 
 CONTINGENCE = Exercise(
@@ -121,6 +133,10 @@ CONTINGENCE = Exercise(
                 ([1, 0, 1], ["a", "a", "a"]),
                 (["oui", "non", "oui"], [True, False, False]),
                 ([10, 2, 2], [10, 9, -1]),
+                # Put end to end, two of these pairs spell the same text.
+                (["a", "ab", "a"], ["bc", "c", "bc"]),
+                *(([*names, names[0]], [*names[::-1], names[1]]) for names in awkward.NAMES),
+                *(([0, 1, 1], [s.of(k) for k in (1, 0, 2)]) for s in awkward.SCALES),
             ],
         ),
         Group(RANDOM, 2, draw=draw_pairs),
@@ -147,6 +163,7 @@ _EDGE_TABLES = Group(
         ([[1, 0], [0, 1]],),
         ([[0, 2, 0], [5, 0, 0], [0, 0, 1]],),
         ([[900, 1], [700, 40]],),
+        ([[5000, 5001], [5001, 5000]],),
     ],
 )
 _SMALL_TABLES = [([[3, 0], [0, 2]],), ([[1, 3]],), ([[1, 2], [3, 1], [0, 4]],)]
@@ -187,6 +204,7 @@ DISCRETISER = Exercise(
                 (line("011", 0.0001, 0.0002, 0.0004), 0),
                 (line("0011222"), 0),
                 (line("0" * 19 + "1"), 0),
+                *((rows, 0) for rows in awkward.lines()),
             ],
         ),
         Group(RANDOM, 2, draw=lambda r: draw_column(r, numbers), count=30),
@@ -206,7 +224,8 @@ DISCRETISER = Exercise(
 def draw_chaid(random: Random, bonferroni: bool) -> tuple[list[Record], float, bool]:
     kinds = random.choices([words, numbers], k=random.randint(2, 3))
     level = random.choice([0.05, 0.1, 0.2, 0.3, 0.5])
-    return records(random, random.randint(8, 22), *kinds), level, bonferroni
+    drawn = records(random, random.randint(8, 22), *kinds)
+    return awkward.at_times(random, drawn), level, bonferroni
 
 
 # p = 0.0253, and three thresholds: Bonferroni's p is 0.076.
@@ -248,6 +267,7 @@ CHAID = Exercise(
                 (rows("a0 a0 b1 b1 c1 c1"), 0.04),
                 (rows("a0 a0 b1 b1 c2 c2"), 0.02),
                 (rows("a0 a0 b1 b1 c2 c2"), 0.01),
+                *((data, 0.3) for data in (*NESTED, *awkward.lines())),
             ],
         ),
         Group(RANDOM, 2, draw=lambda r: draw_chaid(r, False), count=20),
@@ -308,6 +328,8 @@ REGLES = Exercise(
                 ({"variable": 0, "branches": {"a": _YES}},),
                 ({"variable": 0, "branches": {"prediction": _YES, "gauche": _YES}},),
                 ({"variable": 1, "seuil": 5, "droite": dict(_YES), "gauche": _STUMP},),
+                ({"variable": 0, "branches": dict.fromkeys(awkward.NAMES[1][::-1], _NO)},),
+                *((tree,) for tree, _ in awkward.fitted()),
             ],
         ),
         Group(RANDOM, 2, draw=lambda r: (multiway.tree(r, r.randint(1, 3)),), count=30),

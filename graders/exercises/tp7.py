@@ -1,5 +1,6 @@
 """tp7, Avec numpy et scikit-learn: an array, a table, an estimator, a variable and a model."""
 
+from collections.abc import Sequence
 from functools import partial
 from random import Random
 from typing import Any
@@ -11,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from arbres_ref.arrays import Array, Souche, gini_par_seuil, splits
 from arbres_ref.tables import NUMBERS, preparer
+from graders.exercises import awkward
 from graders.exercises.common import EDGES, RANDOM
 from graders.exercises.leaf_budget import BUDGET, draw_test, noeuds, small_and_accurate
 from graders.exercises.mistakes import arrays, tables
@@ -22,7 +24,7 @@ TREES = ["sklearn.tree.DecisionTreeClassifier", "sklearn.tree.DecisionTreeRegres
 X_TUMEURS, Y_TUMEURS = tumeurs()
 
 
-def column(values: list[float], labels: str) -> tuple[Array, Array]:
+def column(values: Sequence[float], labels: str) -> tuple[Array, Array]:
     return np.array(values, dtype=float), np.array([*labels], dtype=int)
 
 
@@ -33,6 +35,7 @@ def labelled(X: Array, y: Array) -> bool:
 def draw_column(random: Random) -> tuple[Array, Array]:
     n, top = random.randint(3, 24), random.choice((4, 12, 1000))
     x = np.array([random.randint(-top // 2, top) / 2 for _ in range(n)])
+    x = np.array(awkward.column(random, x.tolist())) if awkward.is_due(random) else x
     return x, np.array([random.randrange(2) for _ in range(n)])
 
 
@@ -56,6 +59,10 @@ GINI_PAR_SEUIL = Exercise(
                 column([5, 1, 3], "111"),
                 column([7, 7, -1, -1, 7], "10010"),
                 column([0.0003, 0.0001, 0.0002, 4000], "1001"),
+                column([1, 2, 3, 4, 5], "01101"),
+                column([1, 1, 2, 3, 3], "01101"),
+                column([0] * 150 + [1] * 150, "1" * 280 + "0" * 20),
+                *(column([s.of(k) for k in (3, 0, 1, 4)], "1011") for s in awkward.SCALES),
             ],
         ),
         Group(RANDOM, 2, draw=draw_column),
@@ -69,7 +76,10 @@ GINI_PAR_SEUIL = Exercise(
 )
 
 ANCIENNES, NOUVELLES = annonces()
-DISTRICTS = ["bourg", "centre", "gare", "lac", "parc", "port", "vignes"]
+PLAIN = ["bourg", "centre", "gare", "lac", "parc", "port", "vignes"]
+# Each holds another name, or "nan", which is how pandas spells a missing one.
+NESTED = ["aeroport", "port", "portail", "gare", "garenne", "nanterre"]
+DISTRICTS = PLAIN + NESTED
 WHOLE = table_de([(80, 4, "port"), (20, 1, "bourg"), (35, 2, "port"), (50, 3, "parc")])
 
 
@@ -82,17 +92,31 @@ def preparable(table: pd.DataFrame, apprentissage: pd.DataFrame) -> bool:
     )
 
 
-def draw_table(random: Random, n: int) -> pd.DataFrame:
-    names = random.sample(DISTRICTS[: random.choice((4, 7))], random.randint(2, 4))
+def draw_table(random: Random, n: int, districts: list[str]) -> pd.DataFrame:
+    """Some columns have no hole, so that failures can tell which holes matter."""
+    names = random.sample(districts, min(len(districts), random.randint(2, 4)))
     rows = [
         (random.randint(40, 300) / 2, random.randint(1, 6), random.choice(names)) for _ in range(n)
     ]
-    holed = [[None if random.random() < 0.25 else value for value in row] for row in rows]
+    rates = [random.choice((0, 0.35, 0.35)) for _ in range(3)]
+    holed = [
+        [None if random.random() < rate else value for value, rate in zip(row, rates, strict=True)]
+        for row in rows
+    ]
     return table_de(holed, random.sample(range(40), n))
 
 
 def draw_tables(random: Random) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return draw_table(random, random.randint(2, 7)), draw_table(random, random.randint(3, 9))
+    districts = random.choice((PLAIN[:2], PLAIN[1:3], PLAIN[:4], PLAIN, NESTED[:3]))
+    table = draw_table(random, random.randint(2, 7), districts)
+    return table, draw_table(random, random.randint(3, 9), districts)
+
+
+def in_districts(*names: str) -> pd.DataFrame:
+    return table_de([(40, 2, name) for name in names])
+
+
+HOLES = table_de([(None, 1, "lac"), (30, None, "lac")], [5, 2])
 
 
 PREPARER = Exercise(
@@ -113,6 +137,13 @@ PREPARER = Exercise(
                 (table_de([(0, 0, "lac"), (None, 2, "lac")], [1, 0]), WHOLE),
                 (WHOLE, table_de([(40, 2, "parc")])),
                 (NOUVELLES, table_de([(40, None, None), (None, 2, None), (None, None, "lac")])),
+                (in_districts(*NESTED), in_districts("port", "gare")),
+                (in_districts("port", "gare", "nanterre"), in_districts(*NESTED)),
+                (in_districts("portail", "aeroport"), in_districts("port")),
+                (in_districts("garenne", "gare"), in_districts("gare", "garenne")),
+                (HOLES, table_de([(None, 1, "lac"), (20, 2, "lac"), (90, None, "lac")])),
+                (HOLES, table_de([(0.0001, 1, "lac"), (0.0004, 2, "lac")])),
+                (HOLES, table_de([(3e12, 300, "lac"), (3e12, 300, "lac"), (1, 0, "lac")])),
             ],
         ),
         Group(RANDOM, 2, draw=draw_tables, count=14),
@@ -141,7 +172,7 @@ def clear_cut(X: Array, y: Array, X_nouveau: Array) -> bool:
     if len(set(y)) == 1 or not (ranked := splits(X, y)):
         return True
     (least, j, threshold), *others = ranked
-    exact = not (4 * X[:, j] % 1).any()
+    exact = not (2**22 * X[:, j] % 1).any()
     return (not others or others[0][0] - least > 1e-4) and (
         exact or np.abs(X_nouveau[:, j] - threshold).min() > 1e-4
     )
@@ -155,7 +186,17 @@ def draw_stump(random: Random) -> tuple[Array, Array, Array]:
     generator = np.random.default_rng(random.getrandbits(64))
     n, m, p = random.randint(4, 20), random.randint(3, 8), random.randint(1, 4)
     X = generator.integers(-3, 7, (n, p)).astype(float)
-    return X, generator.integers(2, size=n), generator.integers(-7, 14, (m, p)) / 2
+    new = generator.integers(-7, 14, (m, p)) / 2
+    if random.random() < 0.2:  # one split, so that only the leaves can be wrong
+        X, new = 2.0 * (X[:, :1] > 1), new[:, :1]
+    if awkward.is_due(random):
+        X, new = map(random.choice(awkward.SCALES).of, (X, new))
+    return X, generator.integers(2, size=n), new
+
+
+def on_each_scale(X: list[Any], labels: str, new: list[Any]) -> list[tuple[Array, Array, Array]]:
+    rows, y, others = stump_case(X, labels, new)
+    return [(scale.of(rows), y, scale.of(others)) for scale in awkward.SCALES]
 
 
 SOUCHE = Exercise(
@@ -185,6 +226,9 @@ SOUCHE = Exercise(
                 stump_case([[0], [1], [2]], "111", [[-4], [4]]),
                 stump_case([[0], [0], [2], [2], [2]], "01111", [[1], [3]]),
                 stump_case([[0], [2], [2]], "001", [[1], [3]]),
+                stump_case([[1, 5, 2], [0, 5, 0], [2, 5, 1]], "011", [[0, 0, 2], [2, 0, 0]]),
+                stump_case([[3e12]] * 3, "101", [[-4e12], [4e12]]),
+                *on_each_scale([[0], [1], [2], [3]], "0011", [[1], [1.5], [2]]),
             ],
         ),
         Group(RANDOM, 2, draw=draw_stump),
@@ -219,6 +263,12 @@ def validated(folds: object) -> Array:
     return np.array([cross_val_score(each, X_TUMEURS, Y_TUMEURS, cv=folds) for each in trees])
 
 
+def seen_and_scored() -> Array:
+    trees = (tree(ccp_alpha=alpha).fit(X_TUMEURS, Y_TUMEURS) for alpha in ALPHAS)
+    hits = [each.predict(X_TUMEURS) == Y_TUMEURS for each in trees]
+    return np.array([[right[fold::4].mean() for fold in range(4)] for right in hits])
+
+
 ACCURACIES = validated(PredefinedSplit(np.arange(len(Y_TUMEURS)) % 4))
 
 SCORES = Variable(
@@ -247,6 +297,12 @@ SCORES = Variable(
             "Avec `cv=4`, scikit-learn choisit lui-même les plis. Donnez-lui ceux de l'énoncé.",
             validated(4),
         ),
+        Mistake(
+            "fold-seen",
+            "Vos arbres ont appris sur toutes les tumeurs, y compris celles du pli qui les évalue. "
+            "Chacun ne doit apprendre que sur les trois autres plis.",
+            seen_and_scored(),
+        ),
     ],
 )
 
@@ -274,6 +330,13 @@ MODELE = Variable(
             "Votre arbre s'arrête à la profondeur 3, et plusieurs de ses coupures ne changent "
             "aucune prédiction. Laissez-le descendre plus bas là où c'est utile.",
             tree(max_depth=3).fit(*lunes()),
+        ),
+        Mistake(
+            "not-a-tree",
+            "`modele` doit être l'arbre lui-même, et non un autre modèle, un score ou une "
+            "recherche de réglages. Si vous avez fait une telle recherche, son meilleur arbre est "
+            "dans `best_estimator_`.",
+            0.95,
         ),
     ],
 )

@@ -1,4 +1,4 @@
-"""Model-written, model-labelled answers to tp2 to tp6, through the real sandbox."""
+"""Model-written, model-labelled answers to tp2 to tp7, through the real sandbox."""
 
 import json
 from itertools import zip_longest
@@ -12,7 +12,7 @@ from tests.support import DATA, Grading, model, solved
 
 ANSWERS = [
     json.loads(line) | {"file": path.stem}
-    for path in sorted(DATA.glob("*answers-tp2-6.jsonl"))
+    for path in sorted([*DATA.glob("*answers-tp[27]*.jsonl"), DATA / "false-hints.jsonl"])
     for line in path.read_text().splitlines()
 ]
 TPS = sorted({answer["tp"] for answer in ANSWERS})
@@ -46,8 +46,11 @@ def test_wrong_answers_keep_a_part_and_are_told_briefly_what_is_wrong(tp, releas
         pairs = list(judged(grading))
     assert misjudged(pairs) == []
     wrong = [verdict for answer, verdict in pairs if answer["verdict"] == "wrong"]
-    assert sum(verdict.score == 0 for verdict in wrong) <= 0.25 * len(wrong)
-    assert sum(verdict.hint is not None for verdict in wrong) >= 0.8 * len(wrong)
+    variables = {suite.name for suite in grading.plan.suites if suite.variable}
+    functions = [v for a, v in pairs if a["verdict"] == "wrong" and a["function"] not in variables]
+    assert sum(verdict.score == 0 for verdict in functions) <= 0.25 * len(functions)
+    named = sum(verdict.hint is not None for verdict in wrong)
+    assert named >= (0.9 if tp == "tp7" else 0.8) * len(wrong)
     assert max(len(verdict.counterexample.text) for verdict in wrong) <= 400
 
 

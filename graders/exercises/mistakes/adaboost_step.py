@@ -140,26 +140,22 @@ ETAPE_ADABOOST: list[Mistake | Oversight] = [
     ),
     Oversight(
         "error-above-half",
-        "Votre fonction ne se trompe que si ε atteint ou dépasse 1/2. Les formules restent alors "
-        "les mêmes, et α peut être négatif.",
+        "Votre fonction ne se trompe que si ε atteint ou dépasse 1/2.",
         lambda weights, correct: _error(weights, correct) >= 0.5 - 1e-9,
     ),
     Oversight(
         "error-one-half",
-        "Votre fonction ne se trompe que si ε vaut 1/2. Même avec un α nul, toutes les étapes "
-        "doivent avoir lieu.",
+        "Votre fonction ne se trompe que si ε vaut 1/2.",
         lambda weights, correct: isclose(_error(weights, correct), 0.5),
     ),
     Oversight(
         "extreme-error",
-        "Votre fonction ne se trompe que si ε est très proche de 0 ou de 1. Inutile de le borner "
-        "ou d'y ajouter un petit terme : il n'atteint jamais ces valeurs.",
+        "Votre fonction ne se trompe que si ε est très proche de 0 ou de 1.",
         lambda weights, correct: not 1e-3 < _error(weights, correct) < 1 - 1e-3,
     ),
     Oversight(
         "integer-weights",
-        "Votre fonction ne se trompe que si les poids sont des entiers. Un tableau numpy d'entiers "
-        "tronque tout ce qu'on y range.",
+        "Votre fonction ne se trompe que si les poids sont des entiers.",
         lambda weights, _: all(isinstance(w, int) for w in weights),
     ),
     Oversight(
@@ -169,8 +165,7 @@ ETAPE_ADABOOST: list[Mistake | Oversight] = [
     ),
     Oversight(
         "equal-weights",
-        "Votre fonction ne se trompe que si deux poids sont égaux. `poids.index(p)` ou un "
-        "dictionnaire les confondent.",
+        "Votre fonction ne se trompe que si deux poids sont égaux.",
         lambda weights, _: len(set(weights)) < len(weights),
     ),
 ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from arbres_ref.arrays import Array, Souche, Split, gini_par_seuil, midpoints, sides, splits
 from graders.judge import Mistake, Oversight
+from graders.judge.credit import START
 
 Curve = Callable[[Array, Array], tuple[Array, Array]]
 
@@ -72,21 +73,40 @@ GINI_PAR_SEUIL: list[Mistake | Oversight] = [
         _scored(lambda rows, ones: _weighted(rows, ones / rows.sum(axis=0))),
     ),
     Mistake(
+        "weights-swapped",
+        "Vous pondérez l'impureté de chaque côté par l'effectif de l'autre.",
+        _scored(lambda rows, ones: _weighted(rows[::-1], ones / rows)),
+    ),
+    Mistake(
+        "gain",
+        "Vous donnez l'impureté que la coupure fait disparaître. On attend celle qui reste.",
+        _scored(lambda rows, ones: _gini(ones.sum(0) / rows.sum(0)) - _weighted(rows, ones / rows)),
+    ),
+    Mistake(
         "best-only",
         "Vous ne renvoyez que la meilleure coupure. Il faut tous les seuils, et leurs impuretés.",
         lambda x, y: splits(x[:, None], y)[0][::-2],
     ),
     Oversight(
         "no-threshold",
-        "Votre fonction ne se trompe que si `x` ne prend qu'une valeur. Elle doit alors renvoyer "
-        "deux tableaux vides.",
+        "Votre fonction ne se trompe que si `x` ne prend qu'une valeur.",
         lambda x, y: len(set(x)) == 1,
     ),
     Oversight(
         "repeated-values",
-        "Votre fonction ne se trompe que si une valeur de `x` se répète. Les exemples de même "
-        "valeur vont tous du même côté.",
+        "Votre fonction ne se trompe que si une valeur de `x` se répète.",
         lambda x, y: len(set(x)) < len(x),
+    ),
+    Oversight(
+        "one-label",
+        "Votre fonction ne se trompe que si toutes les étiquettes sont égales.",
+        lambda x, y: len(set(y)) == 1,
+    ),
+    Oversight(
+        "unsorted",
+        "Votre fonction ne se trompe que si `x` n'est pas déjà trié.",
+        lambda x, y: (np.diff(x) < 0).any(),
+        credit=START,
     ),
 ]
 
@@ -98,6 +118,10 @@ def _stump(**methods: Callable[..., Any]) -> type[Souche]:
 
 def _fit_in_silence(self: Souche, X: Array, y: Array) -> None:
     Souche.fit(self, X, y)
+
+
+def _swapped_leaves(self: Souche, X: Array) -> Array:
+    return np.where(self.goes_left(X) & np.isinf(self.threshold) | ~self.goes_left(X), *self.shares)
 
 
 def _last_column(self: Souche, X: Array, y: Array) -> list[Split]:
@@ -132,6 +156,11 @@ SOUCHE: list[Mistake | Oversight] = [
         _stump(goes_left=lambda self, X: X[:, self.column] < self.threshold),
     ),
     Mistake(
+        "leaves-swapped",
+        "Vous donnez à chaque exemple les proportions de l'autre feuille.",
+        _stump(chances=_swapped_leaves),
+    ),
+    Mistake(
         "one-column",
         "`predict_proba` ne renvoie que la proportion de 1. Il faut deux colonnes : la proportion "
         "de 0, puis celle de 1.",
@@ -159,8 +188,7 @@ SOUCHE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "lone-leaf",
-        "Votre souche ne se trompe que si toutes les colonnes sont constantes. Elle n'a alors "
-        "qu'une feuille.",
+        "Votre souche ne se trompe que si toutes les colonnes sont constantes.",
         lambda X, *_: (X[0] == X).all(),
     ),
     Oversight(
@@ -170,8 +198,19 @@ SOUCHE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "one-label",
-        "Votre souche ne se trompe que si toutes les étiquettes sont égales. `predict_proba` a "
-        "toujours deux colonnes.",
+        "Votre souche ne se trompe que si toutes les étiquettes sont égales.",
         lambda X, y, _: len(set(y)) == 1,
+    ),
+    Oversight(
+        "several-columns",
+        "Votre souche ne se trompe que si `X` a plusieurs colonnes.",
+        lambda X, *_: X.shape[1] > 1,
+        credit=START,
+    ),
+    Oversight(
+        "several-splits",
+        "Votre souche ne se trompe que s'il faut choisir entre plusieurs coupures.",
+        lambda X, y, _: len(splits(X, y)) > 1,
+        credit=START,
     ),
 ]

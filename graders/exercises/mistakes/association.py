@@ -143,12 +143,12 @@ KHI2: list[Mistake | Oversight] = [
     ),
     Oversight(
         "two-rows",
-        "Une table n'a pas toujours deux lignes : elle en a une par étiquette.",
+        "Votre fonction ne se trompe que si la table n'a pas exactement deux lignes.",
         lambda table: len(table) != 2,
     ),
     Oversight(
         "square-table",
-        "Une table n'a pas toujours autant de colonnes que de lignes : vérifiez vos indices.",
+        "Votre fonction ne se trompe que si la table n'a pas autant de colonnes que de lignes.",
         lambda table: len(table) != len(table[0]),
     ),
 ]
@@ -196,7 +196,7 @@ TSCHUPROW: list[Mistake | Oversight] = [
     ),
     Oversight(
         "no-freedom",
-        "Que prévoit l'énoncé quand la table n'a qu'une ligne ou qu'une colonne ?",
+        "Votre fonction ne se trompe que si la table n'a qu'une ligne ou qu'une colonne.",
         lambda table: freedom(table) == 0,
     ),
 ]
@@ -267,7 +267,7 @@ DISCRETISER: list[Mistake | Oversight] = [
     ),
     Oversight(
         "no-association",
-        "Même quand T vaut 0 pour tous les seuils, il faut en renvoyer un.",
+        "Votre fonction ne se trompe que si T vaut 0 pour tous les seuils.",
         lambda rows, j: discretiser(rows, j)[1] == 0,
     ),
 ]

@@ -108,32 +108,27 @@ MEILLEURE_SOUCHE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "no-useful-stump",
-        "Votre fonction ne se trompe que si toutes les souches ont une erreur de 1/2. Il faut "
-        "tout de même en renvoyer une, selon la règle des égalités.",
+        "Votre fonction ne se trompe que si toutes les souches ont une erreur de 1/2.",
         lambda rows, weights: isclose(best_stumps(rows, weights)[0][1], 0.5),
     ),
     Oversight(
         "tie-order",
-        "Votre fonction ne se trompe que si plusieurs souches sont à égalité. Dans quel ordre "
-        "l'énoncé les départage-t-il ?",
+        "Votre fonction ne se trompe que si plusieurs souches sont à égalité.",
         lambda rows, weights: len(best_stumps(rows, weights)) > 1,
     ),
     Oversight(
         "not-two-features",
-        "Votre fonction est juste quand `x` compte deux variables, mais il peut en avoir plus ou "
-        "moins.",
+        "Votre fonction ne se trompe que si `x` ne compte pas exactement deux variables.",
         lambda rows, _: len(rows[0][0]) != 2,
     ),
     Oversight(
         "tiny-weights",
-        "Votre fonction ne se trompe que si tous les poids sont minuscules. La marge de `1e-12` "
-        "s'applique à ε, une fois la division faite.",
+        "Votre fonction ne se trompe que si tous les poids sont minuscules.",
         lambda _, weights: sum(weights) < 1e-6,
     ),
     Oversight(
         "sum-not-one",
-        "Votre fonction ne se trompe que si la somme des poids ne vaut pas 1. Divisez-vous par "
-        "cette somme avant de comparer les erreurs ?",
+        "Votre fonction ne se trompe que si la somme des poids ne vaut pas 1.",
         lambda _, weights: not isclose(sum(weights), 1),
     ),
 ]
@@ -256,8 +251,7 @@ VOTE_PONDERE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "no-stump",
-        "Votre fonction ne se trompe que sur un modèle sans souche. Combien de voix chaque classe "
-        "a-t-elle alors ?",
+        "Votre fonction ne se trompe que sur un modèle sans souche.",
         lambda model, _: not model,
     ),
     tied_vote(lambda model, x: abs(lead(model, x)) < TIE),

@@ -81,8 +81,7 @@ def _counting(decide: Callable[[list[int]], float]) -> Callable[[Trees, Any], fl
 def tied_vote(when: Callable[..., object]) -> Oversight:
     return Oversight(
         "tied-vote",
-        "Votre fonction ne se trompe que si les deux classes ont autant de voix. Laquelle l'énoncé "
-        "choisit-il alors ?",
+        "Votre fonction ne se trompe que si les deux classes ont autant de voix.",
         when,
     )
 
@@ -289,8 +288,7 @@ ERREUR_HORS_SAC: list[Mistake | Oversight] = [
     tied_vote(lambda *args: any(jury and _is_tied(jury, x) for jury, x in _juries(*args))),
     Oversight(
         "no-voter",
-        "Votre fonction ne se trompe que si un exemple figure dans tous les tirages. Que prévoit "
-        "l'énoncé pour un exemple sans votant ?",
+        "Votre fonction ne se trompe que si un exemple figure dans tous les tirages.",
         lambda *args: not all(jury for jury, _ in _juries(*args)),
     ),
     Mistake(

@@ -46,31 +46,27 @@ ENTROPIE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "empty",
-        "Que doit renvoyer la fonction pour la liste vide ?",
+        "Votre fonction ne se trompe que sur la liste vide.",
         lambda ys: not ys,
     ),
     Oversight(
         "pure",
-        "Votre fonction ne se trompe que sur les groupes purs. Le logarithme de 0 n'existe pas : "
-        "la somme ne porte que sur les classes présentes.",
+        "Votre fonction ne se trompe que sur les groupes purs.",
         lambda ys: len(set(ys)) == 1,
     ),
     Oversight(
         "binary-only",
-        "Votre fonction ne se trompe que s'il y a d'autres étiquettes que 0 et 1. Cherchez les "
-        "classes dans la liste.",
+        "Votre fonction ne se trompe que s'il y a d'autres étiquettes que 0 et 1.",
         lambda ys: not set(ys) <= {0, 1},
     ),
     Oversight(
         "many-classes",
-        "Votre fonction ne se trompe que s'il y a plus de deux classes. Chacune a son terme dans "
-        "la somme.",
+        "Votre fonction ne se trompe que s'il y a plus de deux classes.",
         lambda ys: len(set(ys)) > 2,
     ),
     Oversight(
         "two-classes-assumed",
-        "Votre fonction est juste quand la liste contient des 0, des 1, et rien d'autre. Faites la "
-        "somme sur les classes qui y sont présentes, s'il y en a.",
+        "Votre fonction ne se trompe que si la liste n'est pas un mélange de 0 et de 1.",
         lambda ys: set(ys) != {0, 1},
     ),
 ]

@@ -49,7 +49,7 @@ PREDIRE_GRADIENT: list[Mistake | Oversight] = [
     ),
     Oversight(
         "no-stump",
-        "Votre fonction ne se trompe que sur un modèle sans souche. Que lui reste-t-il à prédire ?",
+        "Votre fonction ne se trompe que sur un modèle sans souche.",
         lambda model, _: not model[2],
     ),
 ]

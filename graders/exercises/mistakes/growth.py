@@ -61,12 +61,12 @@ PREDIRE: list[Mistake | Oversight] = [
     Oversight(
         "zero-prediction",
         "Votre fonction ne se trompe que si la feuille atteinte prédit 0, que Python tient pour "
-        "faux dans un `if`. Reconnaissez-vous une feuille à ses clés, ou à sa valeur ?",
+        "faux dans un `if`.",
         lambda arbre, x: predire(arbre, x) == 0,
     ),
     Oversight(
         "lone-leaf",
-        "L'arbre peut se réduire à une feuille, qui n'a ni variable ni seuil.",
+        "Votre fonction ne se trompe que si l'arbre se réduit à une feuille.",
         lambda arbre, x: "prediction" in arbre,
     ),
 ]
@@ -216,7 +216,7 @@ def _shared(cart: _Cart) -> list[Mistake | Oversight]:
         Oversight(
             "no-threshold",
             "Votre fonction ne se trompe que si des exemples ont le même `x` sans avoir le même "
-            "`y`. Aucun seuil ne les sépare : que devient le nœud qui ne reçoit qu'eux ?",
+            "`y`.",
             lambda rows, *limits: len({x for x, _ in rows}) < len(set(rows)),
         ),
     ]
@@ -314,16 +314,14 @@ POUSSER_REGRESSION: list[Mistake | Oversight] = [
 def deep_tree(grow: Callable[..., Tree]) -> Oversight:
     return Oversight(
         "deep-tree",
-        "Votre fonction ne se trompe que si l'arbre attendu a plus de cinq niveaux. Sa profondeur "
-        "n'a d'autre limite que celles de l'énoncé.",
+        "Votre fonction ne se trompe que si l'arbre attendu a plus de cinq niveaux.",
         lambda *args: depth(grow(*args)) > 5,
     )
 
 
 TIED_LEAVES = Oversight(
     "tied-leaves",
-    "Votre fonction ne se trompe que si une feuille reçoit autant de 0 que de 1. Que doit-elle "
-    "alors prédire ?",
+    "Votre fonction ne se trompe que si une feuille reçoit autant de 0 que de 1.",
     lambda rows, *limits: any(
         "prediction" in node and 2 * sum(y for _, y in here) == len(here)
         for _, node, here in nodes(pousser(rows, *limits), rows)
@@ -331,14 +329,11 @@ TIED_LEAVES = Oversight(
 )
 INEXACT_LABELS = Oversight(
     "inexact-labels",
-    "Votre fonction ne se trompe qu'avec des `y` comme 0,1, que l'ordinateur arrondit : leur SCE "
-    "n'est alors pas tout à fait nulle, même s'ils sont égaux. Comment reconnaissez-vous un "
-    "groupe pur ?",
+    "Votre fonction ne se trompe qu'avec des `y` comme 0,1, que l'ordinateur arrondit.",
     lambda rows, *limits: any(4 * y % 1 for _, y in rows),
 )
 HUGE_LABELS = Oversight(
     "huge-values",
-    "Votre fonction ne se trompe que si les `y` sont très grands. De quelle valeur part votre "
-    "minimum ? Aucun nombre fini n'est assez grand pour cela.",
+    "Votre fonction ne se trompe que si les `y` sont très grands.",
     lambda rows, *limits: any(abs(y) > 1e4 for _, y in rows),
 )

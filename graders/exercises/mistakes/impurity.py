@@ -16,8 +16,7 @@ EMPTY = Oversight(
 )
 LONG = Oversight(
     "long-list",
-    "Votre fonction ne se trompe que sur de longues listes. Suppose-t-elle une taille maximale, "
-    "ou compare-t-elle des nombres avec `is` au lieu de `==` ?",
+    "Votre fonction ne se trompe que sur de longues listes.",
     lambda values: len(values) > 16,
 )
 
@@ -34,25 +33,22 @@ GINI: list[Mistake | Oversight] = [
     EMPTY,
     Oversight(
         "pure-node",
-        "Votre fonction ne se trompe que sur des listes où une classe est absente. Que deviennent "
-        "vos effectifs quand toutes les étiquettes sont égales ?",
+        "Votre fonction ne se trompe que sur des listes où une classe est absente.",
         lambda labels: len(set(labels)) <= 1,
     ),
     Oversight(
         "single-label",
-        "Une liste peut ne contenir qu'une étiquette : suivez votre calcul dans ce cas.",
+        "Votre fonction ne se trompe que si la liste a moins de deux étiquettes.",
         lambda labels: len(labels) <= 1,
     ),
     Oversight(
         "unsorted",
-        "Votre fonction ne se trompe que si les étiquettes ne sont pas triées. Leur ordre est "
-        "quelconque : seules comptent leurs proportions.",
+        "Votre fonction ne se trompe que si les étiquettes ne sont pas triées.",
         lambda labels: labels != sorted(labels),
     ),
     Oversight(
         "same-ends",
-        "Votre fonction ne se trompe que si la première et la dernière étiquette sont égales. "
-        "Cela suffit-il pour que le groupe soit pur ?",
+        "Votre fonction ne se trompe que si la première et la dernière étiquette sont égales.",
         lambda labels: len(set(labels)) == 2 and labels[0] == labels[-1],
     ),
     LONG,
@@ -182,28 +178,27 @@ SCE: list[Mistake | Oversight] = [
     EMPTY,
     Oversight(
         "single-value",
-        "Une liste peut ne contenir qu'une valeur. Quel est alors son écart à la moyenne ?",
+        "Votre fonction ne se trompe que si la liste a moins de deux valeurs.",
         lambda values: len(values) <= 1,
     ),
     Oversight(
         "negative-values",
-        "Votre fonction ne se trompe qu'avec des valeurs négatives. Où leur signe se perd-il ?",
+        "Votre fonction ne se trompe qu'avec des valeurs négatives.",
         lambda values: any(v < 0 for v in values),
     ),
     Oversight(
         "decimals",
-        "Votre fonction ne se trompe qu'avec des nombres non entiers. Les tronque-t-elle ?",
+        "Votre fonction ne se trompe qu'avec des nombres non entiers.",
         lambda values: any(v % 1 for v in values),
     ),
     Oversight(
         "zero-value",
-        "Votre fonction ne se trompe que si une valeur, ou la moyenne, est nulle. Dans un test "
-        "comme `if v:`, le nombre 0 passe pour faux.",
+        "Votre fonction ne se trompe que si une valeur, ou la moyenne, est nulle.",
         lambda values: 0 in values or sum(values) == 0,
     ),
     Oversight(
         "repeated-values",
-        "Votre fonction ne se trompe que si une valeur se répète. Chaque occurrence doit compter.",
+        "Votre fonction ne se trompe que si une valeur se répète.",
         lambda values: len(set(values)) < len(values),
     ),
     LONG,

@@ -122,7 +122,7 @@ RETRAITS_SENSIBLES: list[Mistake | Oversight] = [
     ),
     Oversight(
         "leaf-after-removal",
-        "Après un retrait, l'arbre peut se réduire à une feuille, qui n'a ni variable ni seuil.",
+        "Votre fonction ne se trompe que si un retrait réduit l'arbre à une feuille.",
         lambda rows: any(root(without(rows, i)) is None for i in range(len(rows))),
     ),
 ]

@@ -14,12 +14,12 @@ Rows = Sequence[Row]
 
 LONE_LEAF = Oversight(
     "lone-leaf",
-    "Votre fonction ne se trompe que si l'arbre se réduit à une feuille. L'énoncé prévoit ce cas.",
+    "Votre fonction ne se trompe que si l'arbre se réduit à une feuille.",
     lambda tree, *_: "prediction" in tree,
 )
 _ON_THRESHOLD = Oversight(
     "value-on-threshold",
-    "Votre fonction ne se trompe que si une valeur est égale à un seuil. De quel côté va-t-elle ?",
+    "Votre fonction ne se trompe que si une valeur est égale à un seuil.",
     lambda tree, rows, *_: any(
         x[node["variable"]] == node["seuil"]
         for _, node, here in nodes(tree, rows)
@@ -74,8 +74,7 @@ COUT_COMPLEXITE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "empty-leaf",
-        "Votre fonction ne se trompe que si une feuille ne reçoit aucun exemple. Elle ne commet "
-        "alors aucune erreur, mais elle se paie.",
+        "Votre fonction ne se trompe que si une feuille ne reçoit aucun exemple.",
         lambda tree, rows, _: not all(here for _, _, here in nodes(tree, rows)),
     ),
     LONE_LEAF,
@@ -155,14 +154,12 @@ COUPER: list[Mistake | Oversight] = [
     ),
     Oversight(
         "path-past-leaf",
-        "Votre fonction ne se trompe que si le chemin rencontre une feuille avant sa fin. Que "
-        "prévoit l'énoncé dans ce cas ?",
+        "Votre fonction ne se trompe que si le chemin rencontre une feuille avant sa fin.",
         lambda tree, rows, path: all(path != known for known, _, _ in nodes(tree, rows)),
     ),
     Oversight(
         "tied-leaf",
-        "Votre fonction ne se trompe que si la nouvelle feuille reçoit autant de 0 que de 1. Que "
-        "doit-elle alors prédire ?",
+        "Votre fonction ne se trompe que si la nouvelle feuille reçoit autant de 0 que de 1.",
         lambda tree, rows, path: any(
             known == path and 2 * sum(y for _, y in here) == len(here)
             for known, _, here in nodes(tree, rows)
@@ -170,7 +167,7 @@ COUPER: list[Mistake | Oversight] = [
     ),
     Oversight(
         "empty-path",
-        "Votre fonction ne se trompe que si le chemin est vide. Il désigne alors la racine.",
+        "Votre fonction ne se trompe que si le chemin est vide.",
         lambda tree, rows, path: not path,
     ),
     _ON_THRESHOLD,

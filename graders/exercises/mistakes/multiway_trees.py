@@ -278,4 +278,10 @@ CHAID: list[Mistake | Oversight] = [
         _Chaid(uses_up=True),
     ),
     Mistake("first-label", _NOT_THE_MAJORITY, _Chaid(leaf=_first_label), credit=DETAIL),
+    Oversight(
+        "corrected",
+        "Votre fonction ne se trompe que si `bonferroni` est vrai.",
+        lambda rows, level, bonferroni=False: bonferroni,
+        credit=SLIP,
+    ),
 ]

@@ -111,14 +111,12 @@ MAILLON_FAIBLE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "tied-links",
-        "Votre fonction ne se trompe que si plusieurs nœuds ont la plus petite force. Les "
-        "gardez-vous tous, à `1e-9` près, et dans l'ordre demandé ?",
+        "Votre fonction ne se trompe que si plusieurs nœuds ont la plus petite force.",
         lambda tree, rows: len(maillon_faible(tree, rows)[1]) > 1,
     ),
     Oversight(
         "close-links",
-        "Votre fonction ne se trompe que si deux forces sont proches sans être égales. Ne les "
-        "arrondissez pas, et gardez la tolérance de l'énoncé.",
+        "Votre fonction ne se trompe que si deux forces sont proches sans être égales.",
         _nearly_tied,
     ),
 ]
@@ -195,8 +193,7 @@ SUITE_ELAGAGE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "tied-links",
-        "Votre fonction ne se trompe que si plusieurs branches cèdent à la même étape. Vos coupes "
-        "s'ajoutent-elles les unes aux autres, pour ne donner qu'un seul couple ?",
+        "Votre fonction ne se trompe que si plusieurs branches cèdent à la même étape.",
         lambda tree, rows: any(
             len(maillon_faible(t, rows)[1]) > 1 for _, t in suite_elagage(tree, rows)[:-1]
         ),
@@ -299,19 +296,17 @@ CHOISIR_ALPHA: list[Mistake | Oversight] = [
     ),
     Oversight(
         "tied-candidates",
-        "Votre fonction ne se trompe que si plusieurs candidats font le moins d'erreurs. Lequel "
-        "l'énoncé choisit-il alors ?",
+        "Votre fonction ne se trompe que si plusieurs candidats font le moins d'erreurs.",
         lambda *args: (totals := choisir_alpha(*args)[1]).count(min(totals)) > 1,
     ),
     Oversight(
         "uneven-folds",
-        "Votre fonction ne se trompe que si les plis n'ont pas tous la même taille. Aucun exemple "
-        "ne doit être laissé de côté.",
+        "Votre fonction ne se trompe que si les plis n'ont pas tous la même taille.",
         lambda rows, alphas, v: len(rows) % v,
     ),
     Oversight(
         "zero-candidate",
-        "Votre fonction ne se trompe que si 0 est candidat. Quel arbre lui correspond ?",
+        "Votre fonction ne se trompe que si 0 est candidat.",
         lambda rows, alphas, v: 0 in alphas,
     ),
 ]

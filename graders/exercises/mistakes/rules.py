@@ -75,7 +75,7 @@ REGLES: list[Mistake | Oversight] = [
     ),
     Oversight(
         "lone-leaf",
-        "Un arbre réduit à une feuille donne lui aussi une règle, sans condition.",
+        "Votre fonction ne se trompe que si l'arbre se réduit à une feuille.",
         lambda tree: "prediction" in tree,
     ),
 ]

@@ -169,38 +169,32 @@ def _shared(right: _Search, exact: Cost) -> list[Mistake | Oversight]:
         ),
         oversight(
             "ties",
-            "Votre fonction ne se trompe que si plusieurs coupures sont à égalité. Relisez la "
-            "règle qui les départage.",
+            "Votre fonction ne se trompe que si plusieurs coupures sont à égalité.",
             tied,
         ),
         oversight(
             "no-gain",
-            "Votre fonction ne se trompe que si aucune coupure n'améliore le groupe. Il faut "
-            "pourtant en renvoyer une : de quelle valeur part votre minimum ?",
+            "Votre fonction ne se trompe que si aucune coupure n'améliore le groupe.",
             lambda rows: splits(rows, exact)[0].cost == exact([y for _, y in rows], []),
         ),
         oversight(
             "perfect-split",
-            "Votre fonction ne se trompe que s'il existe une coupure de coût nul. Comment la "
-            "traitez-vous ?",
+            "Votre fonction ne se trompe que s'il existe une coupure de coût nul.",
             lambda rows: splits(rows, exact)[0].cost == 0,
         ),
         oversight(
             "repeated-rows",
-            "Votre fonction ne se trompe que si des exemples ont le même `x`. Chacun d'eux doit "
-            "compter, et aucun seuil ne peut les séparer.",
+            "Votre fonction ne se trompe que si des exemples ont le même `x`.",
             lambda rows: len(dict(rows)) < len(rows),
         ),
         oversight(
             "negative-values",
-            "Votre fonction ne se trompe qu'en présence de nombres négatifs. Que suppose-t-elle "
-            "de leur signe ?",
+            "Votre fonction ne se trompe qu'en présence de nombres négatifs.",
             lambda rows: any(min(*x, y) < 0 for x, y in rows),
         ),
         oversight(
             "decimals",
-            "Votre fonction ne se trompe qu'avec des nombres non entiers. Que suppose-t-elle de "
-            "l'écart entre deux valeurs ?",
+            "Votre fonction ne se trompe qu'avec des nombres non entiers.",
             lambda rows: any(v % 1 for x, y in rows for v in (*x, y)),
         ),
     ]
@@ -281,14 +275,12 @@ MEILLEURE_COUPURE: list[Mistake | Oversight] = [
     ),
     Oversight(
         "constant-feature",
-        "Votre fonction ne se trompe que si une variable est constante. Que contient alors sa "
-        "liste de seuils ?",
+        "Votre fonction ne se trompe que si une variable est constante.",
         lambda d: any(len({x[j] for x, _ in d}) == 1 for j in (0, 1)),
     ),
     Oversight(
         "repeated-values",
-        "Votre fonction ne se trompe que si une variable prend plusieurs fois la même valeur. "
-        "Aucun seuil ne peut passer entre deux valeurs égales.",
+        "Votre fonction ne se trompe que si une variable prend plusieurs fois la même valeur.",
         lambda d: any(len({x[j] for x, _ in d}) < len(d) for j in (0, 1)),
     ),
 ]
@@ -330,19 +322,17 @@ COUPURE_REGRESSION: list[Mistake | Oversight] = [
     ),
     Oversight(
         "unsorted",
-        "Votre fonction ne se trompe que si les `x` ne sont pas triés. Leur ordre est quelconque.",
+        "Votre fonction ne se trompe que si les `x` ne sont pas triés.",
         lambda d: any(a[0] > b[0] for a, b in pairwise(d)),
     ),
     Oversight(
         "large-values",
-        "Votre fonction ne se trompe que si tous les coûts sont très grands. De quelle valeur "
-        "part votre minimum ?",
+        "Votre fonction ne se trompe que si tous les coûts sont très grands.",
         lambda d: _STEP(d)[1] >= 1e6,
     ),
     Oversight(
         "huge-values",
-        "Votre fonction ne se trompe que si tous les coûts dépassent le milliard. Aucun nombre "
-        "fini n'est assez grand pour servir de départ à un minimum.",
+        "Votre fonction ne se trompe que si tous les coûts dépassent le milliard.",
         lambda d: _STEP(d)[1] >= 1e9,
     ),
 ]

@@ -1,6 +1,7 @@
 """Mistakes in `preparer`."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain, permutations
 
 from pandas import DataFrame as Table
 
@@ -74,21 +75,33 @@ PREPARER: list[Mistake | Oversight] = [
         lambda table, train: preparer(table.dropna(), train),
     ),
     Oversight(
+        "training-number-missing",
+        "Votre fonction ne se trompe que si un nombre manque dans `apprentissage`.",
+        lambda _, train: train[NUMBERS].isna().any(axis=None),
+    ),
+    Oversight(
+        "district-unused",
+        "Votre fonction ne se trompe que si un quartier d'`apprentissage` est absent de `table`.",
+        lambda table, train: {*districts(train)} - {*districts(table)},
+    ),
+    Oversight(
+        "nested-names",
+        "Votre fonction ne se trompe que si le nom d'un quartier en contient un autre.",
+        lambda *both: any(a in b for a, b in permutations({*chain(*map(districts, both))}, 2)),
+    ),
+    Oversight(
         "training-district-missing",
-        "Votre fonction ne se trompe que si un quartier manque dans `apprentissage`. Une valeur "
-        "manquante n'est pas un quartier : écartez-la avec `dropna`.",
+        "Votre fonction ne se trompe que si un quartier manque dans `apprentissage`.",
         lambda _, train: train["quartier"].isna().any(),
     ),
     Oversight(
         "district-missing",
-        "Votre fonction ne se trompe que si un quartier manque dans `table`. Cette ligne a 0 dans "
-        "toutes les indicatrices.",
+        "Votre fonction ne se trompe que si un quartier manque dans `table`.",
         lambda table, _: table["quartier"].isna().any(),
     ),
     Oversight(
         "district-unknown",
-        "Votre fonction ne se trompe que si `table` contient un quartier absent d'`apprentissage`. "
-        "Cette ligne a 0 dans toutes les indicatrices.",
+        "Votre fonction ne se trompe que si `table` contient un quartier absent d'`apprentissage`.",
         lambda table, train: {*districts(table)} - {*districts(train)},
     ),
 ]
