@@ -57,7 +57,10 @@ def test_pages_explain_each_grade_and_nbgrader_delivers_the_same_ones(course):
     wrong, found = page(course, "wrong"), results(course, "wrong")
     verdict, gini = found["exercises"]["gini"], text(wrong, "#gini-section")
     assert text(wrong, "#grade") == f"{found['score'] - 1.5:g} / 20".replace(".", ",")
-    assert "liste vide" in verdict["hint"] and verdict["hint"].replace("`", "") in gini
+    assert (
+        "liste vide" in verdict["hint"]
+        and verdict["hint"].replace("`", "").replace("\xa0", " ") in gini
+    )
     assert [group["label"] in gini for group in verdict["groups"]] == [True] * 3
     assert text(wrong, "#gini-section .paste") == "gini([])"
     assert wrong.select_one("#gini-section details[open] pre").get_text() == FORGETS_EMPTY
