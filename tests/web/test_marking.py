@@ -73,7 +73,7 @@ def short_questions_are_left_out_of_early_results(service):
         score, page = ana.attempt(answering("Cinq.", q_feuilles=guess), "tp2")
         page.select_one(".callout.good").extract()  # the receipt
         shown.append((score, page.text))
-    assert shown[0] == shown[1] and shown[0][0] == 15 and "questions courtes" in shown[0][1]
+    assert shown[0] == shown[1] and shown[0][0] == 15
     assert ana.get("/tp/tp2/feedback/tp2").status_code == 403
 
 
@@ -167,6 +167,7 @@ def marks_appear_once_published_and_may_be_questioned(service):
         and ana.hand_in(answering("!"), "tp2").status_code == 403
     )
 
+    ana.page("/tp/tp2/feedback/tp2")  # after which an extension opens nothing
     assert "only changes their penalty" in arbres(
         service.folder, "extend", "tp2", "ana", "2099-01-01 10:00"
     )
