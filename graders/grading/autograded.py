@@ -13,6 +13,8 @@ from graders.grading.one_submission import Graded, companions
 from graders.records.hand_ins import HandIns
 from graders.records.results import RESULTS, Result, read_result
 
+_WORTH_ANOTHER_TRY = ("unforeseen", "killed", "busy")
+
 
 @dataclass(frozen=True)
 class Autograded:
@@ -30,7 +32,7 @@ class Autograded:
         return (
             result is not None
             and (result.student, result.checks_digest) == (student, self.plan.digest)
-            and not (result.cause and result.cause.kind == "unforeseen")
+            and not (result.cause and result.cause.kind in _WORTH_ANOTHER_TRY)
             and self.hand_ins.counted(result) is not None
             and all(
                 (self.folder(student) / f"{name}.ipynb").exists()

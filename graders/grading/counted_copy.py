@@ -31,9 +31,11 @@ class Contest:
         }
 
     def _slip(self, hand_in: HandIn) -> Notice | None:
-        """A blank notebook counts after real work only if the staff say so."""
+        """An older submission, or a blank one after real work, counts only if the staff say so."""
         if len(self._hand_ins) > 1 or hand_in.id == self._chosen:
             return None
+        if later := self._folders.hand_ins.overtaking(self._student, hand_in):
+            return Notice("overtaken", self._folders.course.local_time(later))
         every, skeletons = self._folders.hand_ins.every(self._student), self._folders.plan.skeletons
         if not (earlier := list(takewhile(lambda other: other.id != hand_in.id, every))):
             return None

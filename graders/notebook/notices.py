@@ -33,6 +33,8 @@ KINDS = {
     "work-in-text": "the answer to {} is blank, but may be in a fenced block of a Markdown cell",
     "blank-after-work": "{} is blank or missing, though an earlier submission has work in it: "
     "choose the one that counts with `arbres submissions`, or on the student's page",
+    "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "
+    "the latest, or choose the one that counts with `arbres submissions`",
     "chosen-is-lost": "the submission {} was chosen to count, and is lost: put it back in "
     ".arbres/hand-ins/, or choose again with `arbres submissions`",
     "several-attempts": "several attempts differ ({}): keep one of them",
@@ -43,11 +45,10 @@ KINDS = {
     'the one line verifier("NAME")',
     "property": "the course's holds= fails on this answer to {}: mend it, and grade again",
     "drive": "the course's drive= fails by itself in {}: mend it, and grade again",
-    "killed": "its process was killed or held up twice, perhaps for lack of "
-    "memory: free some, or lower --jobs, and grade it again with "
-    "--force",
-    "busy": "the test {} measures time, and failed on a busy machine: grade it "
-    "again with --force when the machine is idle",
+    "killed": "its process was killed or held up twice, perhaps for lack of memory: free some, or "
+    "lower --jobs, and run `arbres grade` again",
+    "busy": "the test {} measures time, and failed on a busy machine: run `arbres grade` again "
+    "when the machine is idle",
     "seen-unwatched": "the code could hide a barred function ({}): read it, and mark it by hand",
     "seen-changed": "a test passed after the code had changed {}: read it, and mark it by hand",
     "seen-wildcard": "a test passed on an object that equals, or is close to, any value "

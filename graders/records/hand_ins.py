@@ -209,14 +209,16 @@ class HandIns:
             hand_ins = [h for h in hand_ins if self._lateness.is_on_time(student, h.time)]
         return hand_ins if self._policy == "best" else hand_ins[-1:] or otherwise
 
-    def overtaking(self, student: str, hand_in: HandIn) -> HandIn | None:
-        """Other work that is dated later and could count, as after collecting an old zip."""
+    def overtaking(self, student: str, hand_in: HandIn) -> datetime | None:
+        """The time of other work that is dated later and could count, as after an old zip."""
         time, choice = hand_in.time, self._choices.get(student)
         others = (h for h in self.every(student) if not (choice and h.id in choice.among))
-        later = [h for h in others if time and h.time and h.time > time and h.work != hand_in.work]
+        later = [
+            h.time for h in others if time and h.time and h.time > time and h.work != hand_in.work
+        ]
         if self._policy == "last-on-time" and self._lateness.is_on_time(student, time):
-            later = [h for h in later if self._lateness.is_on_time(student, h.time)]
-        return later[-1] if later else None
+            later = [moment for moment in later if self._lateness.is_on_time(student, moment)]
+        return max(later, default=None)
 
     def best(
         self, student: str, hand_ins: Sequence[HandIn], attempts: Sequence[Attempt], most: float

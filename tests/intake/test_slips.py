@@ -216,3 +216,16 @@ def test_a_choice_or_a_chosen_submission_that_is_lost_is_never_passed_over(cours
     choices.rename(course / ".arbres/chosen.json")
     shutil.rmtree(kept)
     assert "was chosen to count, and is lost" in arbres(course, "grade", "tp1")
+
+
+@pytest.mark.long
+def test_an_older_submission_that_replaces_a_later_one_needs_review(course):
+    def after(notebook, day):
+        submit(course, "ana", notebook).with_name("timestamp.txt").write_text(
+            f"2027-01-{day} 12:00:00 UTC"
+        )
+        arbres(course, "grade", "tp1")
+        return exported(course)["ana"]
+
+    early, late = solved(sce="sce = len"), solved()
+    assert [after(late, 15), after(early, 14), after(late, 15)] == [20, "needs_review", 20]
