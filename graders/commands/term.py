@@ -9,12 +9,12 @@ from pathlib import Path
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.exporting import refuse_output
 from graders.commands.output import counted, say
+from graders.commands.private_files import write_privately
 from graders.commands.standings import say_who, standings_to_send
 from graders.course.folder import Course
 from graders.course.gradebook_summary import reading
 from graders.course.term_settings import TermSettings
 from graders.errors import ArbresError
-from graders.files import write_atomically
 from graders.intake.unnamed_senders import unnamed_senders
 from graders.records.excuses import excuses, set_excused
 from graders.records.export import Scale
@@ -40,7 +40,7 @@ def export(course: Course, assignments: Sequence[str], output: Path, scale: str 
         classes = {name: standings_to_send(course, name) for name in assignments}
         parts = _parts(course, classes, settings)
     totals = [total_of(own, settings.drop_lowest) for _, own in sorted(parts.items())]
-    write_atomically(output, term_csv(assignments, totals, target))
+    write_privately(course, output, term_csv(assignments, totals, target))
     final = sum(total.score is not None for total in totals)
     say(f"Wrote {output}: {counted(final, 'final total')}, {len(totals) - final} without one.")
     _say_rules(assignments, settings)

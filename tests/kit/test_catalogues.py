@@ -80,9 +80,9 @@ def test_no_french_is_left_in_the_engine_or_in_the_english_catalogue():
         key: " ".join(forms) for key, forms in texts("en").items()
     }
     french = re.compile(r"[àâçéèêëîïôùûœÀÉ«»]|\b(votre|vous|est|une|les|des|pour)\b", re.IGNORECASE)
-    assert [where for where, text in written.items() if french.search(text)] == [
-        str(ROOT / "graders/authoring/leaks.py")  # it reads markers mistyped in French
-    ]
+    found = {where for where, text in written.items() if french.search(text)}
+    # These two read markers mistyped in French.
+    assert found == {str(ROOT / f"graders/authoring/{n}.py") for n in ("leaks", "side_markers")}
 
 
 def test_a_missing_message_fails_and_is_not_shown_as_its_id():

@@ -5,6 +5,7 @@ Each of the student's functions is read as it starts. A library that uses one in
 
 from __future__ import annotations
 
+import builtins
 import dis
 import gc
 import inspect
@@ -12,10 +13,13 @@ import pkgutil
 import sys
 import sysconfig
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
+
+from .lookout import WORKERS, Lookout, escape_by, escape_in, has_children, other_threads
 
 DRIVE_FILE = "<drive>"
 _NOT_THEIRS = (
@@ -27,7 +31,11 @@ _NOT_THEIRS = (
     DRIVE_FILE,
 )
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FAST", "LOAD_DEREF")
+_BY_NAME = ("getattr", "vars", "__dict__", "__getattribute__", "attrgetter", "methodcaller")
+_OLDER_WORKER = "a thread or a process that was already running"
 _SMALL = 50
+_DEPTH = 3
+_LEADING_NOWHERE = (ModuleType, int, float, str, type(None))
 
 
 class Barred(BaseException):
@@ -35,48 +43,111 @@ class Barred(BaseException):
 
 
 class Bars:
-    def __init__(self, functions: Sequence[str], packages: Sequence[str]) -> None:
-        self._packages = packages
+    """Calls the answer, and raises Barred if it has used what it must not."""
+
+    def __init__(
+        self,
+        functions: Sequence[str],
+        packages: Sequence[str],
+        call: Callable[..., Any],
+        answer: Any,
+    ) -> None:
+        self._packages, self._call, self._answer = packages, call, answer
         self._functions: dict[str, Any] = {}
         for path in functions:
-            with suppress(ImportError, AttributeError):  # then nobody can use it
+            with suppress(Exception):  # then nobody can use it
                 self._functions[path] = pkgutil.resolve_name(path)
         self._codes = {
             getattr(inspect.unwrap(found), "__code__", None): path
             for path, found in self._functions.items()
         }
         self._read: dict[CodeType, str] = {}
-        self._used = ""
+        self._followed: set[CodeType] = set()
+        self._lookout = Lookout(self._see)
+        running = other_threads()
+        self._older_workers = bool(running) or has_children()
+        if self._reached(x for f in running if is_theirs(f.f_code) for x in _named_in(f)):
+            self._lookout.lose_sight(_OLDER_WORKER)
 
-    def around(self, call: Callable[..., Any], answer: Any) -> Callable[..., Any]:
-        def watched(*args: Any) -> Any:
-            self._used, before = self._bar_on(answer), sys.getprofile()
-            sys.setprofile(self._see)
-            try:
-                return None if self._used else call(*args)
-            finally:
-                sys.setprofile(before)
-                if self._used:  # even if the student's code caught it
-                    raise Barred(self._used)
+    @property
+    def unwatched(self) -> str:
+        """What the last call did that could hide a barred function."""
+        return self._lookout.lost_sight
 
-        return watched
+    def __call__(self, *args: Any) -> Any:
+        lookout = self._lookout
+        if bar := self._bar_on(self._answer):
+            raise Barred(bar)
+        try:
+            return lookout.run(self._call, args)
+        finally:
+            # A library may have sent the student's functions to processes of its own.
+            is_unsure = lookout.lost_sight or has_children()
+            if bar := lookout.found or (self._within_reach if is_unsure else ""):
+                raise Barred(bar)  # even if the student's code caught it
+
+    @cached_property
+    def _within_reach(self) -> str:
+        return self._reached([self._answer])
 
     def _see(self, frame: FrameType, event: str, called: Any) -> None:
         bar = ""
         if event == "call":
-            if (code := frame.f_code) not in self._read:
-                named = map(self._bar_on, _named(frame)) if is_theirs(code) else ()
-                self._read[code] = next(filter(None, named), "")
-            bar = self._read[code]
-            if not bar and code in self._codes and _names(frame.f_back, code.co_name):
-                bar = self._codes[code]  # a method, or one that was fetched by its name
+            bar = self._on_call(frame)
         elif event == "c_call" and self._functions:
             method = getattr(type(called.__self__), called.__name__, None)
             if method is not None and _names(frame, called.__name__):
                 bar = self._bar_on(method)
-        if bar:
-            self._used = bar
+            elif way := escape_by(called):
+                bar = self._on_leaving(frame, way, ())
+        if bar and self._lookout.report(bar):
             raise Barred(bar)
+
+    def _on_call(self, frame: FrameType) -> str:
+        if (code := frame.f_code) not in self._read:
+            named = map(self._bar_on, _named_in(frame)) if is_theirs(code) else ()
+            self._read[code] = next(filter(None, named), "")
+        if bar := self._read[code]:
+            return bar
+        if code in self._codes and _names(frame.f_back, code.co_name, *_BY_NAME):
+            return self._codes[code]  # a method, or one that was fetched by its name
+        if (way := escape_in(frame)) and frame.f_back:
+            return self._on_leaving(frame.f_back, way, frame.f_locals.values())
+        return ""
+
+    def _on_leaving(self, caller: FrameType, way: str, given: Iterable[Any]) -> str:
+        """Code that is handed to a worker may run unseen, so all that it leads to is read now."""
+        if not is_theirs(caller.f_code):
+            return ""
+        if way != WORKERS:
+            self._lookout.lose_sight(way)
+        if caller.f_code in self._followed:
+            return next(filter(None, map(self._bar_on, given)), "")
+        self._followed.add(caller.f_code)
+        if bar := self._reached([*given, *_named_in(caller)]):
+            self._followed.clear()
+        elif self._older_workers and self._reached(caller.f_globals.values()):
+            self._lookout.lose_sight(_OLDER_WORKER)
+        return bar
+
+    def _reached(self, values: Iterable[Any]) -> str:
+        """A bar among `values`, or named by a function of the student's that they lead to."""
+        pending, seen = [(value, _DEPTH) for value in values], {}
+        for value, depth in pending:
+            if id(value) in seen or isinstance(value, _LEADING_NOWHERE) or value is self:
+                continue
+            seen[id(value)] = value
+            if bar := self._bar_on(value, 0):
+                return bar
+            if isinstance(value, FunctionType):
+                named = _named_by(value) if is_theirs(value.__code__) else ()
+                pending += [(inner, _DEPTH) for inner in named]
+            elif isinstance(value, type):
+                pending += [(method, _DEPTH) for method in _their_methods(value)]
+            elif depth and not (isinstance(value, dict) and "__builtins__" in value):
+                held = (x for x in gc.get_referents(value)[:_SMALL] if x is not type(value))
+                pending += [(inner, depth - 1) for inner in (*held, *_their_methods(type(value)))]
+        return ""
 
     def _bar_on(self, value: Any, depth: int = 2) -> str:
         for path, function in self._functions.items():
@@ -104,21 +175,44 @@ def is_theirs(code: CodeType) -> bool:
     return "-packages" not in code.co_filename and not code.co_filename.startswith(_NOT_THEIRS)
 
 
-def _names(frame: FrameType | None, name: str) -> bool:
-    """Whether the nearest code that is not a decorator's is the student's, and has that name."""
+def _names(frame: FrameType | None, *names: str) -> bool:
+    """Whether the nearest code that is not a decorator's is the student's, and has such a name."""
     while frame and frame.f_code.co_name in ("wrapper", "wrapped") and not is_theirs(frame.f_code):
         frame = frame.f_back
     code = frame and frame.f_code
-    return bool(code and is_theirs(code) and name in (*code.co_names, *code.co_consts))
+    if not code or not is_theirs(code):
+        return False
+    return any(name in code.co_names or name in code.co_consts for name in names)
 
 
-def _named(frame: FrameType) -> Iterator[Any]:
-    """What its code refers to, through variables, imports and dots."""
-    known: ChainMap[str, Any] = ChainMap(
-        {}, dict(frame.f_locals), frame.f_globals, frame.f_builtins
-    )
+def _their_methods(kind: type) -> Iterator[FunctionType]:
+    for member in (member for base in kind.__mro__[:-1] for member in vars(base).values()):
+        function = member.__func__ if isinstance(member, (staticmethod, classmethod)) else member
+        if isinstance(function, FunctionType) and is_theirs(function.__code__):
+            yield function
+
+
+def _named_in(frame: FrameType) -> Iterator[Any]:
+    return _named(frame.f_code, dict(frame.f_locals), frame.f_globals, frame.f_builtins)
+
+
+def _named_by(function: FunctionType) -> Iterator[Any]:
+    """What a function that has not started refers to, its inner functions included."""
+    enclosed = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # it has no value yet
+            enclosed[name] = cell.cell_contents
+    yield from (function.__defaults__, function.__kwdefaults__)
+    for code in (codes := [function.__code__]):
+        codes += filter(inspect.iscode, code.co_consts)
+        yield from _named(code, enclosed, function.__globals__, vars(builtins))
+
+
+def _named(code: CodeType, *scopes: Mapping[str, Any]) -> Iterator[Any]:
+    """What the code refers to, through variables, imports and dots."""
+    known: ChainMap[str, Any] = ChainMap({}, *scopes)  # type: ignore[arg-type]
     current, imported = None, ""
-    for step in dis.get_instructions(frame.f_code):
+    for step in dis.get_instructions(code):
         names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
         if step.opname.startswith("STORE_FAST"):
             known[names[0]] = current

@@ -25,7 +25,7 @@ from .packages import absent, missing_report
 from .plain import count, decode
 from .report import Report, VerificationError
 from .saved_notebook import hand_in_warnings
-from .telling import call_text, describe
+from .telling import call_text, describe, in_drive
 from .time_limit import time_limit
 from .trial import (
     BARRED,
@@ -36,6 +36,7 @@ from .trial import (
     Outcome,
     Task,
     Trial,
+    misplaces_error,
     outcome_of,
 )
 
@@ -104,6 +105,9 @@ def self_check(
             return missing_report(names, words)
         if to_run := cells_to_run({*names_used(name, namespace)} - {*namespace}, words):
             return to_run
+    task, first = Task(**check["task"]), failed[0].outcome
+    if task.breaks_by_itself(failed[0].case.args, first.error, first.drive_line):
+        return Report(False, words("check.not-checked", name=name), [words(in_drive(first, task))])
     tally = words("check.tally", name=name, count=len(trials) - len(failed), total=total)
     if trials[0].case.form is not None:
         tally = words("check.to-mend", name=name)
@@ -139,7 +143,8 @@ def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Word
         for m in check["lookalikes"]
     ]
     zones = [Zone(**zone) for zone in check["zones"]]
-    found = next(diagnoses(trials, lookalikes, zones, task.parameters), None)
+    fitting = diagnoses(trials, lookalikes, zones, task.parameters)
+    found = next((d for d in fitting if not misplaces_error(d.id, d.trials)), None)
     if found and found.id in ("missing", "stub"):
         return Report(False, words("check.to-do", name=task.name), [words(advice(found, task))])
     shown = found.trials if found else [t for t in trials if t.fault]

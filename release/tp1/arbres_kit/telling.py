@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .compare import Difference, difference, same
+from .drives import quoted
 from .messages import Message, Words, languages, message
 from .places import Path, Place, first_difference, is_tree, subscripts
 from .plain import Opaque, count, tables_in
 from .showing import brief, literal, outline, show, summarised
 from .tables import is_array, is_frame, is_table
-from .trial import BARRED, CRASH, MISSING, TIMEOUT, Args, Task, Trial
+from .trial import BARRED, CRASH, MISSING, TIMEOUT, Args, Outcome, Task, Trial
 
 _ENDINGS = {TIMEOUT: "trial.hangs", CRASH: "trial.crashes", "MemoryError": "trial.exhausts-memory"}
 _FAILURES = {TIMEOUT: "trial.never-ends", CRASH: "trial.stops", "MemoryError": "trial.too-large"}
@@ -86,6 +87,8 @@ def _described(trial: Trial, task: Task, width: int) -> Message:
         return message("trial.differs", function=function, detail=detail)
     raised = f"{outcome.error}: {outcome.message}" if outcome.message else outcome.error
     got = _quotable(_cut(raised, 2 * width) if raised else brief(outcome.value, width))
+    if outcome.drive_line and outcome.error not in _FAILURES:
+        return message("trial.differs", function=function, detail=in_drive(outcome, task, width))
     if outcome.error and (case.form is not None or tables_in(case.accepted[0])):
         return message(_FAILURES.get(outcome.error, "trial.fails"), function=function, got=got)
     expected = brief(case.accepted[0], width)
@@ -93,6 +96,13 @@ def _described(trial: Trial, task: Task, width: int) -> Message:
         return message("trial.variable-is", name=task.name, got=got, expected=expected)
     said = _ENDINGS.get(outcome.error, "trial.raises") if outcome.error else "trial.returns"
     return message(said, function=function, got=got, expected=expected)
+
+
+def in_drive(outcome: Outcome, task: Task, width: int = _WIDTHS[0]) -> Message:
+    """An error that the student's code did not raise, with the line of the drive that did."""
+    raised = f"{outcome.error}: {outcome.message}".removesuffix(": ")
+    line = _quotable(_cut(quoted(task.drive, outcome.drive_line), width))
+    return message("trial.fails", function=f"`{line}`", got=_quotable(_cut(raised, 2 * width)))
 
 
 def _quotable(text: str) -> str:

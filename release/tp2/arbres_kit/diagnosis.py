@@ -10,12 +10,14 @@ from math import comb
 from . import symptoms
 from .compare import same
 from .messages import Message, message, verbatim
-from .observations import bias, kinds_of_input, observed
+from .observations import AWKWARD, Kind, bias, kinds_of_input, observed
 from .plain import Opaque, identity
-from .trial import CRASH, TIMEOUT, Args, Outcome, Task, Trial
+from .table_facts import TABLE_FACTS
+from .trial import CRASH, TIMEOUT, Outcome, Task, Trial
 
 # A function resembles a known mistake if they fail alike on this share of the cases that either
 # fails. It is below 1 because floating-point ties fall differently, and students combine faults.
+# Neither excuses a right result where the mistake gives a wrong one: the answer does not make it.
 RESEMBLANCE = 0.8
 COINCIDENCE = 0.05
 # Many built-in kinds of input are tried, so each must be far less likely to fit by chance.
@@ -95,9 +97,7 @@ def diagnoses(
         yield generic("integer-division", usual)
     if usual and _constant(trials):
         yield generic("constant", usual)
-    for zone in sorted(zones, key=lambda zone: sum(zone.inside)):
-        if _confined(trials, zone.inside):
-            yield Diagnosis(zone.id, verbatim(zone.hint), wrong, is_declared=True, is_zone=True)
+    yield from _by_zone(wrong, trials, zones, parameters)
     if symptoms.shape(widespread):
         yield generic("shape", usual, symptoms.is_misshapen)
     if symptoms.factor(widespread):
@@ -143,30 +143,73 @@ def _by_error(wrong: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Diagn
             yield generic(symptom, raising)
 
 
+def _by_zone(
+    wrong: Sequence[Trial],
+    trials: Sequence[Trial],
+    zones: Sequence[Zone],
+    parameters: Sequence[str],
+) -> Iterator[Diagnosis]:
+    """The declared and the awkward kinds of input that hold every failure, the narrowest first:
+    a wider one may hold them only because it holds the narrower."""
+    fitting = []
+    for zone in zones:
+        if _confined(trials, zone.inside):
+            hint = _with_error(verbatim(zone.hint), wrong)
+            found = Diagnosis(zone.id, hint, wrong, is_declared=True, is_zone=True)
+            fitting.append((sum(zone.inside), found))
+    for kind in _kinds(wrong, parameters) if 2 * len(wrong) < len(trials) else ():
+        if kind.id in AWKWARD:
+            inside = [kind.holds(t.case.args) for t in trials]
+            if _confined(trials, inside):
+                fitting.append((sum(inside), _only(kind, wrong)))
+    return (found for _, found in sorted(fitting, key=lambda item: item[0]))
+
+
+def _kinds(wrong: Sequence[Trial], parameters: Sequence[str]) -> Iterator[Kind]:
+    return kinds_of_input(parameters, [t.case.args for t in wrong])
+
+
 def _by_input(
     wrong: Sequence[Trial], trials: Sequence[Trial], parameters: Sequence[str]
 ) -> Iterator[Diagnosis]:
     if len(wrong) > 0.7 * len(trials):
         return
-    for kind in kinds_of_input(parameters, [t.case.args for t in wrong]):
+    for kind in (kind for kind in _kinds(wrong, parameters) if kind.id not in AWKWARD):
         inside = [kind.holds(t.case.args) for t in trials]
         is_edge = kind.id in ("only-empty", "only-single") and _confined(trials, inside)
         if is_edge or _chance(inside, len(wrong)) <= RARE_COINCIDENCE:
-            yield Diagnosis(kind.id, kind.hint, wrong, _of_args(kind.holds), is_zone=True)
+            yield _only(kind, wrong)
 
 
-def _of_args(holds: Callable[[Args], bool]) -> Callable[[Trial], bool]:
-    return lambda trial: holds(trial.case.args)
+def _only(kind: Kind, wrong: Sequence[Trial]) -> Diagnosis:
+    hint = _with_error(kind.hint, wrong)
+    return Diagnosis(kind.id, hint, wrong, lambda trial: kind.holds(trial.case.args), is_zone=True)
+
+
+def _with_error(where: Message, wrong: Sequence[Trial]) -> Message:
+    """A kind of input says nothing of the cause, but an error that every failure raises does."""
+    seen = [observed(t) if t.outcome.error else [] for t in wrong]
+    if seen[0] and seen.count(seen[0]) == len(seen):
+        return message("text.then", first=where, last=seen[0][0])
+    return where
 
 
 def _by_observation(wrong: Sequence[Trial]) -> Iterator[Diagnosis]:
-    """The commonest, if half of the failures show it. Its hint speaks of the one example."""
+    """The most telling that nearly all failures show, or else the commonest, if half of them do.
+    Its hint speaks of the one example."""
     seen = list(map(observed, wrong))
-    hint = max(seen, key=lambda each: seen.count(each) if each else 0)
-    if hint and 2 * seen.count(hint) >= len(wrong):
-        showing = [t for t, each in zip(wrong, seen, strict=True) if each == hint]
+    every = [hint for hints in seen for hint in hints]
+
+    def rank(hint: Message) -> tuple[float, int]:
         name = hint.id.removeprefix("hint.")
-        yield Diagnosis(name, hint, showing, lambda trial: observed(trial) == hint)
+        place = TABLE_FACTS.index(name) if name in TABLE_FACTS else 0
+        return min(every.count(hint), 0.9 * len(wrong)), -place
+
+    hint = max(every, key=rank, default=None)
+    if hint and 2 * every.count(hint) >= len(wrong):
+        showing = [t for t, hints in zip(wrong, seen, strict=True) if hint in hints]
+        name = hint.id.removeprefix("hint.")
+        yield Diagnosis(name, hint, showing, lambda trial: hint in observed(trial))
 
 
 def _confined(trials: Sequence[Trial], inside: Sequence[bool]) -> bool:
@@ -198,6 +241,8 @@ def _resembling(trials: Sequence[Trial], lookalikes: Sequence[Lookalike]) -> Ite
     varies = len({identity(t.outcome.value) for t in trials}) > 1 or trials[0].outcome.error
     for known in lookalikes:
         pairs = [(t, o) for t, o in zip(trials, known.outcomes, strict=False) if o or not t.right]
+        if any(t.right and o and not o.error for t, o in pairs):
+            continue
         if any(o and not o.error for _, o in pairs):
             # Where the known mistake has no result at all, any wrong one is in keeping with it.
             pairs = [(t, o) for t, o in pairs if t.right or not (o and o.error)]

@@ -12,6 +12,9 @@ from .typography import french_spacing
 
 LOCALE = Path(__file__).with_name("locale")
 DOMAIN = "arbres"
+"""The catalogue that travels with a release."""
+OTHER_DOMAINS = {"notice": "notices", "copy": "notices", "page": "pages", "site": "pages"}
+"""The catalogues that only the platform needs, by the first word of an id."""
 _PROSE = ("hint", "label", "what")
 """The values that hold an instructor's sentence, which is typeset as shown and stored as typed."""
 
@@ -38,8 +41,8 @@ def languages() -> list[str]:
 
 
 @cache
-def _catalogue(language: str) -> gettext.NullTranslations:
-    return gettext.translation(DOMAIN, LOCALE, [language])
+def _catalogue(language: str, family: str) -> gettext.NullTranslations:
+    return gettext.translation(OTHER_DOMAINS.get(family, DOMAIN), LOCALE, [language])
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Words:
 
     def __call__(self, said: Message | str, /, **values: Any) -> str:
         key, values = (said, values) if isinstance(said, str) else (said.id, said.values)
-        catalogue, count = _catalogue(self.language), values.get("count")
+        catalogue, count = _catalogue(self.language, key.partition(".")[0]), values.get("count")
         text = catalogue.gettext(key) if count is None else catalogue.ngettext(key, key, count)
         if text == key:
             raise LookupError(f"The catalogue {self.language} has no message {key}.")

@@ -7,12 +7,13 @@ import io
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any
 
-from .bars import DRIVE_FILE, Barred, Bars
+from .bars import Barred, Bars
 from .chance import seeded
 from .compare import Difference, is_changed, same
+from .drives import BLAMING_HINTS, compiled, fails_by_itself, line_raising
 from .messages import Message
 from .plain import SCALARS, decode, encode, packed, tables_in
 from .shapes import Form, Misfit, fitted
@@ -24,6 +25,7 @@ MISSING = "<missing>"
 TIMEOUT = "<timeout>"
 CRASH = "<crash>"
 BARRED = "<barred>"
+BROKEN_DRIVE = "<drive>"
 
 PRINTED_CHARACTERS = 1500
 _KEPT_BYTES = 2**18
@@ -47,7 +49,7 @@ class Task:
 
     def driven(self, answer: Any) -> Callable[..., Any]:
         if self.drive:
-            return partial(_compiled(self.drive), answer)
+            return partial(compiled(self.drive), answer)
         return (lambda: answer) if self.is_variable else answer
 
     def caller(self, namespace: Mapping[str, Any]) -> Callable[..., Any] | None:
@@ -58,21 +60,18 @@ class Task:
         if answer is None:
             return _left_blank
         if self.barred_functions or self.barred_packages:
-            bars = Bars(self.barred_functions, self.barred_packages)
-            return bars.around(self.driven(answer), answer)
+            return Bars(self.barred_functions, self.barred_packages, self.driven(answer), answer)
         return self.driven(answer)
+
+    def breaks_by_itself(self, args: Args, error: str | None, line: int) -> bool:
+        """Whether an error at a line of the drive owes nothing to the answer."""
+        if not line or error in (None, BARRED, "MemoryError"):
+            return False
+        return fails_by_itself(self.drive, copy.deepcopy(args), str(error), line)
 
 
 def _left_blank(*args: Any) -> None:
     raise NotImplementedError
-
-
-@lru_cache(maxsize=64)
-def _compiled(drive: str) -> Any:
-    definitions, _, function = drive.rpartition("\n")
-    scope: dict[str, Any] = {"__name__": "drive"}
-    exec(compile(definitions, DRIVE_FILE, "exec"), scope)
-    return eval(compile(function, DRIVE_FILE, "eval"), scope)
 
 
 @dataclass(frozen=True)
@@ -125,6 +124,10 @@ class Outcome:
     printed: str = ""
     """The start of what it printed."""
     mutated: bool = False
+    drive_line: int = 0
+    """The line of the drive that raised the error, unless the student's code did."""
+    unwatched: str = ""
+    """What the code did that could hide a barred function."""
 
 
 @dataclass(frozen=True)
@@ -162,6 +165,11 @@ class Trial:
         return self.outcome.error or "<value>"
 
 
+def misplaces_error(hint: str, trials: Sequence[Trial]) -> bool:
+    """Whether a hint would send the student looking in their code for the drive's error."""
+    return hint in BLAMING_HINTS and any(trial.outcome.drive_line for trial in trials)
+
+
 class _Sink(io.TextIOBase):
     text = ""
 
@@ -184,10 +192,12 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
         return {"error": TIMEOUT, "printed": printed.start}
     except BaseException as error:
         name = BARRED if isinstance(error, Barred) else type(error).__name__
-        return {"error": name, "message": str(error)[:200], "printed": printed.start}
+        said = {"message": str(error)[:200], "drive_line": line_raising(error)}
+        return {"error": name, "printed": printed.start, **said}
     finally:
         sys.stdout, sys.stderr = streams
-    return {"value": value, "printed": printed.start, "mutated": _is_mutated(args, pristine)}
+    seen = {"value": value, "printed": printed.start, "mutated": _is_mutated(args, pristine)}
+    return seen | {"unwatched": function.unwatched} if type(function) is Bars else seen
 
 
 def _is_mutated(args: Args, pristine: Args) -> bool:

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from .compare import same
@@ -16,33 +17,58 @@ from .messages import Message, message
 from .places import fields, subtrees
 from .plain import SCALARS, identity, leaves, rounded, scalars
 from .showing import brief
+from .table_facts import TABLE_FACTS, table_facts
 from .tables import is_table
 from .telling import place_of
-from .trial import Args, Trial
+from .trial import Args, Measure, Trial
 
 _ERRORS = {
     "zero-division": r"ZeroDivisionError",
-    "out-of-range": r"IndexError",
+    "shape-mismatch": r"(Value|Index)Error.*(broadcast|shape mismatch|all the input array|"
+    r"Length of values|not aligned|matmul|did not match indexed|identically-labeled|"
+    r"inconsistent numbers of samples)",
+    "ragged": r"ValueError.*inhomogeneous",
+    "ambiguous-truth": r"ValueError.*truth value of",
+    "too-many-indices": r"IndexError.*(too many indices|invalid index to scalar)|AxisError",
+    "missing-value": r"\w+Error.*(annot convert (float NaN|non-finite|NA)|contains NaN)",
+    "not-fitted": r"NotFittedError",
+    "out-of-range": r"IndexError.*(out.of.(range|bounds)|from (an )?empty)",
     "no-such-key": r"KeyError",
     "none-used": r"(Type|Attribute)Error.*NoneType",
-    "empty-extremum": r"ValueError.*(min|max)\(\).* empty",
+    "empty-extremum": r"ValueError.*((min|max)(\(\)| of an).* empty|zero-size array)",
     "outside-domain": r"ValueError.*(math domain|expected a (positive|nonnegative) input)",
     "unpacking": r"ValueError.*values to unpack",
     "wrong-type": r"TypeError.*(operand|not supported between|indices|can only|unhashable|"
-    r"object (is not|does not|cannot)|has no len|multiply sequence|cannot unpack)",
+    r"object (is not|does not|cannot)|has no len|multiply sequence|cannot unpack)|"
+    r"IndexError.*(only integers|used as indices)",
     "no-such-attribute": r"AttributeError",
     "unset-variable": r"UnboundLocalError",
 }
+# The other hints speak of the student's own lines, so they fit no error that a drive raises.
+_IN_DRIVE = {
+    "no-such-attribute": "lacks-attribute",
+    **{error: error for error in ("none-used", "not-fitted", "wrong-type", "missing-value")},
+}
 OF_RESULTS = (
     *("early-leaf", "late-leaf", "other-split", "other-branches", "other-leaf", "other-keys"),
-    *("missing-items", "extra-items", "only-part", "complement", "right-keys", "starts-right"),
+    *("missing-items", "extra-items", "right-keys", "starts-right"),
+    *TABLE_FACTS,
 )
+AWKWARD = ("only-close", "only-huge", "only-nested")
 OBSERVATIONS = (
     *_ERRORS,
     *OF_RESULTS,
-    *("too-high", "too-low"),
+    *("too-high", "too-low", "unmet", "lacks-attribute"),
     *("only-empty", "only-single", "only-value", "only-negative", "only-repeats", "only-large"),
+    *AWKWARD,
 )
+
+
+@dataclass(frozen=True)
+class Advised(Measure):
+    """A requirement of a property, with the hint for an answer that does not meet it."""
+
+    hint: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,9 +87,10 @@ def kinds_of_input(parameters: Sequence[str], failed: Sequence[Args]) -> Iterato
         tests: dict[str, Callable[[Any], bool]] = {
             "only-empty": lambda arg: _length(arg) == 0,
             "only-single": lambda arg: _length(arg) == 1,
-            "only-negative": lambda arg: any(
-                type(x) in (int, float) and x < 0 for x in scalars(arg)
-            ),
+            "only-negative": lambda arg: any(x < 0 for x in _numbers(arg)),
+            "only-nested": _has_nested_texts,
+            "only-close": _has_close_numbers,
+            "only-huge": lambda arg: any(abs(x) >= 1e9 for x in _numbers(arg)),
             "only-repeats": _has_repeats,
         }
         if type(first) in SCALARS:
@@ -98,12 +125,35 @@ def _has_repeats(arg: Any) -> bool:
     return isinstance(arg, (list, tuple)) and len(set(map(identity, arg))) < len(arg)
 
 
-def observed(trial: Trial) -> Message | None:
-    """What a wrong trial shows by itself."""
+def _numbers(arg: Any) -> list[float]:
+    return [x for x in scalars(arg) if type(x) in (int, float) and x == x]
+
+
+def _has_close_numbers(arg: Any) -> bool:
+    ordered = sorted({x for x in _numbers(arg) if abs(x) < 1e300})
+    return any(b - a < 1e-4 * max(1, abs(a)) for a, b in pairwise(ordered))
+
+
+def _has_nested_texts(arg: Any) -> bool:
+    texts = sorted({x for x in scalars(arg) if isinstance(x, str) and x})[:100]
+    return any(a != b and a in b for a in texts for b in texts)
+
+
+def observed(trial: Trial) -> list[Message]:
+    """All that a wrong trial shows by itself."""
     if trial.outcome.error:
         raised = f"{trial.outcome.error}: {trial.outcome.message}"
-        found = (error for error, pattern in _ERRORS.items() if re.match(pattern, raised))
-        return next((Message(f"hint.{error}") for error in found), None)
+        found = [error for error, pattern in _ERRORS.items() if re.match(pattern, raised)]
+        if trial.outcome.drive_line:
+            found = [_IN_DRIVE[error] for error in found[:1] if error in _IN_DRIVE]
+        return [Message(f"hint.{error}") for error in found[:1]]
+    if trial.case.form is not None:
+        unmet = [m for m in trial.findings if not m] if isinstance(trial.findings, Sequence) else []
+        return [message("hint.unmet", hint=m.hint) for m in unmet[:1] if isinstance(m, Advised)]
+    return table_facts(trial) or list(filter(None, [_of_plain_result(trial)]))
+
+
+def _of_plain_result(trial: Trial) -> Message | None:
     if not (place := place_of(trial)):
         return None
     got, expected = trial.outcome.value, trial.case.accepted[0]
