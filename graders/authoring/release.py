@@ -18,13 +18,14 @@ from nbgrader.converters.base import NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from traitlets.utils.importstring import import_item
 
+from graders.authoring.giveaways import supplied_by
 from graders.authoring.release_steps import AddKitAndRefuseLeaks
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, fill
 from graders.kit.compare import same
 from graders.kit.plain import decode
-from graders.notebook.master import ours, read_master
+from graders.notebook.master import read_master
 from graders.notebook.shipped_kit import CHECKS
 from graders.records.basis import before_release
 from graders.records.changed_cells import make_room
@@ -112,15 +113,6 @@ def marks_following_points(course: Course, assignment: str) -> Iterator[None]:
     yield
     if follow():  # points that have come back make the earlier results count again
         store(course, assignment, [s.result for s in standings(course, assignment) if s.result])
-
-
-def supplied_by(course: Course, assignment: str) -> list[str]:
-    cells = [cell for path in course.sources(assignment) for cell in read_master(path).cells]
-    return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
-
-
-def giveaway_warning(supplied: list[str]) -> str:
-    return f"It supplies answers of {', '.join(supplied)}: hand it out only after their deadline."
 
 
 def _make_room(course: Course, assignment: str, files: Files) -> None:

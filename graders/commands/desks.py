@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from graders.authoring.giveaways import refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
 from graders.commands.output import counted, say
 from graders.commands.private_files import refuse_public_place, write_privately
@@ -25,6 +26,7 @@ _LOOPBACK = "http://127.0.0.1:8000"
 def open_desk(course: Course, assignment: str, shown: str | None, per_day: int | None) -> None:
     course.sources(assignment)
     refuse_marked_side_files(course, assignment, "release")
+    refuse_giveaways(course, assignment)
     was_published = desk_of(course, assignment).published
     desk = change_desk(
         course, assignment, is_open=True, published=False, shown=shown, per_day=per_day

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from graders.authoring.giveaways import giveaway_warning, supplied_by
 from graders.authoring.handout import is_outdated, write_handouts
-from graders.authoring.release import giveaway_warning, release, supplied_by
+from graders.authoring.release import release
 from graders.commands.output import say
 from graders.commands.standings import following
 from graders.course.folder import Course

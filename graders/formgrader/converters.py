@@ -7,7 +7,8 @@ from typing import Any
 from nbgrader import converters
 from nbgrader.converters.base import NbGraderException
 
-from graders.authoring.release import giveaway_warning, marks_following_points, release, render
+from graders.authoring.giveaways import giveaway_warning
+from graders.authoring.release import marks_following_points, release, render
 from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.course.selection import selected_assignments, selected_work

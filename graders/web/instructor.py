@@ -5,6 +5,7 @@ from datetime import datetime
 
 from fastapi import APIRouter, Response
 
+from graders.authoring.giveaways import refuse_giveaways
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.dates import read_moment
@@ -94,6 +95,8 @@ def change_state(post: InstructorPosting, tp: str) -> Response:
     if action == "grade":
         post.site.dispatcher.record(name)
     elif action in _STATES:
+        if action in ("open", "publish"):
+            refuse_giveaways(post.course, name)
         change_desk(post.course, name, **_STATES[action][0])
         noted(post, name, "", _STATES[action][1])
     else:

@@ -116,3 +116,12 @@ def test_who_could_read_feedback_published_by_format_2_is_taken_to_have_read_it(
 def test_an_assignment_whose_side_files_students_edit_is_not_opened(course):
     configure(course, "c.Autograde.exclude_overwriting = {'tp1': ['own.py']}")
     assert "own.py" in refusal(course, "open", "tp1")
+
+
+def test_an_assignment_is_not_opened_while_it_would_give_away_anothers_answers(course):
+    arbres(course, "release", "tp2")
+    arbres(course, "open", "tp1")
+    arbres(course, "due", "tp1", typed(1))
+    assert "supplies answers of tp1" in refusal(course, "open", "tp2")
+    arbres(course, "due", "tp1", typed(-1))
+    assert "takes hand-ins" in arbres(course, "open", "tp2")

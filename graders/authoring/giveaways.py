@@ -1,0 +1,27 @@
+"""An assignment whose set-up cells hold the answers of an earlier one."""
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.notebook.master import ours, read_master
+from graders.records.desks import desk_of
+from graders.records.windows import Window
+
+
+def supplied_by(course: Course, assignment: str) -> list[str]:
+    cells = [cell for path in course.sources(assignment) for cell in read_master(path).cells]
+    return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
+
+
+def giveaway_warning(supplied: list[str]) -> str:
+    return f"It supplies answers of {', '.join(supplied)}: hand it out only after their deadline."
+
+
+def refuse_giveaways(course: Course, assignment: str) -> None:
+    """The service must not start to hand out the answers of an assignment that is not yet due."""
+    for earlier in () if desk_of(course, assignment).is_listed else supplied_by(course, assignment):
+        window = Window(course, earlier)
+        if window.desk.is_open and (due := window.deadlines[""]) and window.now < due:
+            raise ArbresError(
+                f"{assignment} supplies answers of {earlier}, which is open and not due until "
+                f"{course.local_time(due)}. Wait until then, or close {earlier}."
+            )
