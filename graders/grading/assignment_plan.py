@@ -216,7 +216,7 @@ def _policy(
     ours += [module for s in suites for module in modules_for(s.exercise.task, s.cases)]
     # A public folder may hold a path that is only readable, and the other way round.
     real = [path.resolve() for path in readable]
-    others = (path.resolve() for path in readable_paths(course))
+    others = [path.resolve() for path in readable_paths(course)]
     withheld = [path for path in others if not any(own.is_relative_to(path) for own in real)]
     # The notebook runs as deep as it would under nbgrader, so `../../../data` leads to the same.
     places = {"course": course.root, "home": Path.home()}
@@ -226,10 +226,13 @@ def _policy(
         for path in readable
         if root in path.parents and {*readable}.isdisjoint(path.parents)
     }
+    hidden = [course.root, *private_paths(course), *withheld]
+    veiled = [*hidden, *(path for path in others if path not in real)]
     return Policy(
         limits=course.limits,
         confined=confined,
-        hidden=tuple(map(str, [course.root, *private_paths(course), *withheld])),
+        hidden=tuple(map(str, hidden)),
+        veiled=tuple(map(str, veiled)) if material.is_practice else (),
         barred=tuple(
             sorted({package for exercise in exercises for package in exercise.barred_packages})
         ),

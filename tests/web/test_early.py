@@ -27,6 +27,13 @@ def seen():
             found.append(type(error).__name__)
     return __import__("hashlib").sha256(repr(found).encode()).hexdigest()
 """
+SIZES_SEEN = """
+import os
+def sq(x):
+    names = "autograded/ana/ps/results.json exercises/ps.py source/ps/ps.ipynb private/labels.txt"
+    paths = [f"@COURSE@/{name}" for name in names.split()]
+    raise ValueError([os.path.exists(path) and os.path.getsize(path) for path in paths])
+"""
 PROBES = {
     "right in one": {},
     "right in the other": twins.answers(**twins.HIDDEN["other"]),
@@ -45,6 +52,7 @@ PROBES = {
         "sq": f"{EVERYTHING_SEEN}\ndef sq(x):\n    raise ValueError(seen())",
         "double": "def double(x):\n    return seen()",
     },
+    "sizes": {"sq": SIZES_SEEN},
 }
 
 
@@ -66,9 +74,13 @@ def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path
     need_sandbox()
     one = twins.make(tmp_path / "one", f"c.Arbres.attempts = {attempts!r}")
     tokens, start = enrol(one), datetime.now(UTC) - timedelta(days=2)
+    probes = [
+        {k: v.replace("@COURSE@", str(tmp_path / "course")) for k, v in p.items()}
+        for p in PROBES.values()
+    ]
     ids = [
         receive(Course.open(one), "ps", "ana", {"ps.ipynb": content}, start + timedelta(minutes=n))
-        for n, probe in enumerate(PROBES.values())
+        for n, probe in enumerate(probes)
         for content in [as_bytes(twins.notebook(one, **probe))]
     ]
     twins.write_course(shutil.copytree(one, other := tmp_path / "other"), "other")
@@ -91,6 +103,7 @@ def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path
             assert answer == shown[1][level][path], (level, path)
     pages = [shown[0]["counterexamples"][f"/tp/ps/attempts/{id}"][1] for id in ids]
     assert "ValueError: 0" in pages[3] and re.search("ValueError: [0-9a-f]{64}", pages[6])
+    assert "ValueError: [False, False, False, False]" in pages[7]
     assert finals == [6.5, 4]
 
 

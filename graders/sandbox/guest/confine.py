@@ -5,14 +5,15 @@ import os
 import struct
 
 _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 36, 38
-_SET_MODE_FILTER, _NEW_LISTENER = 1, 8
+_SET_MODE_FILTER, _NEW_LISTENER, _WAIT_KILLABLE = 1, 8, 32
 _CAPABILITY_VERSION = 0x20080522
 
 
-def enter(ruleset: int, program: bytes, restrict_self: int, seccomp: int) -> int:
+def enter(ruleset: int, program: bytes, restrict_self: int, seccomp: int, veils: bool) -> int:
     """Confine this process and its forks for good. Returns what the warden listens on.
 
-    `restrict_self` and `seccomp` are the numbers of those system calls.
+    `restrict_self` and `seccomp` are the numbers of those system calls. A warden that `veils`
+    writes its answers into the caller's memory, so no signal should end the wait for one.
     """
     libc = ctypes.CDLL(None, use_errno=True)
     # Orphans come back here, where they are reaped.
@@ -25,6 +26,10 @@ def enter(ruleset: int, program: bytes, restrict_self: int, seccomp: int) -> int
     os.close(ruleset)
     code = ctypes.create_string_buffer(program)
     described = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
+    if veils:
+        flags = _NEW_LISTENER | _WAIT_KILLABLE
+        if (listener := int(libc.syscall(seccomp, _SET_MODE_FILTER, flags, described))) >= 0:
+            return listener  # from Linux 5.19
     return _checked(libc.syscall(seccomp, _SET_MODE_FILTER, _NEW_LISTENER, described))
 
 

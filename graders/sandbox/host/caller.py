@@ -3,6 +3,7 @@ is read there may serve to refuse or to act in its place, but never to let the c
 
 import contextlib
 import ctypes
+import errno
 import fcntl
 import os
 import struct
@@ -20,10 +21,20 @@ PATHS: dict[str, tuple[int | None, int | None]] = {
 }
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
+_IS_WAITING = 0x80082102  # its first number, which every kernel accepts
 _CONTINUE = _AT_THAT_NUMBER = 1
 _SA_RESTART = 0x10000000
 _NOTICE = struct.Struct("QIIiIQ6Q")
 _CURRENT_FOLDER, _LONGEST_PATH = -100, 4096
+
+
+def can_reach(pid: int) -> bool:
+    """Whether the system lets us read and write the memory of that process."""
+    try:
+        os.close(os.open(f"/proc/{pid}/mem", os.O_RDWR))
+    except PermissionError:
+        return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,19 @@ class Call:
         finally:
             os.close(memory)
 
+    def write(self, index: int, data: bytes) -> int:
+        """Fill what an argument points to. Returns the size of `data`."""
+        memory = os.open(f"/proc/{self.pid}/mem", os.O_WRONLY)
+        try:
+            # Else the memory may have another use by now, or be another process's.
+            fcntl.ioctl(self.listener, _IS_WAITING, struct.pack("Q", self.id))
+            with contextlib.suppress(OSError, OverflowError):
+                if os.pwrite(memory, data, self.arguments[index]) == len(data):
+                    return len(data)
+            raise OSError(errno.EFAULT, "")
+        finally:
+            os.close(memory)
+
     def restart_after_handler(self) -> None:
         """dash gives up on a pipeline if a child's exit interrupts its wait for the warden."""
         if len(action := self.memory(1, 16)) == 16:
@@ -86,6 +110,11 @@ class Call:
     def text(self, index: int) -> str:
         return os.fsdecode(self.memory(index, _LONGEST_PATH).partition(b"\0")[0])
 
+    def start(self, index: int | None) -> str:
+        """A link to the descriptor that an argument names, or to the current folder."""
+        folder = _CURRENT_FOLDER if index is None else self.integer(index)
+        return f"/proc/{self.pid}/{'cwd' if folder == _CURRENT_FOLDER else f'fd/{folder}'}"
+
     def path(self) -> str:
         """The absolute path that it acts on; empty if that cannot be told."""
         start, named = PATHS[self.name]
@@ -93,9 +122,7 @@ class Call:
         name = "" if named is None or by_descriptor else self.text(named)
         if name.startswith("/") or not (name or by_descriptor):
             return name
-        folder = _CURRENT_FOLDER if start is None else self.integer(start)
-        link = "cwd" if folder == _CURRENT_FOLDER else f"fd/{folder}"
         try:
-            return f"{Path(f'/proc/{self.pid}/{link}').readlink()}/{name}".removesuffix("/")
+            return f"{Path(self.start(start)).readlink()}/{name}".removesuffix("/")
         except OSError:
             return ""

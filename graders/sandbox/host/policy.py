@@ -10,6 +10,8 @@ class Policy(Struct, frozen=True):
     confined: bool = True
     hidden: tuple[str, ...] = ()
     """Paths to keep unreadable, even if they lie under a readable one."""
+    veiled: tuple[str, ...] = ()
+    """Paths under which even names, sizes and dates are secret, but for what is readable."""
     barred: tuple[str, ...] = ()
     """Packages and modules that cannot be imported. A package cannot be read either."""
     preload: tuple[str, ...] = ()

@@ -34,10 +34,15 @@ def _outside(paths: Iterable[str], hidden: Sequence[str]) -> list[Path]:
     ]
 
 
+def opened_paths(kernel: Kernel, policy: Policy) -> list[Path]:
+    """The system, Python's prefixes and what the policy opens, with all that they hold."""
+    return _outside([*SYSTEM.split(), *kernel.prefixes, *policy.readable], policy.hidden)
+
+
 def readable_paths(kernel: Kernel, policy: Policy) -> set[Path]:
     """The system, Python's libraries and what the policy opens; less what it hides or bars."""
     folders = import_folders(kernel, policy.hidden)
-    prefixes = _outside([*SYSTEM.split(), *kernel.prefixes, *policy.readable], policy.hidden)
+    prefixes = opened_paths(kernel, policy)
     # Another Python under the same prefix may hold its own copy of the reference.
     sites = [site for prefix in prefixes for pattern in _SITES for site in prefix.glob(pattern)]
     sites.append(Path(__file__).parents[3])

@@ -62,6 +62,12 @@ class Foresight:
             return None
         return Refusal("write" if writes else "read", str(real))
 
+    def veiled(self, path: str, writes: bool) -> Refusal | None:
+        """As `refusal`, without a look at whether `path` exists."""
+        return (
+            None if self._harmless(path, writes) else Refusal("write" if writes else "read", path)
+        )
+
     def _harmless(self, path: str, writes: bool) -> bool:
         if f"{path}/".startswith((self._scratch, *_PROBED)) or "/__pycache__" in path:
             return True

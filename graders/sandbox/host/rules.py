@@ -14,6 +14,7 @@ from py_landlock.abi import get_supported_fs
 from pyseccomp import EQ, LT, MASKED_EQ, NE, Arg
 
 from graders.sandbox.host.caller import PATHS
+from graders.sandbox.host.lookups import ENTERING, LOOKS
 
 # Everything not named here fails with ENOSYS. Missing on purpose: ptrace, io_uring, and memory that
 # no process is charged for (System V segments, memfd).
@@ -51,12 +52,20 @@ def _number(name: str) -> int:
 
 
 class Rules:
-    def __init__(self, readable: Iterable[Path], listable: Iterable[Path], scratch: Path) -> None:
+    def __init__(
+        self, readable: Iterable[Path], listable: Iterable[Path], scratch: Path, veils: bool
+    ) -> None:
+        lookups = [*LOOKS, *ENTERING] if veils else []
         self.ruleset = _landlock_ruleset(readable, listable, scratch)
-        self.entry = (_seccomp_filter(), _number("landlock_restrict_self"), _number("seccomp"))
+        self.entry = (
+            _seccomp_filter(lookups),
+            _number("landlock_restrict_self"),
+            _number("seccomp"),
+            veils,
+        )
         """What the guest's `confine.enter` takes after the ruleset."""
         self.syscalls = {
-            _number(name): name for name in (*WATCHED.split(), "socket", "rt_sigaction")
+            _number(name): name for name in (*WATCHED.split(), *lookups, "socket", "rt_sigaction")
         }
 
 
@@ -85,7 +94,7 @@ def _landlock_ruleset(
     return ruleset
 
 
-def _seccomp_filter() -> bytes:
+def _seccomp_filter(lookups: list[str]) -> bytes:
     rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.ENOSYS))
 
     def add(action: int, names: str, *conditions: Arg) -> None:
@@ -93,7 +102,8 @@ def _seccomp_filter() -> bytes:
             if _number(name) >= 0:
                 rules.add_rule(action, name, *conditions)
 
-    add(pyseccomp.ALLOW, ALLOWED)
+    add(pyseccomp.ALLOW, " ".join(name for name in ALLOWED.split() if name not in lookups))
+    add(pyseccomp.NOTIFY, " ".join(lookups))
     add(pyseccomp.ERRNO(errno.ENOTSUP), UNSUPPORTED)
     add(pyseccomp.ERRNO(0), IGNORED)
     covered = landlock_sys.get_abi_version() >= _ABI_OF_TRUNCATE

@@ -19,9 +19,10 @@ from graders.sandbox.host.groups import Groups
 from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
 from graders.sandbox.host.policy import Policy
 from graders.sandbox.host.process import Death, Fork, Grounds, Killed
-from graders.sandbox.host.readable import checkout, import_folders, readable_paths
+from graders.sandbox.host.readable import checkout, import_folders, opened_paths, readable_paths
 from graders.sandbox.host.refusals import Foresight
 from graders.sandbox.host.snapshot import Snapshot
+from graders.sandbox.host.veil import Veil
 from graders.sandbox.host.workspace import FOLDER, Workspace, link_to
 from graders.sandbox.scratch import empty
 
@@ -143,11 +144,15 @@ class Sandbox:
         readable = [*readable_paths(kernel, policy), self.home / "library"]
         listable = import_folders(kernel, policy.hidden)
         try:
+            from graders.sandbox.host.caller import can_reach
+            from graders.sandbox.host.lookups import Lookups
             from graders.sandbox.host.private_ipc import PrivateIpc
             from graders.sandbox.host.rules import Rules
             from graders.sandbox.host.warden import Warden
 
-            rules = Rules(readable, listable, root)
+            # Decided before any student's code runs, as a program can put itself out of reach.
+            veils = bool(policy.veiled) and can_reach(process.pid)
+            rules = Rules(readable, listable, root, veils)
         except Exception as error:  # libseccomp and Landlock have errors of their own
             raise _unavailable(f"{type(error).__name__}: {error}") from error
         process.send(("limit", bounds, rules.entry), [rules.ruleset])
@@ -164,7 +169,14 @@ class Sandbox:
         foresight = Foresight([*readable, guest], [*listable, *checkout()], root)
         ipc = PrivateIpc(grounds.ipc)
         shared = policy.limits, grounds.workspace, ipc, foresight, grounds.refusals
-        process.watch(Warden(given[0], rules.syscalls, *shared, process.pid))
+        lookups = None
+        if veils:
+            opened = [*opened_paths(kernel, policy), *listable, self.home]
+            ways = [*policy.readable, *kernel.prefixes, *kernel.path]
+            veil = Veil(policy.veiled, opened, ways)
+            numbers = {name: number for number, name in rules.syscalls.items()}
+            lookups = Lookups(veil, numbers, root, self.home / "library")
+        process.watch(Warden(given[0], rules.syscalls, *shared, process.pid, lookups))
 
     def _zygote(self, name: str) -> tuple[Fork, Kernel]:
         policy, root = self.policy, self.grounds.workspace.root

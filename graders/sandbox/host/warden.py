@@ -17,8 +17,10 @@ import psutil
 from graders.limits import Limits
 from graders.sandbox.host.caller import PATHS, Call
 from graders.sandbox.host.groups import is_in, members
+from graders.sandbox.host.lookups import ENTERING, LOOKS, Lookups
 from graders.sandbox.host.private_ipc import PrivateIpc
 from graders.sandbox.host.refusals import Foresight, Refusal
+from graders.sandbox.host.veil import Veiled
 from graders.sandbox.host.workspace import Workspace
 
 _NEW_NAMESPACES = 0x7E020000  # in a user namespace, a child would have capabilities again
@@ -40,6 +42,8 @@ class Warden:
     foresight: Foresight
     refusals: list[Refusal]
     group: int
+    lookups: Lookups | None
+    """None unless some paths are veiled."""
     spawned: bool = False
     """Whether the group has started a process or a thread."""
     signalled: set[tuple[int, int]] = field(default_factory=set)
@@ -61,11 +65,30 @@ class Warden:
         except FileNotFoundError:  # the caller died or was interrupted
             return
         try:
-            call.reply(self._on_path(call) if call.name in PATHS else self._on_other(call))
+            call.reply(self._decide(call))
+        except Veiled as veiled:
+            writes = call.name != "openat" or bool(call.arguments[2] & os.O_ACCMODE)
+            if call.name not in ENTERING and (
+                refusal := self.foresight.veiled(veiled.path, writes)
+            ):
+                self._note(refusal)
+            call.reply(error=errno.EACCES)
         except OSError as error:
             call.reply(error=error.errno or errno.EINVAL)
         except (ValueError, OverflowError):  # of a path or a date that the system cannot hold
             call.reply(error=errno.EINVAL)
+
+    def _decide(self, call: Call) -> int | None:
+        if call.name not in PATHS and call.name not in LOOKS and call.name not in ENTERING:
+            return self._on_other(call)
+        if not self.lookups:
+            return self._on_path(call, call.path())
+        if call.name in LOOKS:
+            return self.lookups.tell(call, self.group)
+        path = self.lookups.checked(call, self.group)
+        if call.name == "openat" and call.arguments[2] & os.O_PATH:
+            return self.lookups.open_path(call, path)
+        return None if call.name in ENTERING else self._on_path(call, path)
 
     def _note(self, refusal: Refusal) -> None:
         if len(self.refusals) < _MOST_REFUSALS and refusal not in self.refusals:
@@ -118,12 +141,14 @@ class Warden:
         address = self.ipc.join(call)
         if call.name == "bind" and address.startswith("/"):  # its owner expects to find a file
             self.workspace.disturb()
-            with self._inside(str(Path(address).parent)) as folder:
+            parent = str(Path(address).parent)
+            if self.lookups:
+                parent = self.lookups.veil.resolve(parent, True, call.pid, self.group)
+            with self._inside(parent) as folder:
                 os.mknod(folder / Path(address).name)
         return 0
 
-    def _on_path(self, call: Call) -> int | None:
-        path = call.path()
+    def _on_path(self, call: Call, path: str) -> int | None:
         flags = call.arguments[2] if call.name == "openat" else os.O_WRONLY
         # Before Linux 6.2, Landlock lets a file opened for reading be truncated.
         if flags & os.O_TRUNC and flags & os.O_ACCMODE not in (os.O_WRONLY, os.O_RDWR):
