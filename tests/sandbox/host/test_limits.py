@@ -229,8 +229,8 @@ def test_a_submission_is_bounded_exactly(course):
     (course / "source/tp1/data.csv").write_text("given")
     fill(folder, {"a/b/c": b"", "d": bytes(2**20), "timestamp.txt": b"", "data.csv": b"given"})
     submissions = Submissions(Course.open(course), "tp1")
-    assert sorted(submissions.read(folder)) == ["a/b/c", "d", "timestamp.txt", "tp1.ipynb"]
+    assert sorted(submissions.digests(folder)) == ["a/b/c", "d", "timestamp.txt", "tp1.ipynb"]
     for name, content in (("a/b/c", b"x"), ("e", b"")):
         fill(folder, {"a/b/c": b"", name: content})
         with pytest.raises(NeedsReview):
-            submissions.read(folder)
+            submissions.digests(folder)
