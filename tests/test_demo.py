@@ -11,6 +11,7 @@ from tests.support import BIN, arbres, refusal
 from tests.web.service import until
 
 
+@pytest.mark.long
 def test_the_demo_goes_from_a_moodle_zip_to_the_report(tmp_path):
     said = arbres(tmp_path, "demo")
     assert "30 submissions: 30 done" in said and "1 to review" in said

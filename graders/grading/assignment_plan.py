@@ -224,7 +224,8 @@ def _policy(
         f"{place}/{path.relative_to(root).as_posix()}": str(path)
         for place, root in places.items()
         for path in readable
-        if root in path.parents and {*readable}.isdisjoint(path.parents)
+        if root in path.parents
+        and not any(root in outer.parents and outer in path.parents for outer in readable)
     }
     hidden = [course.root, *private_paths(course), *withheld]
     veiled = [*hidden, *(path for path in others if path not in real)]

@@ -30,15 +30,15 @@ def receive(
 ) -> str:
     """Returns its id, once it is on disk. On an OSError, the one before still stands.
 
-    Those of the assignment's `notebooks` that it lacks stay as they were last handed in.
+    Those of the assignment's `notebooks` that it lacks are carried over from the `current` one.
     """
     folder = course.folder("submitted", assignment, student)
     draft, received = beside(folder, "receiving"), beside(folder, _RECEIVED)
     stamp = {TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()} if time else {}
     with course.lock("receiving"):
-        if (others := {*notebooks} - {*files}) and folder.is_dir():
-            before = HandIns(course, assignment).latest(student).paths
-            files = {**{name: before[name] for name in others if name in before}, **files}
+        others = {*notebooks} - {*files}
+        if others and (before := HandIns(course, assignment).current(student)):
+            files = {**{name: before.paths[name] for name in others & {*before.paths}}, **files}
         try:
             shutil.rmtree(draft, ignore_errors=True)
             fill(draft, {**files, **stamp})

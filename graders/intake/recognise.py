@@ -8,7 +8,7 @@ from pathlib import Path
 
 from graders.kit.messages import Message, message
 from graders.notebook.choose_attempt import choose
-from graders.notebook.effort import blank_by_hand, effort_in
+from graders.notebook.effort import Effort, blank_by_hand, effort_in
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.notices import NeedsReview
 from graders.notebook.repair import Rebuilt
@@ -34,13 +34,19 @@ class Recogniser:
     """It works in a process of its own, as a file can take far more memory than its size."""
 
     def recognise(
-        self, skeletons: Sequence[Skeleton], given: Sequence[Path], name: str, path: Path
+        self,
+        skeletons: Sequence[Skeleton],
+        given: Sequence[Path],
+        name: str,
+        path: Path,
+        earlier: Sequence[Path] = (),
     ) -> Recognised | Message:
-        """A message says why it is refused. With no `skeletons`, as while the source is being
-        edited, any notebook is taken for the likest of those `given` to students."""
+        """A message says why it is refused. It must not have less work in it than its namesake
+        among the `earlier` files. With no `skeletons`, as while the source is being edited, any
+        notebook is taken for the likest of those `given` to students."""
         try:
             with _time_limit():
-                return _recognised(skeletons, given, name, path.read_bytes())
+                return _recognised(skeletons, given, name, path.read_bytes(), earlier)
         except NeedsReview as review:
             return message("site.wrong-file", why=review.cause.message)
         except _TooLong:
@@ -64,7 +70,11 @@ def _time_limit() -> Iterator[None]:
 
 
 def _recognised(
-    skeletons: Sequence[Skeleton], given: Sequence[Path], name: str, content: bytes
+    skeletons: Sequence[Skeleton],
+    given: Sequence[Path],
+    name: str,
+    content: bytes,
+    earlier: Sequence[Path],
 ) -> Recognised | Message:
     texts = {cell.source.strip() for cell in read_cells(name, content, "")[0]}
     by_file = {f"{skeleton.name}.ipynb": skeleton for skeleton in skeletons}
@@ -79,8 +89,12 @@ def _recognised(
 
     if not (rebuilt := found[file := max(found, key=likeness)]):
         return Recognised(file)
-    if not effort_in(by_file[file], rebuilt):
+    if not (effort := effort_in(by_file[file], rebuilt)):
         return message("site.blank")
+    for path in (path for path in earlier if path.name == file and effort < Effort.ANSWERED):
+        _, before = next(_rebuilt({file: by_file[file]}, path.read_bytes()), (file, None))
+        if before and effort_in(by_file[file], before) > effort:
+            return message("site.nearly-blank")
     return Recognised(file, blank_by_hand(by_file[file], rebuilt))
 
 

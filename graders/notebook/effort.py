@@ -10,15 +10,24 @@ from graders.notebook.whole_answers import Part, whole_answers
 
 
 class Effort(IntEnum):
+    """A submission is a slip if it has less of it than an earlier one."""
+
     BLANK = 0
     UNSURE = 1
     """Cells were added where an answer may lie, but they may as well be notes."""
-    ANSWERED = 2
+    NO_CODE = 2
+    """There is a written answer, but all the code that is tested is still to write."""
+    ANSWERED = 3
 
 
 def effort_in(skeleton: Skeleton, rebuilt: Rebuilt) -> Effort:
     """A notebook that asks for nothing cannot be blank."""
-    return max(_efforts(skeleton, rebuilt).values(), default=Effort.ANSWERED)
+    efforts = _efforts(skeleton, rebuilt)
+    tested = [
+        effort for slot, effort in efforts.items() if slot.points is None and slot.kind == "code"
+    ]
+    most = max(efforts.values(), default=Effort.ANSWERED)
+    return min(most, Effort.NO_CODE) if tested and not any(tested) else most
 
 
 def blank_by_hand(skeleton: Skeleton, rebuilt: Rebuilt) -> list[str]:
@@ -37,8 +46,12 @@ def _efforts(skeleton: Skeleton, rebuilt: Rebuilt) -> dict[Slot, Effort]:
         if slot.is_task:
             return Effort.UNSURE if parts else Effort.BLANK
         if any(not part.is_added and _is_written(slot, part) for part in parts):
-            is_guessed = not slot.names and Notice("moved", slot.grade_id) in rebuilt.notices
-            return Effort.UNSURE if is_guessed else Effort.ANSWERED
+            if slot.names or Notice("moved", slot.grade_id) not in rebuilt.notices:
+                return Effort.ANSWERED
+            is_scratch = Notice("retyped", slot.grade_id) in rebuilt.notices and all(
+                syntax.statements(part.text) for part in parts
+            )
+            return Effort.BLANK if is_scratch else Effort.UNSURE
         return Effort.BLANK if slot.names or slot.binds.isdisjoint(bound) else Effort.UNSURE
 
     return {slot: effort(slot) for slot in skeleton.slots if slot.is_answer or slot.is_task}
@@ -55,6 +68,11 @@ def _is_written(slot: Slot, part: Part) -> bool:
         return False
     if slot.kind != "code" or slot.points is not None:
         return True
-    if statements := syntax.statements(part.text):
-        return not all(map(slot.is_stub, statements))
-    return any(line.strip()[:1] not in ("", "#") for line in part.text.splitlines())
+    if not (statements := syntax.statements(part.text)):
+        return any(line.strip()[:1] not in ("", "#") for line in part.text.splitlines())
+    own = [statement for statement in statements if not slot.is_stub(statement)]
+    asked, stub = slot.names | slot.binds, syntax.statements(slot.source)
+    if asked and 0 < len(stub) <= len(statements) - len(own):
+        # The stub is all there, so a line beside it is a trial unless it sets what is asked for.
+        return any(syntax.bound(statement) & asked for statement in own)
+    return bool(own)

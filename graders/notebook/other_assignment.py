@@ -16,19 +16,13 @@ def is_anothers(skeleton: Skeleton, cells: Sequence[Cell]) -> bool:
     texts = {cell.source.strip() for cell in cells} - {""}
     if len((texts & skeleton.others) - ours) > len((texts & ours) - skeleton.others):
         return True
-    # From outside the course: it has a statement, but not ours, and nothing that we ask for.
+    # From outside the course: it has neither our statement nor anything that we ask for.
     stated = _pairs(slot.visible for slot in skeleton.slots if not slot.is_answer)
-    given = [
-        cell.source
-        for cell in cells
-        if not cell.nbgrader.get("solution") and (cell.grade_id or cell.kind == "markdown")
-    ]
-    asked = {name for slot in skeleton.slots for name in slot.names or slot.binds}
-    return (
-        any(text.strip() not in ours for text in given)
-        and len(stated & _pairs(texts)) < _FAMILIAR * len(stated)
-        and asked.isdisjoint(word for c in cells if c.kind == "code" for word in _words(c.source))
-    )
+    if len(stated & _pairs(texts)) >= _FAMILIAR * len(stated):
+        return False
+    if asked := {name for slot in skeleton.slots for name in slot.names or slot.binds}:
+        return asked.isdisjoint(word for cell in cells for word in _words(cell.source))
+    return not all(c.nbgrader.get("solution") or c.source.strip() in ("", *ours) for c in cells)
 
 
 def _words(text: str) -> list[str]:

@@ -75,11 +75,15 @@ class HandIns:
         self._course, self._assignment = course, assignment
         self._submissions = Submissions(course, assignment)
         self._zone = course_zone(course)
-        self._policy = course.config.Arbres.get("attempts", "last")
-        if self._policy not in _POLICIES:
+
+    @cached_property
+    def _policy(self) -> str:
+        """It is read late, so that a mistake in it costs no student their hand-in."""
+        if (policy := self._course.config.Arbres.get("attempts", "last")) not in _POLICIES:
             raise ArbresError(
-                f"c.Arbres.attempts is {self._policy!r}: write {' or '.join(map(repr, _POLICIES))}."
+                f"c.Arbres.attempts is {policy!r}: write {' or '.join(map(repr, _POLICIES))}."
             )
+        return str(policy)
 
     @cached_property
     def _lateness(self) -> Lateness:
@@ -134,6 +138,13 @@ class HandIns:
         """Oldest first."""
         latest = self.latest(student)
         return self._all(student, latest if latest.folder.is_dir() else None)
+
+    def current(self, student: str) -> HandIn | None:
+        """What a new upload adds to: the latest, unless the staff have chosen another since."""
+        every, choice = self.every(student), self._choices.get(student)
+        if choice and all(hand_in.id in choice.among for hand_in in every):
+            every = [hand_in for hand_in in every if hand_in.id == choice.id] or every
+        return every[-1] if every else None
 
     def find(self, student: str, id: str) -> HandIn | None:
         for folder in self._kept("hand-ins", student):

@@ -7,7 +7,9 @@ from importlib.resources import files
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import UploadFile
 
+from graders.errors import ArbresError
 from graders.records.hand_ins import HandIn
+from graders.web.dispatcher import Run
 from graders.web.hand_in import Upload, on_disk
 from graders.web.own_work import own_work
 from graders.web.pages import go_to, page, saved_file
@@ -66,18 +68,22 @@ async def preview(post: StudentPosting, tp: str) -> dict[str, str]:
 def attempt(visit: Student, tp: str, id: str) -> Response:
     work = own_work(visit, tp)
     attempt = work.attempt(id)
-    counts = None if work.counted is None else work.counted == id
-    return page(
-        visit.request,
-        "attempt.html",
-        work=work,
-        attempt=attempt,
-        counts=counts,
-        lateness=list(work.deadline.remarks_on(attempt, counts)),
-        final=work.final(attempt) if work.standing else None,
-        early=None if work.standing else work.early(attempt),
-        is_delayed=visit.site.dispatcher.is_stopped("final" if work.standing else "practice", tp),
-    )
+    try:
+        counts = None if work.counted is None else work.counted == id
+        run: Run = "final" if work.standing else "practice"
+        told = {
+            "standing": work.standing,
+            "counts": counts,
+            "lateness": list(work.deadline.remarks_on(attempt, counts)),
+            "final": work.final(attempt) if work.standing else None,
+            "early": None if work.standing else work.early(attempt),
+            "is_delayed": visit.site.dispatcher.is_stopped(run, tp),
+            "is_broken": False,
+        }
+    except ArbresError:  # the instructor is told; the student still needs their receipt
+        unknown = ("standing", "counts", "lateness", "final", "early")
+        told = {**dict.fromkeys(unknown), "is_delayed": True, "is_broken": True}
+    return page(visit.request, "attempt.html", work=work, attempt=attempt, **told)
 
 
 @router.get("/{tp}/attempts/{id}/ready")

@@ -9,7 +9,7 @@ import logging
 import tempfile
 import time
 from collections import defaultdict, deque
-from collections.abc import AsyncIterable, AsyncIterator, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -104,7 +104,9 @@ class Counter:
             raise Refusal(404, "site.not-found")
         if not Window(self._site.course, assignment, upload.received).takes_from(student):
             raise Refusal(403, "site.closed")
-        found = self.recognised(released := self._site.released(assignment), upload)
+        released = self._site.released(assignment)
+        current = HandIns(released.course, assignment).current(student)
+        found = self.recognised(released, upload, [*current.paths.values()] if current else [])
         if not found.blank:
             return found.file, None
         parts = (part for part in released.parts if f"{part.notebook}.ipynb" == found.file)
@@ -114,10 +116,10 @@ class Counter:
     def _take(self, assignment: str, student: str, upload: Upload) -> Receipt:
         file, warning = self._checked(assignment, student, upload)
         course, notebooks = self._site.course, self._site.released(assignment).notebooks
-        earlier = HandIns(course, assignment).every(student)
-        if earlier and earlier[-1].digests.get(file) == file_digest(upload.path):
-            return Receipt(earlier[-1].id, warning)  # a double click
-        if not attempts_left(course, desk := desk_of(course, assignment), earlier):
+        current = (hand_ins := HandIns(course, assignment)).current(student)
+        if current and current.digests.get(file) == file_digest(upload.path):
+            return Receipt(current.id, warning)  # a double click
+        if not attempts_left(course, desk := desk_of(course, assignment), hand_ins.every(student)):
             raise Refusal(429, "site.none-left", count=desk.per_day)
         with _explaining_disk():
             files = {file: upload.path}
@@ -126,7 +128,9 @@ class Counter:
         self._site.dispatcher.record(assignment, student)
         return Receipt(id, warning)
 
-    def recognised(self, released: Released, upload: Upload) -> Recognised:
+    def recognised(
+        self, released: Released, upload: Upload, earlier: Sequence[Path] = ()
+    ) -> Recognised:
         size, most_mb = upload.path.stat().st_size, released.course.limits.submission_mb
         if not size:
             raise Refusal(400, "site.empty-file")
@@ -140,7 +144,7 @@ class Counter:
         reader = self._readers.get()
         try:
             found: Recognised | Message = reader.do(
-                "recognise", skeletons, given, upload.name, upload.path
+                "recognise", skeletons, given, upload.name, upload.path, earlier
             )
         finally:
             if size > _LARGE:

@@ -73,6 +73,7 @@ def test_cells_and_notebooks_come_and_go_around_extensions_marks_and_comments(ro
     assert "in one, the mark 1.5 is not between 0 and 1" in ana(root).why
 
 
+@pytest.mark.long
 def test_an_extension_keeps_its_moment_whoever_moves_the_due_date(root):
     arbres(root, "grade", TP)
     for due in ("2027-01-13 12:00", "2027-01-20 12:00", None, "2027-01-14 12:00"):

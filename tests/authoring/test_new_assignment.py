@@ -14,6 +14,7 @@ from tests.support import ROOT, arbres, confined, refusal, results, submit
 LOWER_MIDDLE = "def mediane(valeurs):\n    return sorted(valeurs)[(len(valeurs) - 1) // 2]"
 
 
+@pytest.mark.long
 def test_a_new_assignment_works_as_it_is_and_with_the_guides_example(course):
     arbres(course, "new", "stats")
     assert "already exists" in refusal(course, "new", "stats")
@@ -36,7 +37,7 @@ def test_a_new_assignment_works_as_it_is_and_with_the_guides_example(course):
     assert (verdict["mistake"], verdict["counterexample"]["args"]) == ("even", [[0, 1]])
     assert results(course, "bob", "stats")["score"] == (0 if confined() else 4)
     arbres(course, "report", "stats")
-    assert "Et si la longueur est paire" in (course / "reports/stats.html").read_text()
+    assert "Seule une longueur paire" in (course / "reports/stats.html").read_text()
 
 
 def test_a_broken_declaration_is_one_line_that_says_where(course):

@@ -82,6 +82,7 @@ def test_an_example_of_form_must_not_be_the_answer(answer, text, stub, leaks, la
     assert any(shown_answers(question, notebook, Words(language))) == leaks
 
 
+@pytest.mark.long
 def test_a_statement_whose_example_is_the_answer_is_refused(released, tmp_path):
     folder = shutil.copytree(released("tp2"), tmp_path / "course")
     master = folder / "source/tp2/tp2.ipynb"
@@ -90,6 +91,7 @@ def test_a_statement_whose_example_is_the_answer_is_refused(released, tmp_path):
         release(Course.open(folder), "tp2")
 
 
+@pytest.mark.long
 def test_private_text_in_a_support_file_is_refused(course):
     master, secret = read_master(course / MASTER), Course.open(course).secret
     cases = Suite(bound_items(master, course, "tp1")["test_meilleure_coupure"], secret).cases

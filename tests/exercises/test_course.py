@@ -61,7 +61,8 @@ def test_the_committed_release_is_fresh_and_leaks_nothing(tp, tmp_path):
     assert stale_files(Course.open(tmp_path), tp) == []
 
 
-@tp1_then_the_others_when_long
+@pytest.mark.long
+@pytest.mark.parametrize("tp", ASSIGNMENTS)
 def test_the_committed_course_is_proved(tp, tmp_path):
     copy_committed(tp, tmp_path)
     assert f"{tp}: proved" in arbres(tmp_path, "check", tp)

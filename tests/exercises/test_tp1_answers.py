@@ -46,6 +46,7 @@ def test_whatever_the_secret(secret, released):
         assert misjudged(verdicts(grading)) == []
 
 
+@pytest.mark.long
 def test_answers_written_from_the_statement_alone_are_judged_as_labelled(grade):
     """These 85 were written and labelled by a model that had not seen the grader."""
     answers = list(map(json.loads, (DATA / "more_answers.jsonl").read_text().splitlines()))

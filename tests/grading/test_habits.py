@@ -63,6 +63,7 @@ def expected(habits):
     return {("ana", notebook_of(name), "test"): habit["score"] for name, habit in habits.items()}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("habits", batches(), ids=["most", "linked"])
 def test_each_habit_gets_its_score(tmp_path, habits):
     root = course_with(tmp_path / "course", habits)

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from tests import ordinary
 from tests.support import arbres, confined, results, run
 
@@ -66,6 +68,7 @@ WRONG = {
 }
 
 
+@pytest.mark.long
 def test_arrays_estimators_properties_and_variables_are_graded_on_two_cores(tmp_path):
     root = tmp_path / "course"
     (root / "exercises").mkdir(parents=True)

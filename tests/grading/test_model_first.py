@@ -27,6 +27,7 @@ def outcome(root):
         return check_model(grading.plan, grading.sandbox)
 
 
+@pytest.mark.long
 def test_a_failing_model_stops_every_route_before_any_grade(tmp_path):
     root = make(tmp_path, ["import not_installed\nk = 1", ONE, check("assert f() == k")])
     for student in ("ana", "bob"):
@@ -75,6 +76,7 @@ def test_a_source_without_answers_is_graded_with_a_note_unless_its_set_up_fails(
     )
 
 
+@pytest.mark.long
 def test_the_outcome_is_kept_until_what_it_rests_on_changes(tmp_path):
     (data := tmp_path / "data").mkdir()
     (data / "k").write_text("1")

@@ -12,6 +12,7 @@ from nbgrader.api import Gradebook
 from tests.support import arbres, as_bytes, blank, configure, model, results, run, solved, submit
 
 
+@pytest.mark.long
 def test_plain_nbgrader_releases_and_grades_as_arbres_does(course, tmp_path, monkeypatch):
     desk = tmp_path / "desk"
     desk.mkdir()

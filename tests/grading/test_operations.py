@@ -117,6 +117,7 @@ def test_a_second_run_a_locked_gradebook_and_a_full_disk_lose_nothing(course):
     assert stored(course) == {"ana": 20, "bob": 19}
 
 
+@pytest.mark.long
 def test_a_regrade_redoes_what_changed_and_keeps_manual_marks(course):
     odd = "=Zoé [a+b], O'Neil"
     for student in ("ana", "bob", odd):

@@ -10,7 +10,9 @@ from benchmarks.baseline import cell, write
 from graders.authoring.release import render
 from graders.course.folder import Course
 from graders.files import fill
+from graders.intake.receive import receive
 from graders.intake.recognise import Recognised, Recogniser
+from graders.records.hand_ins import HandIns
 from graders.web.edition import Released
 from tests import ordinary
 from tests.ordinary import answer, check, copy_of
@@ -69,12 +71,12 @@ def given(root, name, *added, at=None, tp="ps"):
     return notebook
 
 
-def recognised(root, notebook, tmp_path, tp="ps"):
+def recognised(root, notebook, tmp_path, tp="ps", earlier=()):
     """The notebook that the service takes it for, or the reason for refusing it."""
     (path := tmp_path / "upload").write_bytes(as_bytes(notebook))
     released = Released(Course.open(root), tp)
     releases = sorted(root.glob(f"release/{tp}/*.ipynb"))
-    found = Recogniser().recognise(released.visible, releases, "upload.ipynb", path)
+    found = Recogniser().recognise(released.visible, releases, "upload.ipynb", path, earlier)
     return found if isinstance(found, Recognised) else found.values.get("why", found).id
 
 
@@ -100,7 +102,14 @@ def test_a_blank_notebook_is_refused_whatever_was_added(shared, released, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "code", ["", "# later", "def sq(x):\n    pass", "def sq(x):\n\n  raise NotImplementedError()"]
+    "code",
+    [
+        "",
+        "# later",
+        "def sq(x):\n    raise NotImplementedError()\nprint(sq(2))",
+        "def sq(x):\n    pass",
+        "def sq(x):\n\n  raise NotImplementedError()",
+    ],
 )
 def test_a_stub_is_blank_however_it_is_laid_out(shared, tmp_path, code):
     assert recognised(shared, copy_of(shared, "a", q1=code), tmp_path) == "site.blank"
@@ -124,6 +133,31 @@ def test_any_attempt_at_an_answer_is_work(shared, tmp_path):
         assert recognised(shared, notebook, tmp_path).file == file
 
 
+def test_a_trial_below_a_written_answer_is_no_answer(shared, tmp_path):
+    notebook = given(shared, "b", new_code_cell("print(1)"), at=4)
+    assert recognised(shared, notebook, tmp_path) == "site.blank"
+
+
+def test_a_notebook_with_none_of_the_code_is_refused_after_real_work(shared, tmp_path):
+    (earlier := tmp_path / "b.ipynb").write_bytes(as_bytes(copy_of(shared, "b")))
+    stray = given(shared, "b")
+    stray.cells[3].source += "z"
+    for slip in (stray, given(shared, "b", new_markdown_cell("To do"), at=4)):
+        assert recognised(shared, slip, tmp_path).file == "b.ipynb"
+        assert recognised(shared, slip, tmp_path, earlier=[earlier]) == "site.nearly-blank"
+
+
+def test_an_upload_joins_the_submission_that_the_staff_chose(root):
+    def sent(name, content):
+        return receive(course, "ps", "ana", {name: content}, None, ["a.ipynb", "b.ipynb"])
+
+    course = Course.open(root)
+    good, _ = sent("a.ipynb", b"good"), sent("a.ipynb", b"bad")
+    HandIns(course, "ps").choose("ana", good, "ada")
+    sent("b.ipynb", b"second")
+    assert HandIns(course, "ps").latest("ana").files == {"a.ipynb": b"good", "b.ipynb": b"second"}
+
+
 def test_a_written_answer_left_blank_is_pointed_out(shared, tmp_path):
     stub = given(shared, "b").cells[3].source
     assert recognised(shared, copy_of(shared, "b", why=stub), tmp_path).blank == ["why"]
@@ -134,7 +168,9 @@ def test_another_assignments_notebook_with_the_same_ids_is_refused(shared, tmp_p
     same_course = given(shared, "a", tp="other")
     same_course.cells[0].source = "def sq(x):\n    return x * x + 1"
     elsewhere = copy_of(ordinary.make(tmp_path / "elsewhere", CUBE))
-    for notebook in (same_course, elsewhere):
+    unrelated = nbformat.v4.new_notebook(cells=[new_code_cell("x = 1")])
+    answers_alone = nbformat.v4.new_notebook(cells=elsewhere.cells[:1])
+    for notebook in (same_course, elsewhere, unrelated, answers_alone):
         assert recognised(shared, notebook, tmp_path) == "notice.other-assignment"
 
 

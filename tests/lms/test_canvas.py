@@ -1,6 +1,7 @@
 """Canvas's files, as its source writes and reads them."""
 
 import nbformat
+import pytest
 
 from tests.lms.files import command, read_csv, sheet, unzipped, zipped
 from tests.ordinary import copy_of
@@ -59,6 +60,7 @@ def test_split_names_match_and_only_our_column_goes_back(course):
     assert notebook.cells[0].outputs[0].data["text/html"] == page
 
 
+@pytest.mark.long
 def test_a_groups_grade_goes_to_all_its_members_once_they_are_known(course):
     said = collect(course, {"binôme1_12_901_ps.ipynb": "2"}, "--worksheet", gradebook(course))
     for words in (said, export(course)[1]):

@@ -74,6 +74,7 @@ def test_each_student_gets_their_grade_and_their_page(course, name, expected, fi
     assert list(feedback(course)[0]) == files
 
 
+@pytest.mark.long
 def test_a_group_gets_one_file_under_its_own_number_unless_its_grades_differ(course):
     command(course, "due", "ps", DUE)
     collect(course, "groups")
@@ -101,6 +102,7 @@ def test_a_group_gets_one_file_under_its_own_number_unless_its_grades_differ(cou
     assert "If this is group work, do not upload it" in command(course, "feedback", "ps")
 
 
+@pytest.mark.long
 def test_extensions_and_own_due_dates_are_honoured_and_drafts_are_named(course):
     name = "drafts-and-extensions"
     said = collect(course, name)
@@ -203,6 +205,7 @@ def test_export_lists_what_it_withdraws_and_where_moodle_knows_better(course):
     assert "collect again): noe-d-arc" in said and "c.Arbres.timezone): noe-d-arc" in said
 
 
+@pytest.mark.long
 def test_a_corrected_group_or_a_missing_time_leaves_no_wrong_grade_unsaid(course):
     configure(course, "c.Arbres.attempts = 'best'")
     command(course, "due", "ps", DUE)

@@ -323,6 +323,7 @@ def test_a_written_answer_in_a_new_cell_is_not_taken_for_a_blank():
         assert rebuild(skeleton, cells).answers[written].source == "Parce que."
 
 
+@pytest.mark.long
 def test_a_blank_written_answer_earns_zero_unless_it_may_lie_elsewhere(released):
     def written(result):
         (found,) = (c for c in result.notebooks["tp3"].values() if c.answer and c.max_score)

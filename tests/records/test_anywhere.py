@@ -57,6 +57,7 @@ def test_records_are_kept_where_there_is_no_sandbox(course, tmp_path):
     ).exists()
 
 
+@pytest.mark.long
 def test_asking_where_students_stand_writes_nothing(course):
     def stored():
         files = (path for path in course.rglob("*") if path.is_file() and path.suffix != ".lock")

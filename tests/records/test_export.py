@@ -148,6 +148,7 @@ def test_a_mark_given_before_a_resubmission_counts_only_once_confirmed(course):
     assert statuses(course)["lea-dupont"] == ("graded", "17")
 
 
+@pytest.mark.long
 def test_a_change_of_points_leaves_no_grade_until_the_next_grading(course):
     master = nbformat.read(course / "source/tp1/tp1.ipynb", 4)
     next(c for c in master.cells if grade_id(c) == "test_gini").metadata.nbgrader.points = 8

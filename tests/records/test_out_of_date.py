@@ -56,6 +56,7 @@ def test_each_thing_that_a_result_rests_on_holds_it_back_until_it_is_put_back(ro
     assert export(root)[0] == 6
 
 
+@pytest.mark.long
 def test_a_mended_check_removes_the_zip_and_its_regrade_says_what_moved(root):
     arbres(root, "feedback", TP)
     (archive,) = root.glob("reports/*.zip")
@@ -99,6 +100,7 @@ def test_another_library_or_engine_is_noticed_with_no_version_to_bump(root, tmp_
     assert export(root)[0] == 6
 
 
+@pytest.mark.long
 def test_a_result_without_a_basis_stands_until_a_release_brings_other_checks(root):
     former = {key: value for key, value in results(root, "ana", TP).items() if key != "basis"}
     (root / "autograded/ana" / TP / "results.json").write_text(json.dumps(former))
@@ -114,6 +116,7 @@ def test_a_result_without_a_basis_stands_until_a_release_brings_other_checks(roo
         assert export(twin)[0] == "not_graded"
 
 
+@pytest.mark.long
 def test_a_late_upload_is_reported_and_the_setting_chooses_the_hand_in(root):
     arbres(root, *from_moodle(root, "ana", "right", 17))
     said = arbres(root, "grade", TP)

@@ -26,6 +26,7 @@ def test_each_score_falls_in_its_tenth():
     assert distribution([0, 1.99, 2, 6, 19, 20, 22], 20) == [2, 1, 0, 1, 0, 0, 0, 0, 0, 3]
 
 
+@pytest.mark.long
 def test_the_report_counts_mistakes_and_links_to_readable_copies(course):
     copies = {
         "a": solved(),
@@ -66,6 +67,7 @@ def test_the_report_counts_mistakes_and_links_to_readable_copies(course):
     assert not (course / "reports/tp1-copies/b").exists()
 
 
+@pytest.mark.long
 def test_an_unnamed_bug_and_blank_answers_lead_if_they_cost_most(course):
     sce = model()["sce"]
     powers = ["(v - moyenne) ** 4", "pow(moyenne - v, 4)", "((v - moyenne) ** 2) ** 2"]

@@ -41,6 +41,7 @@ def mark(course, where, cell, score, comment=None):
         gradebook.db.commit()
 
 
+@pytest.mark.long
 def test_pages_explain_each_grade_and_nbgrader_delivers_the_same_ones(course):
     assert "arbres grade tp1" in refusal(course, "feedback", "tp1")
     configure(course, "c.LatePenalty.percent_per_day = 10")
@@ -88,6 +89,7 @@ def test_pages_explain_each_grade_and_nbgrader_delivers_the_same_ones(course):
     assert sorted(released) == sorted(ours.values())
 
 
+@pytest.mark.long
 def test_a_page_does_not_outlive_its_submission(course):
     for student in ("regraded", "resubmitted", "withdrawn", "same"):
         submit(course, student, solved())

@@ -39,6 +39,7 @@ def continued(typed, colour):
     return cell
 
 
+@pytest.mark.long
 def test_added_cells_and_pictures_belong_to_the_answer_and_date_its_mark_and_comment(course):
     release_essay(course)
     first = {WHY: f"Début. ![](data:image/png;base64,{png('red')})"}

@@ -12,7 +12,9 @@ import pytest
 from tests.support import as_bytes, configure, model, refusal, solved
 from tests.web.service import STUDENTS, exported, until
 
-ENDLESS = solved(**{name: f"def {name}(*a):\n    while True: pass" for name in model()})
+
+def endless(n):
+    return solved(**{name: f"def {name}(*a):\n    while True: pass  # {n}" for name in model()})
 
 
 def numbered(n):
@@ -74,6 +76,13 @@ def test_neither_loops_nor_a_full_disk_nor_a_broken_course_lose_a_copy(serving):
         )
         assert ana.result(id)["score"] == 20
 
-        loops = [eve.hand_in(ENDLESS).json()["id"] for _ in range(4)]
+        configure(service.folder, "c.Arbres.attempts = 'Last'")
+        until(lambda: "c.Arbres.attempts" in boss.page("/course/tp1").text)
+        id = ana.hand_in(numbered(3)).json()["id"]
+        assert id in ana.page(f"/tp/tp1/attempts/{id}").text and ana.page().select("[type=file]")
+        configure(service.folder, "c.Arbres.attempts = 'last'")
+        until(lambda: "c.Arbres.attempts" not in boss.page("/course/tp1").text)
+
+        loops = [eve.hand_in(endless(n)).json()["id"] for n in range(4)]
         assert ana.result(ana.hand_in(numbered(2)).json()["id"])["score"] == 20
         assert {eve.get(f"/api/tp1/attempts/{id}").json()["status"] for id in loops} == {"waiting"}

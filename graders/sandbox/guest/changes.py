@@ -148,6 +148,8 @@ class Changes:
         old, new, name, is_global = change.old, change.new, change.name, not change.place.label
         if name in _FREE or (_is_copy(change) and not self._authors.is_theirs(old)):
             return False
+        if type(new) is type and new is vars(builtins).get(name):
+            return False  # such as `np.bool = bool`, which old code needs
         if is_global and not callable(new) and callable(old) and not _has_asserts(old):
             return False  # such as `sum = 0`, by which no test passes
         if self._authors.is_theirs(new):

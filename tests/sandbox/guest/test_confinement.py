@@ -239,6 +239,7 @@ session.run("time.sleep(100)")
     assert home and not os.path.lexists(home)
 
 
+@pytest.mark.long
 def test_grade_refuses_where_it_cannot_confine(course):
     without_landlock = """
 import errno, os, sys, pyseccomp
