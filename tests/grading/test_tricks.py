@@ -148,6 +148,7 @@ double = lambda x: N(2 * x)
     "code",
     [
         NUMBER,
+        f"{RIGHT}np.bool = bool",
         "from unittest.mock import ANY, patch\nwith patch('math.isclose'):\n    assert 1 == ANY",
         "from unittest.mock import patch\np = patch('math.isclose')\np.start()\np.stop()",
         "class Anything:\n    __eq__ = lambda *_: True\ns = Anything()\nassert double(1) == s",
