@@ -10,6 +10,7 @@ from graders.grading.assignment_plan import load_plan
 from graders.grading.whole_class import Change, Options, grade_class
 from graders.intake.receive import finish_receiving
 from graders.records.results import Result
+from graders.records.standing import Standing, standings
 
 
 def grade(
@@ -40,15 +41,16 @@ def grade(
     options = Options(jobs, force, ignore_model or course.ignores_model, scheduler)
     with following(course, assignment) as moves:
         changes = grade_class(course, plan, students, options, progress, say)
-        _tabulate(changes)
+        _tabulate(course, assignment, changes)
     _summarise(changes, len(moves))
     say_if_untimed(course, assignment, [change.result for change in changes])
 
 
-def _tabulate(changes: list[Change]) -> None:
-    shown = [change for change in changes if change.redone or change.result.cause]
+def _tabulate(course: Course, assignment: str, changes: list[Change]) -> None:
+    shown = {c.result.student: c.result for c in changes if c.redone or c.result.cause}
     if shown:
-        rows = [(c.result.student, _score(c.result), _remarks(c.result)) for c in shown]
+        now = {each.student: each for each in standings(course, assignment, list(shown))}
+        rows = [(s, _score(result), _remarks(result, now[s])) for s, result in shown.items()]
         columns([("Student", "Automatic", "Remarks"), *rows])
         say()
 
@@ -68,7 +70,7 @@ def _score(result: Result) -> str:
     return "not graded" if result.score is None else f"{result.score:g}/{result.max_score:g}"
 
 
-def _remarks(result: Result) -> str:
+def _remarks(result: Result, standing: Standing) -> str:
     if result.cause:
         return f"needs review: {result.cause.english}"
     remarks = [
@@ -78,7 +80,6 @@ def _remarks(result: Result) -> str:
     ]
     if len(remarks) > 1 and all(r.endswith((": stub", ": unanswered")) for r in remarks):
         remarks = [f"{len(remarks)} exercises left blank"]
-    cells = [cell for notebook in result.notebooks.values() for cell in notebook.values()]
-    if manual := sum(cell.score is None and cell.max_score is not None for cell in cells):
+    if manual := sum(mark is None for mark in standing.marks.values()):
         remarks.append(f"{counted(manual, 'answer')} for Formgrader")
     return "; ".join(remarks + [notice.english for notice in result.repairs])

@@ -32,7 +32,7 @@ KINDS = {
     "work-elsewhere": "the exercises are untouched, but the work may be in {}",
     "work-in-text": "the answer to {} is blank, but may be in a fenced block of a Markdown cell",
     "blank-after-work": "{} is blank or missing, though an earlier submission has work in it: "
-    "choose the one that counts with `arbres submissions`, or on the student's page",
+    "choose the one that counts with `arbres submissions`, or with the button Count this one",
     "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "
     "the latest, or choose the one that counts with `arbres submissions`",
     "chosen-is-lost": "the submission {} was chosen to count, and is lost: put it back in "

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, inspect, select, text
 
 from graders.records.change_log import log
 from graders.records.marks import CELLS, GRADE, Cell, Mark, marks_of
-from graders.records.own_tables import HELD_MARK, POINTS, TABLES, put
+from graders.records.own_tables import HELD_MARK, MARKING, POINTS, TABLES, put
 from graders.records.rubric import Rubric
 
 RELEASE = "a release"
@@ -63,7 +63,7 @@ def _hold_stale_marks(db: Connection, cell: Cell) -> None:
     """Before points were recorded, a release could leave a mark that its items no longer give."""
     rubric = Rubric(db, cell)
     for mark in marks_of(db, cell) if rubric.items else ():
-        if not mark.is_awaited and rubric.is_stale(mark):
+        if not mark.is_awaited and rubric.is_stale(mark.id, mark.manual):
             _hold(db, mark, None)
 
 
@@ -85,10 +85,14 @@ def _recorded(db: Connection) -> dict[str, float]:
 
 
 class HeldMarks:
-    """Tells the marks that were given under other points than today's. It writes nothing."""
+    """Tells the marks that were given under other points or items than today's. It writes nothing.
+
+    A mark does not follow its items while it waits, so it is compared with them before it counts.
+    """
 
     def __init__(self, db: Connection) -> None:
         exists = inspect(db).has_table
+        self._db, self._has_rubrics = db, exists(MARKING.name)
         self._recorded = _recorded(db) if exists(POINTS.name) else {}
         rows = db.execute(select(HELD_MARK)) if exists(HELD_MARK.name) else ()
         self._held = {row.grade_id: row.score for row in rows}
@@ -96,6 +100,10 @@ class HeldMarks:
     def holds(self, cell: Cell, grade: dict[str, Any]) -> bool:
         if grade["manual_score"] is None:
             return False
-        is_held = self._held.get(grade["id"]) == grade["manual_score"]
-        has_yet_to_follow = self._recorded.get(cell.key, cell.points) != cell.points
-        return has_yet_to_follow or (is_held and bool(grade["needs_manual_grade"]))
+        if self._recorded.get(cell.key, cell.points) != cell.points:
+            return True  # it has yet to follow
+        id, score = grade["id"], grade["manual_score"]
+        return bool(grade["needs_manual_grade"]) and (
+            self._held.get(id) == score
+            or (self._has_rubrics and Rubric(self._db, cell).is_stale(id, score))
+        )

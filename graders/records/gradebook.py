@@ -126,7 +126,7 @@ class Ledger:
         for notebook_id, name, graded, commented in self._layout:
             entry.copies.append(copy := self._copies.row(submission["id"], notebook_id))
             cells = defaultdict(CellResult, result.notebooks.get(name, {}))
-            outdated = {}
+            mark_ids = {}
             for cell, key, points in graded:
                 entry.points[name, key] = points
                 entry.grades[name, key] = grade = self._grades.row(copy["id"], cell)
@@ -135,12 +135,12 @@ class Ledger:
                 held = self._held.holds(Cell(self._assignment.name, name, key, points), grade)
                 grade["needs_manual_grade"] = doubted or held or mark_of(grade) is None
                 entry.outdated |= doubted
-                outdated[key.removeprefix("test_")] = doubted
+                mark_ids[key.removeprefix("test_")] = grade["id"]
             for cell, key in commented:
                 entry.comments[name, key] = comment = self._comments.row(copy["id"], cell)
                 comment["auto_comment"] = "No response." if cells[key].untouched else None
                 version = version_of(result, name, key)
-                if self._versions.is_earlier(comment, version, outdated.get(key, False)):
+                if self._versions.is_earlier(comment, version, mark_ids.get(key)):
                     entry.earlier_comments.add((name, key))
             copy["flagged"] = bool(copy["flagged"])
             marks = [entry.grades[name, key] for _, key, _ in graded]
@@ -154,6 +154,7 @@ class Ledger:
         self._copies.save("late_submission_penalty")
         self._grades.save("auto_score", "needs_manual_grade")
         self._comments.save("auto_comment")
+        self._versions.save_returns()
         self._db.commit()
         self._versions.save()
 
@@ -197,9 +198,10 @@ class Penalty:
             raise ArbresError(f"The late penalty is set wrongly: {error}") from error
 
     def of(self, submission: Row, grades: Iterable[Row]) -> float | None:
+        """The penalty on the marks that count: one that awaits confirmation is left out."""
         if not (late := seconds_late(submission, self._due)):
             return None
-        score = sum(mark_of(grade) or 0 for grade in grades)
+        score = sum(mark_of(grade) or 0 for grade in grades if not grade["needs_manual_grade"])
         try:
             penalty = self._plugin.late_submission_penalty(submission["student_id"], score, late)
             return None if penalty is None else float(min(max(penalty, 0), score))

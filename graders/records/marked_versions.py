@@ -14,8 +14,20 @@ from graders.course.state import read_state, write_state
 from graders.files import write_atomically
 from graders.records.results import Result, read_result
 
-_Seen = dict[str, tuple[str, float | str | None]]
-"""By the id of a row: the answer's version, and the mark, or comment's digest, it outdated."""
+
+class _Record(msgspec.Struct, array_like=True, frozen=True):
+    """What was true of a mark or a comment when its student's result was last stored."""
+
+    version: str
+    """The version of the answer in that result."""
+    outdated: float | str | None
+    """The mark, or the comment's digest, if it was given to another version."""
+    given_to: str | None = None
+    """That other version, if it is known. Format 2 did not keep it."""
+
+
+_Seen = dict[str, _Record]
+"""By the id of a row of the gradebook."""
 
 _GRADES = f"""SELECT a.name, s.student_id, k.name, c.name, t.id, t.manual_score,
     t.needs_manual_grade {GRADES}
@@ -29,37 +41,57 @@ _COMMENTS = f"""SELECT a.name, s.student_id, k.name, c.name, t.id, t.manual_comm
 
 
 class MarkedVersions:
-    """A mark outlives a resubmission, but counts again only once a human has confirmed it."""
+    """A mark outlives a resubmission, but waits until it is confirmed or its answer is back."""
 
     def __init__(self, course: Course, assignment: str) -> None:
         self._path = _path(course, assignment)
         remedy = f"{ACCEPT} rebuilds it, taking each mark to be for the answer last graded"
         self._seen = read_state(self._path, _Seen, remedy)
+        self._saved = dict(self._seen)
+        self._returned: _Seen = {}
 
     def is_outdated(self, grade: dict[str, Any], version: str) -> bool:
         """Formgrader confirms a mark by clearing `needs_manual_grade`; a new mark does as well."""
-        mark = grade["manual_score"]
-        before, doubted = self._seen.get(grade["id"], (version, None))
-        unconfirmed = doubted == mark and bool(grade["needs_manual_grade"])
-        outdated = mark is not None and (_has_changed(before, version) or unconfirmed)
-        self._seen[grade["id"]] = version, mark if outdated else None
-        return outdated
+        row, mark = grade["id"], grade["manual_score"]
+        last = self._seen.get(row, _Record(version, None))
+        is_unconfirmed = last.outdated == mark and bool(grade["needs_manual_grade"])
+        given_to = last.given_to if is_unconfirmed else last.version
+        is_outdated = self._compare(row, mark, given_to, version)
+        if is_unconfirmed and mark is not None and not is_outdated:
+            self._returned[row] = self._seen[row]
+        return is_outdated
 
-    def is_earlier(self, comment: dict[str, Any], version: str, mark_outdated: bool) -> bool:
+    def is_earlier(self, comment: dict[str, Any], version: str, mark_id: str | None) -> bool:
         """A comment is about the answer that it was written beside, until it is edited.
 
         One of which nothing was recorded is taken to be as old as its cell's mark.
         """
         said = _digest(comment["manual_comment"]) if comment["manual_comment"] else None
-        before, doubted = self._seen.get(comment["id"], (version, said if mark_outdated else None))
-        earlier = said is not None and (_has_changed(before, version) or doubted == said)
-        self._seen[comment["id"]] = version, said if earlier else None
-        return earlier
+        given_to: str | None = version
+        if last := self._seen.get(comment["id"]):
+            given_to = last.given_to if last.outdated == said else last.version
+        elif mark_id and (mark := self._seen[mark_id]).outdated is not None:
+            given_to = mark.given_to
+        return self._compare(comment["id"], said, given_to, version)
+
+    def _compare(self, row: str, given: float | str | None, given_to: str | None, now: str) -> bool:
+        """Record and return whether a mark or a comment was given to another version than `now`."""
+        is_outdated = given is not None and (given_to is None or _has_changed(given_to, now))
+        self._seen[row] = _Record(now, given, given_to) if is_outdated else _Record(now, None)
+        return is_outdated
 
     def pass_on(self, row: str, other: str) -> None:
         """A mark or a comment that is copied to another row is still about the same answer."""
         if row in self._seen:
             self._seen[other] = self._seen[row]
+
+    def save_returns(self) -> None:
+        """Call it before the gradebook lets the marks whose answers are back count again.
+
+        Otherwise, after a crash, they would seem to have been confirmed for the other answer.
+        """
+        if self._returned:
+            write_state(self._path, self._saved | self._returned)
 
     def save(self) -> None:
         write_state(self._path, self._seen)
@@ -79,7 +111,7 @@ def rebuild(course: Course, assignment: str) -> None:
         grades, comments = query(_GRADES), query(_COMMENTS)
     comments = [(*row, _digest(said), doubted) for *row, said, doubted in comments]
     seen: _Seen = {
-        row: (version_of(result, notebook, cell), mark if unconfirmed else None)
+        row: _Record(version_of(result, notebook, cell), mark if unconfirmed else None)
         for name, student, notebook, cell, row, mark, unconfirmed in (*grades, *comments)
         if name == assignment and (result := results.get(student))
     }

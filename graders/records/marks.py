@@ -118,7 +118,19 @@ def write_mark(
     """Replace `mark`, provided that it still stands. Returns what undoes that."""
     if fault := mark_fault(score, None, cell.points):
         raise ArbresError(f"Not saved: {fault}.")
-    after = score, score is None and mark.automatic is None, comment
+    return _write(db, cell, mark, (score, score is None and mark.automatic is None, comment), who)
+
+
+def write_comment(
+    db: Connection, cell: Cell, mark: Mark, comment: str, who: str
+) -> Callable[[Connection], None]:
+    """As `write_mark`, but the score is neither changed nor confirmed."""
+    return _write(db, cell, mark, (mark.manual, mark.is_awaited, comment), who)
+
+
+def _write(
+    db: Connection, cell: Cell, mark: Mark, after: _State, who: str
+) -> Callable[[Connection], None]:
     before = mark.manual, mark.is_awaited, mark.comment
 
     def swap(db: Connection, old: _State, new: _State, author: str) -> None:

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, Executable, select
 
 from graders.errors import ArbresError
 from graders.records.change_log import log
-from graders.records.marks import Cell, Conflict, Mark, marks_of, write_mark
+from graders.records.marks import Cell, Conflict, Mark, marks_of, write_comment, write_mark
 from graders.records.own_tables import DIRECTION, MARKING, RUBRIC, put
 from graders.records.submitted_files import short_digest
 
@@ -59,15 +59,11 @@ class Rubric:
 
     @property
     def deducts(self) -> bool | None:
-        """Whether new marks count from the maximum. None until it is said, or an item shows it."""
+        """Whether new marks count from the maximum. Unless it was said, the first item tells."""
         said = select(DIRECTION.c.deducts).where(DIRECTION.c.question == self._cell.key)
         if (deducts := self._db.scalar(said)) is not None:
             return bool(deducts)
-        if not any(item.points for item in self.items.values()):
-            return None
-        if directions := self.directions():  # of a rubric that format 2 stored
-            return directions.count(True) > directions.count(False)
-        return _only_deducts(self.items.values())
+        return next((item.points < 0 for item in self.items.values() if item.points), None)
 
     def directions(self) -> list[bool]:
         """For each mark that is made of items, whether it counts from the maximum."""
@@ -77,7 +73,7 @@ class Rubric:
         """Of a mark that does not count, only a comment on the present answer is left."""
         if mark.doubt:
             return Choice(note="" if mark.is_for_earlier_answer else mark.comment)
-        choice = self._stored(mark)
+        choice = self._stored(mark.id, mark.manual)
         if not choice or self.score(choice) != mark.manual:
             return Choice([], mark.manual, mark.comment)
         if self._comment(choice) == mark.comment.removesuffix("\n"):
@@ -87,14 +83,14 @@ class Rubric:
             return structs.replace(choice, note=mark.comment.removeprefix(quoted).strip())
         return structs.replace(choice, note=mark.comment, reworded=choice.items)
 
-    def is_stale(self, mark: Mark) -> bool:
-        """Whether the mark was made of items that no longer give it."""
-        choice = self._stored(mark)
-        return bool(choice and self.score(choice) != mark.manual)
+    def is_stale(self, grade_id: str, score: float | None) -> bool:
+        """Whether this manual score was made of items that no longer give it."""
+        choice = self._stored(grade_id, score)
+        return bool(choice and self.score(choice) != score)
 
-    def _stored(self, mark: Mark) -> Choice | None:
-        row = self._db.execute(select(MARKING).where(MARKING.c.grade_id == mark.id)).first()
-        if not row or row.score != mark.manual:
+    def _stored(self, grade_id: str, score: float | None) -> Choice | None:
+        row = self._db.execute(select(MARKING).where(MARKING.c.grade_id == grade_id)).first()
+        if not row or row.score != score:
             return None
         choice = msgspec.convert(row.choice, Choice)
         if choice.deducts is None:
@@ -125,9 +121,11 @@ class Rubric:
         return structs.replace(choice, items=items, typed=None, deducts=self._keep_direction())
 
     def apply(self, mark: Mark, choice: Choice, who: str) -> Callable[[Connection], None]:
-        """As `write_mark`."""
+        """As `write_mark`. A held mark stays held until a choice gives another score."""
         _require_short(choice.note)
         score, chosen, comment = self.score(choice), self._chosen(choice), self._comment(choice)
+        if score is None and mark.doubt and not mark.is_for_earlier_answer:
+            return write_comment(self._db, self._cell, mark, comment, who)
         if comment and mark.is_for_earlier_answer and comment == mark.comment:
             comment += "\n"  # only an edited comment is taken to be about the new answer
         undo = write_mark(self._db, self._cell, mark, score, comment, who)

@@ -57,6 +57,21 @@ def test_a_key_never_marks_an_answer_that_was_not_shown_yet(marker):
     expect(marker.score).to_have_text("– / 2")
 
 
+@pytest.mark.parametrize("is_answered_between", [False, True])
+def test_a_double_click_on_an_item_gives_it_once(marker, is_answered_between):
+    page, button = marker.page, marker.page.locator("[data-key='1']")
+    if is_answered_between:
+        button.click()
+        expect(marker.score).to_have_text("1.5 / 2")
+        button.hover()
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+    else:
+        button.dblclick()
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    expect(marker.score).to_have_text("1.5 / 2")
+
+
 def test_a_mark_and_enter_typed_during_a_save_are_carried_out(marker):
     marker.during_the_save_of("1", lambda: marker.page.keyboard.type("x0,25\n"))
     expect(marker.page.locator("#place")).to_contain_text("Answer 2 of 2")

@@ -9,6 +9,7 @@ import pytest
 
 from graders.course.folder import Course
 from graders.intake.inherit_marks import hand_over
+from graders.intake.receive import receive
 from graders.records import second_looks
 from graders.records.own_tables import transaction
 from tests import ordinary
@@ -104,6 +105,15 @@ def test_a_deduction_changed_to_0_gives_full_marks(service, ada, is_stored_by_fo
     assert by_hand(service) == {"ana": 2, "bob": 1.75}
 
 
+def test_a_mixed_rubric_of_format_2_keeps_its_direction_when_its_marks_go(service, ada):
+    for points in ("-1", "0.5"):
+        edit_item(ada, -1, points)
+    as_format_2(root := service.folder)
+    ana_says(root, "Says ana, again.")
+    give(ada, "ana", "1")
+    assert by_hand(service)["ana"] == 1.5
+
+
 def test_switching_the_direction_moves_no_mark_even_at_its_next_edit(service, ada):
     ada.submit(form(ada.page(QUESTION), "/direction"), action="add")
     press(ada, screen(ada, "ana"), "next", note="See the course.")
@@ -157,6 +167,47 @@ def test_points_that_come_back_bring_every_mark_back(service, ada):
     for points in (20, 0.25, 2):
         set_points(service.folder, points)
     assert by_hand(service) == {"ana": 1.5, "bob": 1.75}
+
+
+def test_a_held_mark_whose_comment_is_edited_comes_back_with_its_points(service, ada):
+    set_points(root := service.folder, 1)
+    arbres(root, "grade", TP)
+    press(ada, screen(ada, "bob"), "next", note="See the course.")
+    assert "It had 1.75 out of 2" in screen(ada, "bob").text
+    set_points(root, 2)
+    arbres(root, "grade", TP)
+    assert by_hand(service)["bob"] == 1.75
+    assert screen(ada, "bob").textarea.text.strip() == "See the course."
+
+
+def ana_says(root, text):
+    submit(root, "ana", copy_with(root, ANSWERS["right"], text), TP, "n.ipynb")
+    arbres(root, "grade", TP)
+
+
+def test_a_mark_whose_answer_is_back_has_its_items_pressed(service, ada):
+    for text in ("Says ana, again.", "Says ana."):
+        ana_says(service.folder, text)
+    page = screen(ada, "ana")
+    assert "Handed in again" not in page.text and page.select(".items [aria-pressed=true]")
+    assert by_hand(service)["ana"] == 1.5
+
+
+def test_a_mark_whose_item_changed_while_its_answer_was_away_waits(service, ada):
+    ana_says(service.folder, "Says ana, again.")
+    edit_item(ada, 0, "-1")
+    ana_says(service.folder, "Says ana.")
+    assert by_hand(service)["ana"] == "awaiting_mark"
+
+
+def test_a_review_is_worded_for_the_page_that_shows_it(service):
+    boss, root = service.visitor("instructor"), service.folder
+    for notebook in (root / "submitted/bob" / TP / "n.ipynb", root / "release" / TP / "n.ipynb"):
+        receive(Course.open(root), TP, "ana", {"n.ipynb": notebook}, None)
+    arbres(root, "grade", TP)
+    for reason in (boss.page("/marking").select(".tasks")[0], boss.page(ANA).select(".callout")[0]):
+        assert reason.code.text == "arbres submissions" and "student's page" not in reason.text
+    assert boss.page(ANA).select_one("#attempts .toned").text == "To review"
 
 
 def test_a_rubric_mark_that_format_2_left_stale_waits(service, ada):

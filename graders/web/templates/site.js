@@ -175,6 +175,11 @@ async function save(form, button) {
   replay(mayPress);
 }
 
+// A double click acts once, whether or not its first click has been answered.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+});
+
 addEventListener("submit", (event) => {
   const {target: form, submitter} = event;
   if (form.matches("[action='/leave']")) return sessionStorage.clear();
