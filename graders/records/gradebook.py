@@ -144,7 +144,8 @@ class Ledger:
                     entry.earlier_comments.add((name, key))
             copy["flagged"] = bool(copy["flagged"])
             marks = [entry.grades[name, key] for _, key, _ in graded]
-            copy["late_submission_penalty"] = self._penalty.of(submission, marks)
+            counted = [grade for grade in marks if not grade["needs_manual_grade"]]
+            copy["late_submission_penalty"] = self._penalty.of(submission, counted)
         return entry
 
     def save(self) -> None:
@@ -198,10 +199,9 @@ class Penalty:
             raise ArbresError(f"The late penalty is set wrongly: {error}") from error
 
     def of(self, submission: Row, grades: Iterable[Row]) -> float | None:
-        """The penalty on the marks that count: one that awaits confirmation is left out."""
         if not (late := seconds_late(submission, self._due)):
             return None
-        score = sum(mark_of(grade) or 0 for grade in grades if not grade["needs_manual_grade"])
+        score = sum(mark_of(grade) or 0 for grade in grades)
         try:
             penalty = self._plugin.late_submission_penalty(submission["student_id"], score, late)
             return None if penalty is None else float(min(max(penalty, 0), score))
