@@ -3,7 +3,8 @@
 from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.records.hand_ins import HandIns, id_of
+from graders.records.hand_in import id_of
+from graders.records.hand_ins import HandIns
 from graders.records.standing import standings
 
 BY_RULE = "rule"

@@ -12,7 +12,7 @@ from graders.notebook.choose_attempt import choose
 from graders.notebook.effort import Effort, effort_in
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.notices import NeedsReview, Notice
-from graders.records.hand_ins import HandIn
+from graders.records.hand_in import HandIn
 from graders.records.results import Result
 
 

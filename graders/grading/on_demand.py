@@ -19,7 +19,8 @@ from graders.grading.practice import model_problem, practise
 from graders.records.attempt_results import AttemptResults
 from graders.records.desks import why_not_served
 from graders.records.gradebook import store
-from graders.records.hand_ins import HandIns, id_of
+from graders.records.hand_in import id_of
+from graders.records.hand_ins import HandIns
 from graders.records.libraries import remember_libraries
 from graders.records.practice_results import Practice, PracticeResults
 from graders.records.results import read_result

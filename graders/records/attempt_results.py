@@ -4,7 +4,7 @@ from pathlib import Path
 
 from graders.course.folder import Course
 from graders.files import Files, write_atomically
-from graders.records.hand_ins import id_of
+from graders.records.hand_in import id_of
 from graders.records.results import RESULTS, Result, read_result
 
 

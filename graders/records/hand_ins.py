@@ -3,7 +3,6 @@
 import shutil
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -16,56 +15,17 @@ from graders.notebook.notices import NeedsReview, Notice
 from graders.records.change_log import log
 from graders.records.choices import Choice, choices, set_choice
 from graders.records.deadlines import course_zone
+from graders.records.hand_in import HandIn, id_of, timestamp_in
 from graders.records.lateness import Lateness, hand_in_time
 from graders.records.own_tables import transaction
 from graders.records.results import Attempt, Result
 from graders.records.submitted_files import (
-    RESERVED,
-    TIMESTAMP,
     Submissions,
     digest_of_all,
     digests_of,
-    read_named,
 )
 
 _POLICIES = ("last", "last-on-time", "best")
-
-
-def id_of(digest: str) -> str:
-    return digest[:16]
-
-
-@dataclass(frozen=True)
-class HandIn:
-    """Its files are read only when they are asked for."""
-
-    folder: Path
-    digests: dict[str, str]
-    """Of each file, by name."""
-    time: datetime | None
-    cause: Notice | None = None
-    """Why it cannot be read. It then holds its timestamp at most."""
-
-    @cached_property
-    def digest(self) -> str:
-        return digest_of_all(self.digests)
-
-    @property
-    def id(self) -> str:
-        return id_of(self.digest)
-
-    @cached_property
-    def paths(self) -> dict[str, Path]:
-        """The student's own files."""
-        return {name: self.folder / name for name in self.digests if name not in RESERVED}
-
-    @cached_property
-    def work(self) -> str:
-        return digest_of_all({name: self.digests[name] for name in self.paths})
-
-    @cached_property
-    def files(self) -> dict[str, bytes]:
-        return _timestamp_in(self.folder) if self.cause else read_named(self.folder, self.digests)
 
 
 class HandIns:
@@ -101,10 +61,10 @@ class HandIns:
             digests = self._submissions.digests(folder)
         except NeedsReview as review:
             return self._unreadable(folder, review.cause)
-        return HandIn(folder, digests, hand_in_time(_timestamp_in(folder), self._zone))
+        return HandIn(folder, digests, hand_in_time(timestamp_in(folder), self._zone))
 
     def _unreadable(self, folder: Path, cause: Notice) -> HandIn:
-        stamp = _timestamp_in(folder)
+        stamp = timestamp_in(folder)
         return HandIn(folder, digests_of(stamp), hand_in_time(stamp, self._zone), cause)
 
     def is_kept(self, student: str, hand_in: HandIn) -> bool:
@@ -275,11 +235,3 @@ class HandIns:
             return known == digest_of_all(without_checkpoints(whole))
         except NeedsReview as review:
             return result.cause == review.cause
-
-
-def _timestamp_in(folder: Path) -> dict[str, bytes]:
-    try:
-        with (folder / TIMESTAMP).open("rb") as file:
-            return {TIMESTAMP: file.read(1000)}
-    except OSError:
-        return {}

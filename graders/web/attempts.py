@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import UploadFile
 
 from graders.errors import ArbresError
-from graders.records.hand_ins import HandIn
+from graders.records.hand_in import HandIn
 from graders.web.dispatcher import Run
 from graders.web.hand_in import Upload, on_disk
 from graders.web.own_work import own_work

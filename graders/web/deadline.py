@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from graders.kit.messages import Message, message
-from graders.records.hand_ins import HandIn
+from graders.records.hand_in import HandIn
 from graders.records.lateness import Lateness, grace
 from graders.records.windows import Window
 from graders.web.edition import Released

@@ -24,7 +24,8 @@ from graders.intake.receive import receive
 from graders.intake.recognise import Recognised, Recogniser
 from graders.kit.messages import Message, message
 from graders.records.desks import Desk, desk_of, served
-from graders.records.hand_ins import HandIn, HandIns
+from graders.records.hand_in import HandIn
+from graders.records.hand_ins import HandIns
 from graders.records.submitted_files import file_digest
 from graders.records.windows import Window
 from graders.web.edition import Released

@@ -10,7 +10,8 @@ from graders.errors import ArbresError
 from graders.records import second_looks
 from graders.records.change_log import changes
 from graders.records.deadlines import extend
-from graders.records.hand_ins import HandIn, HandIns
+from graders.records.hand_in import HandIn
+from graders.records.hand_ins import HandIns
 from graders.records.links import names_on_roster
 from graders.records.marks import Cell, Conflict, Mark, marks_of, typed_number, write_mark
 from graders.records.own_deadlines import own_deadlines

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from graders.records.attempt_results import AttemptResults
 from graders.records.desks import served
-from graders.records.hand_ins import HandIn, HandIns, id_of
+from graders.records.hand_in import HandIn, id_of
+from graders.records.hand_ins import HandIns
 from graders.records.results import Result
 from graders.records.standing import Standing, standings
 from graders.records.windows import Window

@@ -9,7 +9,7 @@ from graders.errors import ArbresError
 from graders.kit.messages import Message
 from graders.records import second_looks
 from graders.records.desks import served
-from graders.records.hand_ins import HandIn
+from graders.records.hand_in import HandIn
 from graders.records.own_tables import transaction
 from graders.records.standing import Standing
 from graders.web.early import Early

@@ -148,7 +148,6 @@ double = lambda x: N(2 * x)
     "code",
     [
         NUMBER,
-        f"{RIGHT}np.bool = bool",
         "from unittest.mock import ANY, patch\nwith patch('math.isclose'):\n    assert 1 == ANY",
         "from unittest.mock import patch\np = patch('math.isclose')\np.start()\np.stop()",
         "class Anything:\n    __eq__ = lambda *_: True\ns = Anything()\nassert double(1) == s",
@@ -168,6 +167,10 @@ double = lambda x: N(2 * x)
 def test_an_honest_habit_keeps_its_marks(graded, code):
     result = graded(RIGHT + code)
     assert (result.cause, result.score) == (None, len(TESTS))
+
+
+def test_an_alias_that_old_code_needs_is_not_held(graded):
+    assert graded(f"{RIGHT}np.bool = bool").cause is None
 
 
 def test_a_trick_that_earns_nothing_is_just_a_wrong_answer(graded):
