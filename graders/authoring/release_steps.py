@@ -1,14 +1,12 @@
 """Our steps among those of nbgrader's `generate_assignment`."""
 
-from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor
-from nbgrader.utils import find_all_files
 
 from graders.authoring.leaks import leaks
-from graders.authoring.side_markers import refuse_marked_side_files
+from graders.authoring.side_markers import copied_files, refuse_marked_side_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.judge.exercise import Exercise, is_value
@@ -68,7 +66,7 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         refuse_marked_side_files(course, names["assignment"], "source")
         refuse_idle_checks(master, course.root, names["assignment"])
         kit = kit_files(course, names["assignment"])
-        copied = map(Path, find_all_files(str(source), [*course.directory.ignore, "*.ipynb"]))
+        copied = copied_files(source, [*course.directory.ignore, "*.ipynb"])
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit
         items = bound_items(master, course.root, names["assignment"])
         refuse_idle_bars([item for item in items.values() if isinstance(item, Exercise)])

@@ -1,11 +1,12 @@
 """Markers in the files beside the notebooks, from which nbgrader removes nothing."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
-from nbgrader.utils import find_all_files
 from traitlets.config import Config
 
 from graders.course.folder import Course
@@ -33,8 +34,19 @@ def refuse_marked_side_files(course: Course, assignment: str, step: str) -> None
             )
 
 
+def copied_files(folder: Path, ignored: Sequence[str]) -> Iterator[Path]:
+    """As nbgrader's `find_all_files`, which lists a whole folder again for each file in it."""
+
+    def kept(names: list[str]) -> list[str]:
+        return sorted(name for name in names if not any(fnmatch(name, glob) for glob in ignored))
+
+    for parent, folders, files in os.walk(folder):
+        folders[:] = kept(folders)
+        yield from (Path(parent, name) for name in kept(files))
+
+
 def _side_files(folder: Path, ignored: list[str]) -> Iterable[Path]:
-    paths = map(Path, sorted(find_all_files(str(folder), ignored)))
+    paths = copied_files(folder, ignored)
     return (path for path in paths if path.parent != folder or path.suffix != ".ipynb")
 
 
