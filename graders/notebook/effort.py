@@ -1,5 +1,7 @@
 """Whether a notebook has any work in it, so that a blank one never replaces real work."""
 
+import re
+from collections import Counter
 from enum import IntEnum
 
 from graders.notebook import syntax
@@ -8,13 +10,17 @@ from graders.notebook.notices import Notice
 from graders.notebook.repair import Rebuilt
 from graders.notebook.whole_answers import Part, whole_answers
 
+_PLACEHOLDER = re.compile(r"NotImplementedError|None|\.\.\.")
+_RESULT = re.compile(r"\b(return|yield)\b")
+_STRAY = 2  # characters
+
 
 class Effort(IntEnum):
     """A submission is a slip if it has less of it than an earlier one."""
 
     BLANK = 0
     UNSURE = 1
-    """Cells were added where an answer may lie, but they may as well be notes."""
+    """A stub was touched, or cells were added where an answer may lie, perhaps only as a trial."""
     NO_CODE = 2
     """There is a written answer, but all the code that is tested is still to write."""
     ANSWERED = 3
@@ -46,6 +52,8 @@ def _efforts(skeleton: Skeleton, rebuilt: Rebuilt) -> dict[Slot, Effort]:
         if slot.is_task:
             return Effort.UNSURE if parts else Effort.BLANK
         if any(not part.is_added and _is_written(slot, part) for part in parts):
+            if all(part.is_added or _is_barely_touched(slot, part.text) for part in parts):
+                return Effort.UNSURE
             if slot.names or Notice("moved", slot.grade_id) not in rebuilt.notices:
                 return Effort.ANSWERED
             is_scratch = Notice("retyped", slot.grade_id) in rebuilt.notices and all(
@@ -76,3 +84,17 @@ def _is_written(slot: Slot, part: Part) -> bool:
         # The stub is all there, so a line beside it is a trial unless it sets what is asked for.
         return any(syntax.bound(statement) & asked for statement in own)
     return bool(own)
+
+
+def _is_barely_touched(slot: Slot, text: str) -> bool:
+    """Its placeholders remain: with a stray key, or in a function that still gives no result."""
+    stub = slot.source
+    if slot.kind != "code" or not 0 < len(_PLACEHOLDER.findall(stub)) <= len(
+        _PLACEHOLDER.findall(text)
+    ):
+        return False
+    still_raises = 0 < stub.count("NotImplementedError") <= text.count("NotImplementedError")
+    if slot.names and still_raises and len(_RESULT.findall(text)) <= len(_RESULT.findall(stub)):
+        return not any(isinstance(s, syntax.ASSIGNMENTS) for s in slot.definitions(text))
+    before, after = Counter("".join(stub.split())), Counter("".join(text.split()))
+    return (after - before).total() + (before - after).total() <= _STRAY

@@ -9,6 +9,10 @@ from graders.notebook.submitted_cells import Cell
 
 _FAMILIAR = 0.3
 """The share of the statement's pairs of words that an earlier release of it still has."""
+_SETS = re.compile(
+    r"\b(?:def|class|as|import)\s+(\w+)|^([\w \t,()]{1,200}?)(?::[^=\n]*)?=", re.MULTILINE
+)
+"""It is read from the text, as an answer may not be valid Python."""
 
 
 def is_anothers(skeleton: Skeleton, cells: Sequence[Cell]) -> bool:
@@ -21,7 +25,8 @@ def is_anothers(skeleton: Skeleton, cells: Sequence[Cell]) -> bool:
     if len(stated & _pairs(texts)) >= _FAMILIAR * len(stated):
         return False
     if asked := {name for slot in skeleton.slots for name in slot.names or slot.binds}:
-        return asked.isdisjoint(word for cell in cells for word in _words(cell.source))
+        setting = (" ".join(found) for cell in cells for found in _SETS.findall(cell.source))
+        return asked.isdisjoint(word for text in setting for word in _words(text))
     return not all(c.nbgrader.get("solution") or c.source.strip() in ("", *ours) for c in cells)
 
 

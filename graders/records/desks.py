@@ -20,13 +20,20 @@ LEVELS: tuple[Shown, ...] = get_args(Shown)
 class Desk(Struct, frozen=True):
     is_open: bool = False
     published: bool = False
+    is_withdrawn: bool = False
+    """Whether its feedback was published and withdrawn, and it has not been opened since."""
     is_listed: bool = False
-    """Whether it was ever either. Until then students cannot see it, nor get its handout."""
+    """Whether it was ever open or published. Until then students see neither it nor its handout."""
     shown: Shown = "counterexamples"
     """Of an attempt, until the feedback is published. Each level includes those before it."""
     per_day: Annotated[int, Meta(ge=1)] = 100
     ends: dict[str, datetime | None] = {}
     """The deadlines at publishing, as format 2 stored them: see `windows.note_earlier_readers`."""
+
+    @property
+    def takes_late(self) -> bool:
+        """Late work is taken until the feedback is published, which gives the answers away."""
+        return not (self.published or self.is_withdrawn)
 
     def shows(self, level: Shown) -> bool:
         return LEVELS.index(level) <= LEVELS.index(self.shown)
@@ -38,7 +45,7 @@ def _path(course: Course, assignment: str) -> Path:
 
 
 def readers_folder(course: Course, assignment: str) -> Path:
-    """It holds an empty file for each student who has seen the feedback since it was published."""
+    """It holds an empty file for each student who has seen the feedback since the last `open`."""
     return _path(course, assignment).with_suffix(".readers")
 
 
@@ -71,8 +78,8 @@ def change_desk(course: Course, assignment: str, **changes: object) -> Desk:
         raise ArbresError(reason)
     with course.lock("desks"):
         fields = msgspec.structs.asdict(desk_of(course, assignment))
-        if changes.get("published") and not fields["published"]:
-            fields["ends"] = {}
+        if changes.get("is_open"):  # everyone starts afresh
+            fields |= {"is_withdrawn": False, "ends": {}}
             shutil.rmtree(readers_folder(course, assignment), ignore_errors=True)
         fields |= {name: value for name, value in changes.items() if value is not None}
         fields["is_listed"] |= fields["is_open"] or fields["published"]

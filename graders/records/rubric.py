@@ -124,10 +124,11 @@ class Rubric:
         """As `write_mark`. A held mark stays held until a choice gives another score."""
         _require_short(choice.note)
         score, chosen, comment = self.score(choice), self._chosen(choice), self._comment(choice)
-        if score is None and mark.doubt and not mark.is_for_earlier_answer:
-            return write_comment(self._db, self._cell, mark, comment, who)
         if comment and mark.is_for_earlier_answer and comment == mark.comment:
             comment += "\n"  # only an edited comment is taken to be about the new answer
+        drops_override = mark.is_for_earlier_answer and mark.automatic is not None
+        if score is None and mark.doubt and not drops_override:
+            return write_comment(self._db, self._cell, mark, comment, who)
         undo = write_mark(self._db, self._cell, mark, score, comment, who)
         kept = msgspec.to_builtins(structs.replace(choice, items=[item.id for item in chosen]))
         self._db.execute(MARKING.delete().where(MARKING.c.grade_id == mark.id))

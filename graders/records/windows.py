@@ -27,8 +27,7 @@ class Window:
         return (deadline := self.deadlines[student]) and deadline + grace(self._course)
 
     def takes_from(self, student: str) -> bool:
-        """Late work is taken until the feedback is published, which gives the answers away."""
-        if not (self.desk.is_open and self.desk.published):
+        if not self.desk.is_open or self.desk.takes_late:
             return self.desk.is_open
         end = self.end(student)
         return bool(end and self.now <= end) and not self.has_read(student)
@@ -59,7 +58,7 @@ def note_earlier_readers(course: Course, assignment: str) -> None:
 def extension_caveat(course: Course, assignment: str, student: str) -> str:
     """What an extension does not do, where the service cannot take their work again."""
     window = Window(course, assignment)
-    has_read = window.desk.published and window.has_read(student)
+    has_read = window.has_read(student)
     if not window.desk.is_listed or (window.desk.is_open and not has_read):
         return ""
     state = "they have seen its feedback" if has_read else "it is closed"

@@ -48,7 +48,7 @@ class Deadline:
             return
         if minutes := grace(course) / timedelta(minutes=1):
             yield message("site.grace", minutes=minutes)
-        if self.window.desk.published:
+        if not self.window.desk.takes_late:
             yield message("site.none-late")
             return
         if self._counts_on_time:

@@ -30,7 +30,7 @@ _STATES = {
     "open": ({"is_open": True, "published": False}, "opened"),
     "close": ({"is_open": False}, "closed"),
     "publish": ({"published": True}, "published the feedback"),
-    "withdraw": ({"published": False, "is_open": False}, "withdrew the feedback"),
+    "withdraw": ({"published": False, "is_withdrawn": True}, "withdrew the feedback"),
 }
 
 

@@ -147,6 +147,17 @@ def test_a_notebook_with_none_of_the_code_is_refused_after_real_work(shared, tmp
         assert recognised(shared, slip, tmp_path, earlier=[earlier]) == "site.nearly-blank"
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("def", "bdef"), ("Error()", "Error()b"), ("raise", "print(x)\n    raise")]
+)
+def test_a_stub_that_was_barely_touched_is_refused_after_real_work(shared, tmp_path, old, new):
+    (earlier := tmp_path / "a.ipynb").write_bytes(as_bytes(copy_of(shared, "a")))
+    slip = copy_of(shared, "a", q1=given(shared, "a").cells[0].source.replace(old, new))
+    assert recognised(shared, slip, tmp_path, earlier=[earlier]) == "site.nearly-blank"
+    wrong = copy_of(shared, "a", q1="def sq(x):\n    return x\n    raise NotImplementedError()")
+    assert recognised(shared, wrong, tmp_path, earlier=[earlier]).file == "a.ipynb"
+
+
 def test_an_upload_joins_the_submission_that_the_staff_chose(root):
     def sent(name, content):
         return receive(course, "ps", "ana", {name: content}, None, ["a.ipynb", "b.ipynb"])
@@ -168,7 +179,7 @@ def test_another_assignments_notebook_with_the_same_ids_is_refused(shared, tmp_p
     same_course = given(shared, "a", tp="other")
     same_course.cells[0].source = "def sq(x):\n    return x * x + 1"
     elsewhere = copy_of(ordinary.make(tmp_path / "elsewhere", CUBE))
-    unrelated = nbformat.v4.new_notebook(cells=[new_code_cell("x = 1")])
+    unrelated = nbformat.v4.new_notebook(cells=[new_code_cell("x = 1\nprint(x.sq(), len(x) == n)")])
     answers_alone = nbformat.v4.new_notebook(cells=elsewhere.cells[:1])
     for notebook in (same_course, elsewhere, unrelated, answers_alone):
         assert recognised(shared, notebook, tmp_path) == "notice.other-assignment"

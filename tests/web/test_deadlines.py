@@ -10,7 +10,7 @@ from graders.intake.receive import receive
 from graders.records.desks import change_desk
 from graders.records.windows import Window, note_earlier_readers
 from tests.support import arbres, as_bytes, configure, model, refusal, solved, submit
-from tests.web.service import Service, enrol, exported, until
+from tests.web.service import Service, enrol, exported, form, until
 
 OTHER = solved(gini=f"{model()['gini']}\n# again")
 
@@ -54,6 +54,11 @@ def test_an_extension_is_honoured_until_the_student_has_seen_the_feedback(course
             assert student.hand_in(OTHER).status_code == 200
             assert student.get("/tp/tp1/feedback/tp1").status_code == 403
         assert "Date limite" not in bob.page().text and bob.hand_in(OTHER).status_code == 403
+        boss = service.visitor("instructor")
+        boss.submit(form(boss.page("/course/tp1"), "/state"), action="withdraw")
+        late = service.visitor("tom")
+        assert [s.hand_in(solved()).status_code for s in (ana, bob, late)] == [200, 403, 403]
+        assert bob.get("/tp/tp1/feedback/tp1").status_code == 403
 
 
 @pytest.mark.long

@@ -23,7 +23,7 @@ from graders.web.lti.deliveries import (
     note_try,
 )
 from graders.web.lti.platforms import platforms_of
-from tests.support import arbres, as_bytes, blank, configure, refusal, solved
+from tests.support import arbres, as_bytes, configure, refusal, solved
 from tests.web.lms import ASSISTANT, INSTRUCTOR, LEARNER, VOCABULARY, Lms, new_key
 from tests.web.service import Service, exported, form, links, soup, until
 
@@ -247,7 +247,8 @@ def test_final_grades_reach_the_lms_and_follow_every_change(service, lms, launch
     (used := launch(**ANA)).enter()
 
     def mark(student, points):
-        marks = until(lambda: form(teacher.page(f"/course/tp1/students/{student}"), "/marks"))
+        until(lambda: exported(service.folder)[student] != "not_graded")
+        marks = form(teacher.page(f"/course/tp1/students/{student}"), "/marks")
         *others, last = (field["name"] for field in marks.select("input[name^=mark]"))
         teacher.submit(marks, **dict.fromkeys(others, "0") | {last: points})
 
@@ -284,7 +285,9 @@ def test_final_grades_reach_the_lms_and_follow_every_change(service, lms, launch
     assert holds(0.5) and shows("1 acknowledged, 0 waiting")
 
     replacing = form(teacher.page("/course/tp1/students/ana"), "/notebook")
-    teacher.submit(replacing, files={"notebook": ("tp1.ipynb", as_bytes(blank()))})
+    teacher.submit(
+        replacing, files={"notebook": ("tp1.ipynb", as_bytes(solved(gini="gini = len")))}
+    )
     assert holds(None) and exported(service.folder)["ana"] in ("not_graded", "awaiting_mark")
     assert [score.get("scoreGiven") for _, score in lms.scores] == [1, 0.5, None]
 
@@ -318,7 +321,9 @@ def test_what_a_restored_gradebook_calls_acknowledged_is_sent_again(course):
     opened = Course.open(course)
 
     def acknowledge(score):
-        note_try(opened, delivery := Delivery(None, "column", "u", "ana", score, 20, None, None))
+        note_try(
+            opened, delivery := Delivery(None, "column", "u", "ana", "tp1", score, 20, None, None)
+        )
         note_answer(opened, delivery, "", None)
 
     def is_settled():

@@ -185,6 +185,13 @@ def ana_says(root, text):
     arbres(root, "grade", TP)
 
 
+def test_a_comment_on_another_answer_does_not_erase_the_mark_that_returns(service, ada):
+    ana_says(service.folder, "Says ana, again.")
+    press(ada, screen(ada, "ana"), "next", note="This is new.")
+    ana_says(service.folder, "Says ana.")
+    assert by_hand(service)["ana"] == 1.5
+
+
 def test_a_mark_whose_answer_is_back_has_its_items_pressed(service, ada):
     for text in ("Says ana, again.", "Says ana."):
         ana_says(service.folder, text)
