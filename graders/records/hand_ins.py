@@ -171,14 +171,16 @@ class HandIns:
         choice = self._choices.get(student)
         if self._policy == "last" and not choice:
             return [latest]
-        hand_ins, otherwise = self._all(student, latest), [latest]
+        hand_ins = every = self._all(student, latest)
         if choice:
-            if not (otherwise := [hand_in for hand_in in hand_ins if hand_in.id == choice.id]):
+            if not (chosen := [hand_in for hand_in in every if hand_in.id == choice.id]):
                 return [self._unreadable(latest.folder, Notice("chosen-is-lost", choice.id))]
-            hand_ins = otherwise + [h for h in hand_ins if h.id not in choice.among]
+            hand_ins = chosen + [hand_in for hand_in in every if hand_in.id not in choice.among]
         if self._policy == "last-on-time":
-            hand_ins = [h for h in hand_ins if self._lateness.is_on_time(student, h.time)]
-        return hand_ins if self._policy == "best" else hand_ins[-1:] or otherwise
+            on_time = [h for h in every if self._lateness.is_on_time(student, h.time)]
+            if on_time:  # then no late one counts, but for one that the staff chose
+                hand_ins = [h for h in hand_ins if h in on_time] or hand_ins[:1]
+        return hand_ins if self._policy == "best" else hand_ins[-1:]
 
     def overtaking(self, student: str, hand_in: HandIn) -> datetime | None:
         """The time of other work that is dated later and could count, as after an old zip."""

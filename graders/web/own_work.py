@@ -75,6 +75,11 @@ class OwnWork:
         rivals = self._hand_ins.to_grade(self.student, self.attempts[-1]) if self.attempts else []
         return rivals[0].id if len(rivals) == 1 else None
 
+    @property
+    def has_choice(self) -> bool:
+        """Whether the staff have chosen an attempt, so that the course's rule alone is not true."""
+        return self._hand_ins.chosen(self.student) is not None
+
     def early(self, attempt: HandIn) -> Early | None:
         return early_result(self.site, Job(self.tp, self.student, attempt.id), self.window.desk)
 

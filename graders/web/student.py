@@ -34,6 +34,7 @@ class Card:
     left: int
     rules: list[Message] = field(default_factory=list)
     counted: str | None = None
+    has_choice: bool = False
     early: dict[str, Early | None] = field(default_factory=dict)
     """By id: for the latest attempts, and for the one that counts."""
     standing: Standing | None = None
@@ -66,6 +67,7 @@ def _card(work: OwnWork) -> Card:
     try:
         card.title, card.rules = work.released.title, list(work.deadline.rules())
         card.standing, card.counted = work.standing, work.counted
+        card.has_choice = work.has_choice
     except ArbresError:  # the instructor is told; meanwhile the student can still hand in
         return card
     if card.standing:

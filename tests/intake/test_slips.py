@@ -1,6 +1,7 @@
 """A blank notebook, or another assignment's, never replaces real work."""
 
 import shutil
+from datetime import UTC, datetime
 
 import nbformat
 import pytest
@@ -12,6 +13,7 @@ from graders.course.folder import Course
 from graders.files import fill
 from graders.intake.receive import receive
 from graders.intake.recognise import Recognised, Recogniser
+from graders.records.deadlines import set_due_date
 from graders.records.hand_ins import HandIns
 from graders.web.edition import Released
 from tests import ordinary
@@ -276,3 +278,19 @@ def test_an_older_submission_that_replaces_a_later_one_needs_review(course):
 
     early, late = solved(sce="sce = len"), solved()
     assert [after(late, 15), after(early, 14), after(late, 15)] == [20, "needs_review", 20]
+
+
+@pytest.mark.parametrize(("first_day", "counts"), [(14, "chosen"), (16, "newest")])
+def test_a_late_submission_after_a_choice_counts_only_if_none_is_on_time(course, first_day, counts):
+    def sent(content, day):
+        time = datetime(2027, 1, day, tzinfo=UTC)
+        return receive(opened, "tp1", "ana", {"tp1.ipynb": content}, time)
+
+    configure(course, "c.Arbres.attempts = 'last-on-time'")
+    set_due_date(opened := Course.open(course), "tp1", datetime(2027, 1, 15, tzinfo=UTC))
+    sent(b"first", first_day)
+    HandIns(opened, "tp1").choose("ana", sent(b"chosen", 17), "ada")
+    sent(b"newest", 18)
+    hand_ins = HandIns(opened, "tp1")
+    (counted,) = hand_ins.to_grade("ana", hand_ins.latest("ana"))
+    assert counted.files["tp1.ipynb"] == counts.encode()
