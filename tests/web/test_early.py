@@ -45,7 +45,7 @@ PROBES = {
         "quadruple": "def quadruple(x):\n    raise ValueError(double(12345))",
     },
     "refusal": {
-        "sq": "def sq(x):\n    return x * x\ntry:\n    open('/root/x')\nexcept OSError:\n    pass"
+        "sq": "def sq(x):\n    return x * x\ntry:\n    open('/x', 'w')\nexcept OSError:\n    pass"
     },
     "hidden test": {"sq": "def sq(x):\n    while x > 40:\n        pass\n    return x * x"},
     "surroundings": {
