@@ -5,14 +5,13 @@ import inspect
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from nbformat import NotebookNode
 
-import arbres_ref
 from graders.authoring.shown_answers import shown_answers
 from graders.judge.exercise import Exercise, Item, Question
 from graders.judge.public import public_cases
@@ -22,6 +21,7 @@ from graders.kit.plain import count, encode
 from graders.kit.showing import literal
 from graders.notebook import syntax
 from graders.notebook.master import grade_id
+from graders.notebook.ready_made import REFERENCE
 
 _REGION = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)(.*?)END \1", re.DOTALL)
 _MARKERS = [
@@ -38,10 +38,14 @@ def leaks(
     released: NotebookNode,
     files: Mapping[str, bytes],
     items: Mapping[str, Item],
+    reference_files: Iterable[Path],
     secret: str,
     words: Words,
 ) -> Iterator[str]:
-    """Each leak in a released notebook and the `files` that go with it, in a few words."""
+    """Each leak in a released notebook and the `files` that go with it, in a few words.
+
+    Each exercise's reference is looked for, and so is every function in the `reference_files`.
+    """
     yield from _stray_markers(released)
     yield from _unhollowed(released, items)
     for question in (item for item in items.values() if isinstance(item, Question)):
@@ -49,15 +53,15 @@ def leaks(
     texts = {name: content.decode(errors="replace") for name, content in files.items()}
     texts["the notebook"] = "\n".join(cell.source for cell in released.cells)
     exercises = [item for item in items.values() if isinstance(item, Exercise)]
-    private = [*_regions(master), *_reference_code(exercises)]
+    private = [*_regions(master), *_reference_code(exercises, reference_files)]
     cases = list(_hidden_cases(exercises, secret))
     for name, text in texts.items():
         squeezed = _squeeze(text)
         lines = set(map(_squeeze, text.splitlines()))
         if secret in text:
             yield f"{name} holds the course's secret"
-        if re.search(r"\b(import|from)\s+arbres_ref\b", text) or "arbres_ref" in name:
-            yield f"{name} uses the reference, arbres_ref"
+        if re.search(rf"\b(import|from)\s+{REFERENCE}\b", text) or REFERENCE in name:
+            yield f"{name} uses the reference, {REFERENCE}"
         yield from (f"{name} holds {what}" for what, body in private if _quotes(lines, body))
         yield from (f"{name} holds {what}" for what, case in cases if case in squeezed)
 
@@ -107,10 +111,10 @@ def _regions(master: NotebookNode) -> Iterator[tuple[str, str]]:
             yield f"the {names[kind]} of {grade_id(cell)}", body
 
 
-def _reference_code(exercises: list[Exercise]) -> Iterator[tuple[str, str]]:
+def _reference_code(exercises: list[Exercise], files: Iterable[Path]) -> Iterator[tuple[str, str]]:
     if not exercises:
         return
-    sources = [path.read_text("utf-8") for path in Path(arbres_ref.__file__).parent.glob("*.py")]
+    sources = [path.read_text("utf-8") for path in files]
     for exercise in exercises:
         with suppress(OSError, TypeError):  # a value, or a function of C, has no source
             sources.append(textwrap.dedent(inspect.getsource(exercise.reference)))

@@ -14,7 +14,9 @@ from graders.judge.idle_bars import refuse_idle_bars
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, refuse_idle_checks
 from graders.notebook.master import grade_id, ours, read_master
+from graders.notebook.ready_made import reference_files
 from graders.notebook.shipped_kit import kit_files
+from graders.notebook.used_content import used_content
 
 Resources = dict[str, Any]
 
@@ -70,7 +72,8 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit
         items = bound_items(master, course.root, names["assignment"])
         refuse_idle_bars([item for item in items.values() if isinstance(item, Exercise)])
-        for leak in leaks(master, nb, files, items, course.secret, course.words):
+        references = reference_files(used_content(course, names["assignment"], [master]))
+        for leak in leaks(master, nb, files, items, references, course.secret, course.words):
             raise ArbresError(f"{names['assignment']} was not released: {leak}.")
         resources.setdefault("outputs", {}).update(kit)
         return nb, resources

@@ -23,6 +23,7 @@ from graders.course.gradebook_summary import assignment_ids, reading
 from graders.course.layout import STATE, Layout
 from graders.course.literal_paths import take_paths_literally
 from graders.course.losses import SECRET_LENGTH, losses, read_secret, refusal
+from graders.course.moved_paths import refuse_moved_paths
 from graders.course.settings import language_named, refuse_typos
 from graders.course.stock_settings import stock_limits
 from graders.errors import ArbresError
@@ -43,7 +44,10 @@ def _merge_settings(config: Config, place: Path, importable: bool) -> None:
         sys.path.append(str(place))  # for the course's own plugins and hooks
     if (place / CONFIG).is_file():
         try:
+            refuse_moved_paths(place / CONFIG)
             config.merge(PyFileConfigLoader(CONFIG, str(place)).load_config())
+        except ArbresError:
+            raise
         except Exception as error:
             raise ArbresError(f"{place / CONFIG} cannot be run: {error!r}") from error
 

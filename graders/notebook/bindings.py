@@ -11,7 +11,12 @@ from nbformat import NotebookNode
 
 from graders.judge.exercise import DeclarationError, Exercise, Item
 from graders.notebook import syntax
-from graders.notebook.declarations import declarations, is_declared, own_declarations
+from graders.notebook.declarations import (
+    declarations,
+    is_declared,
+    is_ready_made,
+    own_declarations,
+)
 from graders.notebook.master import grade_id, ours
 from graders.notebook.self_checks import SelfChecks
 
@@ -31,7 +36,7 @@ def bound_items(notebook: NotebookNode, root: Path, assignment: str) -> dict[str
                 f"The metadata of the cell {grade_id(cell)} has {unknown[0]!r} under 'arbres', "
                 f"which takes only: {', '.join(_KEYS)}."
             )
-        if not (item := _item(cell, checks, [assignment, *modules], root)):
+        if not (item := _item(cell, notebook, checks, [assignment, *modules], root)):
             continue
         name = item.name
         if name not in ids or grade_id(cell) != f"test_{name}":
@@ -87,12 +92,20 @@ def named_modules(notebook: NotebookNode) -> list[str]:
     return sorted({str(binding).partition(":")[0] for binding in bindings})
 
 
-def _item(cell: NotebookNode, checks: SelfChecks, modules: list[str], root: Path) -> Item | None:
+def ready_made_modules(notebook: NotebookNode, root: Path, assignment: str) -> list[str]:
+    """The names of the ready-made declarations to which the notebook's cells can be bound."""
+    modules = [assignment, *named_modules(notebook)]
+    return [module for module in modules if is_ready_made(module, root, notebook)]
+
+
+def _item(
+    cell: NotebookNode, notebook: NotebookNode, checks: SelfChecks, modules: list[str], root: Path
+) -> Item | None:
     called = checks.checked_by(cell.source)
     module, _, name = str(binding := ours(cell, "exercise") or "").partition(":")
     # A copied cell keeps the metadata of the original, however its id and its call are changed.
     if binding and not (called not in (None, name) and grade_id(cell) == f"test_{called}"):
-        if name not in (declared := declarations(module, root)):
+        if name not in (declared := declarations(module, root, notebook)):
             raise DeclarationError(
                 f"A cell is bound to {binding!r}, but EXERCISES in {module}.py holds only "
                 f"{', '.join(declared)}. Add the exercise, or mend the cell's metadata."
@@ -104,12 +117,12 @@ def _item(cell: NotebookNode, checks: SelfChecks, modules: list[str], root: Path
         if syntax.asserts(cell.source):
             return None
         raise _not_one_line(cell)
-    return _declared_as(called, modules, root)
+    return _declared_as(called, notebook, modules, root)
 
 
-def _declared_as(name: str, modules: list[str], root: Path) -> Item:
-    present = [module for module in dict.fromkeys(modules) if is_declared(module, root)]
-    tables = {module: declarations(module, root) for module in present or modules[:1]}
+def _declared_as(name: str, notebook: NotebookNode, modules: list[str], root: Path) -> Item:
+    present = [module for module in dict.fromkeys(modules) if is_declared(module, root, notebook)]
+    tables = {module: declarations(module, root, notebook) for module in present or modules[:1]}
     holders = [module for module, declared in tables.items() if name in declared]
     if len(holders) == 1:
         return tables[holders[0]][name]

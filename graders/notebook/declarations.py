@@ -1,7 +1,6 @@
 """Loading the module that declares an assignment's exercises."""
 
 import importlib
-import importlib.util
 import re
 import sys
 import traceback
@@ -9,7 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
+from nbformat import NotebookNode
+
+from graders.course.moved_paths import refuse_moved_paths
 from graders.judge.exercise import DeclarationError, Exercise, Item, Question
+from graders.notebook import ready_made
 
 EXERCISES_FOLDER = "exercises"
 PACKAGE_PREFIX = "course_exercises_"
@@ -19,21 +22,23 @@ def own_declarations(name: str, root: Path) -> Path:
     return root / EXERCISES_FOLDER / f"{name}.py"
 
 
-def is_declared(name: str, root: Path) -> bool:
-    return own_declarations(name, root).is_file() or _is_ours(name)
+def is_ready_made(name: str, root: Path, notebook: NotebookNode | None = None) -> bool:
+    """Whether the declaration `name` is the ready-made one. The course's own file comes first."""
+    is_own = own_declarations(name, root).is_file()
+    return not is_own and ready_made.is_adopted(name, root, notebook)
 
 
-def _is_ours(name: str) -> bool:
-    return name.isidentifier() and bool(importlib.util.find_spec(f"graders.exercises.{name}"))
+def is_declared(name: str, root: Path, notebook: NotebookNode | None = None) -> bool:
+    return own_declarations(name, root).is_file() or is_ready_made(name, root, notebook)
 
 
-def declarations(name: str, root: Path) -> dict[str, Item]:
-    """The course's own `exercises/NAME.py` if there is one, else the package's."""
+def declarations(name: str, root: Path, notebook: NotebookNode | None = None) -> dict[str, Item]:
+    """The exercises and questions of the declaration `name`, to which `notebook` is bound."""
     path = own_declarations(name, root)
     if path.is_file():
         module = _course_module(path)
-    elif _is_ours(name):
-        module = importlib.import_module(f"graders.exercises.{name}")
+    elif is_ready_made(name, root, notebook):
+        module = importlib.import_module(f"{ready_made.DECLARATIONS}.{name}")
     else:
         raise DeclarationError(f"No exercises are declared for {name!r}: write {path}.")
     items = getattr(module, "EXERCISES", None)
@@ -79,7 +84,10 @@ def _course_module(path: Path) -> ModuleType:
     except DeclarationError:
         raise
     except Exception as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        stack = traceback.extract_tb(error.__traceback__)
+        if isinstance(error, ImportError) and (importer := Path(stack[-1].filename)).is_file():
+            refuse_moved_paths(importer)
+        frames = [frame for frame in stack if frame.filename == str(path)]
         where = f"{path}, line {frames[-1].lineno}" if frames else path
         raise DeclarationError(f"{where}: {type(error).__name__}: {error}") from error
     finally:

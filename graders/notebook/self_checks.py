@@ -1,7 +1,8 @@
 """Where a master notebook uses the kit, read from its code."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from nbformat import NotebookNode
 
@@ -28,6 +29,18 @@ def kit_imports(tree: ast.AST) -> Iterator[tuple[str, str]]:
                 yield name.partition(".")[2], given or KIT
             case ast.Attribute(ast.Name(name), attribute) if name == KIT:
                 yield attribute, ""
+
+
+def assignment_code(notebooks: list[NotebookNode], source: Path) -> list[str]:
+    """The text of the notebooks' code cells, and of the modules beside them in `source`."""
+    cells = [cell.source for nb in notebooks for cell in nb.cells if cell.cell_type == "code"]
+    return cells + [path.read_text("utf-8-sig", "replace") for path in source.rglob("*.py")]
+
+
+def taken_from_kit(code: Iterable[str]) -> set[str]:
+    """The modules and names that any of these pieces of code takes from the kit."""
+    statements = (s for text in code if KIT in text for s in syntax.statements(text))
+    return {taken for statement in statements for taken, _ in kit_imports(statement)}
 
 
 class SelfChecks:

@@ -1,5 +1,5 @@
 """The folder that travels with a released notebook: `graders.kit`, the public checks, and those
-modules of `graders.student` that the assignment imports from it."""
+ready-made modules that the assignment imports from it."""
 
 import ast
 import json
@@ -10,7 +10,6 @@ from nbformat import NotebookNode
 from nbgrader.utils import is_grade, is_solution
 
 import graders.kit
-import graders.student
 from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
@@ -20,16 +19,16 @@ from graders.kit.cells_to_run import CELLS_FILE
 from graders.kit.language import LANGUAGE
 from graders.kit.messages import DOMAIN
 from graders.kit.selfcheck import CHECKS_FILE
-from graders.notebook import syntax
-from graders.notebook.bindings import bound_items, named_modules
+from graders.notebook import ready_made, syntax
+from graders.notebook.bindings import bound_items, ready_made_modules
 from graders.notebook.master import DISPLAY_ONLY, read_visible
 from graders.notebook.requirements import REQUIREMENTS, requirements
-from graders.notebook.self_checks import KIT, kit_imports
+from graders.notebook.self_checks import KIT, assignment_code, taken_from_kit
 
 CHECKS = f"{KIT}/{CHECKS_FILE}"
-_CORE = Path(graders.kit.__path__[0])
-_EXTRAS = {path.stem: path for path in Path(graders.student.__path__[0]).glob("[!_]*.py")}
-# Every kit of format 1 had these, so a notebook that a student already holds may use them.
+_CORE = Path(graders.kit.__file__).parent
+_EXTRAS = ready_made.kit_modules()
+# The first kits all had these, so a notebook that a student already holds may use them.
 _ONCE_IN_EVERY_KIT = ("data", "figures", "trees")
 
 
@@ -55,7 +54,7 @@ def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
     cells = _defining_cells(notebooks, items)
     files[f"{KIT}/{CELLS_FILE}"] = json.dumps(cells, ensure_ascii=False).encode() + b"\n"
     if not (source / REQUIREMENTS).exists():
-        code = [*_code(notebooks, source), *map(bytes.decode, extras.values())]
+        code = [*assignment_code(notebooks, source), *map(bytes.decode, extras.values())]
         helpers = (path.relative_to(source).with_suffix("") for path in source.rglob("*.py"))
         local = {part for helper in helpers for part in helper.parts}
         files[REQUIREMENTS] = requirements(code, {KIT, *local}, checks)
@@ -67,7 +66,7 @@ def grading_kit(course: Course, assignment: str, notebooks: list[NotebookNode]) 
     items, imported = _uses(course, assignment, notebooks)
     if not items and not imported:
         return {}
-    named = (module for notebook in notebooks for module in named_modules(notebook))
+    named = (name for nb in notebooks for name in ready_made_modules(nb, course.root, assignment))
     return _core(course.words.language) | _extras([*imported, *named, *_ONCE_IN_EVERY_KIT])
 
 
@@ -75,15 +74,7 @@ def _uses(
     course: Course, assignment: str, notebooks: list[NotebookNode]
 ) -> tuple[list[Item], set[str]]:
     items = [i for nb in notebooks for i in bound_items(nb, course.root, assignment).values()]
-    code = _code(notebooks, course.folder("source", assignment))
-    statements = (statement for text in code for statement in syntax.statements(text))
-    return items, {taken for s in statements for taken, _ in kit_imports(s)}
-
-
-def _code(notebooks: list[NotebookNode], source: Path) -> list[str]:
-    """The code cells, and the modules beside them."""
-    cells = [cell.source for nb in notebooks for cell in nb.cells if cell.cell_type == "code"]
-    return cells + [path.read_text("utf-8-sig", "replace") for path in source.rglob("*.py")]
+    return items, taken_from_kit(assignment_code(notebooks, course.folder("source", assignment)))
 
 
 def _defining_cells(notebooks: list[NotebookNode], items: list[Item]) -> dict[str, str]:

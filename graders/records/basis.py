@@ -18,6 +18,7 @@ from graders.files import write_atomically
 from graders.notebook.bindings import named_modules
 from graders.notebook.declarations import declaration_files
 from graders.notebook.master import read_master
+from graders.notebook.used_content import content_digest
 from graders.records.libraries import known_libraries
 from graders.records.results import RESULTS, Basis, Result
 from graders.records.submitted_files import Submissions, file_digest, short_digest
@@ -84,7 +85,10 @@ class Today:
         return {
             "engine": engine_digest(),
             "cells": short_digest(self.cells, order),
-            "declarations": short_digest({n: file_digest(p) for n, p in self.declared_in.items()}),
+            "declarations": short_digest(
+                {n: file_digest(p) for n, p in self.declared_in.items()},
+                content_digest(self.course, self.assignment, masters),
+            ),
             "files": Submissions(self.course, self.assignment).side_digest(),
             "settings": short_digest(
                 self.course.limits,

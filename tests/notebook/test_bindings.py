@@ -26,11 +26,11 @@ def graded(source, name):
     return cell(source, name, grade=True, locked=True, points=2)
 
 
-def bound(setup, check, name="test_gini", assignment="tp1", **metadata):
+def bound(setup, check, name="test_gini", assignment="tp1", root=ROOT, **metadata):
     cells = [new_code_cell(setup), cell("", "gini", solution=True), graded(check, name)]
     cells[-1].metadata.update(metadata)
-    refuse_idle_checks(notebook := new_notebook(cells=cells), ROOT, assignment)
-    return list(bound_items(notebook, ROOT, assignment))
+    refuse_idle_checks(notebook := new_notebook(cells=cells), root, assignment)
+    return list(bound_items(notebook, root, assignment))
 
 
 @pytest.mark.parametrize(
@@ -166,3 +166,19 @@ def test_an_assignment_ships_the_modules_that_it_imports_and_theirs(course):
     assert shipped("from arbres_kit.trees import diagram") == {"trees", "figures"}
     with pytest.raises(ArbresError, match="imports plots from arbres_kit, which offers"):
         shipped("from arbres_kit import plots")
+
+
+@pytest.mark.parametrize("metadata", [{}, {"arbres": {"exercise": "tp1:gini"}}])
+def test_another_courses_tp1_is_not_bound_to_the_ready_made_declaration(tmp_path, metadata):
+    with pytest.raises(ArbresError, match=r"No exercises are declared for 'tp1': write .*tp1.py"):
+        bound(IMPORT, 'verifier("gini")', root=tmp_path, **metadata)
+
+
+def test_a_ready_made_assignment_keeps_its_declaration_under_another_name(tmp_path):
+    source = nbformat.read(ROOT / "source/tp1/tp1.ipynb", 4)
+    assert "test_gini" in bound_items(source, tmp_path, "week1")
+
+
+def test_a_cell_copied_from_a_ready_made_assignment_of_the_course_stays_bound():
+    binding = {"exercise": "tp1:gini"}
+    assert bound(IMPORT, 'verifier("gini")', assignment="exam", arbres=binding) == ["test_gini"]
