@@ -28,7 +28,7 @@ c.Arbres.timezone = "Europe/Zurich"
 c.LatePenalty.percent_per_day = 0
 c.LatePenalty.grace_minutes = 0
 
-# Which hand-in counts: "last", "last-on-time" or "best".
+# Which submission counts: "last", "last-on-time" or "best".
 c.Arbres.attempts = "last"
 
 # Tight limits, for light exercises. Without these lines they are far wider: see the manual, under

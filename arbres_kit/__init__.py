@@ -1,4 +1,7 @@
-"""Lets a source notebook run where it lies. A release has its own `arbres_kit`, found first."""
+"""Lets a notebook of `source/` or `release/` run where it lies, with no kit beside it.
+
+A released folder that holds its own `arbres_kit` never comes here, as Python finds that one first.
+"""
 
 import os
 

@@ -18,7 +18,7 @@ from nbformat import NotebookNode
 from nbgrader.utils import compute_checksum, is_solution
 
 from graders.authoring.handout_loader import _arbres_unpack
-from graders.authoring.release import render, stale_files
+from graders.authoring.release import render, restore_kit, stale_files
 from graders.authoring.side_markers import refuse_marked_side_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
@@ -35,11 +35,12 @@ MAX_BYTES = 8_000_000
 _MAX_UNPACKED = 200_000_000
 _FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}  # in JupyterLab, in Colab
 _FIXED = {"editable": False, "deletable": False}
+_IMPORTS_KIT = re.compile(rf'" *(from|import) {KIT}\b'.encode())  # a line of a cell, in JSON
 _NEEDS_FIRST_LINE = re.compile(r"\A\n*(%%|[ \t])|__future__")
 
 
 def handout(course: Course, assignment: str) -> bytes:
-    """The content of `handouts/TP.ipynb`, for an assignment of one notebook: see `handouts`."""
+    """The content of `handouts/NAME.ipynb`, for an assignment of one notebook: see `handouts`."""
     first, *others = handouts(course, assignment).values()
     if others:
         raise ArbresError(f"{assignment} has several notebooks, and so a handout for each.")
@@ -47,7 +48,7 @@ def handout(course: Course, assignment: str) -> bytes:
 
 
 def handouts(course: Course, assignment: str) -> dict[str, bytes]:
-    """A handout for each notebook, by its path under `handouts/`. Nothing is written.
+    """A handout for each notebook, by its path under `handouts/`. No handout is written.
 
     The release is rendered again, which checks it for leaks. That takes seconds, during which
     nbgrader changes the process's current folder: a server should keep the result.
@@ -59,6 +60,7 @@ def handouts(course: Course, assignment: str) -> dict[str, bytes]:
     if sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) > _MAX_UNPACKED:
         raise _too_large(assignment, f"{_MAX_UNPACKED / 1e6:g} MB before compression")
     files = render(course, assignment)
+    restore_kit(course, assignment, files)
     if stale := stale_files(course, assignment, files):
         raise ArbresError(
             f"The release of {assignment} is out of date ({stale[0]} differs): {remedy} first."
@@ -70,6 +72,11 @@ def download(course: Course, assignment: str) -> tuple[str, bytes]:
     """`release/` as one named file: the handout if there can be just one, else a zip."""
     refuse_marked_side_files(course, assignment, "release")
     files = read_files(course.folder("release", assignment), ["__pycache__"])
+    notebooks = (content for name, content in files.items() if name.endswith(".ipynb"))
+    if f"{KIT}/__init__.py" not in files and any(map(_IMPORTS_KIT.search, notebooks)):
+        raise ArbresError(
+            f"The release of {assignment} has no {KIT}: run `arbres release {assignment}`."
+        )
     with suppress(ArbresError, KeyError):  # it is too large, or the source has a new notebook
         if len(packed := _packed(course, assignment, files)) == 1:
             return packed.popitem()
@@ -121,7 +128,7 @@ def _packed(course: Course, assignment: str, files: Files) -> dict[str, bytes]:
         raise _too_large(assignment, f"{MAX_BYTES / 1e6:g} MB")
     if 2 * sum(map(len, notebooks.values())) > course.limits.submission_mb * 2**20:
         raise ArbresError(
-            f"The handout of {assignment} would take over half of what a student may hand in: "
+            f"The handout of {assignment} would take over half of what a student may submit: "
             "raise c.Limits.submission_mb."
         )
     if len(notebooks) == 1:

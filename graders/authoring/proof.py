@@ -12,7 +12,7 @@ from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import create_engine
 
 from graders.authoring.chance import risks
-from graders.authoring.release import render, stale_files
+from graders.authoring.release import render, restore_kit, stale_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan, load_plan, load_practice_plan
@@ -53,7 +53,9 @@ class Proof:
 
 def prove(course: Course, assignment: str, confined: bool) -> Proof:
     proof = Proof()
-    if stale := stale_files(course, assignment):
+    rendered = render(course, assignment)
+    restore_kit(course, assignment, rendered)
+    if stale := stale_files(course, assignment, rendered):
         proof.problems.append(f"release/ is stale ({stale[0]}): run `arbres release {assignment}`")
     with tempfile.TemporaryDirectory() as folder:
         trial_course = _with_gradebook(course, f"sqlite:///{folder}/gradebook.db")

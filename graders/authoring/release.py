@@ -26,6 +26,7 @@ from graders.files import Files, fill
 from graders.kit.compare import same
 from graders.kit.plain import decode
 from graders.notebook.master import read_master
+from graders.notebook.self_checks import KIT
 from graders.notebook.shipped_kit import CHECKS
 from graders.records.basis import before_release
 from graders.records.changed_cells import make_room
@@ -121,6 +122,16 @@ def _make_room(course: Course, assignment: str, files: Files) -> None:
             if saved.name == assignment and saved.submissions:
                 texts = {p.stem: files[p.name].decode() for p in course.sources(assignment)}
                 make_room(gradebook.db, saved, {n: nbformat.reads(t, 4) for n, t in texts.items()})
+
+
+def restore_kit(course: Course, assignment: str, rendered: Files) -> None:
+    """Write the kit of a release that lacks nothing else, as is the case in a clone."""
+    kit = {name: content for name, content in rendered.items() if name.startswith(f"{KIT}/")}
+    if kit and {*stale_files(course, assignment, rendered)} == {*kit}:
+        folder = course.folder("release", assignment)
+        if not any((folder / name).exists() for name in kit):
+            fill(folder, kit)
+            course.share(folder)
 
 
 def stale_files(course: Course, assignment: str, rendered: Files | None = None) -> list[str]:

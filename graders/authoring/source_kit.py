@@ -1,4 +1,4 @@
-"""The kit for a source notebook, made as it is imported, so that `source/` never holds a copy."""
+"""The kit for a notebook that runs in its course. It is made from the source as it is imported."""
 
 import atexit
 import importlib.util
@@ -19,7 +19,7 @@ def import_source_kit() -> None:
     if root := next((folder for folder in here.parents if (folder / CONFIG).is_file()), None):
         course = Course.open(root)
         for assignment in course.assignments():
-            if course.folder("source", assignment).resolve() == here:
+            if here in (course.folder(s, assignment).resolve() for s in ("source", "release")):
                 files = kit_files(course, assignment)
     if not files:
         raise ModuleNotFoundError(f"No module named {KIT!r}", name=KIT)

@@ -20,7 +20,7 @@ _HEADER = (
 
 
 def moodle_files(notebooks: Iterable[NotebookNode]) -> tuple[bytes, bytes]:
-    """One student hands in late, one not at all, and some damage their notebooks."""
+    """One student submits late, one not at all, and some damage their notebooks."""
     rows = [_HEADER.split(";")]
 
     def enrol(time: str) -> str:

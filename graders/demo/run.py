@@ -17,39 +17,39 @@ from graders.notebook.model_answers import model_answers
 from graders.records.standing import standings
 from graders.sandbox.host.sandbox import can_confine
 
-TP = "tp1"
+ASSIGNMENT = "tp1"
 _MOODLE_FILES = ("rendus.zip", "notes.csv", "notes-remplies.csv")
 _MARK = ".arbres-demo"
 
 
 def run_demo(folder: Path) -> None:
     course = _fresh_course(folder)
-    _step(f"release {TP}")
-    releasing.release_all(course, [TP])
-    models = model_answers(read_master(course.sources(TP)[0]))
-    released = read_master(course.folder("release", TP) / f"{TP}.ipynb")
+    _step(f"release {ASSIGNMENT}")
+    releasing.release_all(course, [ASSIGNMENT])
+    models = model_answers(read_master(course.sources(ASSIGNMENT)[0]))
+    released = read_master(course.folder("release", ASSIGNMENT) / f"{ASSIGNMENT}.ipynb")
     archive, worksheet, upload = (course.root / "moodle" / name for name in _MOODLE_FILES)
     files = moodle_files(simulated_class(released, models))
     for path, content in zip((archive, worksheet), files, strict=True):
         write_atomically(path, content)
-    _step(f'due {TP} "{DUE}"')
-    deadlines.due(course, TP, DUE)
-    _step(f"collect {TP} moodle/{archive.name} --worksheet moodle/{worksheet.name}")
-    collecting.collect(course, TP, archive, worksheet)
-    _step(f"grade {TP}")
+    _step(f'due {ASSIGNMENT} "{DUE}"')
+    deadlines.due(course, ASSIGNMENT, DUE)
+    _step(f"collect {ASSIGNMENT} moodle/{archive.name} --worksheet moodle/{worksheet.name}")
+    collecting.collect(course, ASSIGNMENT, archive, worksheet)
+    _step(f"grade {ASSIGNMENT}")
     if not (confined := can_confine()):
         say("This machine has no sandbox. The demo runs only its own code, so it goes on without.")
-    grading.grade(course, TP, confined=confined)
-    _step(f"export {TP} -o moodle/{upload.name} --worksheet moodle/{worksheet.name}")
-    exporting.export(course, TP, upload, worksheet)
-    _step(f"feedback {TP}")
-    _suggest(course, feedback(course, TP))
-    _step(f"report {TP}")
-    reporting.report(course, TP)
+    grading.grade(course, ASSIGNMENT, confined=confined)
+    _step(f"export {ASSIGNMENT} -o moodle/{upload.name} --worksheet moodle/{worksheet.name}")
+    exporting.export(course, ASSIGNMENT, upload, worksheet)
+    _step(f"feedback {ASSIGNMENT}")
+    _suggest(course, feedback(course, ASSIGNMENT))
+    _step(f"report {ASSIGNMENT}")
+    reporting.report(course, ASSIGNMENT)
 
 
 def _suggest(course: Course, pages: dict[str, list[Path]]) -> None:
-    results = [standing.result for standing in standings(course, TP) if standing.result]
+    results = [standing.result for standing in standings(course, ASSIGNMENT) if standing.result]
     worth_opening = {
         "varied mistakes": max(
             results, key=lambda result: len({v.mistake for v in result.exercises.values()})

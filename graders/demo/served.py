@@ -1,4 +1,4 @@
-"""The demo in the service. Its class also hands in tp2, which has a written question to mark."""
+"""The demo in the service. Its class also submits tp2, which has a written question to mark."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -39,7 +39,7 @@ def serve_demo(folder: Path, port: int) -> None:
     say()
     releasing.release_all(course, [OPEN])
     students = list(names_on_roster(course))
-    _hand_in(course, students[:-5])
+    _submit(course, students[:-5])
     due = (datetime.now(course.zone) + timedelta(days=7)).replace(
         hour=23, minute=59, second=0, microsecond=0
     )
@@ -57,7 +57,7 @@ def serve_demo(folder: Path, port: int) -> None:
     serving.serve(folder, "127.0.0.1", port, can_confine(), announce=announce)
 
 
-def _hand_in(course: Course, students: list[str]) -> None:
+def _submit(course: Course, students: list[str]) -> None:
     random, models = Random(2), model_answers(read_master(course.sources(OPEN)[0]))
     released = read_master(course.folder("release", OPEN) / f"{OPEN}.ipynb")
     slots = load_skeletons(course, OPEN)[0].slots

@@ -1,4 +1,4 @@
-"""What the declarations of every TP share."""
+"""What the declarations of every assignment share."""
 
 from typing import Any
 
@@ -7,7 +7,8 @@ from graders.judge import credit
 EDGES, RANDOM = "Cas limites", "Données tirées au hasard"
 BARRED = ["sklearn"]
 
-# One scale of credit, so that a slip costs the same in every TP. A misconception keeps a quarter.
+# One scale of credit, so that a slip costs the same in every assignment.
+# A misconception keeps a quarter.
 DETAIL = credit.DETAIL
 """Wrong only about a tie, a boundary or one edge case."""
 SLIP = credit.SLIP

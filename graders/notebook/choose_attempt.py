@@ -1,4 +1,4 @@
-"""Which of the files handed in is the notebook to grade."""
+"""Which of the submitted files is the notebook to grade."""
 
 from collections.abc import Collection
 from pathlib import PurePosixPath
@@ -22,7 +22,7 @@ def without_checkpoints(files: dict[str, T]) -> dict[str, T]:
 
 
 def choose(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str]) -> Rebuilt | None:
-    """The student's one attempt; None if only the assignment's `others` notebooks are there.
+    """The student's one notebook; None if only the assignment's `others` notebooks are there.
 
     Jupyter's checkpoints count only where no notebook has an answer in it.
     """
@@ -50,25 +50,25 @@ def _among(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str])
         raise NeedsReview("no-notebook", ", ".join(sorted(found)) or "nothing")
     if len(names) > _MAX_NOTEBOOKS + len(others):
         raise NeedsReview("too-large", f"{_MAX_NOTEBOOKS} notebooks")
-    attempts: dict[str, Rebuilt] = {}
+    candidates: dict[str, Rebuilt] = {}
     for name in names:
         if PurePosixPath(name).stem not in others:
             cells, notices = read_cells(name, files[name], skeleton.kernel)
-            attempts[name] = rebuild(skeleton, cells)
-            attempts[name].notices[:0] = dict.fromkeys(notices)
-            if left := answers_left_in_text(skeleton, cells, attempts[name]):
+            candidates[name] = rebuild(skeleton, cells)
+            candidates[name].notices[:0] = dict.fromkeys(notices)
+            if left := answers_left_in_text(skeleton, cells, candidates[name]):
                 raise NeedsReview("work-in-text", ", ".join(left))
-    ours = {name: attempt for name, attempt in attempts.items() if attempt.belongs}
-    worked = {name: attempt for name, attempt in ours.items() if attempt.work}
+    ours = {name: rebuilt for name, rebuilt in candidates.items() if rebuilt.belongs}
+    worked = {name: rebuilt for name, rebuilt in ours.items() if rebuilt.work}
     if not worked:
-        # Beside a blank copy, or none, a notebook with work in it may be the intended one.
-        strays = [name for name, attempt in attempts.items() if attempt.work and name not in ours]
+        # Beside a blank notebook, or none, a notebook with work in it may be the intended one.
+        strays = [name for name, rebuilt in candidates.items() if rebuilt.work and name not in ours]
         if expected in strays or (not others and (strays or not ours)):
-            raise NeedsReview("other-assignment", ", ".join(strays or attempts))
-    if len({tuple(attempt.work) for attempt in worked.values()}) > 1:
+            raise NeedsReview("other-assignment", ", ".join(strays or candidates))
+    if len({tuple(rebuilt.work) for rebuilt in worked.values()}) > 1:
         raise NeedsReview("several-attempts", ", ".join(worked))
-    for name, attempt in (worked or ours).items():
+    for name, rebuilt in (worked or ours).items():
         if name not in (expected, f"{skeleton.assignment}.ipynb"):  # a handout's name
-            attempt.notices.insert(0, Notice("renamed", name.encode(errors="replace").decode()))
-        return attempt
+            rebuilt.notices.insert(0, Notice("renamed", name.encode(errors="replace").decode()))
+        return rebuilt
     return None

@@ -1,4 +1,4 @@
-"""The cells that open every copy of a notebook, and so can be run once for all of them."""
+"""The cells that open a notebook in every submission, and so can be run once for all."""
 
 import ast
 import re
@@ -8,7 +8,7 @@ from itertools import takewhile
 from graders.notebook import syntax
 from graders.notebook.expected_cells import Skeleton, Slot
 
-# What differs from one copy to the next, and what students must not be given.
+# What differs from one submission to the next, and what students must not be given.
 _PERSONAL = re.compile(r"ipynb|timestamp\.txt|submission_secret|BEGIN SOLUTION")
 # Code that may use a name without spelling it, and the names of nbgrader's usual header.
 _ANY_NAME = re.compile(r"import \*|%(run|pylab|store)|\b(exec|eval|globals|locals|vars)\(")
@@ -30,7 +30,7 @@ def opening_of(skeleton: Skeleton) -> list[str]:
 
 
 def opening_in(cells: Sequence[str], opening: Sequence[str]) -> list[int]:
-    """Where a copy has the opening cells; nowhere if it changed them or ran code before them."""
+    """Where a submission has the opening cells, unless it changed them or ran code first."""
     places: list[int] = []
     for index, cell in enumerate(cells):
         if len(places) == len(opening):
@@ -61,7 +61,7 @@ def _is_aside(cell: str, others: Sequence[str]) -> bool:
 
 
 def _times_the_notebook(cells: Sequence[str], later: Sequence[str]) -> bool:
-    """A moment noted at the start, and compared with a later one, must be each copy's own."""
+    """A moment noted at the start, and compared with a later one, must be each student's own."""
     parsed = (s for cell in cells for s in syntax.statements(cell))
     assigned = (s for s in parsed if isinstance(s, syntax.ASSIGNMENTS))
     moments = {name for s in assigned if _CLOCK.search(ast.unparse(s)) for name in syntax.bound(s)}

@@ -3,8 +3,3 @@
 These modules import only each other and the kit's, by relative imports: a release puts them all in
 one folder.
 """
-
-from pathlib import Path
-
-__path__.append(str(Path(__file__).parents[1] / "former" / "student"))
-__path__.append(str(Path(__file__).parents[1] / "kit"))

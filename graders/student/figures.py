@@ -1,13 +1,16 @@
-"""What the drawings of every TP share."""
+"""What the drawings of every assignment share."""
 
 from __future__ import annotations
 
 import functools
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec
+from typing import TYPE_CHECKING, Any, ParamSpec
 
-from .time_limit import Overtime, time_limit  # type: ignore[import-untyped]
+if TYPE_CHECKING or __package__ == "graders.student":
+    from ..kit.time_limit import Overtime, time_limit
+else:  # in a release, this module lies among the kit's
+    from .time_limit import Overtime, time_limit
 
 P = ParamSpec("P")
 GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"

@@ -1,4 +1,4 @@
-"""What must hold for every TP."""
+"""What must hold for every assignment."""
 
 import re
 import shutil
@@ -7,9 +7,12 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from graders.authoring.handout import download
 from graders.authoring.release import stale_files
 from graders.course.folder import Course
-from tests.support import ASSIGNMENTS, DATA, ROOT, Grading, arbres, blank, solved
+from graders.errors import ArbresError
+from graders.notebook.self_checks import KIT
+from tests.support import ASSIGNMENTS, DATA, ROOT, Grading, arbres, blank, run, solved
 
 each_tp = pytest.mark.parametrize("tp", ASSIGNMENTS)
 tp1_then_the_others_when_long = pytest.mark.parametrize(
@@ -18,7 +21,7 @@ tp1_then_the_others_when_long = pytest.mark.parametrize(
 
 
 def right_answers(tp):
-    """Other ways to solve a TP: in each file, a line `# %% NAME` starts the answer NAME."""
+    """Other right answers: in each file, a line `# %% NAME` starts the answer NAME."""
     for path in sorted((DATA / "right").glob(f"{tp}-*.txt")):
         _, *parts = re.split(r"^# %% (\w+)\n", path.read_text(), flags=re.MULTILINE)
         yield path.stem, dict(zip(parts[::2], parts[1::2], strict=True))
@@ -38,11 +41,9 @@ def lost_points(grading):
     ]
 
 
-def executed(notebooks, tp, folder):
-    """The outputs of each notebook in a real kernel, which has only the released folder. They run
-    in turn, and share imported modules but no variable."""
-    shutil.copytree(ROOT / "release" / tp, folder, dirs_exist_ok=True)
-    guard = "%reset -f\nimport sys; sys.modules['graders'] = sys.modules['arbres_ref'] = None"
+def executed(notebooks, folder, guard="%reset -f"):
+    """The outputs of each notebook in a real kernel that starts in `folder`. They run in turn, and
+    share imported modules but no variable."""
     cells = [c for each in notebooks for c in (nbformat.v4.new_code_cell(guard), *each.cells)]
     whole = nbformat.NotebookNode(notebooks[0], cells=cells)
     NotebookClient(whole, allow_errors=True, timeout=300, startup_timeout=300).execute(cwd=folder)
@@ -50,15 +51,55 @@ def executed(notebooks, tp, folder):
 
 
 def copy_committed(tp, folder):
+    """Copy what a clone has of the assignment: git ignores the kit of a release."""
     for name in ("source", "release"):
-        shutil.copytree(ROOT / name / tp, folder / name / tp)
+        shutil.copytree(ROOT / name / tp, folder / name / tp, ignore=shutil.ignore_patterns(KIT))
     shutil.copy(ROOT / "nbgrader_config.py", folder)
 
 
 @each_tp
 def test_the_committed_release_is_fresh_and_leaks_nothing(tp, tmp_path):
     copy_committed(tp, tmp_path)
-    assert stale_files(Course.open(tmp_path), tp) == []
+    stale = stale_files(Course.open(tmp_path), tp)
+    assert [name for name in stale if not name.startswith(f"{KIT}/")] == []
+
+
+@pytest.mark.long
+def test_a_handout_made_in_a_clone_restores_the_kit(tmp_path):
+    copy_committed("tp1", tmp_path)
+    arbres(tmp_path, "handout", "tp1")
+    assert stale_files(Course.open(tmp_path), "tp1") == []
+
+
+@pytest.mark.long
+def test_a_stale_release_in_a_clone_fails_the_check(tmp_path):
+    copy_committed("tp1", tmp_path)
+    source = tmp_path / "source/tp1/tp1.ipynb"
+    source.write_text(source.read_text().replace("Gini", "Corrado Gini", 1))
+    assert "release/ is stale" in run(tmp_path, "arbres", "check", "tp1", ok=False).stdout
+
+
+def test_a_release_without_its_kit_is_not_given_to_students(tmp_path):
+    copy_committed("tp1", tmp_path)
+    with pytest.raises(ArbresError, match="has no arbres_kit: run `arbres release tp1`"):
+        download(Course.open(tmp_path), "tp1")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("tp", ["tp1", "tp7"])
+def test_a_released_notebook_says_in_a_clone_what_it_says_to_a_student(tp, released, tmp_path):
+    def reports(folder):
+        first = next(right_answers(tp))[1]
+        wrong = {name: f"def {name}(*arguments):\n    return 1" for name in list(first)[:2]}
+        outputs = executed([solved(tp), solved(tp, **wrong)], folder)
+        texts = ([o.get("data", {}).get("text/plain", o.get("ename")) for o in e] for e in outputs)
+        return [[text for text in each if text] for each in texts]
+
+    copy_committed(tp, tmp_path)
+    right, wrong = reports(tmp_path / "release" / tp)
+    assert any("✔" in text for text in right) and "VerificationError" not in right
+    assert "VerificationError" in wrong
+    assert [right, wrong] == reports(shutil.copytree(released(tp) / "release" / tp, tmp_path / tp))
 
 
 @pytest.mark.long
@@ -85,8 +126,12 @@ def test_right_answers_earn_full_marks_whatever_the_secret(tp, secret, released)
 
 
 @tp1_then_the_others_when_long
-def test_a_notebook_says_what_is_left_to_do_then_solved_runs_cleanly_and_draws(tp, tmp_path):
-    untouched, done = executed([blank(tp), solved(tp)], tp, tmp_path)
+def test_a_notebook_says_what_is_left_to_do_then_solved_runs_cleanly_and_draws(
+    tp, released, tmp_path
+):
+    folder = shutil.copytree(released(tp) / "release" / tp, tmp_path / tp)
+    alone = "%reset -f\nimport sys; sys.modules['graders'] = sys.modules['arbres_ref'] = None"
+    untouched, done = executed([blank(tp), solved(tp)], folder, alone)
     assert not any("Dessin impossible" in o.get("text", "") for o in untouched + done)
     assert {o.ename for o in untouched if o.output_type == "error"} == {"VerificationError"}
     assert any("à compléter" in o.get("data", {}).get("text/plain", "") for o in untouched)

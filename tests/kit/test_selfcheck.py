@@ -1,17 +1,18 @@
 """The self-check, from the released folder alone."""
 
 import json
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 import arbres_ref
+from graders.exercises import tp1
+from graders.judge.public import public_checks
 from graders.kit.selfcheck import self_check
-from tests.support import ROOT, blank, model, shared_answers
+from tests.support import blank, model, shared_answers
 
-CHECKS = json.loads((ROOT / "release/tp1/arbres_kit/checks.json").read_text())
+CHECKS = json.loads(json.dumps(public_checks(tp1.EXERCISES)))
 SETUP = next(cell.source for cell in blank().cells if cell.cell_type == "code")
 UNGUARDED = "def gini(y):\n    p = sum(y) / len(y)\n    return 2 * p * (1 - p)"
 
@@ -29,8 +30,8 @@ def as_student(folder, code):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=30)
 
 
-def test_it_needs_only_the_released_folder(tmp_path):
-    folder = shutil.copytree(ROOT / "release/tp1", tmp_path / "tp1")
+def test_it_needs_only_the_released_folder(released):
+    folder = released("tp1") / "release/tp1"
     passed = as_student(folder, f"{model()['gini']}\nverifier('gini')")
     assert (passed.returncode, passed.stdout[:16]) == (0, "✔ `gini` réussit")
     failed = as_student(folder, f"{UNGUARDED}\nverifier('gini')")
@@ -65,10 +66,10 @@ def test_it_points_to_the_failing_function_that_an_answer_calls():
     ],
     ids=["plainly", "as a background job", "in another thread"],
 )
-def test_it_stops_an_endless_loop(check):
+def test_it_stops_an_endless_loop(released, check):
     hasty = "import arbres_kit.selfcheck; arbres_kit.selfcheck.PATIENCE_SECONDS = 0.3"
     code = f"{hasty}\ndef sce(valeurs):\n    while True: pass\n{check}"
-    said = as_student(ROOT / "release/tp1", code).stdout
+    said = as_student(released("tp1") / "release/tp1", code).stdout
     assert "ne se termine pas" in said and "Cherchez une boucle" in said
 
 

@@ -2,6 +2,8 @@ import tarfile
 
 import pytest
 
+from graders.course.folder import Course
+from graders.notebook.upgrade import upgrade_declarations
 from tests.support import DATA, configure, confined
 
 
@@ -19,7 +21,13 @@ def _unpacked(name, folder, part=""):
 @pytest.fixture(scope="session")
 def unpack(tmp_path_factory):
     """`unpack()` is a fresh copy of the course that 1a9ef26 stored: see data/format1/README.md."""
-    return lambda: _unpacked("format1", tmp_path_factory.mktemp("format1"))
+
+    def fresh_course():
+        course = _unpacked("format1", tmp_path_factory.mktemp("format1"))
+        upgrade_declarations(Course.open(course))
+        return course
+
+    return fresh_course
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,20 @@
-"""Programs written against 1a9ef26 keep working. These tables are frozen: remove nothing."""
+"""Programs written against 1a9ef26 keep working, with the changelog's new paths."""
 
 import inspect
 import pkgutil
 import runpy
+import shutil
 
 import nbformat
 import pytest
 from traitlets.config import Config
 
+from graders.course.folder import Course
+from graders.course.moved_paths import MOVED
+from graders.notebook.declarations import declarations
+from graders.notebook.upgrade import upgrade_declarations
 from tests.promises.commands import in_turn
-from tests.support import DATA
+from tests.support import DATA, arbres, configure, refusal
 
 COMMANDS = [
     "check tp1 tp2 --no-sandbox",
@@ -25,12 +30,13 @@ COMMANDS = [
     "release tp1 tp2",
     "report tp1",
 ]
+STEPS = "graders.authoring.release_steps"
 # What `use_arbres` names by string, and what nbgrader requires each to be.
 PLUGINS = {
-    "graders.course.deadlines.LatePenalty": "nbgrader.plugins.LateSubmissionPlugin",
-    "graders.course.plugins.AddKitAndRefuseLeaks": "nbgrader.preprocessors.NbGraderPreprocessor",
-    "graders.course.plugins.ClearAnswers": "nbgrader.preprocessors.ClearSolutions",
-    "graders.course.plugins.SandboxedGrading": "nbconvert.exporters.Exporter",
+    "graders.records.deadlines.LatePenalty": "nbgrader.plugins.LateSubmissionPlugin",
+    f"{STEPS}.AddKitAndRefuseLeaks": "nbgrader.preprocessors.NbGraderPreprocessor",
+    f"{STEPS}.ClearAnswers": "nbgrader.preprocessors.ClearSolutions",
+    "graders.grading.autograde_plugin.SandboxedGrading": "nbconvert.exporters.Exporter",
     "graders.reports.plugin.FeedbackPages": "nbconvert.exporters.Exporter",
 }
 LINES = (DATA / "format1" / "paths.txt").read_text().splitlines()
@@ -65,8 +71,9 @@ def test_every_dotted_path_still_imports_and_takes_the_same_arguments(package):
     assert lines
     for line in lines:
         path, called, parameters = line.removesuffix(")").partition("(")
+        module, _, name = path.partition(":")
         try:
-            found = pkgutil.resolve_name(path)
+            found = pkgutil.resolve_name(f"{MOVED.get(module, module)}:{name}")
             if called:
                 require_old_calls_to_fit(found, parameters)
         except (ImportError, AttributeError, TypeError, AssertionError) as error:
@@ -94,9 +101,11 @@ def test_use_arbres_still_plugs_those_classes_into_nbgrader():
 
 def test_a_copied_declaration_still_declares_its_exercises(unpack):
     # The copies of tp1 and tp2 are graded with, in test_stored_course.py.
-    folder = unpack().parent / "declarations"
+    course = unpack()
+    shutil.copytree(course.parent / "declarations", course / "exercises", dirs_exist_ok=True)
+    upgrade_declarations(Course.open(course))
     for tp, name in {"tp3": "couper", "tp4": "foret", "tp5": "adaboost", "tp6": "chaid"}.items():
-        assert name in [item.name for item in runpy.run_path(folder / f"{tp}.py")["EXERCISES"]]
+        assert name in declarations(tp, course)
 
 
 @pytest.mark.filterwarnings("ignore:.*found in sys.modules")
@@ -108,7 +117,28 @@ def test_a_master_is_still_built_from_markdown(tmp_path, monkeypatch):
     )
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.argv", ["authoring", "own"])
-    runpy.run_module("graders.course.authoring", run_name="__main__")  # as `python -m` does
+    runpy.run_module("graders.authoring.from_markdown", run_name="__main__")  # as `python -m` does
     answer, check = nbformat.read(tmp_path / "source/own/own.ipynb", 4).cells
     assert (answer.metadata.nbgrader.grade_id, answer.metadata.nbgrader.solution) == ("f", True)
     assert (check.metadata.nbgrader.points, check.metadata.arbres.exercise) == (3, "own:f")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from graders.course.deadlines import LatePenalty",
+        "from graders.course import deadlines",
+        "c.AssignLatePenalties.plugin_class = 'graders.course.deadlines.LatePenalty'",
+    ],
+)
+def test_a_config_that_names_an_old_path_is_told_the_new_one(course, line):
+    configure(course, line)
+    said = refusal(course, "status")
+    assert "nbgrader_config.py, line" in said and "Write graders.records.deadlines instead" in said
+
+
+def test_a_declaration_that_imports_an_old_path_is_told_the_new_one(course):
+    arbres(course, "new", "stats")
+    (course / "exercises/stats_ref.py").write_text("from graders.student.plain import TOLERANCE")
+    said = refusal(course, "release", "stats")
+    assert "stats_ref.py, line 1: graders.student.plain has moved. Write graders.kit.plain" in said

@@ -1,3 +1,0 @@
-"""Former path of `graders.kit.diagnosis`."""
-
-from graders.kit.diagnosis import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Former path of `graders.kit.forms`."""
-
-from graders.kit.forms import *  # noqa: F403

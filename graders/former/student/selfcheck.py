@@ -1,3 +1,0 @@
-"""Former path of `graders.kit.selfcheck`."""
-
-from graders.kit.selfcheck import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Former path of `graders.kit.symptoms`."""
-
-from graders.kit.symptoms import *  # noqa: F403
