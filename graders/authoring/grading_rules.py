@@ -10,7 +10,7 @@ TEMPLATE = Path(__file__).with_name("template")
 
 
 def grading_rules(course: Course) -> str:
-    """Its Markdown, under the course's present settings."""
+    """Return the rules as Markdown, under the course's present settings."""
     words, limits = course.words, course.limits
     text = (TEMPLATE / words.language / "rules.md").read_text("utf-8")
     template: Template = Template(text, trim_blocks=True, undefined=StrictUndefined)

@@ -178,8 +178,8 @@ def _carrying(released: bytes, archive: bytes, words: Words) -> bytes:
 
 
 def _prepend(reminder: str, cell: NotebookNode) -> None:
-    """Without it, a student who skips the folded cell would import whichever kit lies around, or
-    be told to fetch a folder that a handout does not have."""
+    """Add the reminder to a cell. Otherwise a student who skips the folded cell would import
+    whichever kit lies around, or be told to fetch a folder that a handout does not have."""
     if _NEEDS_FIRST_LINE.search(cell.source) or is_solution(cell) or not cell.source.strip():
         return
     cell.source = f"{reminder}\n{cell.source}"

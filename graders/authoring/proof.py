@@ -83,7 +83,7 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
 
 class _TrialCourse(Course):
     def refuse_losses(self) -> None:
-        """Its gradebook is not the one that holds the marks."""
+        """Nothing is refused, as this gradebook is not the one that holds the marks."""
 
 
 def _with_gradebook(course: Course, url: str) -> Course:

@@ -102,7 +102,7 @@ def release(course: Course, assignment: str) -> list[str]:
 
 @contextmanager
 def marks_following_points(course: Course, assignment: str) -> Iterator[None]:
-    """Around a change of the registered cells. The caller holds the course's lock."""
+    """Make marks follow a change of the registered cells. The caller holds the course's lock."""
 
     def follow() -> list[str]:
         if not course.is_registered(assignment):

@@ -15,7 +15,7 @@ _CUE = r"\b(?:exemple|ex\.|comme|mod.le de|forme|example|e\.g\.|like|such as|as 
 
 
 def shown_answers(question: Question, released: NotebookNode, words: Words) -> Iterator[str]:
-    """In the self-check's remarks on form, in the question's cell and in the text before it."""
+    """Look for the answer in the self-check's remarks, the question's cell and the text above."""
     assigned = rf"\b{question.name}\s*=\s*{_VALUE}"
     for malformed in (None, ()):
         _, remark = read_answer(malformed, question.choices)

@@ -35,7 +35,7 @@ def refuse_marked_side_files(course: Course, assignment: str, step: str) -> None
 
 
 def copied_files(folder: Path, ignored: Sequence[str]) -> Iterator[Path]:
-    """As nbgrader's `find_all_files`, which lists a whole folder again for each file in it."""
+    """Yield the files that nbgrader's `find_all_files` finds, but list each folder only once."""
 
     def kept(names: list[str]) -> list[str]:
         return sorted(name for name in names if not any(fnmatch(name, glob) for glob in ignored))

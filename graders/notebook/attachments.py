@@ -12,7 +12,7 @@ KINDS = ("image/png", "image/jpeg", "image/gif", "image/webp", SVG)
 DATA_URL = re.compile(r"data:(image/[\w+.-]{1,20});base64,([A-Za-z0-9+/=]+)")
 
 Attachments = dict[str, dict[str, str]]
-"""By name, then by kind, in base64."""
+"""A cell's pictures are keyed by name, then by media type, and held in base64."""
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
 _PLAIN_NAME = re.compile(r"[\w.-]+", re.ASCII)

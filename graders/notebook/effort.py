@@ -87,7 +87,7 @@ def _is_written(slot: Slot, part: Part) -> bool:
 
 
 def _is_barely_touched(slot: Slot, text: str) -> bool:
-    """Its placeholders remain: with a stray key, or in a function that still gives no result."""
+    """Tell whether the placeholders remain, with a stray key or in a function with no result."""
     stub = slot.source
     if slot.kind != "code" or not 0 < len(_PLACEHOLDER.findall(stub)) <= len(
         _PLACEHOLDER.findall(text)

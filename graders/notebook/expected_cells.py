@@ -36,9 +36,9 @@ class Slot:
     checksum: str | None = None
     display_only: bool = False
     names: frozenset[str] = frozenset()
-    """What an answer must define."""
+    """These are the names that an answer must define."""
     binds: frozenset[str] = frozenset()
-    """What the model answer sets, imports aside."""
+    """These are the names that the model answer sets, imports aside."""
     item: Item | FormOnly | None = None
     """The exercise that this cell answers or tests."""
     attachments: dict[str, Any] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Slot:
 
     @property
     def hidden(self) -> str:
-        """Its hidden tests, or its marking guide."""
+        """Return the cell's hidden tests, or its marking guide."""
         return "".join(match[0] for match in self.concealed.finditer(self.source))
 
     @property
@@ -68,7 +68,7 @@ class Slot:
 
     @cached_property
     def labels(self) -> dict[str, Any]:
-        """Its nbgrader metadata."""
+        """Return the cell's nbgrader metadata."""
         points = {} if self.points is None else {"points": self.points}
         return points | {
             "schema_version": 3,
@@ -139,7 +139,7 @@ class Skeleton:
         return str(self.metadata.get("kernelspec", {}).get("name", ""))
 
     def without_hidden(self, stand_for: Callable[[Item], Item | FormOnly]) -> "Skeleton":
-        """Without its hidden tests and its marking guides, and with each item replaced."""
+        """Return this skeleton with no hidden test or marking guide, and each item replaced."""
         items: dict[object, Item | FormOnly] = {
             test.item: stand_for(test.item) for test in self.tests if isinstance(test.item, Item)
         }

@@ -10,7 +10,7 @@ LOADED = "_arbres_handout"
 """The variable that names the handout whose files are in place."""
 UNPACK = "_arbres_unpack"
 RELEASED = "arbres_released"
-"""In the metadata of a cell that gained a line: the labels that it has in the release."""
+"""Under this metadata key, a cell that gained a line keeps its released labels."""
 
 _MARK = re.compile(rf"\b({LOADED}|{UNPACK})\b")
 _ARCHIVE = re.compile(r'^[A-Za-z0-9+/=]{200,}"\)|[A-Za-z0-9+/=]{200,}', re.MULTILINE)

@@ -19,7 +19,7 @@ _BLOCK = re.compile(r"^(?:def |import |from \S+ import |@\w).*(?:\n(?:[ \t].*)?$
 
 
 def respaced(code: str) -> str:
-    """With ordinary spaces, if pasted ones were all that kept it from being Python."""
+    """Give the code ordinary spaces, if pasted ones were all that kept it from being Python."""
     if len(code) > syntax.MAX_CHARACTERS or (mended := with_plain_spaces(code)) == code:
         return code
     return mended if syntax.statements(mended) and not syntax.statements(code) else code

@@ -29,7 +29,7 @@ def read_visible(path: Path, concealed: re.Pattern[str]) -> NotebookNode:
 
 
 def ours(cell: NotebookNode, key: str) -> Any:
-    """One of our own keys in a cell's metadata."""
+    """Return the value of `key` in the cell's `arbres` metadata, or None."""
     return cell.metadata.get("arbres", {}).get(key)
 
 

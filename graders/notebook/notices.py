@@ -23,10 +23,10 @@ KINDS = {
     "stub-ignored": "ignored a leftover stub of {}",
     "foreign-cell": "ran the cell {}, from another assignment, as an ordinary cell",
     "cell-stopped": "stopped the cell that starts with {} and kept only its definitions",
-    "notebook-missing": "{} was not handed in",
-    "bad-timestamp": "the hand-in time {} cannot be read, so no penalty applies",
+    "notebook-missing": "{} was not submitted",
+    "bad-timestamp": "the submission time {} cannot be read, so no penalty applies",
     # Causes of a review.
-    "no-notebook": "no notebook was handed in (found: {}): it may have been left elsewhere",
+    "no-notebook": "no notebook was submitted (found: {}): it may have been left elsewhere",
     "unreadable": "{} is not a readable notebook: it is cut short, or in another format",
     "other-assignment": "{} holds no answer to this assignment: it may belong to another one",
     "work-elsewhere": "the exercises are untouched, but the work may be in {}",
@@ -37,7 +37,7 @@ KINDS = {
     "the latest, or choose the one that counts with `arbres submissions`",
     "chosen-is-lost": "the submission {} was chosen to count, and is lost: put it back in "
     ".arbres/hand-ins/, or choose again with `arbres submissions`",
-    "several-attempts": "several attempts differ ({}): keep one of them",
+    "several-attempts": "several notebooks differ ({}): keep one of them",
     "too-large": "the submission is over the limit of {}",
     "too-many-dead-cells": "more than {} cells hung or killed Python",
     "bad-partial-credit": "the test {} gave a score above its maximum",

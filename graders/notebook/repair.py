@@ -38,7 +38,7 @@ class Piece:
 
     @property
     def is_masters(self) -> bool:
-        """Whether the student changed nothing in it."""
+        """Tell whether the student left the cell as it was released."""
         return self.slot is not None and self.source.strip() in (
             self.slot.source.strip(),
             self.slot.visible,

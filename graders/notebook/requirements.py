@@ -44,7 +44,7 @@ _installed = cache(packages_distributions)
 
 
 def requirements(code: Iterable[str], local: Collection[str], checks: dict[str, Any]) -> bytes:
-    """One distribution a line, for these cells and modules and for the self-check's `checks`.
+    """List one distribution a line, for these cells and modules and the self-check's `checks`.
     The `local` modules lie beside them."""
     exercises = [check for check in checks.values() if "task" in check]
     sources = [*code, *(check["task"]["drive"] for check in exercises)]

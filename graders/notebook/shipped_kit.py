@@ -33,7 +33,7 @@ _ONCE_IN_EVERY_KIT = ("data", "figures", "trees")
 
 
 def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
-    """All that a release of the assignment gains, by relative path."""
+    """Return the files that a release of the assignment gains, by relative path."""
     concealed = concealed_regions(course.config)
     notebooks = [read_visible(path, concealed) for path in course.sources(assignment)]
     items, imported = _uses(course, assignment, notebooks)
@@ -62,7 +62,7 @@ def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
 
 
 def grading_kit(course: Course, assignment: str, notebooks: list[NotebookNode]) -> dict[str, bytes]:
-    """The kit as the sandbox has it: without the checks, and fit for any earlier release too."""
+    """Return the sandbox's kit, which has no checks and also fits any earlier release."""
     items, imported = _uses(course, assignment, notebooks)
     if not items and not imported:
         return {}

@@ -14,15 +14,17 @@ _HEADING = re.compile(r"\s*#{1,6} ")
 
 @dataclass(frozen=True)
 class Part:
+    """A cell that belongs to an answer: the answer's own, or one that the student added."""
+
     piece: Piece
     is_added: bool
     text: str
-    """What the student wrote in it."""
+    """This is what the student wrote in the cell."""
     attachments: Attachments
 
 
 def whole_answers(skeleton: Skeleton, rebuilt: Rebuilt) -> dict[Slot, list[Part]]:
-    """For each answer and each task, in the notebook's order."""
+    """Return the cells of each answer and of each task, in the notebook's order."""
     owners = _owners(skeleton.slots)
     owner = next(iter(owners.values()), None)
     parts: dict[Slot, list[Part]] = defaultdict(list)
@@ -37,7 +39,7 @@ def whole_answers(skeleton: Skeleton, rebuilt: Rebuilt) -> dict[Slot, list[Part]
 
 
 def digest_of_extras(parts: list[Part]) -> str | None:
-    """Of all that the answer's own text does not tell; None if there is nothing more."""
+    """Return a digest of an answer's added cells and pictures, or None if it has none."""
     extras = [(p.text.strip(), p.attachments) for p in parts if p.is_added or p.attachments]
     return hashlib.sha256(ascii(extras).encode()).hexdigest()[:16] if extras else None
 

@@ -18,7 +18,7 @@ from graders.judge.suite import Suite
 from graders.kit.messages import Words, languages
 from graders.notebook.bindings import bound_items
 from graders.notebook.master import read_master
-from tests.support import ASSIGNMENTS, ROOT, model
+from tests.support import ASSIGNMENTS, ROOT, arbres, model
 
 MASTER = "source/tp1/tp1.ipynb"
 
@@ -118,3 +118,23 @@ def test_harmless_comments_are_released(course):
 def test_source_is_in_step_with_its_markdown(tp):
     built = notebook_from_text((ROOT / "notebooks" / f"{tp}.md").read_text("utf-8"), tp)
     assert built == (ROOT / "source" / tp / f"{tp}.ipynb").read_text("utf-8")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_ready_made", [False, True])
+def test_the_reference_that_a_courses_own_declaration_uses_is_not_released(course, is_ready_made):
+    arbres(course, "new", "stats")
+    reference = course / "exercises/stats_ref.py"
+    reference.write_text(
+        "def mediane(valeurs):\n"
+        "    rangs = sorted(valeurs, reverse=True)\n"
+        "    return (rangs[len(rangs) // 2] + rangs[(len(rangs) - 1) // 2]) / 2\n"
+        + "from arbres_ref import gini\n"
+        * is_ready_made
+    )
+    leaked = (
+        inspect.getsource(arbres_ref.etape_adaboost) if is_ready_made else reference.read_text()
+    )
+    (course / "source/stats/notes.py").write_text(leaked)
+    with pytest.raises(ArbresError, match=r"notes\.py holds the reference's"):
+        release(Course.open(course), "stats")
