@@ -43,6 +43,9 @@ NoSandbox = Annotated[
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The sheet's, if not UTF-8: mac-roman, cp1252…")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
+]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="With 0, any that is free.")]
 _DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
 
@@ -151,12 +154,15 @@ def collect(
         typer.Option(metavar="CSV", help="Moodle's worksheet, Canvas's gradebook or a roster."),
     ] = None,
     encoding: Encoding = None,
+    renumber: Annotated[
+        bool, typer.Option("--renumber", help="The zip collected before was another assignment's.")
+    ] = False,
 ) -> None:
     """Put the students' files in submitted/."""
     from graders.commands import collecting
 
     with _backed_up("collect", assignment) as course:
-        collecting.collect(course, assignment, path, worksheet, encoding)
+        collecting.collect(course, assignment, path, worksheet, encoding, renumber)
 
 
 @app.command()
@@ -169,9 +175,7 @@ def grade(
     ignore_model: Annotated[
         bool, typer.Option("--ignore-model", help="Grade although the model answer fails.")
     ] = False,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Grade submitted/ into autograded/ and the gradebook."""
     from graders.commands import grading
@@ -250,15 +254,18 @@ def serve(
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     jobs: Annotated[int | None, typer.Option(min=1, help="Default: the cores, and one.")] = None,
     no_sandbox: NoSandbox = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Take hand-ins, show early results and mark by question, in a browser."""
     from graders.commands import serving
 
-    serving.serve(Path.cwd(), host, port, here().confined and not no_sandbox, jobs)
+    serving.serve(
+        Path.cwd(), host, port, here().confined and not no_sandbox, jobs, scheduler=scheduler
+    )
 
 
 @app.command("open")
-def open_desk(
+def open_window(
     assignment: Assignment,
     show: Annotated[
         str | None,
@@ -267,17 +274,17 @@ def open_desk(
     attempts: Annotated[int | None, typer.Option(min=1, help="A day, for each student.")] = None,
 ) -> None:
     """Have the service take hand-ins."""
-    from graders.commands import desks
+    from graders.commands import opening
 
-    desks.open_desk(here(), assignment, show, attempts)
+    opening.open_window(here(), assignment, show, attempts)
 
 
 @app.command()
 def close(assignment: Assignment) -> None:
     """Have the service stop taking hand-ins."""
-    from graders.commands import desks
+    from graders.commands import opening
 
-    desks.close_desk(here(), assignment)
+    opening.close_window(here(), assignment)
 
 
 @app.command()
@@ -295,11 +302,11 @@ def links(
     encoding: Encoding = None,
 ) -> None:
     """Write each person's link to the service."""
-    from graders.commands import desks
+    from graders.commands import opening
 
     with _backed_up("links") as course:
         staff = assistant or [], instructor or []
-        desks.links(course, output, url, roster, *staff, revoke or [], encoding)
+        opening.links(course, output, url, roster, *staff, revoke or [], encoding)
 
 
 @app.command()

@@ -3,8 +3,8 @@
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.notebook.master import ours, read_master
-from graders.records.desks import desk_of
-from graders.records.windows import Window
+from graders.records.windows import window_of
+from graders.store.windows import window_settings
 
 
 def supplied_by(course: Course, assignment: str) -> list[str]:
@@ -18,9 +18,11 @@ def giveaway_warning(supplied: list[str]) -> str:
 
 def refuse_giveaways(course: Course, assignment: str) -> None:
     """The service must not start to hand out the answers of an assignment that is not yet due."""
-    for earlier in () if desk_of(course, assignment).is_listed else supplied_by(course, assignment):
-        window = Window(course, earlier)
-        if window.desk.is_open and (due := window.deadlines[""]) and window.now < due:
+    for earlier in (
+        () if window_settings(course, assignment).is_listed else supplied_by(course, assignment)
+    ):
+        window = window_of(course, earlier, [""])
+        if window.settings.is_open and (due := window.deadlines.due) and window.now < due:
             raise ArbresError(
                 f"{assignment} supplies answers of {earlier}, which is open and not due until "
                 f"{course.local_time(due)}. Wait until then, or close {earlier}."

@@ -27,7 +27,7 @@ from graders.kit.messages import Words
 from graders.notebook.handout_cells import LOADED, RELEASED, UNPACK
 from graders.notebook.requirements import REQUIREMENTS
 from graders.notebook.self_checks import KIT
-from graders.records.submitted_files import read_files
+from graders.store.folders import read_files
 
 HANDOUTS = "handouts"
 # A cell goes to the kernel as one message, and Jupyter's server takes none above 10 MiB.

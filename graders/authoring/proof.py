@@ -3,13 +3,11 @@
 import copy
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 import nbformat
-from nbgrader.api import Base
 from nbgrader.coursedir import CourseDirectory
-from sqlalchemy import create_engine
 
 from graders.authoring.chance import risks
 from graders.authoring.release import render, restore_kit, stale_files
@@ -30,10 +28,13 @@ from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import filled, model_answers
-from graders.records.results import Result
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import Session
 from graders.sandbox.host.state import State
+from graders.store.connection import connected, transaction
+from graders.store.results import Result
+from graders.store.secret import secret_of
+from graders.store.upgrade import make_tables
 
 # Mistakes and mutants meet the same cases everywhere, so that the proof does not come and go.
 _FIXED_SECRET = "arbres check"
@@ -57,10 +58,10 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
     restore_kit(course, assignment, rendered)
     if stale := stale_files(course, assignment, rendered):
         proof.problems.append(f"release/ is stale ({stale[0]}): run `arbres release {assignment}`")
-    with tempfile.TemporaryDirectory() as folder:
-        trial_course = _with_gradebook(course, f"sqlite:///{folder}/gradebook.db")
+    secret = secret_of(course)
+    with _with_trial_gradebook(course) as trial_course:
         blank = render(trial_course, assignment, register=True)
-        plan = load_plan(trial_course, assignment, confined)
+        plan = load_plan(trial_course, assignment, confined, secret)
         practice = None if stale else load_practice_plan(trial_course, assignment, confined)
     models = {path.stem: model_answers(read_master(path)) for path in course.sources(assignment)}
     solved = blank | {
@@ -77,22 +78,21 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
             _sharpness(plan, sandbox, skeleton, models[skeleton.name], proof)
     if practice and not lost:
         with closing(Examiner(practice, ignore_model=True)) as examiner:
-            proof.practice = model_problem(examiner)
+            proof.practice = model_problem(examiner.model())
     return proof
 
 
-class _TrialCourse(Course):
-    def refuse_losses(self) -> None:
-        """Nothing is refused, as this gradebook is not the one that holds the marks."""
-
-
-def _with_gradebook(course: Course, url: str) -> Course:
-    engine = create_engine(url)
-    Base.metadata.create_all(engine)  # nbgrader would spend seconds stamping a version on it
-    engine.dispose()
+@contextmanager
+def _with_trial_gradebook(course: Course) -> Iterator[Course]:
+    """The course with an empty gradebook. Being connected, it is neither checked nor migrated."""
     config = copy.deepcopy(course.config)
-    config.CourseDirectory.db_url = url
-    return _TrialCourse(config, CourseDirectory(config=config, root=str(course.root)))
+    with tempfile.TemporaryDirectory() as folder:
+        config.CourseDirectory.db_url = f"sqlite:///{folder}/gradebook.db"
+        trial = Course(config, CourseDirectory(config=config, root=str(course.root)))
+        with connected(trial) as db:
+            with transaction(db):
+                make_tables(db)
+            yield trial
 
 
 def _off_target(result: Result, share: int) -> Iterator[str]:

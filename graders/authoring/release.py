@@ -23,18 +23,17 @@ from graders.authoring.release_steps import AddKitAndRefuseLeaks
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, fill
+from graders.intake.refresh import refresh_penalties
 from graders.kit.compare import same
 from graders.kit.plain import decode
 from graders.notebook.master import read_master
 from graders.notebook.self_checks import KIT
 from graders.notebook.shipped_kit import CHECKS
-from graders.records.basis import before_release
-from graders.records.changed_cells import make_room
-from graders.records.changed_points import follow_points
-from graders.records.gradebook import store
-from graders.records.own_tables import transaction
-from graders.records.standing import standings
-from graders.records.submitted_files import read_files
+from graders.store.changed_cells import make_room
+from graders.store.changed_points import follow_points
+from graders.store.folders import read_files
+from graders.store.ledger import nbgraders_gradebook, writing
+from graders.store.registered import find_registered
 
 _CELL_ID = re.compile(rb'^   "id": "[0-9a-f]{8}",', re.MULTILINE)
 
@@ -89,7 +88,7 @@ def release(course: Course, assignment: str) -> list[str]:
     whose answers it gives away."""
     files = render(course, assignment)
     with course.locked():
-        with marks_following_points(course, assignment), before_release(course, assignment):
+        with marks_following_points(course, assignment):
             _make_room(course, assignment, files)
             render(course, assignment, register=True)
         folder = course.folder("release", assignment)
@@ -105,19 +104,18 @@ def marks_following_points(course: Course, assignment: str) -> Iterator[None]:
     """Make marks follow a change of the registered cells. The caller holds the course's lock."""
 
     def follow() -> list[str]:
-        if not course.is_registered(assignment):
-            return []
-        with transaction(course) as db:
-            return follow_points(db, assignment)
+        with writing(course) as db:
+            released = find_registered(course, assignment)
+            return follow_points(db, released) if released else []
 
     follow()  # the points that the marks rest on may never have been recorded
     yield
     if follow():  # points that have come back make the earlier results count again
-        store(course, assignment, [s.result for s in standings(course, assignment) if s.result])
+        refresh_penalties(course, assignment)
 
 
 def _make_room(course: Course, assignment: str, files: Files) -> None:
-    with course.gradebook() as gradebook:  # made here, where a failure gets a clear message
+    with nbgraders_gradebook(course) as gradebook:
         for saved in gradebook.assignments:
             if saved.name == assignment and saved.submissions:
                 texts = {p.stem: files[p.name].decode() for p in course.sources(assignment)}

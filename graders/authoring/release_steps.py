@@ -17,6 +17,7 @@ from graders.notebook.master import grade_id, ours, read_master
 from graders.notebook.ready_made import reference_files
 from graders.notebook.shipped_kit import kit_files
 from graders.notebook.used_content import used_content
+from graders.store.secret import secret_of
 
 Resources = dict[str, Any]
 
@@ -73,7 +74,7 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         items = bound_items(master, course.root, names["assignment"])
         refuse_idle_bars([item for item in items.values() if isinstance(item, Exercise)])
         references = reference_files(used_content(course, names["assignment"], [master]))
-        for leak in leaks(master, nb, files, items, references, course.secret, course.words):
+        for leak in leaks(master, nb, files, items, references, secret_of(course), course.words):
             raise ArbresError(f"{names['assignment']} was not released: {leak}.")
         resources.setdefault("outputs", {}).update(kit)
         return nb, resources

@@ -11,11 +11,16 @@ from graders.intake.collect import collect as collect_files
 
 
 def collect(
-    course: Course, assignment: str, path: Path, worksheet: Path | None, encoding: str | None = None
+    course: Course,
+    assignment: str,
+    path: Path,
+    worksheet: Path | None,
+    encoding: str | None = None,
+    renumber: bool = False,
 ) -> None:
     with following(course, assignment):
-        done = collect_files(course, assignment, path, worksheet, encoding)
-        _say_collected(course, assignment, done)
+        done = collect_files(course, assignment, path, worksheet, encoding, renumber)
+        _say_collected(assignment, done)
     say(f"Did not hand in: {len(done.absent)}")
     columns([(f"  {person.student_id}", person.name) for person in done.absent])
     say(f"Could not place: {len(done.problems)}")
@@ -23,7 +28,7 @@ def collect(
         say(f"  {problem}")
 
 
-def _say_collected(course: Course, assignment: str, done: Collected) -> None:
+def _say_collected(assignment: str, done: Collected) -> None:
     states = {"new": done.new, "replaced": done.replaced, "unchanged": done.unchanged}
     rows = [
         (f"  {p.student_id}", state, p.name) for state, people in states.items() for p in people
@@ -31,10 +36,10 @@ def _say_collected(course: Course, assignment: str, done: Collected) -> None:
     tally = ", ".join(f"{len(people)} {state}" for state, people in states.items())
     say(f"Handed in: {len(rows)} ({tally})")
     columns(sorted(rows))
-    if done.replaced and (attic := course.private / "replaced" / assignment).exists():
-        say(f"Earlier versions are kept in {attic}")
-    for placeholder, heirs in done.withdrawn.items():
-        say(f"The copy of {placeholder}, with any manual marks, went to {', '.join(heirs)}.")
+    if done.replaced:
+        say(f"Earlier versions are kept: `arbres submissions {assignment} STUDENT` lists them.")
+    for placeholder, members in done.withdrawn.items():
+        say(f"The work of {placeholder}, with any manual marks, went to {', '.join(members)}.")
     for student in done.namesakes:
         say(f"Added {student} beside a namesake: check that they are two people.")
     for remark in done.remarks:

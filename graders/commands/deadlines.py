@@ -8,29 +8,28 @@ from graders.commands.moodle_dates import follow_moodle
 from graders.commands.output import counted, say
 from graders.commands.standings import following
 from graders.course.folder import Course
+from graders.intake.refresh import refresh_penalties
 from graders.lms.dates import read_moment
-from graders.records import deadlines
-from graders.records.gradebook import store
-from graders.records.results import Result
-from graders.records.standing import Standing, standings
+from graders.records.standing import standings
 from graders.records.windows import extension_caveat
+from graders.store import due_dates
+from graders.store.registered import registered
+from graders.store.results import Result
 
 
 def due(course: Course, assignment: str, when: str | None) -> None:
     course.sources(assignment)
     with nullcontext() if when is None else following(course, assignment), course.locked():
         if when is not None:
-            overtaken = deadlines.set_due_date(course, assignment, _moment(course, when))
+            overtaken = due_dates.set_due_date(course, assignment, _moment(course, when))
             for student, until in overtaken.items():
                 say(
                     f"The extension of {student}, until {_local(course, until)}, is kept for "
                     "whenever the due date is earlier than that."
                 )
             follow_moodle(course, assignment)
-        everyone = standings(course, assignment)
-        if when is not None:
-            _store_penalties(course, assignment, everyone)
-    date = deadlines.due_date(course, assignment)
+        everyone = (standings if when is None else refresh_penalties)(course, assignment)
+    date = registered(course, assignment).due
     say(
         f"{assignment} is due on {_local(course, date)}."
         if date
@@ -47,23 +46,17 @@ def extend(course: Course, assignment: str, student: str, when: str) -> None:
     course.sources(assignment)
     until = _moment(course, when)
     with following(course, assignment), course.locked():
-        deadlines.extend(course, assignment, student, until)
-        (standing,) = standings(course, assignment, [student])
-        _store_penalties(course, assignment, [standing])
+        due_dates.extend(course, assignment, student, until)
+        (standing,) = refresh_penalties(course, assignment, [student])
     deadline = f"until {_local(course, until)}" if until else "the common deadline"
     say(f"{student} has {deadline} for {assignment}. Late penalty: {standing.penalty:g}.")
     if until and (caveat := extension_caveat(course, assignment, student)):
         say(caveat)
 
 
-def _store_penalties(course: Course, assignment: str, moved: Iterable[Standing]) -> None:
-    """For Formgrader and nbgrader's own export, which read them from the gradebook."""
-    store(course, assignment, [standing.result for standing in moved if standing.result])
-
-
 def say_if_untimed(course: Course, assignment: str, results: Iterable[Result]) -> None:
     untimed = sum(result.submitted_at is None for result in results)
-    if untimed and deadlines.due_date(course, assignment):
+    if untimed and registered(course, assignment).due:
         say_untimed(untimed)
 
 
@@ -72,9 +65,9 @@ def say_untimed(count: int) -> None:
 
 
 def _moment(course: Course, text: str) -> datetime | None:
-    return None if text == "none" else read_moment(text, deadlines.course_zone(course))
+    return None if text == "none" else read_moment(text, course.zone)
 
 
 def _local(course: Course, moment: datetime) -> str:
-    zone = deadlines.course_zone(course)
+    zone = course.zone
     return f"{moment.astimezone(zone):%A %Y-%m-%d %H:%M} {zone.key}"

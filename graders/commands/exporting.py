@@ -11,10 +11,9 @@ from graders.commands.output import columns, counted, say
 from graders.commands.private_files import write_privately
 from graders.commands.standings import say_who, standings_to_send
 from graders.course.folder import Course
-from graders.course.state import write_state
 from graders.errors import ArbresError
 from graders.files import as_typed
-from graders.intake.sent_grades import read_sent, sent_file
+from graders.intake.sent_grades import SENT
 from graders.intake.sheet_shares import (
     disagreements,
     sheet_shares,
@@ -24,7 +23,6 @@ from graders.intake.sheet_shares import (
 from graders.lms.filled_sheet import filled
 from graders.lms.moodle_status import deadlines
 from graders.lms.sheets import Sheet, is_lms_sheet, read_sheet
-from graders.records.deadlines import course_zone
 from graders.records.export import Scale, plain_csv
 from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing
@@ -95,7 +93,7 @@ def export(
 
 
 def _list(course: Course, assignment: str, output: Path, scale: Scale | None) -> list[Standing]:
-    refuse_output(output, ours=read_sent(course, assignment).sheets)
+    refuse_output(output, ours=SENT.read(course, assignment).sheets)
     everyone = standings_to_send(course, assignment)
     cells = [
         (skeleton.name, slot.grade_id)
@@ -111,21 +109,21 @@ def _list(course: Course, assignment: str, output: Path, scale: Scale | None) ->
 def _fill_in(
     course: Course, assignment: str, output: Path, sheet: Sheet, column: str
 ) -> list[Standing]:
-    sent = read_sent(course, assignment)
+    sent = SENT.read(course, assignment)
     students = sheet_students(course, assignment, sheet)
-    dates = deadlines(sheet, course_zone(course))
+    dates = deadlines(sheet, course.zone)
     follow_moodle(course, assignment, {s: dates[n] for n, s in students.items() if dates})
     everyone = standings_to_send(course, assignment)
     untimed = {*untimed_and_late(course, assignment, sheet, students)}
     for standing in (s for s in everyone if s.result and s.student in untimed):
-        standing.doubt = "late by this sheet, and collected without it: collect with --worksheet"
+        standing.problem = "late by this sheet, and collected without it: collect with --worksheet"
     shares = sheet_shares(students, everyone)
     done = filled(sheet, shares, column, {n: sent.grades.get(s, "") for n, s in students.items()})
     refuse_output(output, sheet.table.path, [*sent.sheets, _digest(done.content)])
     sent.grades |= {students[line]: grade for line, grade in done.written.items()}
     sent.sheets = list(dict.fromkeys([*sent.sheets, _digest(done.content)]))
     write_privately(course, output, done.content)
-    write_state(sent_file(course, assignment), sent)
+    SENT.write(course, assignment, sent)
     _say_written(output, len(done.written), everyone)
     for note in (*sheet.notes, *disagreements(course, assignment, sheet, students, everyone)):
         say(f"  {note}")

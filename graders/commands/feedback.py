@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from graders.commands.output import counted, progress, say
-from graders.commands.standings import say_who, standings_to_send
+from graders.commands.standings import is_graded, say_who, standings_to_send
 from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.errors import ArbresError
@@ -26,7 +26,7 @@ def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
     """Write every page, and return them by student."""
     with course.locked():
         writer = Feedback(course, assignment)
-        if not course.students("autograded", assignment):
+        if not is_graded(course, assignment):
             raise ArbresError(f"Nothing is graded yet: run `arbres grade {assignment}` first.")
         everyone = standings_to_send(course, assignment)
         handed_in = [standing.student for standing in everyone if standing.handed_in]

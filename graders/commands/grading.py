@@ -7,10 +7,11 @@ from graders.course.folder import Course
 from graders.course.stock_settings import unapplied_notice
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
-from graders.grading.whole_class import Change, Options, grade_class
-from graders.intake.receive import finish_receiving
-from graders.records.results import Result
+from graders.grading.recorder import Recorded
+from graders.grading.whole_class import Options, grade_class
 from graders.records.standing import Standing, standings
+from graders.store.inbox import Inbox
+from graders.store.results import Result
 
 
 def grade(
@@ -24,7 +25,7 @@ def grade(
     scheduler: str | None = None,
 ) -> None:
     course.sources(assignment)
-    finish_receiving(course, assignment)
+    Inbox(course, assignment).finish()
     excluded = course.directory.student_id_exclude.split(",")
     students = [s for s in course.students("submitted", assignment) if s not in excluded]
     if student is not None:
@@ -39,14 +40,14 @@ def grade(
         say(notice)
     plan = load_plan(course, assignment, confined or bool(scheduler))  # a cluster always confines
     options = Options(jobs, force, ignore_model or course.ignores_model, scheduler)
-    with following(course, assignment) as moves:
+    with following(course, assignment) as moved:
         changes = grade_class(course, plan, students, options, progress, say)
         _tabulate(course, assignment, changes)
-    _summarise(changes, len(moves))
+    _summarise(changes, len(moved))
     say_if_untimed(course, assignment, [change.result for change in changes])
 
 
-def _tabulate(course: Course, assignment: str, changes: list[Change]) -> None:
+def _tabulate(course: Course, assignment: str, changes: list[Recorded]) -> None:
     shown = {c.result.student: c.result for c in changes if c.redone or c.result.cause}
     if shown:
         now = {each.student: each for each in standings(course, assignment, list(shown))}
@@ -55,7 +56,7 @@ def _tabulate(course: Course, assignment: str, changes: list[Change]) -> None:
         say()
 
 
-def _summarise(changes: list[Change], moved: int) -> None:
+def _summarise(changes: list[Recorded], moved: int) -> None:
     if outdated := [change.result.student for change in changes if change.outdated]:
         say(f"Marked by hand before the work changed; confirm in Formgrader: {', '.join(outdated)}")
     redone = sum(change.redone for change in changes)

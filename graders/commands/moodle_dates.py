@@ -6,7 +6,7 @@ from graders.commands.output import say
 from graders.course.folder import Course
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.moodle_status import Deadline
-from graders.records.moves import remember_grades
+from graders.records.grade_changes import remember_grades
 
 
 def follow_moodle(

@@ -8,9 +8,9 @@ from graders.authoring.release import release
 from graders.commands.output import say
 from graders.commands.standings import following
 from graders.course.folder import Course
-from graders.records.change_log import changes
-from graders.records.changed_points import RELEASE
-from graders.records.own_tables import transaction
+from graders.store.changed_points import RELEASE
+from graders.store.events import changes
+from graders.store.ledger import reading
 
 
 def release_all(course: Course, assignments: Sequence[str]) -> None:
@@ -31,9 +31,7 @@ def release_all(course: Course, assignments: Sequence[str]) -> None:
 
 def _logged_by_releases(course: Course, assignment: str) -> list[str]:
     """What became of the marks at each change of points, the oldest first."""
-    if not course.is_registered(assignment):
-        return []
-    with transaction(course) as db:
+    with reading(course) as db:
         return [line.change for line in changes(db, assignment, "") if line.who == RELEASE][::-1]
 
 

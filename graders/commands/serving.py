@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import os
+import signal
 import socket
 import sys
 from collections.abc import Callable
@@ -15,9 +16,15 @@ import uvicorn
 from graders.commands.output import say
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.grading.cluster import threads_of
 from graders.grading.executors import cores
-from graders.records.desks import desk_of, served
 from graders.sandbox.host.sandbox import can_confine
+from graders.store import journal
+from graders.store.backing_up import back_up
+from graders.store.facts import Event
+from graders.store.ledger import reading
+from graders.store.losses import Newer
+from graders.store.windows import WindowSettings, served
 from graders.web.app import application
 from graders.web.site import Site
 
@@ -29,12 +36,14 @@ def serve(
     confined: bool,
     jobs: int | None = None,
     announce: Callable[[str], None] = lambda address: None,
+    scheduler: str | None = None,
 ) -> None:
     """Until it is stopped. `announce` gets its address."""
     course = Course.open(folder)
-    course.refuse_losses()
+    _refuse_unless_needed(course)
+    confined = confined or bool(scheduler)  # a cluster always confines
     family, address = _address(host, port, confined)
-    if confined and not can_confine():
+    if confined and not scheduler and not can_confine():
         raise ArbresError(
             "This machine has no sandbox (Linux 5.13 with Landlock, and libseccomp). To try the "
             "service on your own notebooks, pass --no-sandbox."
@@ -47,12 +56,14 @@ def serve(
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply waits 40 ms
         logging.basicConfig(format="%(asctime)s %(message)s")
         # One more than the cores, so that an endless loop leaves as many free.
-        site = Site(folder.resolve(), confined, jobs or cores() + 1)
+        workers = jobs or (threads_of(scheduler) if scheduler else cores()) + 1
+        site = Site(folder.resolve(), confined, workers, scheduler)
         site.start()
         shown = f"[{host}]" if ":" in host else host
         say(f"Serving {course.root} at {(url := f'http://{shown}:{listening.getsockname()[1]}')}")
-        if not any(desk_of(course, name).is_open for name in served(course)):
-            say("No assignment takes hand-ins yet: `arbres open TP`.")
+        with suppress(ArbresError):  # it was told above
+            if not any(window.is_open for window in served(course).values()):
+                say("No assignment takes submissions yet: `arbres open TP`.")
         announce(url)
         sys.stdout.flush()
         # There is no log of requests, in which the links would be.
@@ -60,9 +71,31 @@ def serve(
             application(site), access_log=False, log_config=None, lifespan="off", ws="none",
             server_header=False, timeout_graceful_shutdown=5,
         )  # fmt: skip
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn passes it on at its end
         with suppress(KeyboardInterrupt):  # all that was accepted is on disk
             uvicorn.Server(settings).run([listening])
+        try:
+            back_up(site.course, "in the service")
+        except (ArbresError, OSError) as error:
+            logging.getLogger("arbres").error("No backup was taken on stopping: %s", error)
     os._exit(0)  # without ending the workers, which see this and clean up
+
+
+def _is_any_open(course: Course) -> bool:
+    events = [fact for fact in journal.facts_about(course, "") if isinstance(fact, Event)]
+    theirs = ([e for e in events if e.assignment == name] for name in course.assignments())
+    return any(WindowSettings.after(own).is_open for own in theirs)
+
+
+def _refuse_unless_needed(course: Course) -> None:
+    """Without its gradebook, the service still starts if a student could miss a deadline."""
+    try:
+        with reading(course):
+            pass
+    except ArbresError as error:
+        if isinstance(error, Newer) or not _is_any_open(course):
+            raise
+        say(f"{error} Meanwhile, submissions are taken.")
 
 
 def _address(host: str, port: int, confined: bool) -> tuple[socket.AddressFamily, tuple[str, int]]:

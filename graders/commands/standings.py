@@ -1,6 +1,5 @@
 """What several commands say of where the class stands."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
@@ -9,8 +8,16 @@ from graders.commands.output import counted, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.feedback_zips import drop_outdated_zips
-from graders.records.moves import Move, remember_grades, take_moves
+from graders.records.grade_changes import GradeChange, remember_grades, take_changes
 from graders.records.standing import Standing, standings
+from graders.store.ledger import reading
+from graders.store.recorded import recorded
+
+
+def is_graded(course: Course, assignment: str) -> bool:
+    """Whether any work has been, by arbres or by nbgrader."""
+    with reading(course) as db:
+        return bool(course.in_sight("autograded", assignment) or recorded(db, assignment))
 
 
 def standings_to_send(course: Course, assignment: str) -> list[Standing]:
@@ -27,30 +34,33 @@ def standings_to_send(course: Course, assignment: str) -> list[Standing]:
 
 
 @contextmanager
-def following(course: Course, assignment: str) -> Iterator[list[Move]]:
+def following(course: Course, assignment: str) -> Iterator[list[GradeChange]]:
     """Around a change. Afterwards it says which grades have moved, and the list holds them."""
-    moves: list[Move] = []
-    if course.students("autograded", assignment):
+    changes: list[GradeChange] = []
+    if is_graded(course, assignment):
         with course.locked(), suppress(ArbresError):  # the change may be what mends the course
             remember_grades(course, assignment)
-    yield moves
-    if course.students("autograded", assignment):
+    yield changes
+    if is_graded(course, assignment):
         with course.locked():
-            moves += _say_changes(course, assignment, everyone := standings(course, assignment))
+            changes += _say_changes(course, assignment, everyone := standings(course, assignment))
         if outdated := sum(bool(standing.outdated_by) for standing in everyone):
             say(f"{counted(outdated, 'grade')} out of date: run `arbres grade {assignment}`.")
 
 
-def _say_changes(course: Course, assignment: str, everyone: Sequence[Standing]) -> list[Move]:
-    for move in (moves := take_moves(course, assignment, everyone)):
-        say(f"Moved: {move.student}, {move.before} -> {move.after} ({'; '.join(move.causes)})")
+def _say_changes(
+    course: Course, assignment: str, everyone: Sequence[Standing]
+) -> list[GradeChange]:
+    for change in (changes := take_changes(course, assignment, everyone)):
+        causes = "; ".join(change.causes)
+        say(f"Moved: {change.student}, {change.before} -> {change.after} ({causes})")
     for standing in everyone:
         if standing.earlier:
-            kept = os.path.relpath(standing.earlier, course.root)
-            say(f"An earlier hand-in of {standing.student} counts for {assignment}: {kept}")
+            which = f"{standing.earlier}, in `arbres submissions {assignment} {standing.student}`"
+            say(f"An earlier submission of {standing.student} counts for {assignment}: {which}")
     for archive in drop_outdated_zips(course, assignment, everyone):
         say(f"Removed {archive}, which may be out of date: run `arbres feedback {assignment}`.")
-    return moves
+    return changes
 
 
 def say_who(everyone: Sequence[Standing], meanings: Mapping[str, str]) -> None:

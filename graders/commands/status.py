@@ -2,19 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime
 
 from graders.commands.output import columns, say
 from graders.course.folder import Course
-from graders.errors import ArbresError
-from graders.intake.addresses import addresses
-from graders.records.deadlines import due_date, read_timestamp
-from graders.records.excuses import excuses
-from graders.records.lateness import grace
-from graders.records.own_deadlines import own_deadlines
+from graders.intake.addresses import ADDRESSES
+from graders.intake.write_submitted import collected_time
 from graders.records.standing import Standing, standings
-from graders.records.submitted_files import TIMESTAMP
+from graders.store import excuses
+from graders.store.deadlines import Deadlines
+from graders.store.registered import find_registered, registered
 
 _ORDER = ("graded", "absent", "awaiting_mark", "needs_review", "not_graded")
 _SMALL_CLASS, _SAMPLE = 60, 10
@@ -27,7 +23,7 @@ def status(course: Course, assignments: Sequence[str], whole: bool) -> None:
     for place, name in enumerate(assignments):
         if place:
             say()
-        if course.is_registered(name):
+        if find_registered(course, name):
             _say_assignment(course, name, whole)
         else:
             waiting = ", ".join(course.students("submitted", name))
@@ -36,9 +32,9 @@ def status(course: Course, assignments: Sequence[str], whole: bool) -> None:
 
 
 def _say_assignment(course: Course, name: str, whole: bool) -> None:
-    everyone, excused = standings(course, name), {*excuses(course).get(name, ())}
-    due, deadlines = due_date(course, name), own_deadlines(course, name)
-    late = {s.student: _seconds_late(course, name, s, deadlines[s.student]) for s in everyone}
+    everyone, excused = standings(course, name), excuses.excused(course, name)
+    deadlines = Deadlines.of(course, registered(course, name))
+    due, late = deadlines.due, {s.student: _seconds_late(name, s, deadlines) for s in everyone}
 
     def row(standing: Standing) -> list[str]:
         student, deadline = standing.student, deadlines[standing.student]
@@ -74,13 +70,11 @@ def _sample(rows: Sequence[list[str]], name: str) -> Iterator[list[str]]:
             yield [f"  and {more} more", state, "", f"`arbres status {name}` lists them"]
 
 
-def _seconds_late(course: Course, name: str, standing: Standing, due: datetime | None) -> float:
+def _seconds_late(name: str, standing: Standing, deadlines: Deadlines) -> float:
     """Also of work that is not graded yet."""
-    if due and standing.handed_in and not standing.result:
-        with suppress(OSError, ArbresError):
-            stamp = course.folder("submitted", name, standing.student) / TIMESTAMP
-            when = read_timestamp(stamp.read_text("utf-8-sig", "replace").strip(), course.zone)
-            return (when - due).total_seconds() if when > due + grace(course) else 0
+    if standing.handed_in and not standing.result:
+        time = collected_time(deadlines.course, name, student := standing.student)
+        return deadlines.seconds_late(student, time) if deadlines.is_late(student, time) else 0
     return standing.seconds_late
 
 
@@ -95,7 +89,7 @@ def _next(course: Course, name: str, everyone: Sequence[Standing]) -> str:
     if "awaiting_mark" in states:
         return "jupyter lab, and mark the answers in Formgrader"
     export = f"arbres export {name} -o {name}.csv"
-    export += " --worksheet CSV" * bool(addresses(course, name))
+    export += " --worksheet CSV" * bool(ADDRESSES.read(course, name))
     graded = {standing.student for standing in everyone if standing.handed_in}
     return (
         export

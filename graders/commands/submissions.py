@@ -3,32 +3,54 @@
 from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.records.hand_in import id_of
-from graders.records.hand_ins import HandIns
+from graders.files import fill
+from graders.intake.receive import choose
+from graders.records.history import history_of
 from graders.records.standing import standings
+from graders.store.archive import Lost
+from graders.store.events import COMMAND
+from graders.store.facts import Submission
+from graders.store.inbox import Inbox
 
 BY_RULE = "rule"
 
 
 def submissions(course: Course, assignment: str, student: str, count: str | None) -> None:
     course.sources(assignment)
-    if student not in course.students("submitted", assignment):
+    inbox = Inbox(course, assignment)
+    inbox.take([student] if student in course.students("submitted", assignment) else [])
+    if not history_of(course, assignment, student).rows:
         raise ArbresError(
             f"{student!r} has handed in nothing for {assignment}: `arbres status` shows the ids."
         )
-    hand_ins = HandIns(course, assignment)
     if count:
-        with course.locked():
-            hand_ins.choose(student, None if count == BY_RULE else count, "command")
-    result = standings(course, assignment, [student])[0].result
-    counted, chosen = result and id_of(result.submission_digest), hand_ins.chosen(student)
-    rows = [["Id", "Handed in", "", "Folder"]]
-    for each in hand_ins.every(student):
+        choose(course, assignment, student, None if count == BY_RULE else count, COMMAND)
+    history, (standing,) = (
+        history_of(course, assignment, student),
+        standings(course, assignment, [student]),
+    )
+    rows = [["Id", "Handed in", "", "Files"]]
+    for each in history.submissions:
         time = course.local_time(each.time) if each.time else "undated"
-        remarks = ["counts"] * (each.id == counted) + ["chosen"] * (each.id == chosen)
-        rows.append([each.id, time, ", ".join(remarks), str(each.folder)])
+        remarks = ["counts"] * (each == standing.submission) + ["chosen"] * (
+            each.id == history.chosen
+        )
+        rows.append([each.id, time, ", ".join(remarks), _copied(course, inbox, each)])
     columns(rows)
-    if not result:
+    choosing = f"arbres submissions {assignment} {student} --count ID"
+    if not standing.handed_in:
+        say(f"Their work has left submitted/, so none counts. To bring it back: {choosing}")
+    elif not standing.result:
         say(f"Next: arbres grade {assignment}")
     elif not count and len(rows) > 2:
-        say(f"To choose the one that counts: arbres submissions {assignment} {student} --count ID")
+        say(f"To choose the one that counts: {choosing}")
+
+
+def _copied(course: Course, inbox: Inbox, submission: Submission) -> str:
+    """A folder in which to look at its files. Nothing reads it, and it can be deleted."""
+    folder = course.private / "copies" / submission.assignment / submission.student / submission.id
+    try:
+        fill(folder, inbox.paths(submission))
+    except Lost:
+        return "lost"
+    return submission.cause.english if submission.cause else str(folder)

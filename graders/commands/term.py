@@ -12,15 +12,15 @@ from graders.commands.output import counted, say
 from graders.commands.private_files import write_privately
 from graders.commands.standings import say_who, standings_to_send
 from graders.course.folder import Course
-from graders.course.gradebook_summary import reading
 from graders.course.term_settings import TermSettings
 from graders.errors import ArbresError
 from graders.intake.unnamed_senders import unnamed_senders
-from graders.records.excuses import excuses, set_excused
 from graders.records.export import Scale
-from graders.records.own_deadlines import own_deadlines
 from graders.records.standing import Standing
-from graders.records.term import Part, Total, part_of, term_csv, total_of
+from graders.records.term import TermPart, Total, part_of, term_csv, total_of
+from graders.store.deadlines import Deadlines
+from graders.store.excuses import excused, set_excused
+from graders.store.registered import registered, students_of
 
 
 def export(course: Course, assignments: Sequence[str], output: Path, scale: str | None) -> None:
@@ -52,19 +52,19 @@ def export(course: Course, assignments: Sequence[str], output: Path, scale: str 
 
 def _parts(
     course: Course, classes: Mapping[str, list[Standing]], settings: TermSettings
-) -> dict[str, list[Part]]:
+) -> dict[str, list[TermPart]]:
     """By student. Whoever is known to one assignment has a part in each."""
     known = {s.student: s for everyone in classes.values() for s in everyone}
     handed_in = (s.submitted_at for everyone in classes.values() for s in everyone)
     now = max([datetime.now(UTC), *filter(None, handed_in)])  # this machine's clock may be behind
-    excused, parts = excuses(course), defaultdict(list)
+    excuses, parts = {name: excused(course, name) for name in classes}, defaultdict(list)
     unnamed = {
-        name: sorted({*unnamed_senders(course, name, everyone)} - {*excused.get(name, ())})
+        name: sorted({*unnamed_senders(course, name, everyone)} - excuses[name])
         for name, everyone in classes.items()
     }
     for name, everyone in classes.items():
-        theirs, deadlines = {s.student: s for s in everyone}, own_deadlines(course, name)
-        max_score = everyone[0].max_score if everyone else _max_score(course, name)
+        theirs, released = {s.student: s for s in everyone}, registered(course, name)
+        deadlines, max_score = Deadlines.of(course, released), released.max_score
         for student, who in known.items():
             may_come = ""
             if (deadline := deadlines[student]) and deadline > now:
@@ -74,14 +74,9 @@ def _parts(
             elif any(student in senders for senders in unnamed.values()):
                 may_come = "may be a group or a blind number"
             standing = theirs.get(student) or Standing(student, who.name, who.email, max_score)
-            is_excused = student in excused.get(name, ())
+            is_excused = student in excuses[name]
             parts[student].append(part_of(name, standing, settings, is_excused, may_come))
     return parts
-
-
-def _max_score(course: Course, assignment: str) -> float:
-    with course.registered(assignment) as (_, entry):
-        return float(entry.max_score)
 
 
 def _say_rules(assignments: Sequence[str], settings: TermSettings) -> None:
@@ -92,7 +87,7 @@ def _say_rules(assignments: Sequence[str], settings: TermSettings) -> None:
     say(f"  {rule}.")
 
 
-def _say_part(name: str, parts: Sequence[Part]) -> None:
+def _say_part(name: str, parts: Sequence[TermPart]) -> None:
     held = f"Held back by {name}"
     meanings = {
         "not_graded": f"{held}, which is not graded (run `arbres grade {name}`)",
@@ -114,17 +109,17 @@ def _say_part(name: str, parts: Sequence[Part]) -> None:
 
 
 def _say_excused(totals: Sequence[Total]) -> None:
-    excused = defaultdict(list)
+    by_assignment = defaultdict(list)
     for part in (part for total in totals for part in total.parts if part.excused):
-        excused[part.assignment].append(part.standing.student)
-    for name, students in excused.items():
+        by_assignment[part.assignment].append(part.standing.student)
+    for name, students in by_assignment.items():
         say(f"  Excused from {name}: {', '.join(students)}")
 
 
 def excuse(course: Course, assignment: str, student: str, undo: bool) -> None:
     course.sources(assignment)
     with course.locked():
-        was_excused = student in excuses(course).get(assignment, ())
+        was_excused = student in excused(course, assignment)
         if not was_excused:
             _refuse_stranger(course, student)
         if undo and not was_excused:
@@ -138,9 +133,6 @@ def excuse(course: Course, assignment: str, student: str, undo: bool) -> None:
 
 
 def _refuse_stranger(course: Course, student: str) -> None:
-    with course.explaining_gradebook(), reading(course) as query:
-        known = {key for (key,) in query("SELECT id FROM student")}
-    known.update(*(course.in_sight("submitted", name) for name in course.assignments()))
-    if student not in known:
+    if student not in (known := students_of(course)):
         close = "".join(f" Is it {meant}?" for meant in get_close_matches(student, known, 1))
         raise ArbresError(f"No student {student!r}: `arbres status` shows the ids.{close}")

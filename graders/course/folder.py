@@ -1,8 +1,5 @@
 """A course folder, with the settings that nbgrader would read there."""
 
-import os
-import secrets
-import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,25 +11,24 @@ from typing import Any
 import filelock
 import msgspec
 from jupyter_core.paths import jupyter_config_path
-from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
-from sqlalchemy.exc import DatabaseError
+from traitlets import TraitError
 from traitlets.config.loader import Config, PyFileConfigLoader
+from traitlets.utils.importstring import import_item
 
-from graders.course.gradebook_summary import assignment_ids, reading
 from graders.course.layout import STATE, Layout
 from graders.course.literal_paths import take_paths_literally
-from graders.course.losses import SECRET_LENGTH, losses, read_secret, refusal
+from graders.course.mounts import refuse_broken_locks
 from graders.course.moved_paths import refuse_moved_paths
 from graders.course.settings import language_named, refuse_typos
 from graders.course.stock_settings import stock_limits
 from graders.errors import ArbresError
-from graders.files import write_atomically
 from graders.kit.messages import Words
 from graders.limits import Limits
 
 CONFIG = "nbgrader_config.py"
 _LOCK_WAIT_SECONDS = 5
+_STOCK_LATE_PLUGIN = "nbgrader.plugins.LateSubmissionPlugin"
 
 
 class Busy(ArbresError):
@@ -128,26 +124,22 @@ class Course(Layout):
             (folder / ".gitignore").write_text("*\n")
         return folder
 
-    @property
-    def known_secret(self) -> str | None:
-        """What the hidden cases derive from; None if there is none yet. Nothing is written."""
-        return read_secret(self)
-
     @cached_property
-    def secret(self) -> str:
-        """It is drawn on first use."""
-        with self.lock("secret"):
-            return self.known_secret or self.draw_secret()
-
-    def draw_secret(self) -> str:
-        secret = secrets.token_hex(SECRET_LENGTH // 2)
-        write_atomically(self.private / "secret", f"{secret}\n".encode())
-        return secret
+    def late_plugin(self) -> Any:
+        """The plugin that `nbgrader autograde` would ask for a late penalty."""
+        named = self.config.AssignLatePenalties.get("plugin_class", _STOCK_LATE_PLUGIN)
+        try:
+            return (import_item(named) if isinstance(named, str) else named)(config=self.config)
+        except (TraitError, ImportError, TypeError) as error:
+            raise ArbresError(f"The late penalty is set wrongly: {error}") from error
 
     def lock(self, name: str) -> filelock.BaseFileLock:
+        """A thread that holds it may take it again."""
+        (folder := self.private / "locks").mkdir(exist_ok=True)
+        refuse_broken_locks(folder)
         # Without kernel locks, a file's mere presence locks; a kernel lock leaves its file behind.
         kind = "soft.lock" if filelock.FileLock is filelock.SoftFileLock else "lock"
-        return filelock.FileLock(self.private / f"{name}.{kind}")
+        return filelock.FileLock(folder / f"{name}.{kind}", is_singleton=True)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -163,44 +155,3 @@ class Course(Layout):
             yield
         finally:
             lock.release()
-
-    @contextmanager
-    def gradebook(self) -> Iterator[Gradebook]:
-        # To create a gradebook nbgrader runs `alembic`, which lies beside this Python.
-        scripts = str(Path(sys.executable).parent)
-        if scripts not in (path := os.environ.get("PATH", "")).split(os.pathsep):
-            os.environ["PATH"] = os.pathsep.join([scripts, path])
-        self.refuse_losses()
-        name = self.directory.course_id or "default_course"
-        with self.explaining_gradebook(), Gradebook(self.directory.db_url, name) as gradebook:
-            yield gradebook
-
-    def refuse_losses(self) -> None:
-        with self.explaining_gradebook():
-            for loss in losses(self):
-                raise refusal(self, loss)
-
-    @contextmanager
-    def explaining_gradebook(self) -> Iterator[None]:
-        try:
-            yield
-        except (DatabaseError, sqlite3.DatabaseError) as error:
-            raise ArbresError(
-                f"The gradebook cannot be used: {getattr(error, 'orig', error)}. It was left as it "
-                "was: mend the cause and run this again, or choose a backup with `arbres restore`."
-            ) from error
-
-    def is_registered(self, assignment: str) -> bool:
-        self.refuse_losses()
-        with self.explaining_gradebook(), reading(self) as query:
-            return assignment in assignment_ids(query)
-
-    @contextmanager
-    def registered(self, assignment: str) -> Iterator[tuple[Gradebook, Any]]:
-        """The gradebook and its entry for a released assignment. Neither is made here."""
-        if not self.is_registered(assignment):
-            raise ArbresError(
-                f"{assignment} is not in the gradebook: run `arbres release {assignment}` first."
-            )
-        with self.gradebook() as gradebook:
-            yield gradebook, gradebook.find_assignment(assignment)

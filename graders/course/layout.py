@@ -21,9 +21,6 @@ from graders.lms.dates import zone_named
 STATE = ".arbres"
 BACKUPS = ".arbres-backups"
 SECRET = f"{STATE}/secret"
-EXCUSES = f"{STATE}/excuses.json"
-CHOSEN = f"{STATE}/chosen.json"
-MARKED = f"{STATE}/marked"
 
 
 @dataclass(frozen=True)
@@ -54,13 +51,6 @@ class Layout:
         found = _candidates(self.folder(step, assignment, "*")).items()
         return {name for name, folder in found if isdir(folder)}
 
-    def hidden_beside(self, step: str, assignment: str, kind: str) -> list[str]:
-        """The students who have such a folder `beside` the place of their own."""
-        pattern = self.folder(step, assignment, "*")
-        if pattern.name == "*":  # each student's folder is the last level
-            return [p.name[1 : -len(kind) - 1] for p in pattern.parent.glob(f".*.{kind}")]
-        return [name for name, path in _candidates(beside(pattern, kind)).items() if isdir(path)]
-
     def sources(self, assignment: str) -> list[Path]:
         """The master notebooks of an assignment, which must exist."""
         if assignment not in (known := self.assignments()):
@@ -69,7 +59,7 @@ class Layout:
             )
         return sorted(self.folder("source", assignment).glob("[!.]*.ipynb"))
 
-    @property
+    @cached_property
     def gradebook_file(self) -> Path | None:
         """None if the gradebook is on a database server."""
         try:

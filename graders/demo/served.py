@@ -6,17 +6,18 @@ from random import Random
 
 import nbformat
 
-from graders.commands import desks, releasing, serving
+from graders.commands import opening, releasing, serving
 from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.intake.receive import receive
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import filled, model_answers
-from graders.records.deadlines import set_due_date
-from graders.records.desks import change_desk
-from graders.records.links import issue_links, names_on_roster
 from graders.records.released_cells import load_skeletons
 from graders.sandbox.host.sandbox import can_confine
+from graders.store.due_dates import set_due_date
+from graders.store.links import issue_links
+from graders.store.registered import students_of
+from graders.store.windows import change_window
 
 PAST, OPEN = "tp1", "tp2"
 _SLIPS = [
@@ -38,21 +39,21 @@ def serve_demo(folder: Path, port: int) -> None:
     course = Course.open(folder)
     say()
     releasing.release_all(course, [OPEN])
-    students = list(names_on_roster(course))
+    students = students_of(course)
     _submit(course, students[:-5])
     due = (datetime.now(course.zone) + timedelta(days=7)).replace(
         hour=23, minute=59, second=0, microsecond=0
     )
     set_due_date(course, OPEN, due.astimezone(UTC))
-    change_desk(course, PAST, published=True)
-    change_desk(course, OPEN, is_open=True)
+    change_window(course, PAST, published=True)
+    change_window(course, OPEN, is_open=True)
     shown = [
         link for link in issue_links(course) if link.role != "student" or link.id == students[5]
     ]
 
     def announce(url: str) -> None:
         say("Open each link in a private window of its own. Ctrl-C stops the service.")
-        columns([(f"  {link.role}", desks.address_of(link, url)) for link in shown])
+        columns([(f"  {link.role}", opening.address_of(link, url)) for link in shown])
 
     serving.serve(folder, "127.0.0.1", port, can_confine(), announce=announce)
 

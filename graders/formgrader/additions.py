@@ -9,15 +9,17 @@ from functools import cache
 from typing import Any
 
 from nbgrader import converters
-from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
+from nbgrader.apps.dbapp import DbAssignmentAddApp
 from traitlets.config import Config
 
+from graders.course.folder import Course
 from graders.course.literal_paths import take_paths_literally
 from graders.course.settings import uses_arbres
+from graders.errors import ArbresError
 from graders.formgrader.api import CourseAPI
 from graders.formgrader.converters import Autograde, GenerateAssignment
-from graders.formgrader.due_dates import SettlingGradebook
+from graders.formgrader.due_dates import settle
 
 
 def install() -> None:
@@ -25,7 +27,7 @@ def install() -> None:
     _stand_in(converters.GenerateAssignment, GenerateAssignment, _is_configured)
     _stand_in(converters.Autograde, Autograde, _is_configured)
     _stand_in(NbGraderAPI, CourseAPI, _is_configured)
-    _stand_in(Gradebook, SettlingGradebook, _always)
+    _keep_extensions()
     if "nbgrader.server_extensions.formgrader" in sys.modules:
         from graders.formgrader.handlers import HANDLERS, serves_our_course
 
@@ -48,5 +50,18 @@ def _is_configured(*_: Any, config: Any = None, parent: Any = None, **__: Any) -
     return uses_arbres(Config(config or getattr(parent, "config", {})))
 
 
-def _always(*_: Any, **__: Any) -> bool:
-    return True
+@cache
+def _keep_extensions() -> None:
+    """`nbgrader db assignment add` can change a due date, and extensions must not move with it."""
+    start = DbAssignmentAddApp.start
+
+    def start_between(app: Any) -> None:
+        names = app.extra_args[:1] if uses_arbres(app.config) else []
+        try:
+            settle(Course.of(app), names)
+            start(app)
+            settle(Course.of(app), names)
+        except ArbresError as error:
+            app.fail("%s", error)
+
+    DbAssignmentAddApp.start = start_between

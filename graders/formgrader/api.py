@@ -9,9 +9,8 @@ from nbgrader.apps.api import NbGraderAPI
 from graders.course.folder import Course
 from graders.formgrader.due_dates import dialog_fields
 from graders.formgrader.scores import Row, Scores, overall
-from graders.records.deadlines import course_zone
-from graders.records.lateness import hand_in_time
-from graders.records.submitted_files import TIMESTAMP
+from graders.intake.write_submitted import collected_time
+from graders.store.ledger import nbgraders_gradebook
 
 _REFUSALS = ("nbgrader.converters.base.NbGraderException", "nbgrader.exchange.")
 
@@ -24,7 +23,7 @@ class CourseAPI(NbGraderAPI):  # type: ignore[misc]
     @property
     def gradebook(self) -> Any:
         """nbgrader's own would replace a lost gradebook with an empty one."""
-        return self._course.gradebook()
+        return nbgraders_gradebook(self._course)
 
     def get_submitted_students(self, assignment_id: str) -> set[str]:
         asked = self._course.assignments() if assignment_id == "*" else [assignment_id]
@@ -55,11 +54,11 @@ class CourseAPI(NbGraderAPI):  # type: ignore[misc]
         with self.gradebook as gradebook:
             names = {s.id: (s.first_name, s.last_name) for s in gradebook.students}
             ids = {s.student_id: s.id for s in gradebook.assignment_submissions(assignment)}
-        rows, zone = [], course_zone(self._course)
+        rows, zone = [], self._course.zone
         for standing in map(scores.standing, students):
             student = standing.student
             first_name, last_name = names.get(student, (None, None))
-            when = standing.submitted_at or self._handed_in_at(assignment, student)
+            when = standing.submitted_at or collected_time(self._course, assignment, student)
             row = {
                 "id": ids.get(student) if standing.result else None,
                 "name": assignment,
@@ -73,13 +72,6 @@ class CourseAPI(NbGraderAPI):  # type: ignore[misc]
             }
             rows.append(row | scores.of_student(student))
         return rows
-
-    def _handed_in_at(self, assignment: str, student: str) -> datetime | None:
-        path = self._course.folder("submitted", assignment, student) / TIMESTAMP
-        try:
-            return hand_in_time({TIMESTAMP: path.read_bytes()}, course_zone(self._course))
-        except OSError:
-            return None
 
     def get_notebook_submissions(self, assignment_id: str, notebook_id: str) -> list[Row]:
         scores = Scores.of(self._course, assignment_id)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from typing import Any
 
 from nbgrader import converters
@@ -10,7 +11,6 @@ from nbgrader.converters.base import NbGraderException
 from graders.authoring.giveaways import giveaway_warning
 from graders.authoring.release import marks_following_points, release, render
 from graders.course.folder import Course
-from graders.course.hooks import call_hook
 from graders.course.selection import selected_assignments, selected_work
 from graders.errors import ArbresError
 from graders.formgrader.upkeep import upkeep
@@ -46,15 +46,10 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         with _logging_refusals(self), upkeep(course):
             work = selected_work(course, "submitted")
             grading = self.exporter_class(parent=self, config=self.config)
-            for assignment, student in work:
-                if not self.force and grading.is_fresh(assignment, student):
-                    self.log.info("Skipping %s of %s, which is up to date", assignment, student)
-                    continue
-                self.log.info("Autograding %s of %s", assignment, student)
-                call_hook(course, "Autograde", "pre", assignment, student)
-                grading.grade(assignment, student)
-                self.set_permissions(assignment, student)
-                call_hook(course, "Autograde", "post", assignment, student)
+            for assignment, theirs in groupby(work, lambda each: each[0]):
+                students = [student for _, student in theirs]
+                for student in grading.grade(assignment, students, self.force):
+                    self.set_permissions(assignment, student)
 
 
 @contextmanager

@@ -8,7 +8,8 @@ from nbgrader.plugins import CsvExportPlugin
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.formgrader.due_dates import store_penalties
+from graders.intake.refresh import refresh_penalties
+from graders.store.registered import find_registered
 
 
 class CsvExport(CsvExportPlugin):  # type: ignore[misc]
@@ -21,7 +22,7 @@ class CsvExport(CsvExportPlugin):  # type: ignore[misc]
             pending = {
                 (assignment, student)
                 for assignment in sorted(asked & {*course.assignments()})
-                if course.is_registered(assignment)
+                if find_registered(course, assignment)
                 for student in self._bring_up_to_date(course, assignment)
             }
         except ArbresError as error:
@@ -35,7 +36,7 @@ class CsvExport(CsvExportPlugin):  # type: ignore[misc]
     def _bring_up_to_date(self, course: Course, assignment: str) -> list[str]:
         """Returns the students who have no final grade."""
         with course.locked():
-            everyone = store_penalties(course, assignment)
+            everyone = refresh_penalties(course, assignment)
         pending = [standing.student for standing in everyone if standing.score is None]
         if pending and any(standing.handed_in for standing in everyone):
             self.log.warning(

@@ -17,10 +17,9 @@ from graders.formgrader.api import CourseAPI
 from graders.formgrader.copy_page import CopyPage, script
 from graders.formgrader.due_dates import save_dialog
 from graders.formgrader.upkeep import upkeep
-from graders.records.change_log import log, mark_change
-from graders.records.deadlines import course_zone
-from graders.records.marks import mark_fault, typed_number
-from graders.records.own_tables import transaction
+from graders.store.events import log, mark_change
+from graders.store.ledger import nbgraders_gradebook, writing
+from graders.store.marks import mark_fault, typed_number
 
 
 def serves_our_course(application: Any, *_: Any, **__: Any) -> bool:
@@ -41,7 +40,7 @@ class CourseHandler(BaseHandler):  # type: ignore[misc]
 
     @cached_property
     def gradebook(self) -> Any:
-        return self._opened.enter_context(self.course.gradebook())
+        return self._opened.enter_context(nbgraders_gradebook(self.course))
 
     async def prepare(self) -> None:
         await super().prepare()
@@ -56,7 +55,7 @@ class CourseHandler(BaseHandler):  # type: ignore[misc]
     def api(self) -> CourseAPI:
         course = self.course
         api = CourseAPI(course.directory, self.authenticator, config=course.config, log=self.log)
-        api.timezone = course_zone(course).key
+        api.timezone = course.zone.key
         return api
 
     @property
@@ -68,7 +67,7 @@ class CourseHandler(BaseHandler):  # type: ignore[misc]
 
     def render(self, name: str, **values: Any) -> str:
         if "default_timezone" in values:
-            values["default_timezone"] = course_zone(self.course).key
+            values["default_timezone"] = self.course.zone.key
         return f"{super().render(name, **values)}{script('refusals', 'lists')}"
 
     def log_exception(self, kind: Any, error: Any, traceback: Any) -> None:
@@ -119,7 +118,7 @@ class MarkHandler(CourseHandler, apihandlers.GradeHandler):  # type: ignore[misc
                 before[1] != after[1]
             )
             who = f"{getattr(self.current_user, 'username', self.current_user)}, in Formgrader"
-            with transaction(self.course) as db:
+            with writing(self.course) as db:
                 log(db, who, grade.assignment.name, grade.student.id, change)
 
     def _marks(self, grade_id: str) -> tuple[float | None, float | None]:

@@ -11,8 +11,8 @@ from typing import Any
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.records.gradebook import CellKey
 from graders.records.standing import Standing, standings
+from graders.store.registered import CellKey, registered
 
 Row = dict[str, Any]
 
@@ -27,7 +27,7 @@ LABELS = {
 
 @dataclass
 class Scores:
-    """One assignment's."""
+    """The standings of one assignment, with its cells."""
 
     everyone: dict[str, Standing] = field(default_factory=dict)
     cells: dict[CellKey, tuple[str, float]] = field(default_factory=dict)
@@ -39,12 +39,8 @@ class Scores:
     def of(cls, course: Course, assignment: str, only: list[str] | None = None) -> "Scores":
         try:
             everyone = standings(course, assignment, only)
-            with course.registered(assignment) as (_, saved):
-                cells = {
-                    (notebook.name, cell.name): (part, cell.max_score)
-                    for notebook in saved.notebooks
-                    for part, cell in _graded_cells(notebook)
-                }
+            released = registered(course, assignment)
+            cells = {key: (released.kinds[key], points) for key, points in released.points.items()}
         except (ArbresError, OSError) as error:
             handed_in = course.students("submitted", assignment)
             unknown = {s: Standing(s, s, "", 0, True, outdated_by=str(error)) for s in handed_in}
@@ -122,11 +118,6 @@ def overall(student: str, assignments: Mapping[str, Scores]) -> Row:
     others = ((name, s.status) for name, s in theirs.items() if s.score is None)
     row["shown"]["score"]["note"] = "; ".join(f"{n}: {LABELS.get(s, s)}" for n, s in others)
     return row
-
-
-def _graded_cells(notebook: Any) -> list[tuple[str, Any]]:
-    marked = [("code" if c.cell_type == "code" else "written", c) for c in notebook.grade_cells]
-    return [*marked, *(("task", cell) for cell in notebook.task_cells)]
 
 
 def _put(

@@ -3,24 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from graders.course.backing_up import back_up_now_and_then
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.feedback_zips import drop_outdated_zips, feedback_zips
 from graders.records.standing import standings
+from graders.store.backing_up import back_up_soon
 
 
 @contextmanager
 def upkeep(course: Course) -> Iterator[None]:
     """It never stands in the way: the next `arbres` command does it too, and reports any fault."""
-    _drop_zips(course)  # which also notes the grades of a zip of format 1
     yield
     tidy_up(course, "in Formgrader or nbgrader")
 
 
 def tidy_up(course: Course, occasion: str) -> None:
     _drop_zips(course)
-    back_up_now_and_then(course, occasion)
+    back_up_soon(course, occasion)
 
 
 def _drop_zips(course: Course) -> None:

@@ -28,15 +28,15 @@ from graders.notebook.expected_cells import Skeleton
 from graders.notebook.master import DISPLAY_ONLY, read_master, read_visible
 from graders.notebook.opening import opening_of
 from graders.notebook.shipped_kit import grading_kit
-from graders.records.basis import Today
-from graders.records.deadlines import course_zone
-from graders.records.libraries import Libraries
 from graders.records.released_cells import load_skeletons
-from graders.records.results import Basis
-from graders.records.submitted_files import Submissions, digest, short_digest
 from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
 from graders.sandbox.host.our_imports import imported_by, modules_for
 from graders.sandbox.host.policy import Policy
+from graders.store.fingerprint import Today
+from graders.store.folders import Folders, digest, short_digest
+from graders.store.libraries import Libraries
+from graders.store.results import Fingerprint
+from graders.store.secret import secret_of
 
 # Slow to import and safe to fork: the sandbox loads those that the master uses.
 _WORTH_PRELOADING = (
@@ -63,7 +63,7 @@ class Plan:
     """Those kernels, by name, on this machine."""
     policy: Policy
     scoring: Scoring
-    basis: Basis
+    fingerprint: Fingerprint
     libraries: Libraries
     surroundings: str
     """A digest of the kernels' versions and environments."""
@@ -93,14 +93,14 @@ class Plan:
 
     @cached_property
     def support_digest(self) -> str:
-        return short_digest(self.basis.files, list(map(mode_of, self.support.values())))
+        return short_digest(self.fingerprint.files, list(map(mode_of, self.support.values())))
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the basis, and with what only a machine that grades can tell."""
+        """Changes with the fingerprint, and with what only a machine that grades can tell."""
         slots = [s for skeleton in self.skeletons for s in skeleton.slots if s.grade_id]
         return short_digest(
-            self.basis,
+            self.fingerprint,
             self.surroundings,
             self.policy.barred,
             self.policy.confined,
@@ -110,7 +110,7 @@ class Plan:
             [(slot.grade_id, slot.points, slot.source) for slot in slots],
             [slot.item for slot in slots if isinstance(slot.item, Question)],
             [suite.digest for suite in self.suites.values()],
-            # The basis knows neither what is public nor what the release holds.
+            # The fingerprint knows neither what is public nor what the release holds.
             self.is_practice and (self.policy.readable, digest(self.support)),
         )
 
@@ -135,34 +135,34 @@ class _Material:
 def load_plan(course: Course, assignment: str, confined: bool, secret: str | None = None) -> Plan:
     """The plan of the final run."""
     # First, so that an edit made meanwhile leaves the results out of date.
-    basis = Today(course, assignment).basis
+    fingerprint = Today(course, assignment).fingerprint
     material = _Material(
         load_skeletons(course, assignment),
         {path.name: read_master(path) for path in course.sources(assignment)},
-        *Submissions(course, assignment).side_files(),
+        *Folders(course, assignment).side_files(),
         readable_paths(course),
-        secret or course.secret,
+        secret or secret_of(course),
         is_practice=False,
     )
-    return _plan(course, assignment, confined, basis, material)
+    return _plan(course, assignment, confined, fingerprint, material)
 
 
 def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
     """The plan of the practice run. Changing anything hidden changes nothing that comes of it."""
-    basis, concealed = Today(course, assignment).basis, concealed_regions(course.config)
+    fingerprint, concealed = Today(course, assignment).fingerprint, concealed_regions(course.config)
     material = _Material(
         [k.without_hidden(for_practice) for k in load_skeletons(course, assignment)],
         {path.name: read_visible(path, concealed) for path in course.sources(assignment)},
-        *Submissions(course, assignment).side_files("release"),
+        *Folders(course, assignment).side_files("release"),
         public_paths(course),
         PRACTICE_SEED,
         is_practice=True,
     )
-    return _plan(course, assignment, confined, basis, material)
+    return _plan(course, assignment, confined, fingerprint, material)
 
 
 def _plan(
-    course: Course, assignment: str, confined: bool, basis: Basis, material: _Material
+    course: Course, assignment: str, confined: bool, fingerprint: Fingerprint, material: _Material
 ) -> Plan:
     skeletons, secret = material.skeletons, material.secret
     chosen = given(course.config, EXECUTE, "kernel_name")
@@ -192,11 +192,13 @@ def _plan(
         _policy(course, assignment, confined, material, suites.values()),
         Scoring.of(course.config),
         structs.replace(
-            basis, libraries=libraries.digest, secret=short_digest(secret) if exercises else ""
+            fingerprint,
+            libraries=libraries.digest,
+            secret=short_digest(secret) if exercises else "",
         ),
         libraries,
         short_digest([(name, kernel.fingerprint()) for name, kernel in found.items()]),
-        course_zone(course),
+        course.zone,
         secret,
         course.partial_credit,
         material.is_practice,

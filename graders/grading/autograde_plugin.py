@@ -1,7 +1,7 @@
 """What makes `nbgrader autograde` and Formgrader's button grade as `arbres grade` does."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,11 @@ from graders.course.selection import selected_assignments
 from graders.course.stock_settings import unapplied_notice
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
-from graders.grading.autograded import Autograded
 from graders.grading.examiner import Examiner
 from graders.grading.model_check import ModelCache
-from graders.grading.whole_class import grade_student
-from graders.records.results import read_result
+from graders.grading.one_submission import Graded
+from graders.grading.recorder import Recorder, Work
+from graders.records.grade_changes import remember_grades
 
 Resources = dict[str, Any]
 
@@ -36,13 +36,14 @@ class SandboxedGrading(NotebookExporter):
     """
 
     def __init__(self, **options: Any) -> None:
-        """The models are graded now: from here on, nbgrader deletes the copies that it redoes."""
+        """The models are graded now: from here on, nbgrader deletes the folders that it redoes."""
         super().__init__(**options)  # type: ignore[no-untyped-call]
-        course = Course.of(self.parent)
+        self._course = course = Course.of(self.parent)
+        self._last: tuple[str, str] | None = None
         if said := unapplied_notice(course.config):
             self.log.warning("%s", said)
         with self._in_nbgraders_words():
-            self._ready = {
+            self._examiners = {
                 assignment: self._prepared(course, assignment)
                 for assignment in selected_assignments(course)
                 if course.students("submitted", assignment)
@@ -52,25 +53,35 @@ class SandboxedGrading(NotebookExporter):
         self, filename: str, resources: Resources, **_: Any
     ) -> tuple[str, Resources]:
         assignment, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
-        folders, _examiner = self._ready[assignment]
-        copy = folders.folder(student) / Path(filename).name
-        if not copy.exists() or not self.is_fresh(assignment, student):
-            self.grade(assignment, student)
-        return copy.read_text("utf-8"), {**resources, "output_extension": ".ipynb"}
+        notebook = self._course.folder("autograded", assignment, student) / Path(filename).name
+        if not notebook.exists() or self._last != (assignment, student):
+            self.grade(assignment, [student], self.parent.force, hooks=False)  # type: ignore[union-attr]
+            self._last = assignment, student
+        return notebook.read_text("utf-8"), {**resources, "output_extension": ".ipynb"}
 
-    def is_fresh(self, assignment: str, student: str) -> bool:
-        folders, _ = self._ready[assignment]
+    def grade(
+        self, assignment: str, students: Sequence[str], force: bool, hooks: bool = True
+    ) -> list[str]:
+        """Returns the students whose folder was written."""
+        examiner = self._examiners[assignment]
+
+        def run(work: Iterator[Work], _: int) -> Iterator[Graded]:
+            for submission, files in work:  # in this process, as JupyterLab must not be forked
+                self.log.info("Autograding %s of %s", assignment, submission.student)
+                yield examiner.grade(submission.student, files)
+
         with self._in_nbgraders_words():
-            return folders.is_fresh(student, read_result(folders.folder(student)))
+            with self._course.locked():
+                remember_grades(self._course, assignment)
+            done = Recorder(self._course, examiner.plan, True, hooks).record(students, run, force)
+        for result, is_redone in ((each.result, each.redone) for each in done):
+            if not is_redone:
+                self.log.info("Skipping %s of %s, which is up to date", assignment, result.student)
+            elif result.cause:
+                self.log.warning("%s needs review: %s", result.student, result.cause.english)
+        return [each.result.student for each in done if each.redone]
 
-    def grade(self, assignment: str, student: str) -> None:
-        folders, examiner = self._ready[assignment]
-        with self._in_nbgraders_words(), folders.course.locked():
-            result = grade_student(folders, examiner, student)
-        if result.cause:
-            self.log.warning("%s needs review: %s", student, result.cause.english)
-
-    def _prepared(self, course: Course, assignment: str) -> tuple[Autograded, Examiner]:
+    def _prepared(self, course: Course, assignment: str) -> Examiner:
         plan = load_plan(course, assignment, course.confined)
         cache = ModelCache(course, plan)
         examiner = Examiner(plan, course.ignores_model, cache.read())
@@ -78,7 +89,7 @@ class SandboxedGrading(NotebookExporter):
         cache.write(outcome := examiner.model())
         for remark in filter(None, (outcome.problem, outcome.note)):
             self.log.warning("%s", remark)
-        return Autograded(course, plan), examiner
+        return examiner
 
     @contextmanager
     def _in_nbgraders_words(self) -> Iterator[None]:

@@ -1,19 +1,17 @@
-"""The folders of `autograded/`: what is in one, and whether it is still true."""
+"""Writing a student's folder in `autograded/`, from the ledger."""
 
 import os
 import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from graders.course.folder import Course
-from graders.files import fill, mode_of, write_atomically
+from graders.files import Files, fill, mode_of, write_atomically
 from graders.grading.assignment_plan import Plan
-from graders.grading.one_submission import Graded, companions
-from graders.records.hand_ins import HandIns
-from graders.records.results import RESULTS, Result, read_result
-
-_WORTH_ANOTHER_TRY = ("unforeseen", "killed", "busy")
+from graders.grading.one_submission import companions
+from graders.store.results import RESULTS, Result
 
 
 @dataclass(frozen=True)
@@ -21,32 +19,19 @@ class Autograded:
     course: Course
     plan: Plan
 
-    @cached_property
-    def hand_ins(self) -> HandIns:
-        return HandIns(self.course, self.plan.assignment)
-
     def folder(self, student: str) -> Path:
         return self.course.folder("autograded", self.plan.assignment, student)
 
-    def is_fresh(self, student: str, result: Result | None) -> bool:
-        return (
-            result is not None
-            and (result.student, result.checks_digest) == (student, self.plan.digest)
-            and not (result.cause and result.cause.kind in _WORTH_ANOTHER_TRY)
-            and self.hand_ins.counted(result) is not None
-            and all(
-                (self.folder(student) / f"{name}.ipynb").exists()
-                for name, cells in result.notebooks.items()
-                if any(cell.answer is not None for cell in cells.values())
-            )
-        )
+    def shows(self, result: Result, notebooks: Collection[str]) -> bool:
+        folder = self.folder(result.student)
+        is_whole = all((folder / name).is_file() for name in (RESULTS, *notebooks))
+        return is_whole and (folder / RESULTS).read_bytes() == result.to_json()
 
-    def write(self, graded: Graded, submitted: dict[str, bytes]) -> None:
-        student, folder = graded.result.student, self.folder(graded.result.student)
-        written = companions(self.plan, submitted) | graded.files
-        # results.json comes last: until it is replaced, the submission still counts as to do.
-        written[RESULTS] = graded.result.to_json()
-        if not (before := read_result(folder)) or before.to_json() != written[RESULTS]:
+    def write(self, result: Result, notebooks: Files, submitted: dict[str, bytes]) -> None:
+        student, folder = result.student, self.folder(result.student)
+        # results.json comes last: until it is replaced, the folder is still to write.
+        written = {**companions(self.plan, submitted), **notebooks, RESULTS: result.to_json()}
+        if not self.shows(result, ()):
             stale = self.course.folder("feedback", self.plan.assignment, student)
             shutil.rmtree(stale, ignore_errors=True)
         for old in sorted(folder.rglob("*"), reverse=True):

@@ -7,11 +7,11 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from graders.engine import engine_digest
+from graders.engine import installation_digest
 from graders.errors import ArbresError
 from graders.grading.examiner import Examiner
 from graders.grading.executors import Executor, Job
@@ -22,18 +22,30 @@ _PATIENCE_SECONDS = 60
 _EXTRA = "--scheduler needs Dask's `distributed`: install arbres with its extra, `.[cluster]`."
 
 
-@contextmanager
-def on_cluster(examiner: Examiner, address: str) -> Iterator[Executor]:
-    """Every worker has graded the model by the time that this yields."""
+def _client(address: str) -> Any:
     try:
         import distributed
     except ImportError as error:
         raise ArbresError(_EXTRA) from error
+    try:
+        return distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise ArbresError(f"No Dask scheduler answers at {address}: {error!s:.200}") from error
+
+
+def threads_of(address: str) -> int:
+    """How many submissions the cluster can run at once, today."""
+    with warnings.catch_warnings(action="ignore"), closing(_client(address)) as client:
+        return max(1, int(sum(client.nthreads().values())))
+
+
+@contextmanager
+def on_cluster(examiner: Examiner, address: str) -> Iterator[Executor]:
+    """Every worker has graded the model by the time that this yields."""
     with warnings.catch_warnings(action="ignore"):  # of versions, which are checked below, and size
-        try:
-            client = distributed.Client(address, timeout=10, set_as_default=False)
-        except (OSError, ValueError, RuntimeError, TypeError) as error:
-            raise ArbresError(f"No Dask scheduler answers at {address}: {error!s:.200}") from error
+        client = _client(address)
+        import distributed
+
         run = uuid.uuid4().hex
         try:
             yield _executor(client, examiner, run)
@@ -90,7 +102,8 @@ def _pickled(examiner: Examiner) -> bytes:
 
 
 def _engine() -> str:
-    return f"arbres {engine_digest()} on Python {sys.version_info.major}.{sys.version_info.minor}"
+    major, minor, *_ = sys.version_info
+    return f"arbres {installation_digest()} on Python {major}.{minor}"
 
 
 def _require_engine(worker: str, theirs: str, ours: str) -> None:

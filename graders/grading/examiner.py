@@ -15,7 +15,7 @@ class Examiner:
     plan: Plan
     ignore_model: bool = False
     outcome: ModelOutcome | None = None
-    """The model's. Unless it is given, each examiner grades the model before its first copy."""
+    """Unless it is given, each examiner grades the model answer before its first submission."""
 
     @cached_property
     def sandbox(self) -> Sandbox:
@@ -32,6 +32,12 @@ class Examiner:
                 f"{self.outcome.problem} Nothing was graded: to go on anyway, pass --ignore-model."
             )
         return self.outcome
+
+    def warm(self) -> None:
+        """Do now what the first submission would otherwise wait for."""
+        self.model()
+        for suite in self.plan.suites.values():
+            _ = suite.patterns
 
     def grade(self, student: str, files: dict[str, bytes]) -> Graded:
         return grade_submission(self.plan, self.sandbox, student, files, self.model().harmless)

@@ -12,7 +12,7 @@ from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.inert import inert_markdown
 from graders.notebook.notices import Notice
 from graders.notebook.repair import Piece, Rebuilt
-from graders.notebook.whole_answers import Part, whole_answers
+from graders.notebook.whole_answers import AnswerCell, whole_answers
 from graders.records.written_work import Belonging
 
 
@@ -57,7 +57,7 @@ def graded_copy(
     return _as_notebook(skeleton, cells)
 
 
-def _belongings(whole: Mapping[Slot, list[Part]]) -> dict[Piece, Belonging]:
+def _belongings(whole: Mapping[Slot, list[AnswerCell]]) -> dict[Piece, Belonging]:
     belongs: dict[Piece, Belonging] = {}
     for slot, parts in whole.items():
         for part in parts:
@@ -66,7 +66,9 @@ def _belongings(whole: Mapping[Slot, list[Part]]) -> dict[Piece, Belonging]:
     return belongs
 
 
-def _with_notes(rebuilt: Rebuilt, whole: Mapping[Slot, list[Part]], words: Words) -> list[Piece]:
+def _with_notes(
+    rebuilt: Rebuilt, whole: Mapping[Slot, list[AnswerCell]], words: Words
+) -> list[Piece]:
     """Formgrader frames an answer's own cell alone, so the marker is told of the others."""
     marked = (parts for slot, parts in whole.items() if slot.is_answer and slot.points is not None)
     added = {part.piece for parts in marked for part in parts if part.is_added}
@@ -78,7 +80,7 @@ def _with_notes(rebuilt: Rebuilt, whole: Mapping[Slot, list[Part]], words: Words
     return pieces
 
 
-def _guides(rebuilt: Rebuilt, whole: Mapping[Slot, list[Part]]) -> dict[Piece, str]:
+def _guides(rebuilt: Rebuilt, whole: Mapping[Slot, list[AnswerCell]]) -> dict[Piece, str]:
     """Each written answer's marking guide, by the last cell of that answer."""
     guides: dict[Piece, str] = {}
     for piece in rebuilt.pieces:

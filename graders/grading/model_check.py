@@ -15,8 +15,8 @@ from graders.grading.one_submission import Graded, grade_submission
 from graders.grading.run_notebook import Harmless, notice_of
 from graders.kit.messages import Words
 from graders.notebook.model_answers import lacks_answer
-from graders.records.submitted_files import digest
 from graders.sandbox.host.sandbox import Sandbox
+from graders.store.folders import digest
 
 _DATA = "Put the file in the assignment's source/, or name its folder in c.Arbres.readable."
 _REMEDIES = {

@@ -1,156 +1,164 @@
-"""What the service's workers do: practise or grade one hand-in, and record those that count.
+"""What the service's workers do: practise or grade one submission, and record those that count.
 
 A worker keeps its plans and sandboxes. It is replaced when the course changes.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from graders.course.folder import Course
-from graders.course.hooks import PostHooks
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan, load_practice_plan
-from graders.grading.autograded import Autograded
-from graders.grading.counted_copy import Contest
 from graders.grading.examiner import Examiner
-from graders.grading.one_submission import Graded, for_review
-from graders.grading.practice import model_problem, practise
-from graders.records.attempt_results import AttemptResults
-from graders.records.desks import why_not_served
-from graders.records.gradebook import store
-from graders.records.hand_in import id_of
-from graders.records.hand_ins import HandIns
-from graders.records.libraries import remember_libraries
-from graders.records.practice_results import Practice, PracticeResults
-from graders.records.results import read_result
-from graders.records.submitted_files import digest
+from graders.grading.executors import Executor
+from graders.grading.one_submission import Graded
+from graders.grading.practice import model_problem, practice_of
+from graders.grading.recorder import Recorder, Work
+from graders.grading.whole_class import executor_for
+from graders.records.history import history_of
+from graders.store.practice import Practice, read_practice, save_practice
+from graders.store.windows import why_not_served
 
 KEPT_WARM = 3
-
-Wanted = list[tuple[str, str]]
-"""Students, each with the id of a hand-in that has no result yet."""
 
 
 @dataclass(frozen=True)
 class Done:
     checks: str
     """The digest of the plan."""
-    wanted: Wanted = field(default_factory=list)
+    wanted: list[tuple[str, str]] = field(default_factory=list)
+    """Students, each with the id of a submission that has no result yet."""
     warning: str = ""
     """For the instructor."""
 
 
-class _Examiners:
-    """An examiner for each assignment, of which only the latest few keep their sandboxes."""
+class _Prepared:
+    """One assignment's plan, and the executor that runs it: in this process, or on a cluster."""
 
-    def __init__(self, folder: Path, confined: bool) -> None:
-        self._folder, self._confined = folder, confined
-        self._ready: dict[str, tuple[Course, Examiner]] = {}
+    def __init__(self, course: Course, examiner: Examiner, scheduler: str | None) -> None:
+        self.course, self.plan = course, examiner.plan
+        self.recorder = Recorder(course, examiner.plan, retries=False)
+        self._examiner, self._scheduler = examiner, scheduler
+        self._executor: Executor | None = None
+        self._opened = ExitStack()
+
+    def do(self, *job: object) -> Any:
+        if not self._executor:
+            starting = executor_for(self._examiner, 1, 1, self._scheduler)
+            self._executor = self._opened.enter_context(starting)
+        try:
+            (outcome,) = self._executor.each([job])
+        except BaseException as error:  # the executor may know what it means
+            self._executor = None
+            self._opened.__exit__(type(error), error, error.__traceback__)
+            raise
+        return outcome
 
     def close(self) -> None:
-        for _, examiner in self._ready.values():
-            examiner.close()
+        self._executor = None
+        self._opened.close()
+
+
+class _Runs:
+    """Only the latest few assignments keep their sandboxes."""
+
+    def __init__(self, folder: Path, confined: bool, scheduler: str | None) -> None:
+        self._folder, self._confined, self._scheduler = folder, confined, scheduler
+        self._ready: dict[str, _Prepared] = {}
+
+    def close(self) -> None:
+        for prepared in self._ready.values():
+            prepared.close()
 
     def _examiner(self, course: Course, assignment: str) -> Examiner:
         raise NotImplementedError
 
-    def _for(self, assignment: str) -> tuple[Course, Examiner]:
-        if not (ready := self._ready.pop(assignment, None)):
+    def _for(self, assignment: str) -> _Prepared:
+        if not (prepared := self._ready.pop(assignment, None)):
             course = Course.open(self._folder)
             if reason := why_not_served(course, assignment):
                 raise ArbresError(reason)
-            ready = course, self._examiner(course, assignment)
-        self._ready[assignment] = ready
-        for _, idle in list(self._ready.values())[:-KEPT_WARM]:
+            prepared = _Prepared(course, self._examiner(course, assignment), self._scheduler)
+        self._ready[assignment] = prepared
+        for idle in list(self._ready.values())[:-KEPT_WARM]:
             idle.close()
-        return ready
+        return prepared
 
     def warm(self, assignment: str) -> Done:
-        _, examiner = self._for(assignment)
-        examiner.model()
-        for suite in examiner.plan.suites.values():
-            _ = suite.patterns
-        return Done(examiner.plan.digest)
+        (prepared := self._for(assignment)).do("warm")
+        return Done(prepared.plan.digest)
 
 
-class PracticeRuns(_Examiners):
+class PracticeRuns(_Runs):
     def _examiner(self, course: Course, assignment: str) -> Examiner:
         return Examiner(load_practice_plan(course, assignment, self._confined), ignore_model=True)
 
     def warm(self, assignment: str) -> Done:
-        return replace(super().warm(assignment), warning=model_problem(self._for(assignment)[1]))
+        done = super().warm(assignment)
+        return replace(done, warning=model_problem(self._for(assignment).do("model")))
 
     def grade(self, assignment: str, student: str, id: str) -> Done:
-        course, examiner = self._for(assignment)
-        checks, problem = examiner.plan.digest, model_problem(examiner)
-        results = PracticeResults(course, assignment, checks)
-        hand_ins = HandIns(course, assignment)
-        if not results.read(student, id) and (hand_in := hand_ins.find(student, id)):
-            if hand_in.cause:
-                practice = Practice(checks=checks, cause=hand_in.cause)
+        prepared = self._for(assignment)
+        course, checks = prepared.course, prepared.plan.digest
+        problem = model_problem(prepared.do("model"))
+        submission = history_of(course, assignment, student).as_sent(id)
+        if submission and not read_practice(course, submission, checks):
+            files, cause = prepared.recorder.files_of(submission)
+            if cause:
+                practice = Practice(checks=checks, cause=cause)
             elif problem and not course.ignores_model:
                 practice = Practice(checks=checks, is_withheld=True)
             else:
-                practice = practise(examiner, student, hand_in.files)
-            results.write(student, id, practice)
+                practice = practice_of(prepared.plan, prepared.do("grade", student, files), files)
+            save_practice(course, submission, practice)
         return Done(checks, warning=problem)
 
 
-class FinalRuns(_Examiners):
+class FinalRuns(_Runs):
     def _examiner(self, course: Course, assignment: str) -> Examiner:
         return Examiner(load_plan(course, assignment, self._confined), course.ignores_model)
 
     def grade(self, assignment: str, student: str, id: str) -> Done:
-        course, examiner = self._for(assignment)
-        results = AttemptResults(course, assignment, examiner.plan.digest)
-        hand_in = (
-            None if results.result(student, id) else HandIns(course, assignment).find(student, id)
-        )
-        if hand_in and hand_in.cause:
-            graded = for_review(examiner.plan, student, hand_in.files, hand_in.cause)
-            results.write(graded.result, graded.files)
-        elif hand_in:
-            graded = examiner.grade(student, hand_in.files)
-            results.write(graded.result, graded.files)
-        return Done(examiner.plan.digest)
-
-    def record(self, assignment: str, students: Collection[str] | None) -> Done:
-        """As `grade` would, from the results that are there. With None, for the whole class."""
-        course, examiner = self._for(assignment)
-        folders, hooks = Autograded(course, examiner.plan), PostHooks(course, assignment)
-        excluded = course.directory.student_id_exclude.split(",")
-        handed_in = course.students("submitted", assignment) if students is None else students
-        results, wanted = [], []
-        with course.locked():
-            remember_libraries(course, examiner.plan.libraries)
-            try:
-                for student in (s for s in handed_in if s not in excluded):
-                    if not course.folder("submitted", assignment, student).is_dir():
-                        continue
-                    before = read_result(folders.folder(student))
-                    if before and folders.is_fresh(student, before):
-                        results.append(before)
-                        continue
-                    if before:
-                        folders.hand_ins.refuse_lost(before)
-                    contest = Contest(folders, student)
-                    wanted += _enter_known(contest, folders)
-                    if contest.is_over:
-                        results.append(contest.write())
-                        hooks.owe(student)
-            finally:
-                store(course, assignment, results)
-        hooks.call(result.student for result in results)
-        return Done(examiner.plan.digest, wanted)
+        prepared = self._for(assignment)
+        recorder, history = prepared.recorder, history_of(prepared.course, assignment, student)
+        if (submission := history.find(id)) and not recorder.is_run(
+            history.results.get(submission.key)
+        ):
+            files, cause = recorder.files_of(submission)
+            graded = (
+                recorder.reviewed(submission, files, cause)
+                if cause
+                else prepared.do("grade", student, files)
+            )
+            recorder.keep(graded, submission)
+        return Done(prepared.plan.digest)
 
 
-def _enter_known(contest: Contest, folders: Autograded) -> Wanted:
-    known = AttemptResults(folders.course, folders.plan.assignment, folders.plan.digest)
-    wanted = []
-    for _, student, files in contest.jobs():
-        if result := known.result(student, id := id_of(digest(files))):
-            contest.enter(Graded(result, known.copies(student, id)))
-        else:
-            wanted.append((student, id))
-    return wanted
+class Recording(FinalRuns):
+    """The service's recorder. It runs nothing itself, and says which runs it wants."""
+
+    def __init__(self, folder: Path, confined: bool, scheduler: str | None) -> None:
+        super().__init__(folder, confined, scheduler)
+        self._queued: set[tuple[str, str]] = set()
+        """The assignments and students that are recorded again when their run has ended."""
+
+    def record(self, assignment: str, students: Collection[str], looks_around: bool) -> Done:
+        """With `looks_around`, also for the other students who may need it."""
+        prepared = self._for(assignment)
+        wanted: list[tuple[str, str]] = []
+        self._queued -= {(assignment, student) for student in students}
+        waiting = prepared.recorder.waiting() if looks_around else []
+        asked = {*students, *(s for s in waiting if (assignment, s) not in self._queued)}
+        asked -= {*prepared.course.directory.student_id_exclude.split(",")}
+
+        def later(work: Iterator[Work], _: int) -> list[Graded]:
+            wanted.extend((submission.student, submission.id) for submission, _ in work)
+            return []
+
+        if asked:
+            prepared.recorder.record(sorted(asked), later)
+        self._queued |= {(assignment, student) for student, _ in wanted}
+        return Done(prepared.plan.digest, wanted)

@@ -22,15 +22,14 @@ from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Rebuilt, rebuild
 from graders.notebook.self_checks import KIT
 from graders.notebook.syntax import MAX_CHARACTERS
-from graders.records.lateness import hand_in_time, stamp_in
-from graders.records.results import RESULTS, CellResult, Result
-from graders.records.submitted_files import RESERVED, digest
 from graders.sandbox.host.process import Killed
 from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import OverBudget
 from graders.sandbox.host.wire import Trick
 from graders.sandbox.host.workspace import with_folders
+from graders.store.folders import RESERVED, digest, stamp_in, time_of
+from graders.store.results import RESULTS, CellResult, Result
 
 _NOTHING = Harmless()
 _REPEATS = 3  # of a test that measures time, for as long as the machine is busy
@@ -101,14 +100,14 @@ def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice)
     for skeleton in plan.skeletons:
         rebuilt = None
         if cause.kind.startswith(_READ_WORK):
-            rebuilt = _chosen(plan, skeleton, files)
+            rebuilt = chosen_notebook(plan, skeleton, files)
         rebuilt = rebuilt or rebuild(skeleton, [])
         copies[f"{skeleton.name}.ipynb"] = graded_copy(skeleton, rebuilt, {}, {}, [cause])
     result = Result(status="needs_review", cause=cause, **_identity(plan, student, files, []))
     return Graded(result, copies)
 
 
-def _chosen(plan: Plan, skeleton: Skeleton, files: dict[str, bytes]) -> Rebuilt | None:
+def chosen_notebook(plan: Plan, skeleton: Skeleton, files: dict[str, bytes]) -> Rebuilt | None:
     rebuilt = choose(skeleton, files, {other.name for other in plan.skeletons} - {skeleton.name})
     written = (piece for piece in (to_run(rebuilt) if rebuilt else ()) if not piece.is_masters)
     if any(len(piece.source) > MAX_CHARACTERS for piece in written):
@@ -124,7 +123,7 @@ def _graded(
     harmless: Harmless | None,
     is_repeat: bool,
 ) -> Graded:
-    chosen = [_chosen(plan, skeleton, files) for skeleton in plan.skeletons]
+    chosen = [chosen_notebook(plan, skeleton, files) for skeleton in plan.skeletons]
     if not any(chosen):
         raise NeedsReview("other-assignment", ", ".join(filter(is_notebook, files)))
     last = [rebuilt for rebuilt in chosen if rebuilt][-1]
@@ -180,7 +179,7 @@ def _graded(
 def _identity(
     plan: Plan, student: str, files: dict[str, bytes], repairs: list[Notice]
 ) -> dict[str, Any]:
-    submitted_at = hand_in_time(files, plan.zone)
+    submitted_at = time_of(files, plan.zone)
     if not submitted_at and (stamp := stamp_in(files)):
         repairs = [*repairs, Notice("bad-timestamp", stamp[:60])]
     return {
@@ -191,7 +190,7 @@ def _identity(
         "submitted_at": submitted_at,
         "submission_digest": digest(files),
         "checks_digest": plan.digest,
-        "basis": plan.basis,
+        "basis": plan.fingerprint,
     }
 
 

@@ -9,23 +9,22 @@ from itertools import pairwise
 from typing import Any
 
 from graders.grading.assignment_plan import Plan
-from graders.grading.examiner import Examiner
-from graders.grading.one_submission import Graded
+from graders.grading.model_check import ModelOutcome
+from graders.grading.one_submission import Graded, chosen_notebook
 from graders.judge.exercise import FormOnly
 from graders.kit.messages import message
 from graders.notebook import syntax
-from graders.notebook.choose_attempt import choose
 from graders.notebook.effort import blank_by_hand
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.notices import NeedsReview
-from graders.records.practice_results import Failure, Practice, VisibleTest
+from graders.store.practice import Failure, Practice, VisibleTest
 
 _MOST_FAILURES = 2
 
 
-def model_problem(examiner: Examiner) -> str:
+def model_problem(outcome: ModelOutcome) -> str:
     """Why the model answer fails its practice run, and the remedy; nothing if it passes."""
-    if not (problem := examiner.model().problem):
+    if not (problem := outcome.problem):
         return ""
     return (
         "The model answer fails its practice run, which has only the release, the visible lines "
@@ -36,8 +35,8 @@ def model_problem(examiner: Examiner) -> str:
     )
 
 
-def practise(examiner: Examiner, student: str, files: dict[str, bytes]) -> Practice:
-    plan, graded = examiner.plan, examiner.grade(student, files)
+def practice_of(plan: Plan, graded: Graded, files: dict[str, bytes]) -> Practice:
+    """What is kept of a submission's `files`, as they were `graded` on the practice plan."""
     result = graded.result
     if result.cause:
         return Practice(checks=plan.digest, cause=result.cause)
@@ -56,10 +55,9 @@ def practise(examiner: Examiner, student: str, files: dict[str, bytes]) -> Pract
 
 def _blank(plan: Plan, files: dict[str, bytes]) -> Iterator[tuple[str, list[str]]]:
     for skeleton in plan.skeletons:
-        others = {other.name for other in plan.skeletons} - {skeleton.name}
         if any(slot.is_answer and slot.points for slot in skeleton.slots):
             with suppress(NeedsReview):
-                if rebuilt := choose(skeleton, files, others):
+                if rebuilt := chosen_notebook(plan, skeleton, files):
                     yield skeleton.name, blank_by_hand(skeleton, rebuilt)
 
 

@@ -26,12 +26,12 @@ from graders.notebook.inert import inert_output
 from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Piece, Rebuilt
 from graders.notebook.whole_answers import digest_of_extras, whole_answers
-from graders.records.results import CellResult
 from graders.sandbox.host.process import MEMORY
 from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.session import CellRun, Session
 from graders.sandbox.host.state import State
 from graders.sandbox.host.wire import Error, Output, Rich, Trick, in_notebook_format
+from graders.store.results import CellResult
 
 _OUTPUT_CELLS = 16  # a notebook keeps as much output as this many cells may each make
 _MOST_NOTICES = 3

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from graders.files import Files
 from graders.grading.assignment_plan import Plan
 from graders.notebook.opening import opening_in
-from graders.records.submitted_files import RESERVED
 from graders.sandbox.host.openings import opened
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import CellRun, Session, Start
 from graders.sandbox.host.workspace import with_folders
+from graders.store.folders import RESERVED
 
 
 def start_session(

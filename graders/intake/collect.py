@@ -7,15 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from graders.course.folder import Course
-from graders.course.state import read_state, write_state
 from graders.errors import ArbresError
-from graders.intake.addresses import addresses, addresses_file
-from graders.intake.inherit_marks import hand_over
+from graders.intake.addresses import ADDRESSES
 from graders.intake.match_senders import place, unknown_groups
 from graders.intake.moodle_deadlines import MoodleDeadlines
-from graders.intake.roster import Roster, participants_file
+from graders.intake.roster import Roster
 from graders.intake.sheet_shares import draft_remarks, gone_remarks
-from graders.intake.write_submitted import Inbox
+from graders.intake.write_submitted import Collection
 from graders.lms.archive import (
     CHECKPOINTS,
     Entry,
@@ -30,11 +28,12 @@ from graders.lms.layouts import by_sender
 from graders.lms.moodle_status import deadlines, hand_in_times
 from graders.lms.names import Person
 from graders.lms.sheets import read_sheet
-from graders.records.deadlines import course_zone
-from graders.records.hand_ins import HandIns
-from graders.records.submitted_files import RESERVED, Bounds, Submissions
+from graders.store.documents import Document
+from graders.store.folders import RESERVED, Bounds, Folders
+from graders.store.group_marks import give_marks
 
 MAX_NESTING = 2
+_ZONE = Document("zone", dict[str, str])
 
 
 @dataclass
@@ -51,13 +50,18 @@ class Collected:
 
 
 def collect(
-    course: Course, assignment: str, path: Path, worksheet: Path | None, encoding: str | None = None
+    course: Course,
+    assignment: str,
+    path: Path,
+    worksheet: Path | None,
+    encoding: str | None = None,
+    renumber: bool = False,
 ) -> Collected:
     """A fault in the sheet, our records or the archive as a whole stops this before any write."""
     notebooks = [source.stem for source in course.sources(assignment)]
     sheet = read_sheet(worksheet, encoding) if worksheet else None
-    times = hand_in_times(sheet, course_zone(course)) if sheet else {}
-    dates = deadlines(sheet, course_zone(course)) if sheet else {}
+    times = hand_in_times(sheet, course.zone) if sheet else {}
+    dates = deadlines(sheet, course.zone) if sheet else {}
     if course.root.is_relative_to(path.resolve()):
         raise ArbresError(f"{path} holds the course itself. Name the folder of the submissions.")
     if path.resolve().is_relative_to(course.root / course.directory.submitted_directory):
@@ -65,65 +69,68 @@ def collect(
     with opened(path) as listing, course.locked():
         if not listing.entries:
             raise ArbresError(f"{path} holds no file to collect. {' '.join(listing.refused[:1])}")
-        roster, sent = Roster(course, assignment), addresses(course, assignment)
-        inbox, moodle = Inbox(course, assignment), MoodleDeadlines(course, assignment)
+        roster, sent = Roster(course, assignment), ADDRESSES.read(course, assignment)
+        collection, moodle = Collection(course, assignment), MoodleDeadlines(course, assignment)
         titles = [assignment, *notebooks]
         groups = [person.group for person in sheet.people.values()] if sheet else []
         senders = by_sender(listing.entries, titles, groups)
+        if renumber:
+            roster.forget_all_numbers()
         if roster.is_renumbered([s.person for s in senders if s.layout == "moodle"]):
             raise ArbresError(
                 f"{path} gives other numbers to the students already collected for {assignment}, "
                 "so it comes from another Moodle assignment. If the earlier zip was the wrong "
-                f"one, delete {participants_file(course, assignment)} and run this again."
+                "one, run this again with --renumber."
             )
         placing = place(senders, roster, sheet, titles, sent)
         done = Collected(problems=listing.refused + placing.problems, namesakes=roster.namesakes)
         if placing.files:  # or the sheet may well be the wrong one
-            roster.forget_numbers(placing.heirs)
+            roster.forget_numbers(placing.members)
             roster.save()
-            bounds = Submissions(course, assignment).bounds
-            hand_ins, rezoned = HandIns(course, assignment), times and _rezoned(course, assignment)
-            with inbox:
+            bounds = Folders(course, assignment).bounds
+            rezoned = times and _rezoned(course, assignment)
+            with collection:
                 for student, entries in sorted(placing.files.items()):
                     files, problems = _files(entries, bounds, notebooks)
                     time = times.get(placing.lines.get(student, 0))
-                    state, timed = inbox.put(student, files, time)
+                    state, timed = collection.put(student, files, time)
                     was, now = sent.get(student), placing.addresses.get(student)
                     if was and now and was.is_group and was.sender != now.sender:
-                        hand_ins.rule_out(student)  # they were another group's
+                        collection.rule_out(student, lambda *_: True)  # they were another group's
+                    elif renumber:
+                        collection.rule_out(student, lambda each, _: each.route != "upload")
                     elif rezoned and time:
-                        hand_ins.rule_out(student, hand_ins.latest(student).work)
+                        collection.rule_out(student, lambda each, latest: each.work == latest.work)
                     getattr(done, state).append(roster.students[student])
                     done.untimed += not timed
                     done.problems += [f"{student}: {problem}" for problem in problems]
-                for placeholder, heirs in placing.heirs.items():
-                    inbox.withdraw(placeholder, heirs)
-                    hand_over(course, assignment, placeholder, heirs)
-                    moodle.pass_on(placeholder, heirs)
+                for placeholder, members in placing.members.items():
+                    collection.share(placeholder, [m for m in members if m in placing.files])
+                    give_marks(course, assignment, placeholder, members)
+                    moodle.pass_on(placeholder, members)
                     sent.pop(placeholder, None)
-            write_state(addresses_file(course, assignment), sent | placing.addresses)
+            ADDRESSES.write(course, assignment, sent | placing.addresses)
             moodle.take({s: dates[n] for s, n in placing.lines.items() if dates}, may_shorten=True)
             moodle.apply()
-    done.withdrawn = placing.heirs
+    done.withdrawn = placing.members
     if sheet:
         placed = {line: s for s, line in placing.lines.items() if s in placing.files}
         done.remarks = sheet.notes + draft_remarks(sheet, placed)
         done.remarks += gone_remarks(
             course, assignment, sheet, {n: s for s, n in placing.lines.items()}
         )
-    done.remarks += moodle.remarks + inbox.remarks
+    done.remarks += moodle.remarks + collection.remarks
     done.remarks += unknown_groups(placing.addresses, roster.students)
-    present = {*course.students("submitted", assignment), *placing.files, *placing.heirs}
+    present = {*course.students("submitted", assignment), *placing.files, *placing.members}
     done.absent = [person for key, person in sorted(roster.students.items()) if key not in present]
     return done
 
 
 def _rezoned(course: Course, assignment: str) -> bool:
     """Whether the last worksheet's times were read in another zone. Today's is noted."""
-    path, zone = course.private / "zones.json", course.zone.key
-    zones = read_state(path, dict[str, str], "delete it, which loses no grade")
-    write_state(path, zones | {assignment: zone})
-    return zones.get(assignment, zone) != zone
+    before = _ZONE.read(course, assignment)
+    _ZONE.write(course, assignment, now := {"key": course.zone.key})
+    return before not in ({}, now)
 
 
 def _files(

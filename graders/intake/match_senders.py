@@ -21,7 +21,7 @@ class Placing:
     lines: dict[str, int] = field(default_factory=dict)
     """Each student's line in the sheet."""
     addresses: dict[str, Address] = field(default_factory=dict)
-    heirs: dict[str, list[str]] = field(default_factory=dict)
+    members: dict[str, list[str]] = field(default_factory=dict)
     """The students behind each id that was made for a group or a blind number, without a sheet."""
     problems: list[str] = field(default_factory=list)
 
@@ -44,7 +44,7 @@ def place(
             found = [reason]
         if students := [student for student in found if isinstance(student, str)]:
             stand_ins = match.placeholders(sender) - placing.lines.keys() - set(students)
-            placing.heirs |= dict.fromkeys(stand_ins, students)
+            placing.members |= dict.fromkeys(stand_ins, students)
         main = max(entries, key=lambda entry: (is_notebook(entry.origin), holds_work(entry)))
         for student in students:
             placing.files.setdefault(student, []).extend(entries)

@@ -7,16 +7,18 @@ date that Moodle gave can be told from one that the instructor gave.
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.course.state import read_state, write_state
+from graders.intake.refresh import refresh_penalties
 from graders.lms.moodle_status import Deadline
-from graders.records.deadlines import course_zone, submission_of
-from graders.records.extensions import extended_until, grant, settle_extensions
-from graders.records.gradebook import store
-from graders.records.standing import standings
+from graders.store.documents import Document
+from graders.store.due_dates import grant
+from graders.store.extensions import extensions, settle_extensions
+from graders.store.ledger import writing
+from graders.store.registered import Registered, find_registered, roster
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -30,17 +32,15 @@ class _Taken:
     """The one that the instructor had given before that."""
 
 
+_TAKEN = Document("deadlines", dict[str, _Taken])
+
+
 class MoodleDeadlines:
     """For a command that holds the course's lock."""
 
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
-        self._path = course.private / "deadlines" / f"{assignment}.json"
-        remedy = (
-            "delete it and collect again with --worksheet. The extensions stay, but then count as "
-            "yours: only `arbres extend` withdraws one"
-        )
-        self._taken = read_state(self._path, dict[str, _Taken], remedy)
+        self._taken = _TAKEN.read(course, assignment)
         self._listed: list[str] = []
         self._said: dict[str, list[str]] = defaultdict(list)
         self._changed: list[str] = []
@@ -49,10 +49,10 @@ class MoodleDeadlines:
     def remarks(self) -> list[str]:
         return [f"{what}: {', '.join(who)}." if who else what for what, who in self._said.items()]
 
-    def pass_on(self, placeholder: str, heirs: Sequence[str]) -> None:
+    def pass_on(self, placeholder: str, members: Sequence[str]) -> None:
         if taken := self._taken.pop(placeholder, None):
-            for heir in heirs:
-                self._taken.setdefault(heir, _Taken(taken.moodle, taken.given, taken.yours))
+            for member in members:
+                self._taken.setdefault(member, _Taken(taken.moodle, taken.given, taken.yours))
 
     def take(self, deadlines: Mapping[str, Deadline], may_shorten: bool) -> None:
         """By student. Without `may_shorten`, the sheet may be older than the one collected."""
@@ -72,16 +72,15 @@ class MoodleDeadlines:
         """Bring the gradebook into line with what was taken, under today's due date."""
         if not self._taken:
             return
-        with self._course.gradebook() as gradebook:
-            entry = next((a for a in gradebook.assignments if a.name == self._assignment), None)
-            if entry and entry.duedate:
-                self._apply(gradebook, entry)
+        with writing(self._course) as db:
+            released = find_registered(self._course, self._assignment)
+            if released and released.due:
+                self._apply(db, released, released.due)
             else:
                 self._wait()
-        write_state(self._path, self._taken)
-        if self._changed:  # Formgrader reads the penalties from the gradebook
-            moved = standings(self._course, self._assignment, self._changed)
-            store(self._course, self._assignment, [s.result for s in moved if s.result])
+            _TAKEN.write(self._course, self._assignment, self._taken)
+        if self._changed:
+            refresh_penalties(self._course, self._assignment, self._changed)
 
     def _wait(self) -> None:
         if any(self._taken[student].moodle != Deadline() for student in self._listed):
@@ -90,21 +89,13 @@ class MoodleDeadlines:
                 "own due dates will apply once you set one with `arbres due`."
             ] = []
 
-    def _apply(self, gradebook: Any, entry: Any) -> None:
-        due = entry.duedate.replace(tzinfo=UTC)
+    def _apply(self, db: Connection, released: Registered, due: datetime) -> None:
         agreed = self._agrees(due)
-        settle_extensions(gradebook.db, entry)  # nbgrader by itself may have moved the due date
-        gradebook.db.commit()
-        known = {student.id for student in gradebook.students}
-        moments = extended_until(gradebook.db, entry)
-        own = {
-            s.student_id: moments[s.id].replace(tzinfo=UTC)
-            for s in entry.submissions
-            if s.id in moments
-        }
-        lengths = {s.student_id: s.extension for s in entry.submissions}
-        for student in sorted(known & self._taken.keys()):
-            taken, now = self._taken[student], own.get(student)
+        settle_extensions(db, released)  # nbgrader by itself may have moved the due date
+        extended = extensions(db, released)
+        for student in sorted(roster(self._course).keys() & self._taken.keys()):
+            taken, own = self._taken[student], extended.get(student)
+            now = own.until if own else None
             applies = wanted = _own_deadline(taken.moodle, due, agreed)
             if not applies and taken.given == (taken.moodle.extension or taken.moodle.due):
                 wanted = taken.given  # the due date has overtaken it, and may come back
@@ -115,32 +106,13 @@ class MoodleDeadlines:
             # Only Moodle can give a deadline before the common one: its length is negative.
             length = until - due if until and (until > due or until == applies) else None
             counts = until if length else None
-            is_changed = length != lengths.get(student)
+            is_changed = length != (own and own.length)
             if is_changed or until != now:
-                self._grant(gradebook, student, until, length, due)
+                grant(db, released, student, until, length)
+                self._changed.append(student)
             if is_changed or (applies and student in self._listed):
                 self._said[self._outcome(taken.moodle, applies, counts)].append(student)
             taken.given = wanted
-        gradebook.db.commit()
-
-    def _grant(
-        self,
-        gradebook: Any,
-        student: str,
-        until: datetime | None,
-        length: timedelta | None,
-        due: datetime,
-    ) -> None:
-        submission = submission_of(gradebook, self._assignment, student)
-        submission.extension = length
-        gradebook.db.flush()
-        grant(
-            gradebook.db,
-            submission.id,
-            until and until.replace(tzinfo=None),
-            due.replace(tzinfo=None),
-        )
-        self._changed.append(student)
 
     def _agrees(self, due: datetime) -> bool:
         """Whether the course's due date is the one that most students have in Moodle."""
@@ -168,8 +140,7 @@ class MoodleDeadlines:
         return what if until == wanted else f"{what}, but your `arbres extend` stands, {counts}"
 
     def _local(self, moment: datetime) -> str:
-        zone = course_zone(self._course)
-        return f"{moment.astimezone(zone):%Y-%m-%d %H:%M} {zone.key}"
+        return self._course.local_time(moment)
 
 
 def _own_deadline(moodle: Deadline, due: datetime, agreed: bool) -> datetime | None:

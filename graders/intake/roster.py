@@ -4,15 +4,16 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import select
 
 from graders.course.folder import Course
-from graders.course.state import read_state, write_state
 from graders.lms.names import Person, is_safe_id, may_be_one, slug, spellings, squashed, words
-from graders.records.gradebook import STUDENT, Rows
+from graders.store.documents import Document
+from graders.store.gradebook import Rows
+from graders.store.ledger import reading, writing
+from graders.store.registered import STUDENT
 
 Key = TypeVar("Key")
 
@@ -21,14 +22,8 @@ class Unplaced(Exception):
     """Someone cannot be matched without a guess."""
 
 
-def participants_file(course: Course, assignment: str) -> Path:
-    return course.private / "participants" / f"{assignment}.json"
-
-
-def participants(course: Course, assignment: str) -> dict[str, Person]:
-    """Those whom Moodle has numbered for this assignment, by number, each with a student id."""
-    remedy = "delete it, then collect again with --worksheet, which gives Moodle's numbers back"
-    return read_state(participants_file(course, assignment), dict[str, Person], remedy)
+PARTICIPANTS = Document("participants", dict[str, Person])
+"""Those whom Moodle has numbered for an assignment, by number, each with a student id."""
 
 
 class Roster:
@@ -36,7 +31,7 @@ class Roster:
 
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
-        self.participants = participants(course, assignment)
+        self.participants = PARTICIPANTS.read(course, assignment)
         self._numbered = {person.student_id for person in self.participants.values()}
         self.blind = {n: p.student_id for n, p in self.participants.items() if not p.name}
         """The ids given to the numbers that were collected without a name."""
@@ -44,8 +39,8 @@ class Roster:
         """The newcomers who have the name of someone who was on the roster before."""
         self.students: dict[str, Person] = {}
         self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
-        with course.gradebook() as gradebook:
-            for row in gradebook.db.execute(select(STUDENT)):
+        with reading(course) as db:
+            for row in db.execute(select(STUDENT)):
                 name = " ".join(filter(None, (row.first_name, row.last_name)))
                 self._keep(Person(name, row.email or "", row.lms_user_id or "", row.id))
         self.handed_in = set(course.students("submitted", assignment))
@@ -172,24 +167,26 @@ class Roster:
         if known.name.encode("ascii", "ignore") == name.encode("ascii", "ignore"):
             self._keep(replace(known, name=name))
 
+    def forget_all_numbers(self) -> None:
+        self.participants, self._numbered, self.blind = {}, set(), {}
+
     def forget_numbers(self, students: Collection[str]) -> None:
         kept = self.participants.items()
         self.participants = {n: person for n, person in kept if person.student_id not in students}
 
     def save(self) -> None:
-        write_state(participants_file(self._course, self._assignment), self.participants)
+        PARTICIPANTS.write(self._course, self._assignment, self.participants)
         self.save_students()
 
     def save_students(self) -> None:
-        with self._course.gradebook() as gradebook:
-            table = Rows(gradebook.db, STUDENT, True, "id")
+        with writing(self._course) as db:
+            table = Rows(STUDENT, db.execute(select(STUDENT)).mappings(), "id")
             for student in self.students.values():
                 row = table.row(student.student_id)
                 if student.name != " ".join(filter(None, (row["first_name"], row["last_name"]))):
                     row["first_name"], _, row["last_name"] = student.name.partition(" ")
                 row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
-            table.save("first_name", "last_name", "email", "lms_user_id")
-            gradebook.db.commit()
+            table.save(db, "first_name", "last_name", "email", "lms_user_id")
 
 
 def _ambiguous(candidates: Iterable[str], remedy: str) -> Unplaced:

@@ -1,10 +1,8 @@
 """The sheets that were filled in for the LMS, which keeps a grade that we have since withdrawn."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from graders.course.folder import Course
-from graders.course.state import read_state
+from graders.store.documents import Document
 
 
 @dataclass
@@ -15,10 +13,4 @@ class Sent:
     """A digest of each file, which may be written over."""
 
 
-def sent_file(course: Course, assignment: str) -> Path:
-    return course.private / "sent" / f"{assignment}.json"
-
-
-def read_sent(course: Course, assignment: str) -> Sent:
-    remedy = "delete it, and export with a fresh worksheet, which shows the grades already uploaded"
-    return read_state(sent_file(course, assignment), Sent, remedy)
+SENT = Document("sent", Sent)

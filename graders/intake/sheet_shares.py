@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.intake.addresses import addresses
+from graders.intake.addresses import ADDRESSES
 from graders.intake.match_senders import unknown_groups
 from graders.intake.roster import Roster
 from graders.intake.write_submitted import collected_time
 from graders.lms.moodle_status import drafts, hand_in_times, on_time, without_work
 from graders.lms.sheets import Sheet
-from graders.records.deadlines import course_zone
-from graders.records.lateness import Lateness
 from graders.records.standing import Standing
+from graders.store.deadlines import Deadlines
+from graders.store.registered import registered
 
 
 def sheet_students(course: Course, assignment: str, sheet: Sheet) -> dict[int, str]:
@@ -58,7 +58,7 @@ def gone_remarks(
     course: Course, assignment: str, sheet: Sheet, students: Mapping[int, str]
 ) -> list[str]:
     """Work that came from Moodle, and that Moodle no longer has for that student."""
-    sent = addresses(course, assignment).keys() & course.students("submitted", assignment)
+    sent = ADDRESSES.read(course, assignment).keys() & course.students("submitted", assignment)
     gone = sorted(students[line] for line in without_work(sheet) if students.get(line) in sent)
     what = (
         "No submission for Moodle, but graded on work collected earlier (if it was withdrawn or "
@@ -71,14 +71,15 @@ def untimed_and_late(
     course: Course, assignment: str, sheet: Sheet, students: Mapping[int, str]
 ) -> list[str]:
     """Those whose time only the sheet gives, when that time would cost points."""
-    lateness, handed_in = Lateness(course, assignment), {*course.students("submitted", assignment)}
+    deadlines = Deadlines.of(course, registered(course, assignment))
+    handed_in = {*course.students("submitted", assignment)}
     with suppress(ArbresError):  # filling in the sheet does not need its times
         return [
             student
             for line, time in hand_in_times(sheet, course.zone).items()
             if (student := students.get(line, "")) in handed_in
             if not collected_time(course, assignment, student)
-            if lateness.penalty(student, time, 100)
+            if deadlines.penalty(student, time, 100)
         ]
     return []
 
@@ -93,7 +94,7 @@ def disagreements(
     """Where the sheet and the course differ in a way that bears on a grade."""
     handed_in = {standing.student: standing for standing in everyone if standing.handed_in}
     present = {line: student for line, student in students.items() if student in handed_in}
-    sent = addresses(course, assignment)
+    sent = ADDRESSES.read(course, assignment)
     remarks = draft_remarks(sheet, present) + gone_remarks(course, assignment, sheet, students)
     remarks += unknown_groups(sent, {s: sheet.people[line] for line, s in present.items()})
     for student in sorted(handed_in.keys() - present.values()):
@@ -126,7 +127,7 @@ def _since(
     handed_in: Mapping[str, Standing],
 ) -> list[str]:
     with suppress(ArbresError):  # filling in the sheet does not need its times
-        times = hand_in_times(sheet, course_zone(course))
+        times = hand_in_times(sheet, course.zone)
         return [
             student
             for line, student in students.items()

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from graders.course.folder import Course
-from graders.intake.addresses import addresses
-from graders.intake.roster import participants
+from graders.intake.addresses import ADDRESSES
+from graders.intake.roster import PARTICIPANTS
 from graders.records.standing import Standing
 
 
 def unnamed_senders(course: Course, assignment: str, everyone: Sequence[Standing]) -> list[str]:
     """Moodle's zip does not tell a group's name from a person's. So a sender who has no email,
     while absent students have one, is taken to stand for some of them."""
-    numbers = participants(course, assignment).values()
+    numbers = PARTICIPANTS.read(course, assignment).values()
     numbered = {person.student_id for person in numbers}
-    sent = addresses(course, assignment).items()
+    sent = ADDRESSES.read(course, assignment).items()
     nameless = {student for student, address in sent if address.sender.layout == "anonymous"}
     nameless |= {person.student_id for person in numbers if not person.name}
     someone_is_missing = any(s.email and not s.handed_in for s in everyone)

@@ -1,62 +1,59 @@
-"""Putting collected files into `submitted/`: whole, only when they have changed, losing nothing."""
+"""Adding collected files to the ledger: only when they have changed, and never undoing a repair."""
 
-import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Literal, Self
 
+from msgspec import structs
+
 from graders.course.folder import Course
-from graders.course.layout import beside
-from graders.course.state import read_state, write_state
-from graders.errors import ArbresError
-from graders.files import Files, fill
+from graders.files import Files
 from graders.lms.archive import CHECKPOINTS
 from graders.notebook.notices import NeedsReview
-from graders.records.deadlines import course_zone, read_timestamp
-from graders.records.submitted_files import RESERVED, TIMESTAMP, digest, read_files
+from graders.records.history import History
+from graders.store import journal
+from graders.store.documents import Document
+from graders.store.facts import Submission, event, facts_of, new_key
+from graders.store.folders import RESERVED, TIMESTAMP, digest, read_files, time_in
+from graders.store.inbox import Inbox
+from graders.store.ledger import reading
 
 State = Literal["new", "replaced", "unchanged"]
 
-
-def collected_file(course: Course, assignment: str) -> Path:
-    return course.private / "collected" / f"{assignment}.json"
-
-
-def collected_digests(course: Course, assignment: str) -> dict[str, str]:
-    """Of what each student last handed in, before any repair by hand."""
-    remedy = (
-        "delete it and collect again. A copy that you repaired in submitted/ is then listed as "
-        "replaced, and kept in .arbres/replaced/"
-    )
-    return read_state(collected_file(course, assignment), dict[str, str], remedy)
+COLLECTED = Document("collected", dict[str, str])
+"""The digest of what `collect` last got from each student, before any repair by hand."""
 
 
 def collected_time(course: Course, assignment: str, student: str) -> datetime | None:
-    stamp = course.folder("submitted", assignment, student) / TIMESTAMP
-    with suppress(FileNotFoundError, ArbresError):  # grading reports one that cannot be read
-        return read_timestamp(stamp.read_text("utf-8-sig", "replace").strip(), course_zone(course))
-    return None
+    return time_in(course.folder("submitted", assignment, student), course.zone)
 
 
-class Inbox:
-    """Remembers what it last put in each folder, so that a repair made by hand is not undone."""
+class Collection:
+    """One run of `collect`."""
 
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
-        self._digests = collected_digests(course, assignment)
+        self._inbox, self._digests = Inbox(course, assignment), COLLECTED.read(course, assignment)
         self.remarks: list[str] = []
 
     def __enter__(self) -> Self:
+        self._inbox.take(self._course.students("submitted", self._assignment))
+        with reading(self._course) as db:
+            self._facts = facts_of(db, self._assignment, None)
+        for student, facts in self._facts.items():
+            routes = [
+                each.route for each in facts.submissions if each.route not in ("folder", "hook")
+            ]
+            if routes[-1:] == ["upload"]:  # that is no repair of what was collected
+                self._digests.pop(student, None)
         return self
 
     def __exit__(self, *_: object) -> None:
-        write_state(collected_file(self._course, self._assignment), self._digests)
+        COLLECTED.write(self._course, self._assignment, self._digests)
 
     def put(self, student: str, files: Files, time: datetime | None) -> tuple[State, bool]:
-        """What became of the submission, and whether its hand-in time is known."""
-        folder = self._course.folder("submitted", self._assignment, student)
+        """What became of the submission, and whether its time is known."""
+        folder, known = self._inbox.folder(student), self._facts[student].submissions
         try:
             before = read_files(folder, []) if folder.is_dir() else None
         except NeedsReview:
@@ -68,22 +65,17 @@ class Inbox:
             files = {name: data for name, data in added.items() if _is_checkpoint(name)} | before
         if time:
             files = {**files, TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S} UTC".encode()}
-        if before and same and before.items() <= files.items():  # still the same hand-in
-            fill(folder, {name: data for name, data in files.items() if name not in before})
-        else:
+        if files != before:
             earlier = collected_time(self._course, self._assignment, student)
-            draft = beside(folder, "draft")
-            shutil.rmtree(draft, ignore_errors=True)
-            fill(draft, files)
-            kept = set_aside(self._course, self._assignment, student)
-            draft.rename(folder)
+            known.append(self._inbox.put(student, files, "collect", known))
+            kept = f"is kept: see `arbres submissions {self._assignment} {student}`."
             if time and earlier and (remark := self._compare(earlier, time, same)):
-                self.remarks.append(f"{student}: {remark} The one before is kept in {kept}.")
+                self.remarks.append(f"{student}: {remark} The one before {kept}")
             elif earlier and TIMESTAMP not in files and student not in self._digests:
-                when = self._course.local_time(earlier)
                 self.remarks.append(
-                    f"{student}: these files have no time, and replace a hand-in of {when} that "
-                    f"did not come from `collect`. That one is kept in {kept}."
+                    f"{student}: these files have no time, and replace a submission of "
+                    f"{self._course.local_time(earlier)} that did not come from `collect`. "
+                    f"That one {kept}"
                 )
         self._digests[student] = handed
         state: State = "unchanged" if files == before else "new" if before is None else "replaced"
@@ -96,11 +88,11 @@ class Inbox:
         return any(f == theirs or digest(f) == self._digests.get(student) for f in (files, bare))
 
     def _compare(self, earlier: datetime, time: datetime, same: bool) -> str:
-        zone = course_zone(self._course)
+        zone = self._course.zone
         then, now = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (earlier, time))
         if time < earlier:
             return (
-                f"this hand-in, of {now}, is older than the one that it replaces, of {then}. "
+                f"this submission, of {now}, is older than the one that it replaces, of {then}. "
                 "If the zip or the worksheet is an old one, collect the latest."
             )
         if time == earlier and not same:
@@ -110,36 +102,27 @@ class Inbox:
             )
         return f"the files of {then} came again, now dated {now}." if same and now != then else ""
 
-    def withdraw(self, placeholder: str, heirs: Sequence[str]) -> None:
-        """Its earlier hand-ins were the heirs' too, and may be the ones that count."""
-        attics = {s: _attic(self._course, self._assignment, s) for s in (placeholder, *heirs)}
-        for number in _numbers(attics[placeholder]):
-            for heir in heirs:
-                shutil.copytree(attics[placeholder] / str(number), _next_place(attics[heir]))
-        set_aside(self._course, self._assignment, placeholder)
+    def rule_out(self, student: str, applies: Callable[[Submission, Submission], bool]) -> None:
+        """Earlier submissions that rested on a fact which is now corrected can count no more.
+
+        `applies` is asked of each, with the latest."""
+        *earlier, latest = self._facts[student].submissions
+        if keys := [each.key for each in earlier if applies(each, latest)]:
+            journal.append(self._course, [event("ruled-out", self._assignment, student, keys=keys)])
+
+    def share(self, placeholder: str, members: Sequence[str]) -> None:
+        """Its earlier submissions were its members' too, and may be the ones that count."""
+        for member in members:
+            *own, latest = self._facts[member].submissions
+            shared = History(self._facts[placeholder]).submissions
+            known = {*(each.id for each in own), latest.id}
+            if new := [
+                e for e in shared if e.id not in known and (e.time or e.work != latest.work)
+            ]:
+                copies = [structs.replace(e, key=new_key(), student=member) for e in (*new, latest)]
+                journal.append(self._course, copies)
+        self._inbox.discard(placeholder, self._inbox.folder(placeholder))
         self._digests.pop(placeholder, None)
-
-
-def set_aside(course: Course, assignment: str, student: str) -> Path | None:
-    """Move what they have in `submitted/` to where it is kept."""
-    folder, attic = (
-        course.folder("submitted", assignment, student),
-        _attic(course, assignment, student),
-    )
-    return Path(shutil.move(folder, _next_place(attic))) if folder.is_dir() else None
-
-
-def _attic(course: Course, assignment: str, student: str) -> Path:
-    return course.private / "replaced" / assignment / student
-
-
-def _numbers(attic: Path) -> list[int]:
-    return sorted(int(path.name) for path in attic.glob("*") if path.name.isdecimal())
-
-
-def _next_place(attic: Path) -> Path:
-    attic.mkdir(parents=True, exist_ok=True)
-    return attic / str(max(_numbers(attic), default=0) + 1)
 
 
 def _is_checkpoint(name: str) -> bool:

@@ -8,7 +8,7 @@ from graders.notebook import syntax
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.notices import Notice
 from graders.notebook.repair import Rebuilt
-from graders.notebook.whole_answers import Part, whole_answers
+from graders.notebook.whole_answers import AnswerCell, whole_answers
 
 _PLACEHOLDER = re.compile(r"NotImplementedError|None|\.\.\.")
 _RESULT = re.compile(r"\b(return|yield)\b")
@@ -71,7 +71,7 @@ def _new_names(skeleton: Skeleton, source: str) -> set[str]:
     return {name for statement in own for name in syntax.bound(statement)}
 
 
-def _is_written(slot: Slot, part: Part) -> bool:
+def _is_written(slot: Slot, part: AnswerCell) -> bool:
     if part.piece.is_as_released or not (part.text.strip() or part.attachments):
         return False
     if slot.kind != "code" or slot.points is not None:

@@ -35,8 +35,8 @@ KINDS = {
     "choose the one that counts with `arbres submissions`, or with the button Count this one",
     "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "
     "the latest, or choose the one that counts with `arbres submissions`",
-    "chosen-is-lost": "the submission {} was chosen to count, and is lost: put it back in "
-    ".arbres/hand-ins/, or choose again with `arbres submissions`",
+    "lost": "the submission {} may count, and its files are lost: put back .arbres/archive/, or "
+    "collect it again and then the latest, or choose another with `arbres submissions`",
     "several-attempts": "several notebooks differ ({}): keep one of them",
     "too-large": "the submission is over the limit of {}",
     "too-many-dead-cells": "more than {} cells hung or killed Python",

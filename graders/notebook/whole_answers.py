@@ -13,7 +13,7 @@ _HEADING = re.compile(r"\s*#{1,6} ")
 
 
 @dataclass(frozen=True)
-class Part:
+class AnswerCell:
     """A cell that belongs to an answer: the answer's own, or one that the student added."""
 
     piece: Piece
@@ -23,11 +23,11 @@ class Part:
     attachments: Attachments
 
 
-def whole_answers(skeleton: Skeleton, rebuilt: Rebuilt) -> dict[Slot, list[Part]]:
+def whole_answers(skeleton: Skeleton, rebuilt: Rebuilt) -> dict[Slot, list[AnswerCell]]:
     """Return the cells of each answer and of each task, in the notebook's order."""
     owners = _owners(skeleton.slots)
     owner = next(iter(owners.values()), None)
-    parts: dict[Slot, list[Part]] = defaultdict(list)
+    parts: dict[Slot, list[AnswerCell]] = defaultdict(list)
     for piece in rebuilt.pieces:
         owner = owners.get(piece.slot or piece.copy_of, owner)
         if answered := [slot for slot, held in rebuilt.answers.items() if held is piece]:
@@ -38,7 +38,7 @@ def whole_answers(skeleton: Skeleton, rebuilt: Rebuilt) -> dict[Slot, list[Part]
     return dict(parts)
 
 
-def digest_of_extras(parts: list[Part]) -> str | None:
+def digest_of_extras(parts: list[AnswerCell]) -> str | None:
     """Return a digest of an answer's added cells and pictures, or None if it has none."""
     extras = [(p.text.strip(), p.attachments) for p in parts if p.is_added or p.attachments]
     return hashlib.sha256(ascii(extras).encode()).hexdigest()[:16] if extras else None
@@ -71,7 +71,7 @@ def _added(piece: Piece) -> str:
     return f"{before}\n\n{after}".strip() if found else "" if slot.visible else piece.source
 
 
-def _part(piece: Piece, is_added: bool, text: str) -> Part:
+def _part(piece: Piece, is_added: bool, text: str) -> AnswerCell:
     if piece.kind == "code":
-        return Part(piece, is_added, text, {})
-    return Part(piece, is_added, *attached(text, piece.attachments))
+        return AnswerCell(piece, is_added, text, {})
+    return AnswerCell(piece, is_added, *attached(text, piece.attachments))

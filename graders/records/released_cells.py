@@ -10,12 +10,13 @@ from graders.notebook.expected_cells import Skeleton, build_skeleton
 from graders.notebook.master import read_master
 from graders.notebook.notices import NeedsReview
 from graders.notebook.submitted_cells import read_cells
+from graders.store.registered import released
 
 
 def load_skeletons(course: Course, assignment: str) -> list[Skeleton]:
     masters = {path.stem: read_master(path) for path in course.sources(assignment)}
     others = _texts_of_others(course, assignment)
-    with course.registered(assignment) as (_, entry):
+    with released(course, assignment) as entry:
         saved = {notebook.name: notebook for notebook in entry.notebooks}
         if new := sorted({*masters} - {*saved}):
             raise ArbresError(

@@ -1,19 +1,25 @@
-"""Where each student stands: results.json, with the gradebook's manual marks and penalties."""
+"""Where each student stands: the result that counts, with today's marks and penalties."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import Any, Literal
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.records.basis import Today
-from graders.records.doubts import doubt_about
-from graders.records.gradebook import CellKey, Entry, Ledger, mark_of, seconds_late
-from graders.records.hand_ins import HandIns
-from graders.records.lateness import grace
-from graders.records.results import Result, read_result
+from graders.records.history import History, Rule
+from graders.store.deadlines import Deadlines
+from graders.store.facts import StoredResult, Submission, facts_of
+from graders.store.fingerprint import Today
+from graders.store.gradebook import Entry, GradeRows, mark_of, penalise
+from graders.store.inbox import Inbox
+from graders.store.ledger import reading
+from graders.store.marks import mark_fault
+from graders.store.recorded import recorded, result_of
+from graders.store.registered import CellKey, Registered, registered, roster
+from graders.store.results import Result
 
 Status = Literal["absent", "not_graded", "needs_review", "awaiting_mark", "graded"]
 
@@ -27,7 +33,11 @@ class Standing:
     max_score: float
     handed_in: bool = False
     result: Result | None = None
-    """None unless the hand-in that counts has been graded, on today's basis."""
+    """None unless the submission that counts has been graded, with today's fingerprint."""
+    stored: StoredResult | None = None
+    """The row of `result`."""
+    submission: Submission | None = None
+    """The submission of which `result` is."""
     marks: dict[CellKey, float | None] = field(default_factory=dict)
     """None while a cell has no score, or a manual one that a resubmission has outdated."""
     comments: dict[CellKey, str] = field(default_factory=dict)
@@ -38,28 +48,28 @@ class Standing:
     seconds_late: float = 0
     """Nothing within the grace."""
     penalty: float = 0
-    doubt: str = ""
-    """What holds back the grade of a copy that was graded, or makes an absence uncertain."""
+    problem: str = ""
+    """What holds back the grade of work that was graded, or makes an absence uncertain."""
     outdated_by: str = ""
     """What has changed since the result that was set aside."""
-    earlier: Path | None = None
-    """Where the hand-in that counts is kept, if it is not the latest."""
+    earlier: str = ""
+    """The id of the submission that counts, if it is not the latest."""
 
     @property
     def why(self) -> str:
         """For the instructor, where the status alone does not tell."""
         cause = self.result and self.status == "needs_review" and self.result.cause
-        where = f" (in the earlier hand-in that counts, {self.earlier})" * bool(self.earlier)
-        return self.outdated_by or self.doubt or (cause.english + where if cause else "")
+        where = f" (in the earlier submission that counts, {self.earlier})" * bool(self.earlier)
+        return self.outdated_by or self.problem or (cause.english + where if cause else "")
 
     @property
     def status(self) -> Status:
         if self.result is None:
             return "not_graded" if self.handed_in else "absent"
-        if self.doubt:
+        if self.problem:
             return "needs_review"
         if None not in self.marks.values():
-            return "graded"  # even a copy under review, once every cell is marked by hand
+            return "graded"  # even work under review, once every cell is marked by hand
         return "needs_review" if self.result.cause else "awaiting_mark"
 
     @property
@@ -78,90 +88,101 @@ class Standing:
         return None if self.score is None else self.score / (self.max_score or 1)
 
 
-def standings(course: Course, assignment: str, only: Sequence[str] | None = None) -> list[Standing]:
-    """Everyone on the roster or in `submitted/`, by id, under today's checks, marks and deadlines.
-    Writes nothing."""
-    course.sources(assignment)
-    handed_in = {
-        student
-        for student in (course.students("submitted", assignment) if only is None else only)
-        if course.folder("submitted", assignment, student).is_dir()
-    }
-    today, hand_ins = Today(course, assignment), HandIns(course, assignment)
-    current, outdated, earlier = [], {}, {}
-    for result in stored_results(course, assignment, sorted(handed_in)):
-        if not (counted := hand_ins.counted(result)):
-            outdated[result.student] = "another hand-in has come, or now counts"
-        elif change := today.change_since(result):
-            outdated[result.student] = change
-        else:
-            current.append(result)
-            if counted.folder != course.folder("submitted", assignment, result.student):
-                earlier[result.student] = counted.folder
-    everyone = standings_of(course, assignment, current, handed_in, only)
-    for standing in everyone:
-        standing.outdated_by = outdated.get(standing.student, "")
-        standing.earlier = earlier.get(standing.student)
-        graded = course.folder("autograded", assignment, standing.student)
-        if not standing.handed_in and graded.is_dir():
-            standing.doubt = (
-                "work that was graded has left submitted/: put it back or, if it is withdrawn, "
-                "delete its folder in autograded/"
-            )
-    return everyone
-
-
-def stored_results(course: Course, assignment: str, students: Iterable[str]) -> Iterator[Result]:
-    """Whether or not they are still true."""
-    for student in students:
-        result = read_result(course.folder("autograded", assignment, student))
-        if result and result.student == student:
-            yield result
-
-
-def standings_of(
-    course: Course,
-    assignment: str,
-    trusted: Sequence[Result],
-    handed_in: Collection[str],
-    only: Sequence[str] | None,
+def standings(
+    course: Course, assignment: str, only: Sequence[str] | None = None, today: Today | None = None
 ) -> list[Standing]:
-    """What the `trusted` results come to, with the gradebook's marks and deadlines."""
-    with course.registered(assignment) as (gradebook, registered):
-        results = {r.student: r for r in trusted if _has_its_points(r, registered)}
-        ledger = Ledger(course, gradebook.db, registered, list(results.values()))
-        max_score, due = registered.max_score, registered.duedate
-    roster = {row["id"]: row for row in ledger.students.rows.values()}
-    everyone = []
-    for student in sorted({*roster, *handed_in} if only is None else only):
-        row = roster.get(student, {})
-        name = " ".join(filter(None, (row.get("first_name"), row.get("last_name"))))
-        who = student, name or student, row.get("email") or ""
-        everyone.append(Standing(*who, max_score, student in handed_in, results.get(student)))
-        if student in results:
-            _add_marks(everyone[-1], ledger.entries[student], due, grace(course))
+    """Everyone on the roster or in `submitted/`, by id, under today's checks, marks and deadlines.
+
+    Writes nothing. A caller that watches the course's files may keep a `today` of its own.
+    """
+    if not today:
+        course.sources(assignment)
+    today = today or Today(course, assignment)
+    with reading(course) as db:
+        released, names = registered(course, assignment), roster(course, only)
+        facts, shown = facts_of(db, assignment, only), recorded(db, assignment, only)
+        rule = Rule(Deadlines.of(course, released, only), released.max_score)
+        inbox, everyone = Inbox(course, assignment, today.folders), []
+        listed = {*names, *course.students("submitted", assignment)} if only is None else only
+        for student in sorted({*listed, *(facts if only is None else ())}):
+            name, email = names.get(student, (student, ""))
+            standing, history = (
+                Standing(student, name, email, rule.max_score),
+                History(facts[student]),
+            )
+            standing.handed_in = inbox.holds_work(student, history.rows)
+            if standing.handed_in and (stored := shown.get(student)):
+                _add_result(standing, history, stored, inbox, rule, today)
+            elif (
+                not standing.handed_in and course.folder("autograded", assignment, student).is_dir()
+            ):
+                standing.problem = (
+                    "work that was graded has left submitted/: put it back or, if it is withdrawn, "
+                    "delete its folder in autograded/"
+                )
+            if standing.handed_in or student in listed:
+                everyone.append(standing)
+        add_marks(db, released, rule.deadlines, everyone)
     return everyone
 
 
-def _has_its_points(result: Result, registered: Any) -> bool:
+def _add_result(
+    standing: Standing,
+    history: History,
+    stored: StoredResult,
+    inbox: Inbox,
+    rule: Rule,
+    today: Today,
+) -> None:
+    """Only if the result that is recorded is still the one that counts."""
+    counted, is_replaced = rule.counted(history), inbox.has_news(standing.student, history.rows)
+    if not is_replaced and (change := today.change_since(stored.fingerprint)):
+        standing.outdated_by = change
+    elif is_replaced or not counted or counted.result != stored:
+        standing.outdated_by = "another submission has come, or now counts"
+    elif result := result_of(today.course, stored):
+        standing.result, standing.stored, standing.submission = result, stored, counted.submission
+        if counted.submission is not history.submissions[-1]:
+            standing.earlier = counted.submission.id
+    else:
+        standing.outdated_by = "its result is missing from the archive"
+
+
+def add_marks(
+    db: Connection, assignment: Registered, deadlines: Deadlines, everyone: Collection[Standing]
+) -> None:
+    """Give those who have a result the gradebook's marks and comments, and their penalty."""
+    for standing in everyone:
+        if standing.result and not _has_its_points(standing.result, assignment):
+            standing.result = standing.stored = standing.submission = None
+    if students := [standing.student for standing in everyone if standing.result]:
+        rows = GradeRows(db, assignment, students)
+        for standing in everyone:
+            if result := standing.result:
+                _add_entry(standing, entry := rows.enter(result), assignment)
+                standing.submitted_at = time = result.submitted_at
+                standing.penalty = penalise(entry, result, deadlines)
+                if standing.penalty or deadlines.is_late(standing.student, time):
+                    standing.seconds_late = deadlines.seconds_late(standing.student, time)
+
+
+def _has_its_points(result: Result, assignment: Registered) -> bool:
     """False if a release has changed what the cells are worth since `result` was graded."""
-    return math.isclose(result.max_score, registered.max_score) and all(
-        graded.max_score == cell.max_score
-        for notebook in registered.notebooks
-        for cell in notebook.grade_cells
-        if (graded := result.notebooks.get(notebook.name, {}).get(cell.name))
+    return math.isclose(result.max_score, assignment.max_score) and all(
+        graded.max_score == points
+        for (notebook, name), points in assignment.points.items()
+        if assignment.kinds[notebook, name] != "task"
+        if (graded := result.notebooks.get(notebook, {}).get(name))
     )
 
 
-def _add_marks(standing: Standing, entry: Entry, due: datetime | None, allowed: timedelta) -> None:
-    handed_in = entry.submission["timestamp"]
-    standing.submitted_at = handed_in and handed_in.replace(tzinfo=UTC)
-    standing.doubt = doubt_about(entry)
-    standing.penalty = sum(copy["late_submission_penalty"] or 0 for copy in entry.copies)
-    late = seconds_late(entry.submission, due)
-    standing.seconds_late = late if standing.penalty or late > allowed.total_seconds() else 0
+def _add_entry(standing: Standing, entry: Entry, assignment: Registered) -> None:
     for key, grade in entry.grades.items():
         standing.marks[key] = None if grade["needs_manual_grade"] else mark_of(grade)
+        if fault := mark_fault(
+            grade["manual_score"], grade["extra_credit"], assignment.points[key]
+        ):
+            standing.problem = standing.problem or f"in {key[1]}, {fault}: mark it again"
     for key, comment in entry.comments.items():
         if comment["manual_comment"]:
             kept = standing.earlier_comments if key in entry.earlier_comments else standing.comments

@@ -14,7 +14,7 @@ _TITLES = ("student", "name", "email", "status", "score", "max_score", "grade", 
 
 
 @dataclass(frozen=True)
-class Part:
+class TermPart:
     assignment: str
     standing: Standing
     weight: float
@@ -34,15 +34,15 @@ class Part:
 
 @dataclass(frozen=True)
 class Total:
-    parts: list[Part]
+    parts: list[TermPart]
     status: Status | Literal["excused"]
-    dropped: list[Part]
+    dropped: list[TermPart]
     score: float | None
     max_score: float
 
     @property
     def remarks(self) -> str:
-        def said(part: Part) -> str:
+        def said(part: TermPart) -> str:
             state = "" if part.standing.status == "graded" else part.standing.status
             words = [state, part.remark, "dropped" * (part in self.dropped)]
             return "excused" if part.excused else ", ".join(filter(None, words))
@@ -52,16 +52,16 @@ class Total:
 
 def part_of(
     assignment: str, standing: Standing, settings: TermSettings, excused: bool, may_come: str
-) -> Part:
+) -> TermPart:
     """`may_come` is why an absence is not yet certain, if it is not."""
     weight, share, remark = settings.weight(assignment, standing.max_score), standing.share, ""
     if standing.status == "absent" and settings.absent_is_zero:
-        may_come = standing.doubt or may_come
+        may_come = standing.problem or may_come
         share, remark = (None, may_come) if may_come else (0, "counted as 0")
-    return Part(assignment, standing, weight, excused, share, remark)
+    return TermPart(assignment, standing, weight, excused, share, remark)
 
 
-def total_of(parts: list[Part], drop_lowest: int) -> Total:
+def total_of(parts: list[TermPart], drop_lowest: int) -> Total:
     """Excused parts leave first. Then the lowest shares do, but never the last part."""
     counted = [part for part in parts if part.counts]
     if not counted:

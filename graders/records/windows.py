@@ -1,68 +1,62 @@
 """Who may still hand in, and who may see the feedback. No student may do both."""
 
-from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
 
 from graders.course.folder import Course
-from graders.files import write_atomically
-from graders.records.desks import change_desk, desk_of, readers_folder
-from graders.records.lateness import grace
-from graders.records.own_deadlines import own_deadlines
+from graders.store.connection import Students
+from graders.store.deadlines import Deadlines
+from graders.store.facts import Event, Facts, facts_of
+from graders.store.ledger import reading
+from graders.store.registered import find_registered
+from graders.store.windows import WindowSettings
 
 
+@dataclass(frozen=True)
 class Window:
     """An assignment's submission window, at one moment and under today's deadlines."""
 
-    def __init__(self, course: Course, assignment: str, now: datetime | None = None) -> None:
-        self._course, self._assignment = course, assignment
-        self.now, self.desk = now or datetime.now(UTC), desk_of(course, assignment)
+    settings: WindowSettings
+    deadlines: Deadlines
+    readers: set[str]
+    """The students who have seen their feedback since it was last opened."""
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
-    @cached_property
-    def deadlines(self) -> defaultdict[str, datetime | None]:
-        return own_deadlines(self._course, self._assignment)
-
-    def end(self, student: str) -> datetime | None:
-        """The last moment at which their work is on time."""
-        return (deadline := self.deadlines[student]) and deadline + grace(self._course)
+    @classmethod
+    def of(cls, facts: Mapping[str, Facts], deadlines: Deadlines) -> "Window":
+        settings = WindowSettings.after(facts[""].events)
+        events: Iterable[Event] = (event for own in facts.values() for event in own.events)
+        reads = (e for e in events if e.kind == "read" and e.data["opening"] == settings.opening)
+        return cls(settings, deadlines, {event.student for event in reads})
 
     def takes_from(self, student: str) -> bool:
-        if not self.desk.is_open or self.desk.takes_late:
-            return self.desk.is_open
-        end = self.end(student)
-        return bool(end and self.now <= end) and not self.has_read(student)
+        if not self.settings.is_open or self.settings.takes_late:
+            return self.settings.is_open
+        end = self.deadlines.end(student)
+        return bool(end and self.now <= end) and student not in self.readers
 
     def shows_feedback(self, student: str) -> bool:
-        return self.desk.published and not self.takes_from(student)
-
-    def has_read(self, student: str) -> bool:
-        return (readers_folder(self._course, self._assignment) / student).exists()
-
-    def note_reader(self, student: str) -> None:
-        """To be called before the student is given anything of the final run."""
-        if not self.has_read(student):
-            write_atomically(readers_folder(self._course, self._assignment) / student, b"")
+        return self.settings.published and not self.takes_from(student)
 
 
-def note_earlier_readers(course: Course, assignment: str) -> None:
-    """Format 2 did not record who had read the feedback: whoever could have is taken to have."""
-    window = Window(course, assignment)
-    if ends := window.desk.ends:
-        for student in course.in_sight("submitted", assignment):
-            end = ends.get(student, ends.get(""))
-            if not (window.desk.is_open and end and window.now <= end):
-                window.note_reader(student)
-        change_desk(course, assignment, ends={})
+def window_of(course: Course, assignment: str, only: Students = None) -> Window:
+    with reading(course) as db:
+        released = find_registered(course, assignment)
+        deadlines = (
+            Deadlines.of(course, released, only) if released else Deadlines(course, None, {})
+        )
+        return Window.of(facts_of(db, assignment, only and ["", *only], [Event]), deadlines)
 
 
 def extension_caveat(course: Course, assignment: str, student: str) -> str:
     """What an extension does not do, where the service cannot take their work again."""
-    window = Window(course, assignment)
-    has_read = window.has_read(student)
-    if not window.desk.is_listed or (window.desk.is_open and not has_read):
+    window = window_of(course, assignment, [student])
+    has_read = student in window.readers
+    if not window.settings.is_listed or (window.settings.is_open and not has_read):
         return ""
     state = "they have seen its feedback" if has_read else "it is closed"
     return (
-        f"The service takes no hand-in of {student} for {assignment}, as {state}: an extension "
+        f"The service takes no submission of {student} for {assignment}, as {state}: an extension "
         "only changes their penalty. You can hand in a notebook for them, on their page."
     )

@@ -1,18 +1,20 @@
-"""A student's answers with their added cells and pictures, which only the graded copy holds."""
+"""A student's answers with their added cells and pictures, which only the graded notebook holds."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from graders.course.folder import Course
 from graders.notebook.attachments import DATA_URL, Attachments, attached, images
-from graders.records.results import CellResult
+from graders.store.facts import StoredResult
+from graders.store.recorded import graded_notebook
+from graders.store.results import CellResult
 
 
 class Belonging(Struct, omit_defaults=True):
-    """The `arbres` metadata of a cell that the student wrote, in the graded copy."""
+    """The `arbres` metadata of a cell that the student wrote, in the graded notebook."""
 
     answers: list[str] = []
     """The grade ids of the answers, or the task, of which it is a part."""
@@ -40,7 +42,7 @@ class _Cell(Struct):
     outputs: list[_Output] = []
 
 
-class _Copy(Struct):
+class _Notebook(Struct):
     cells: list[_Cell]
 
 
@@ -61,19 +63,20 @@ class Answer:
     cells: list[WrittenCell]
     """In the notebook's order; none if nothing was written."""
     is_whole: bool = True
-    """False if the graded copy has lost its added cells or its pictures."""
+    """False if the graded notebook has lost its added cells or its pictures."""
 
 
 class WrittenWork:
-    """One notebook of an autograded folder."""
+    """The answers in one graded notebook."""
 
-    def __init__(self, folder: Path, notebook: str) -> None:
+    def __init__(self, course: Course, stored: StoredResult, notebook: str) -> None:
         self._cells: dict[str, list[WrittenCell]] = {}
+        content = graded_notebook(course, stored, f"{notebook}.ipynb")
         try:
-            copy = msgspec.json.decode((folder / f"{notebook}.ipynb").read_bytes(), type=_Copy)
-        except (FileNotFoundError, msgspec.DecodeError):
+            graded = msgspec.json.decode(content, type=_Notebook)
+        except msgspec.DecodeError:
             return
-        for cell in copy.cells:
+        for cell in graded.cells:
             if belonging := cell.metadata.arbres:
                 for name in belonging.answers:
                     self._cells.setdefault(name, []).append(_written(cell, belonging))

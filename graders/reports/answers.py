@@ -8,11 +8,11 @@ from traitlets.config import Config
 
 from graders.judge.verdict import Verdict
 from graders.notebook.expected_cells import Skeleton
-from graders.records.results import CellResult
 from graders.records.standing import Standing
 from graders.reports.environment import LONGEST_CELL
 from graders.reports.markup import without_blobs
 from graders.reports.outline import Section, outline
+from graders.store.results import CellResult
 
 _NOTHING = CellResult()
 

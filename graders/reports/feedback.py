@@ -12,15 +12,16 @@ from graders.files import write_atomically
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Message
 from graders.notebook.notices import Notice
-from graders.records.deadlines import course_zone
 from graders.records.released_cells import load_skeletons
-from graders.records.results import CellResult
 from graders.records.standing import Standing
-from graders.records.submitted_files import TIMESTAMP
 from graders.records.written_work import Answer, WrittenWork
 from graders.reports.environment import templates
 from graders.reports.outline import Section, cell_names, notebook_title, outline
 from graders.reports.pictures import Gallery
+from graders.store.folders import TIMESTAMP
+from graders.store.inbox import Inbox
+from graders.store.results import CellResult
+from graders.store.secret import secret_of
 
 _SECRET = "submission_secret.txt"
 
@@ -78,7 +79,7 @@ class Feedback:
 
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
-        self._zone = course_zone(course)
+        self._zone = course.zone
         skeletons = load_skeletons(course, assignment)
         self._outlines = {s.name: outline(s, course.config) for s in skeletons}
         self._titles = {s.name: notebook_title(s) for s in skeletons}
@@ -107,10 +108,10 @@ class Feedback:
 
     def works(self, standing: Standing, notebook: str) -> list[Work]:
         """For the macro `section` of work.html. They share one page's budget of pictures."""
-        if not (result := standing.result):
+        if not (result := standing.result) or not standing.stored:
             return []
         folder = self._course.folder("autograded", self._assignment, standing.student)
-        written, gallery = WrittenWork(folder, notebook), Gallery(folder)
+        written, gallery = WrittenWork(self._course, standing.stored, notebook), Gallery(folder)
         cells = result.notebooks.get(notebook, {})
         return [
             Work(
@@ -156,12 +157,15 @@ class Feedback:
 
     def _receipt(self, standing: Standing) -> dict[str, bytes]:
         """The files that `release_feedback` needs. Only the exchange's submissions bring them."""
-        sent = self._course.folder("autograded", self._assignment, standing.student) / _SECRET
-        # A page that says "not graded" must not replace the one of an earlier hand-in.
-        secret = sent.read_bytes() if standing.result and sent.is_file() else b""
+        secret, sent = b"", standing.submission
+        # A page that says "not graded" must not replace the one of an earlier submission.
+        if sent and _SECRET in sent.files:
+            secret = Inbox(self._course, self._assignment).path(sent, _SECRET).read_bytes()
         if not secret.isalnum():
             owner = ascii((self._assignment, standing.student)).encode()
-            secret = hmac.new(self._course.secret.encode(), owner, "sha256").hexdigest().encode()
+            secret = (
+                hmac.new(secret_of(self._course).encode(), owner, "sha256").hexdigest().encode()
+            )
         when = standing.submitted_at
         stamp = f"{when:%Y-%m-%d %H:%M:%S.%f} UTC" if when else ""
         return {_SECRET: secret, TIMESTAMP: stamp.encode()}

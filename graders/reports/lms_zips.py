@@ -10,12 +10,13 @@ from pathlib import Path, PurePosixPath
 
 from graders.course.folder import Course
 from graders.files import Files, write_atomically
-from graders.intake.addresses import Address, addresses
-from graders.intake.roster import participants
-from graders.intake.write_submitted import collected_digests, collected_time
+from graders.intake.addresses import ADDRESSES, Address
+from graders.intake.roster import PARTICIPANTS
+from graders.intake.write_submitted import COLLECTED, collected_time
 from graders.lms.archive import is_notebook, is_zip
 from graders.lms.layouts import Sender, moodle_feedback_name
 from graders.lms.names import Person
+from graders.records.feedback_zips import zip_comment
 from graders.records.standing import Standing
 from graders.reports.feedback import Feedback
 
@@ -64,7 +65,7 @@ def write_zips(
     paths = [course.root / "reports" / f"{assignment}-feedback{end}.zip" for end in ("", "-canvas")]
     zips.written = dict(zip(sorted(entries, reverse=True), paths, strict=False))
     for lms, path in zips.written.items():
-        write_atomically(path, _zipped(entries[lms]))
+        write_atomically(path, _zipped(entries[lms], zip_comment(everyone)))
     for path in paths[len(entries) :]:
         path.unlink(missing_ok=True)
     return zips
@@ -74,8 +75,8 @@ def _recipients(
     course: Course, assignment: str, students: Collection[str], zips: Zips
 ) -> list[tuple[Address, list[str]]]:
     """Each file's address, and the students whom the LMS will give it to."""
-    sent = addresses(course, assignment)
-    numbered = {p.student_id: p for p in participants(course, assignment).values()}
+    sent = ADDRESSES.read(course, assignment)
+    numbered = {p.student_id: p for p in PARTICIPANTS.read(course, assignment).values()}
     by_number = {s: person for s, person in numbered.items() if s in students and s not in sent}
     in_groups = any(a.is_group and a.sender.layout == "moodle" for a in sent.values())
     zips.may_be_groups = not sent and _has_twins(course, assignment, by_number)
@@ -93,7 +94,7 @@ def _recipients(
 
 def _has_twins(course: Course, assignment: str, students: Collection[str]) -> bool:
     """The same files at the same minute: all that shows of a group if no address was recorded."""
-    digests = collected_digests(course, assignment) if students else {}
+    digests = COLLECTED.read(course, assignment) if students else {}
     times = {s: collected_time(course, assignment, s) for s in students if s in digests}
     works = [(digests[student], time) for student, time in times.items() if time]
     return len(set(works)) < len(works)
@@ -140,9 +141,10 @@ def _for_canvas(file: str, pages: Files) -> Files:
     return {file: json.dumps(notebook, ensure_ascii=False).encode()}
 
 
-def _zipped(files: Files) -> bytes:
+def _zipped(files: Files, comment: bytes = b"") -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.comment = comment
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()

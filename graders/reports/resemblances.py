@@ -6,8 +6,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from graders.course.folder import Course
-from graders.intake.addresses import addresses
-from graders.intake.roster import participants
+from graders.intake.addresses import ADDRESSES
+from graders.intake.roster import PARTICIPANTS
 from graders.notebook.master import read_master
 from graders.records.standing import Standing
 from graders.reports.answers import Answer, Part
@@ -56,8 +56,8 @@ def most_holders(answers: int) -> int:
 
 
 def teams_of(course: Course, assignment: str, copies: Sequence[Standing]) -> list[Team]:
-    sent = addresses(course, assignment)
-    groups = {p.student_id: p.group for p in participants(course, assignment).values()}
+    sent = ADDRESSES.read(course, assignment)
+    groups = {p.student_id: p.group for p in PARTICIPANTS.read(course, assignment).values()}
     teams: dict[Hashable, Team] = defaultdict(list)
     for standing in copies:
         student, address = standing.student, sent.get(standing.student)

@@ -20,13 +20,13 @@ from graders.web import (
 )
 from graders.web.failures import status_of
 from graders.web.guard import Guard
-from graders.web.hand_in import Counter
 from graders.web.lti import routes as lti
 from graders.web.pages import page, words_for
-from graders.web.people import Doorkeeper
+from graders.web.people import SignIns
 from graders.web.piles import Claims
 from graders.web.refusals import Refusal
 from graders.web.site import Site
+from graders.web.uploads import Uploads
 
 ROUTERS = [
     m.router
@@ -47,8 +47,8 @@ _log = logging.getLogger("arbres")
 
 def application(site: Site) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    app.state.site, app.state.doorkeeper = site, Doorkeeper(site.course)
-    app.state.counter, app.state.claims = Counter(site), Claims()
+    app.state.site, app.state.sign_ins = site, SignIns(site.course)
+    app.state.uploads, app.state.claims, app.state.downloads = Uploads(site), Claims(), {}
     app.add_middleware(Guard)
     for router in ROUTERS:
         app.include_router(router)

@@ -2,19 +2,25 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from importlib.resources import files
 
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import UploadFile
 
 from graders.errors import ArbresError
-from graders.records.hand_in import HandIn
+from graders.kit.messages import Message
+from graders.records.standing import Standing
+from graders.store.facts import Submission
+from graders.store.results import Result
 from graders.web.dispatcher import Run
-from graders.web.hand_in import Upload, on_disk
-from graders.web.own_work import own_work
+from graders.web.early import Early
+from graders.web.own_work import OwnWork, own_work
 from graders.web.pages import go_to, page, saved_file
 from graders.web.people import Post, Student, StudentPosting
 from graders.web.refusals import Refusal
+from graders.web.released import Released
+from graders.web.uploads import Upload, on_disk
 
 router = APIRouter(prefix="/tp")
 _SCRIPT = files("graders.web").joinpath("templates/hand-in.js").read_bytes()
@@ -38,18 +44,18 @@ async def script(visit: Student) -> Response:
     return Response(_SCRIPT, media_type="text/javascript")
 
 
-async def _count_hand_in(visit: Student, request: Request) -> None:
-    request.app.state.counter.count_upload(visit.id)
+async def _count_upload(visit: Student, request: Request) -> None:
+    request.app.state.uploads.count_upload(visit.id)
 
 
 async def _count_preview(visit: Student, request: Request) -> None:
-    request.app.state.counter.count_upload(visit.id, "preview")
+    request.app.state.uploads.count_upload(visit.id, "preview")
 
 
-@router.post("/{tp}/attempts", dependencies=[Depends(_count_hand_in)])
+@router.post("/{tp}/attempts", dependencies=[Depends(_count_upload)])
 async def hand_in(post: StudentPosting, tp: str) -> Response:
     async with upload_in(post) as upload:
-        receipt = await post.request.app.state.counter.take(tp, post.id, upload)
+        receipt = await post.request.app.state.uploads.take(tp, post.id, upload)
     return go_to("tp", tp, "attempts", receipt.id)
 
 
@@ -58,48 +64,63 @@ async def preview(post: StudentPosting, tp: str) -> dict[str, str]:
     """What to point out about a file that is chosen, and not yet handed in."""
     try:
         async with upload_in(post) as upload:
-            warning = await post.request.app.state.counter.look_at(tp, post.id, upload)
+            warning = await post.request.app.state.uploads.look_at(tp, post.id, upload)
     except Refusal as refusal:
         warning = refusal.message
     return {"warning": post.course.words(warning) if warning else ""}
 
 
+@dataclass(frozen=True)
+class Told:
+    """What an attempt's page says beside its receipt. By default, nothing is known."""
+
+    standing: Standing | None = None
+    counts: bool | None = None
+    lateness: list[Message] = field(default_factory=list)
+    final: Result | None = None
+    early: Early | None = None
+    is_delayed: bool = True
+
+
+def _told(work: OwnWork, attempt: Submission) -> Told:
+    counts = None if work.counted is None else work.counted == attempt.id
+    run: Run = "final" if work.standing else "practice"
+    return Told(
+        work.standing,
+        counts,
+        list(work.deadline.remarks_on(attempt, counts)),
+        work.final(attempt) if work.standing else None,
+        None if work.standing else work.early(attempt),
+        work.site.dispatcher.is_stopped(run, work.tp),
+    )
+
+
 @router.get("/{tp}/attempts/{id}")
 def attempt(visit: Student, tp: str, id: str) -> Response:
-    work = own_work(visit, tp)
-    attempt = work.attempt(id)
-    try:
-        counts = None if work.counted is None else work.counted == id
-        run: Run = "final" if work.standing else "practice"
-        told = {
-            "standing": work.standing,
-            "counts": counts,
-            "lateness": list(work.deadline.remarks_on(attempt, counts)),
-            "final": work.final(attempt) if work.standing else None,
-            "early": None if work.standing else work.early(attempt),
-            "is_delayed": visit.site.dispatcher.is_stopped(run, tp),
-            "is_broken": False,
-        }
-    except ArbresError:  # the instructor is told; the student still needs their receipt
-        unknown = ("standing", "counts", "lateness", "final", "early")
-        told = {**dict.fromkeys(unknown), "is_delayed": True, "is_broken": True}
-    return page(visit.request, "attempt.html", work=work, attempt=attempt, **told)
+    with own_work(visit.site, visit.id, tp) as work:
+        attempt = work.attempt(id)
+        try:
+            told = _told(work, attempt)
+        except ArbresError:  # the instructor is told; the student still needs their receipt
+            told = Told()
+        return page(visit.request, "attempt.html", work=work, attempt=attempt, **vars(told))
 
 
 @router.get("/{tp}/attempts/{id}/ready")
 def is_ready(visit: Student, tp: str, id: str) -> bool:
-    work = own_work(visit, tp)
-    return (work.final if work.standing else work.early)(work.attempt(id)) is not None
+    with own_work(visit.site, visit.id, tp) as work:
+        return work.result(work.attempt(id)) is not None
 
 
 @router.get("/{tp}/attempts/{id}/file")
 def download(visit: Student, tp: str, id: str, name: str = "") -> Response:
-    return file_of(own_work(visit, tp).attempt(id), name)
+    with own_work(visit.site, visit.id, tp) as work:
+        return file_of(work.released, work.attempt(id), name)
 
 
-def file_of(attempt: HandIn, name: str, prefix: str = "") -> Response:
+def file_of(released: Released, attempt: Submission, name: str, prefix: str = "") -> Response:
     """Without a `name`, its first notebook."""
-    name = name or next((own for own in attempt.paths if own.endswith(".ipynb")), "")
-    if name not in attempt.paths:
+    name = name or next((own for own in attempt.names if own.endswith(".ipynb")), "")
+    if name not in attempt.names:
         raise Refusal(404, "site.not-found")
-    return saved_file(prefix + name.rpartition("/")[2], attempt.paths[name])
+    return saved_file(prefix + name.rpartition("/")[2], released.inbox.path(attempt, name))

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 
 from graders.kit.messages import Message, message
-from graders.records.hand_in import HandIn
-from graders.records.lateness import Lateness, grace
 from graders.records.windows import Window
-from graders.web.edition import Released
+from graders.store.facts import Submission
+from graders.web.released import Released
 
 
 @dataclass(frozen=True)
@@ -17,7 +15,7 @@ class Deadline:
     released: Released
     window: Window
     student: str
-    hand_ins: list[HandIn]
+    attempts: list[Submission]
 
     @property
     def moment(self) -> datetime | None:
@@ -31,7 +29,7 @@ class Deadline:
         return self.window.takes_from(self.student)
 
     def is_late(self, time: datetime | None) -> bool:
-        return bool(time and (end := self.window.end(self.student)) and time > end)
+        return self.window.deadlines.is_late(self.student, time)
 
     @property
     def has_passed(self) -> bool:
@@ -39,16 +37,16 @@ class Deadline:
 
     def rules(self) -> Iterator[Message]:
         """For whoever can still hand in."""
-        course, end = self.released.course, self.window.end(self.student)
+        course, end = self.released.course, self.window.deadlines.end(self.student)
         if not (end and self._is_open):
             return
         if self.has_passed:
             yield message("site.would-not-count" if self._ignores_late else "site.would-be-late")
             yield from () if self._ignores_late else self._cost(self.window.now)
             return
-        if minutes := grace(course) / timedelta(minutes=1):
+        if minutes := self.window.deadlines.grace / timedelta(minutes=1):
             yield message("site.grace", minutes=minutes)
-        if not self.window.desk.takes_late:
+        if not self.window.settings.takes_late:
             yield message("site.none-late")
             return
         if self._counts_on_time:
@@ -59,14 +57,14 @@ class Deadline:
         else:
             yield from self._cost(end + timedelta(seconds=1))
 
-    def remarks_on(self, hand_in: HandIn, counts: bool | None) -> Iterator[Message]:
+    def remarks_on(self, attempt: Submission, counts: bool | None) -> Iterator[Message]:
         """`counts` is None while that is not told."""
-        if hand_in.time and self.is_late(hand_in.time):
+        if attempt.time and self.is_late(attempt.time):
             if self._ignores_late and not counts:
                 yield message("site.late-and-ignored")
             else:
                 yield message("site.is-late")
-                yield from self._cost(hand_in.time)
+                yield from self._cost(attempt.time)
 
     @property
     def _counts_on_time(self) -> bool:
@@ -74,14 +72,10 @@ class Deadline:
 
     @property
     def _ignores_late(self) -> bool:
-        return self._counts_on_time and not all(self.is_late(h.time) for h in self.hand_ins)
-
-    @cached_property
-    def _lateness(self) -> Lateness:
-        return Lateness(self.released.course, self.released.name)
+        return self._counts_on_time and not all(self.is_late(h.time) for h in self.attempts)
 
     def _penalty(self, time: datetime) -> float:
-        return self._lateness.penalty(self.student, time, self.released.max_score)
+        return self.window.deadlines.penalty(self.student, time, self.released.max_score) or 0
 
     def _percent(self, time: datetime) -> int:
         return round(100 * self._penalty(time) / (self.released.max_score or 1))

@@ -1,6 +1,6 @@
 """Keeping the workers busy: practice runs at once, final runs on idle cores, and the recording.
 
-Nothing here needs to outlast a kill. The recorder finds on disk whatever is still to do.
+Nothing here needs to outlast a kill. The recorder finds in the ledger whatever is still to do.
 """
 
 import logging
@@ -13,7 +13,7 @@ from typing import Literal
 
 from graders.course.folder import Busy
 from graders.errors import ArbresError
-from graders.grading.on_demand import KEPT_WARM, Done, FinalRuns, PracticeRuns
+from graders.grading.on_demand import KEPT_WARM, Done, FinalRuns, PracticeRuns, Recording
 from graders.web.turns import Job, Turns
 from graders.web.workers import Worker
 
@@ -38,21 +38,21 @@ class _Round:
 class Dispatcher:
     """The two runs share no worker and no queue, so that a final run delays no early result."""
 
-    def __init__(self, folder: Path, confined: bool, graders: int) -> None:
+    def __init__(self, folder: Path, confined: bool, graders: int, scheduler: str | None) -> None:
         self._changed = threading.Condition()
         self._cores = max(1, graders - 1)
         self._round = _Round()
         self._turns: dict[Run, Turns] = {"practice": Turns(graders), "final": Turns(self._cores)}
-        self._to_record: dict[str, set[str] | None] = {}
-        """By assignment: some students, or None for all."""
-        self._recorded = threading.Event()
+        self._to_record: dict[str, set[str | None]] = {}
+        """By assignment: students, and None for whoever else may need it."""
+        settings = folder, confined, scheduler
         # Below the pages in priority, which must stay quick while a class is graded.
-        self._recorder = Worker(FinalRuns(folder, confined), 5)
+        self._recorder = Worker(Recording(*settings), 5)
         self._graders: list[tuple[Run, Worker]] = []
         for _ in range(graders):
-            self._graders.append(("practice", Worker(PracticeRuns(folder, confined), 5)))
+            self._graders.append(("practice", Worker(PracticeRuns(*settings), 5)))
         for _ in range(self._cores):
-            self._graders.append(("final", Worker(FinalRuns(folder, confined), 10)))
+            self._graders.append(("final", Worker(FinalRuns(*settings), 10)))
 
     def start(self) -> None:
         for grader in self._graders:
@@ -67,8 +67,8 @@ class Dispatcher:
     def serve(self, assignments: Sequence[str], opened: Sequence[str]) -> None:
         with self._changed:
             self._round.to_warm = opened[-KEPT_WARM:]
-            self._to_record |= dict.fromkeys(assignments)
-            self._changed.notify_all()
+            for assignment in assignments:
+                self.record(assignment)
 
     def grade(self, run: Run, job: Job) -> None:
         with self._changed:
@@ -77,10 +77,7 @@ class Dispatcher:
 
     def record(self, assignment: str, student: str | None = None) -> None:
         with self._changed:
-            if student is None:
-                self._to_record[assignment] = None
-            elif (students := self._to_record.setdefault(assignment, set())) is not None:
-                students.add(student)
+            self._to_record.setdefault(assignment, set()).add(student)
             self._changed.notify_all()
 
     def checks(self, run: Run, assignment: str) -> str:
@@ -97,12 +94,6 @@ class Dispatcher:
 
     def practice_warning(self, assignment: str) -> str:
         return self._round.warnings.get(("practice", assignment), "")
-
-    def has_recorded(self) -> bool:
-        """Since this was last asked."""
-        recorded = self._recorded.is_set()
-        self._recorded.clear()
-        return recorded
 
     def _paused(self, kind: Kind) -> set[str]:
         paused, now = self._round.paused.items(), time.monotonic()
@@ -159,13 +150,13 @@ class Dispatcher:
                 worker.stop()
                 current = self._round
             started = time.monotonic()
-            done = self._try("record", worker, current, "record", assignment, students)
+            job = [student for student in students if student], None in students
+            done = self._try("record", worker, current, "record", assignment, *job)
             with self._changed:
                 for student, id in done.wanted if done else ():
                     self.grade("final", Job(assignment, student, id))
-                for again in () if done else students or [None]:
+                for again in () if done else students:
                     self.record(assignment, again)
-            self._recorded.set()
             time.sleep(min(time.monotonic() - started, 1))  # the turn of commands, at the lock
 
     def _try(

@@ -7,11 +7,9 @@ from msgspec.structs import replace
 
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Message
-from graders.records.desks import Desk
-from graders.records.practice_results import Practice, PracticeResults, VisibleTest
-from graders.web.edition import Released
-from graders.web.site import Site
-from graders.web.turns import Job
+from graders.store.practice import Practice, VisibleTest
+from graders.store.windows import WindowSettings
+from graders.web.released import Released
 
 
 @dataclass(frozen=True)
@@ -51,16 +49,7 @@ class Early:
         return sum(line.max_score for line in self.lines)
 
 
-def early_result(site: Site, job: Job, desk: Desk) -> Early | None:
-    """None while it waits, and then it is seen to."""
-    checks = site.dispatcher.checks("practice", job.assignment)
-    if practice := PracticeResults(site.course, job.assignment, checks).read(job.student, job.id):
-        return laid_out(site.released(job.assignment), desk, practice)
-    site.dispatcher.grade("practice", job)
-    return None
-
-
-def laid_out(released: Released, desk: Desk, practice: Practice) -> Early:
+def laid_out(released: Released, window: WindowSettings, practice: Practice) -> Early:
     if practice.cause:
         return Early(practice.cause.message)
     early = Early(notices=[notice.message for notice in practice.repairs])
@@ -68,10 +57,10 @@ def laid_out(released: Released, desk: Desk, practice: Practice) -> Early:
         section, ran = part.section, practice.tests.get(part.notebook, {})
         verdict = practice.exercises.get(section.exercise or "")
         tests = [ran[name] for name in section.tests if name in ran]
-        if not desk.shows("hints"):
+        if not window.shows("hints"):
             tests = [replace(test, failures=[]) for test in tests]
-        if (verdict or tests) and desk.shows("score"):
-            early.lines.append(Line(section.title, verdict and _cut(verdict, desk), tests))
+        if (verdict or tests) and window.shows("score"):
+            early.lines.append(Line(section.title, verdict and _cut(verdict, window), tests))
         else:
             early.left_out.append(section.title)
         if fault := practice.bad_forms.get(section.exercise or ""):
@@ -81,7 +70,7 @@ def laid_out(released: Released, desk: Desk, practice: Practice) -> Early:
     return early
 
 
-def _cut(verdict: Verdict, desk: Desk) -> Verdict:
-    if not desk.shows("counterexamples"):
+def _cut(verdict: Verdict, window: WindowSettings) -> Verdict:
+    if not window.shows("counterexamples"):
         verdict = replace(verdict, counterexample=None)
-    return verdict if desk.shows("hints") else replace(verdict, hint=None, notes=[])
+    return verdict if window.shows("hints") else replace(verdict, hint=None, notes=[])

@@ -16,7 +16,7 @@ _SCRIPT = files("graders.web").joinpath("templates/site.js").read_bytes()
 
 @router.get(f"/{LINK}/{{token}}")
 def enter(request: Request, token: str) -> Response:
-    if not (link := request.app.state.doorkeeper.by_token(token)):
+    if not (link := request.app.state.sign_ins.by_token(token)):
         raise Refusal(401, "site.unknown-link")
     sign_in(request, response := go_to(), link)
     return response
@@ -31,7 +31,7 @@ def home(visit: Anyone) -> Response:
 
 @router.post("/leave")
 def leave(post: AnyonePosting) -> Response:
-    post.request.app.state.doorkeeper.sign_out(post.request.cookies[COOKIE])
+    post.request.app.state.sign_ins.sign_out(post.request.cookies[COOKIE])
     post.request.state.visit = None
     response = page(
         post.request, "notice.html", said=post.course.words("site.left"), is_error=False

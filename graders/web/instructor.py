@@ -9,15 +9,15 @@ from graders.authoring.giveaways import refuse_giveaways
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.dates import read_moment
-from graders.records.change_log import changes, log
-from graders.records.deadlines import due_date, set_due_date
-from graders.records.desks import LEVELS, change_desk, desk_of
 from graders.records.export import plain_csv
-from graders.records.links import names_on_roster
-from graders.records.own_deadlines import own_deadlines
-from graders.records.own_tables import transaction
-from graders.records.standing import standings
+from graders.records.standing import Status, standings
 from graders.reports.class_report import report_html
+from graders.store.deadlines import Deadlines
+from graders.store.due_dates import set_due_date
+from graders.store.events import changes, log
+from graders.store.ledger import reading, writing
+from graders.store.registered import find_registered, registered, roster
+from graders.store.windows import LEVELS, change_window, window_settings
 from graders.web.failures import status_of
 from graders.web.lti.tally import tally
 from graders.web.pages import file, go_to, html, page, url
@@ -25,7 +25,8 @@ from graders.web.people import Instructor, InstructorPosting, Post, Visit
 from graders.web.queue import Queue, queue_of
 
 router = APIRouter(prefix="/course")
-_LOGGED = 2000
+_LOGGED = 500
+_PER_PAGE = 100
 _STATES = {
     "open": ({"is_open": True, "published": False}, "opened"),
     "close": ({"is_open": False}, "closed"),
@@ -37,68 +38,81 @@ _STATES = {
 @router.get("")
 def course(visit: Instructor) -> Response:
     course = visit.course
-    rows = [
-        (
-            name,
-            desk_of(course, name),
-            due_date(course, name),
-            len(course.in_sight("submitted", name)),
-        )
-        for name in course.assignments()
-        if course.is_registered(name)
-    ]
-    return page(visit.request, "course.html", rows=rows, roster=len(names_on_roster(course)))
+    with reading(course):
+        released = [r for name in visit.site.assignments if (r := find_registered(course, name))]
+        present = {each.name: course.in_sight("submitted", each.name) for each in released}
+        rows = [
+            (r.name, window_settings(course, r.name), r.due, len(present[r.name])) for r in released
+        ]
+        students = set(roster(course)).union(*present.values())
+    return page(visit.request, "course.html", rows=rows, roster=len(students))
 
 
 @router.get("/{tp}")
-def assignment(visit: Instructor, tp: str) -> Response:
-    return _assignment_page(visit, tp)
+def assignment(visit: Instructor, tp: str, find: str = "", start: int = 0) -> Response:
+    return _assignment_page(visit, tp, None, find.strip(), max(0, start))
 
 
-def _assignment_page(visit: Visit, tp: str, refused: Exception | None = None) -> Response:
+def _assignment_page(
+    visit: Visit, tp: str, refused: Exception | None, find: str = "", start: int = 0
+) -> Response:
+    """It lists a page of the students whose name or id holds `find`."""
     course, released = visit.course, visit.site.released(tp)
-    try:
-        title, everyone = released.title, standings(course, tp)
-        queue, problem = queue_of(released, everyone), visit.site.dispatcher.problem(tp)
-    except ArbresError as error:  # it can still be closed, and its feedback withdrawn
-        title, everyone, queue, problem = tp, [], Queue(), str(error)
-    return page(
-        visit.request,
-        "assignment.html",
-        status_of(refused) if refused else 200,
-        tp=tp,
-        title=title,
-        desk=desk_of(course, tp),
-        levels=LEVELS,
-        due=due_date(course, tp),
-        deadlines=own_deadlines(course, tp),
-        everyone=everyone,
-        counts=Counter(standing.status for standing in everyone),
-        queue=queue,
-        problem=problem,
-        practice_warning=visit.site.dispatcher.practice_warning(tp),
-        lms=tally(course, tp, everyone, visit.site.grade_return.problem),
-        refused=refused,
-        typed=visit.form if isinstance(visit, Post) else {},
-    )
+    with reading(course):
+        names, problem = roster(course), visit.site.dispatcher.problem(tp)
+        try:
+            title, queue = released.title, queue_of(released)
+            statuses: dict[str, Status] = dict.fromkeys(names, "absent")
+            statuses |= queue.statuses
+            found = sorted(
+                student
+                for student in statuses
+                if student in names or statuses[student] != "absent"
+                if find.casefold() in f"{student} {names.get(student, [''])[0]}".casefold()
+            )
+            listed = released.standings(found[start : start + _PER_PAGE])
+        except ArbresError as error:  # it can still be closed, and its feedback withdrawn
+            title, queue, statuses, found, listed, problem = tp, Queue(), {}, [], [], str(error)
+        statuses |= {standing.student: standing.status for standing in listed}
+        deadlines = Deadlines.of(course, registered(course, tp))
+        return page(
+            visit.request,
+            "assignment.html",
+            status_of(refused) if refused else 200,
+            tp=tp,
+            title=title,
+            window=window_settings(course, tp),
+            levels=LEVELS,
+            due=deadlines.due,
+            deadlines=deadlines,
+            listed=listed,
+            paging={"find": find, "start": start, "size": _PER_PAGE, "total": len(found)},
+            counts=Counter(statuses.values()),
+            queue=queue,
+            problem=problem,
+            practice_warning=visit.site.dispatcher.practice_warning(tp),
+            lms=tally(course, tp, listed, visit.site.grade_return),
+            refused=refused,
+            typed=visit.form if isinstance(visit, Post) else {},
+        )
 
 
 def noted(post: Post, tp: str, student: str, change: str) -> None:
-    with transaction(post.course) as db:
+    with writing(post.course) as db:
         log(db, post.id, tp, student, change)
-    post.site.note_change()
 
 
 @router.post("/{tp}/state")
 def change_state(post: InstructorPosting, tp: str) -> Response:
     name, action = post.site.released(tp).name, post.text("action")
     if action == "grade":
-        post.site.dispatcher.record(name)
+        for student in post.course.students("submitted", name):
+            post.site.dispatcher.record(name, student)
     elif action in _STATES:
         if action in ("open", "publish"):
             refuse_giveaways(post.course, name)
-        change_desk(post.course, name, **_STATES[action][0])
-        noted(post, name, "", _STATES[action][1])
+        changed, said = _STATES[action]
+        change_window(post.course, name, post.id, said, **changed)
     else:
         raise ArbresError(f"There is no action {action!r}.")
     return go_to("course", name)
@@ -113,7 +127,7 @@ def change_settings(post: InstructorPosting, tp: str) -> Response:
     name = post.site.released(tp).name
     try:
         due = typed_moment(post, "due")
-        change_desk(post.course, name, shown=post.text("shown"), per_day=post.text("per-day"))
+        change_window(post.course, name, shown=post.text("shown"), per_day=post.text("per-day"))
         if post.changed("due"):
             _move_due_date(post, name, due)
     except (ArbresError, OSError) as error:
@@ -151,6 +165,6 @@ def export(visit: Instructor, tp: str) -> Response:
 
 @router.get("/{tp}/log")
 def change_log(visit: Instructor, tp: str) -> Response:
-    with transaction(visit.course) as db:
-        lines = changes(db, visit.site.released(tp).name)
-    return page(visit.request, "log.html", tp=tp, lines=lines[:_LOGGED], total=len(lines))
+    with reading(visit.course) as db:
+        lines = changes(db, visit.site.released(tp).name, most=_LOGGED)
+    return page(visit.request, "log.html", tp=tp, lines=lines, is_cut=len(lines) == _LOGGED)

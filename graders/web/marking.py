@@ -1,5 +1,7 @@
 """Marking one question across the class."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Annotated
 
@@ -9,19 +11,20 @@ from msgspec import structs
 from graders.errors import ArbresError
 from graders.notebook.notices import NeedsReview
 from graders.notebook.submitted_cells import read_cells
-from graders.records.change_log import changes
-from graders.records.links import names_in_gradebook
-from graders.records.marks import Cell, Conflict, typed_number
-from graders.records.own_tables import transaction
-from graders.records.results import CellResult, read_result
-from graders.records.rubric import Choice, Rubric
-from graders.records.standing import standings
 from graders.records.written_work import WrittenWork
 from graders.reports.pictures import Gallery
+from graders.store.events import changes
+from graders.store.facts import StoredResult
+from graders.store.ledger import reading, writing
+from graders.store.marks import Cell, Conflict, require_points, typed_number
+from graders.store.recorded import graded_notebook, recorded, result_of
+from graders.store.registered import find_registered, registered, roster
+from graders.store.results import CellResult
+from graders.store.rubric import Choice, Rubric
 from graders.web.failures import status_of
 from graders.web.pages import go_to, page
 from graders.web.people import Marker, MarkerPosting, Post, Visit
-from graders.web.piles import WRITING, Pile, catch_up, mark_pile, piles_of
+from graders.web.piles import Pile, caught_up, mark_pile, piles_of
 from graders.web.queue import Question, questions_of, queue_of
 
 router = APIRouter(prefix="/marking")
@@ -33,7 +36,6 @@ _NAMELESS = "arbres-nameless"
 def _question(visit: Marker, tp: str, notebook: str, cell: str) -> Question:
     for question in questions_of(visit.site.released(tp)):
         if (question.cell.notebook, question.cell.name) == (notebook, cell):
-            catch_up(visit.course, tp)
             return question
     raise HTTPException(404)
 
@@ -43,17 +45,19 @@ Asked = Annotated[Question, Depends(_question)]
 
 @router.get("")
 def queue(visit: Marker) -> Response:
-    course, queues, problems = visit.course, {}, {}
-    for tp in (tp for tp in course.assignments() if course.in_sight("autograded", tp)):
-        try:
-            queues[tp] = queue_of(visit.site.released(tp), standings(course, tp))
-        except ArbresError as error:
-            problems[tp] = str(error)
+    queues, problems = {}, {}
+    with reading(visit.course):
+        for tp, released in visit.site.assignments.items():
+            try:
+                if find_registered(visit.course, tp) and (found := queue_of(released)).statuses:
+                    queues[tp] = found
+            except ArbresError as error:
+                problems[tp] = str(error)
     return page(visit.request, "questions.html", queues=queues, problems=problems)
 
 
 def _piles(visit: Visit, question: Question) -> list[Pile]:
-    with transaction(visit.course, only_reads=True) as db:
+    with reading(visit.course) as db:
         return piles_of(db, visit.course, question.cell)
 
 
@@ -81,7 +85,7 @@ def begin(visit: Marker, question: Asked) -> Response:
 
 
 @router.get("/{tp}/{notebook}/{cell}/{id}")
-def copy(visit: Marker, question: Asked, id: str) -> Response:
+def answer(visit: Marker, question: Asked, id: str) -> Response:
     return _screen(visit, question, id)
 
 
@@ -89,18 +93,28 @@ def _screen(
     visit: Visit, question: Question, id: str, refused: ArbresError | None = None
 ) -> Response:
     course, cell, claims = visit.course, question.cell, visit.request.app.state.claims
-    with transaction(course, only_reads=True) as db:
-        piles, rubric = piles_of(db, course, cell), Rubric(db, cell)
+    with reading(course) as db:
+        piles, rubric = (
+            piles_of(db, course, cell),
+            Rubric(db, registered(course, cell.assignment), cell),
+        )
         pile = piles[place := _place(piles, id)]
         items, choice = list(rubric.items.values()), rubric.choice_behind(pile.first)
         deducts, directions = rubric.deducts, rubric.directions()
         history = changes(db, cell.assignment, pile.first.student)
+        stored = _recorded(visit, question, pile.first.student)
+        names = (
+            None
+            if visit.request.cookies.get(_NAMELESS)
+            else roster(course, [m.student for m in pile.marks])
+        )
     claims.hold(visit.id, pile)
-    folder = course.folder("autograded", cell.assignment, pile.first.student)
-    result = read_result(folder)
+    folder, result = (
+        course.folder("autograded", cell.assignment, stored.student),
+        result_of(course, stored),
+    )
     own = result.notebooks.get(cell.notebook, {}).get(cell.name) if result else None
-    written = WrittenWork(folder, cell.notebook)
-    names = None if visit.request.cookies.get(_NAMELESS) else names_in_gradebook(course)
+    written = WrittenWork(course, stored, cell.notebook)
     return page(
         visit.request,
         "marking.html",
@@ -116,15 +130,27 @@ def _screen(
         answer=written.answer(cell.name, own or CellResult(), question.part.section.is_code),
         gallery=Gallery(folder),
         guide=_guide(question),
-        names=None
-        if names is None
-        else [names.get(mark.student, mark.student) for mark in pile.marks],
+        names=None if names is None else [names[mark.student][0] for mark in pile.marks],
         others=claims.others_on(pile, visit.id),
         last=next((line for line in history if line.change.startswith(f"{cell.name}:")), None),
         refused=refused,
         is_conflict=isinstance(refused, Conflict),
         typed=_unsaved(visit) if isinstance(visit, Post) else {},
     )
+
+
+def _recorded(visit: Visit, question: Question, student: str) -> StoredResult:
+    with reading(visit.course) as db:
+        if not (stored := recorded(db, question.cell.assignment, [student]).get(student)):
+            raise HTTPException(404)
+    return stored
+
+
+@contextmanager
+def _changing_rubric(post: Post, question: Question) -> Iterator[Rubric]:
+    with writing(post.course) as db:
+        require_points(released := caught_up(post.course, question.cell.assignment), question.cell)
+        yield Rubric(db, released, question.cell)
 
 
 def _unsaved(post: Post) -> dict[str, str]:
@@ -150,7 +176,6 @@ def mark(post: MarkerPosting, question: Asked, id: str) -> Response:
         if action in ("full", "zero") or action.isdecimal() or _unsaved(post):
             change = partial(_chosen, post, question.cell)
             mark_pile(post.course, question.cell, id, post.text("state"), change, post.id)
-            post.site.note_change()
     except ArbresError as error:
         return _screen(post, question, id, error)
     if action in ("next", "previous", "unmarked"):
@@ -185,8 +210,7 @@ def _chosen(post: Post, cell: Cell, rubric: Rubric, before: Choice) -> Choice:
 def edit_rubric(post: MarkerPosting, question: Asked, id: str) -> Response:
     try:
         points, comment = typed_number(post.text("points")), post.text("comment")
-        with WRITING, transaction(post.course) as db:
-            rubric = Rubric(db, question.cell)
+        with _changing_rubric(post, question) as rubric:
             if not post.text("item").isdecimal():
                 rubric.add(points, comment, post.id)
             elif post.text("action") == "remove":
@@ -196,7 +220,6 @@ def edit_rubric(post: MarkerPosting, question: Asked, id: str) -> Response:
                 rubric.change(item, points, comment, post.id)
     except ArbresError as error:
         return _screen(post, question, id, error)
-    post.site.note_change()
     return go_to(*question.address, id)
 
 
@@ -204,9 +227,8 @@ def edit_rubric(post: MarkerPosting, question: Asked, id: str) -> Response:
 def direct_rubric(post: MarkerPosting, question: Asked, id: str) -> Response:
     if (action := post.text("action")) not in ("add", "deduct"):
         raise ArbresError(f"There is no action {action!r}.")
-    with WRITING, transaction(post.course) as db:
-        Rubric(db, question.cell).direct(action == "deduct", post.id)
-    post.site.note_change()
+    with _changing_rubric(post, question) as rubric:
+        rubric.direct(action == "deduct", post.id)
     return go_to(*question.address, id)
 
 
@@ -215,10 +237,10 @@ def whole_notebook(visit: Marker, question: Asked, id: str) -> Response:
     piles = _piles(visit, question)
     (student,) = (m.student for m in piles[_place(piles, id)].marks if m.id == id)
     folder = visit.course.folder("autograded", question.cell.assignment, student)
-    path = folder / f"{question.cell.notebook}.ipynb"
+    name, stored = f"{question.cell.notebook}.ipynb", _recorded(visit, question, student)
     try:
-        cells, _ = read_cells(path.name, path.read_bytes(), "")
-    except (FileNotFoundError, NeedsReview) as error:
+        cells, _ = read_cells(name, graded_notebook(visit.course, stored, name), "")
+    except NeedsReview as error:
         raise HTTPException(404) from error
     back = *question.address, id
     return page(visit.request, "notebook.html", cells=cells, gallery=Gallery(folder), back=back)

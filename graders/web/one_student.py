@@ -1,4 +1,4 @@
-"""The instructor's page on one student's work: where a copy that needs a human is settled."""
+"""The instructor's page on one student's work: where work that needs a person is settled."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,24 +7,32 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Response
 
 from graders.errors import ArbresError
-from graders.records import second_looks
-from graders.records.change_log import changes
-from graders.records.deadlines import extend
-from graders.records.hand_in import HandIn
-from graders.records.hand_ins import HandIns
-from graders.records.links import names_on_roster
-from graders.records.marks import Cell, Conflict, Mark, marks_of, typed_number, write_mark
-from graders.records.own_deadlines import own_deadlines
-from graders.records.own_tables import transaction
-from graders.records.standing import Standing, standings
-from graders.records.submitted_files import short_digest
+from graders.records.history import History, history_of
+from graders.records.standing import Standing
 from graders.records.windows import extension_caveat
-from graders.web.edition import Released
+from graders.store import second_looks
+from graders.store.deadlines import Deadlines
+from graders.store.due_dates import extend
+from graders.store.events import changes
+from graders.store.facts import Submission
+from graders.store.folders import short_digest
+from graders.store.ledger import reading, writing
+from graders.store.marks import (
+    Cell,
+    Conflict,
+    Mark,
+    marks_of,
+    require_points,
+    typed_number,
+    write_mark,
+)
+from graders.store.registered import roster, students_of
 from graders.web.failures import status_of
 from graders.web.instructor import noted, typed_moment
 from graders.web.pages import go_to, page
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
-from graders.web.piles import WRITING, catch_up
+from graders.web.piles import caught_up
+from graders.web.released import Released
 from graders.web.student import feedback_page
 
 router = APIRouter(prefix="/course/{tp}/students/{student}")
@@ -41,27 +49,27 @@ class Case:
 
     @property
     def standing(self) -> Standing:
-        return standings(self.released.course, self.tp, [self.student])[0]
+        return self.released.standings([self.student])[0]
 
-    def counted(self, standing: Standing) -> HandIn | None:
-        """The hand-in that counts or, until that is known, the latest."""
-        hand_ins = HandIns(self.released.course, self.tp)
-        if not standing.handed_in:
-            return None
-        return (standing.result and hand_ins.counted(standing.result)) or hand_ins.latest(
-            self.student
-        )
+    @property
+    def history(self) -> History:
+        self.released.inbox.take([self.student])
+        return history_of(self.released.course, self.tp, self.student)
+
+    def counted(self, standing: Standing) -> Submission | None:
+        """The submission that counts or, until that is known, the latest, as it was sent."""
+        history = self.history
+        found = standing.submission or (history.rows[-1] if standing.handed_in else None)
+        return found and history.as_sent(found.id)
 
     def back(self) -> Response:
         return go_to("course", self.tp, "students", self.student)
 
 
 def _case(visit: Instructor, tp: str, student: str) -> Case:
-    if student not in names_on_roster(visit.course):
+    if student not in roster(visit.course, [student]) and student not in students_of(visit.course):
         raise HTTPException(404)
-    released = visit.site.released(tp)
-    catch_up(visit.course, tp)
-    return Case(released, student)
+    return Case(visit.site.released(tp), student)
 
 
 Theirs = Annotated[Case, Depends(_case)]
@@ -73,20 +81,23 @@ def _state(standing: Standing, mark: Mark) -> str:
 
 @router.get("")
 def work(visit: Instructor, case: Theirs) -> Response:
-    return _page(visit, case, {}, {})
+    return case_page(visit, case, {}, {})
 
 
-def _page(
+def case_page(
     visit: Visit, case: Case, typed: Mapping[str, str], refusals: Mapping[str, Exception]
 ) -> Response:
     """`typed` is what has not been saved, and `refusals` is why, both by the name of the field."""
-    counted, hand_ins = case.counted(standing := case.standing), HandIns(visit.course, case.tp)
-    with transaction(visit.course) as db:
+    with reading(visit.course) as db:
+        entry, history = caught_up(visit.course, case.tp), case.history
+        counted = case.counted(standing := case.standing)
+        deadline = Deadlines.of(visit.course, entry, [case.student])[case.student]
+        caveat = extension_caveat(visit.course, case.tp, case.student)
         marks = [
             (part, cell, mark, _state(standing, mark))
             for part in (case.released.parts if standing.result else ())
             for cell in part.cells
-            for mark in marks_of(db, cell, case.student)
+            for mark in marks_of(db, entry, cell, case.student)
         ]
         looks = second_looks.second_looks(db, case.tp, case.student)
         lines = changes(db, case.tp, case.student)
@@ -98,11 +109,11 @@ def _page(
         refusals=refusals,
         released=case.released,
         standing=standing,
-        attempts=hand_ins.every(case.student),
+        attempts=history.submissions,
         counted=counted,
-        chosen=hand_ins.chosen(case.student),
-        deadline=own_deadlines(visit.course, case.tp)[case.student],
-        caveat=extension_caveat(visit.course, case.tp, case.student),
+        chosen=history.chosen,
+        deadline=deadline,
+        caveat=caveat,
         marks=marks,
         looks=looks,
         lines=lines,
@@ -131,7 +142,7 @@ def reply(post: InstructorPosting, case: Theirs, id: str) -> Response:
             raise ArbresError("Not sent: a mark was refused.")
         if not (said := post.text(name)):
             raise ArbresError("Not sent: write a reply.")
-        with transaction(post.course) as db:
+        with writing(post.course) as db:
             looks = {str(k.id): k for k in second_looks.second_looks(db, case.tp, case.student)}
             if id not in looks:
                 raise HTTPException(404)
@@ -144,27 +155,26 @@ def reply(post: InstructorPosting, case: Theirs, id: str) -> Response:
 def _outcome(post: Post, case: Case, refusals: Mapping[str, Exception], sent: str = "") -> Response:
     drafts = [name for name in post.form if name.startswith("reply ") and post.text(name)]
     typed = {name: post.text(name) for name in (*refusals, *drafts) if name != sent}
-    return _page(post, case, typed, refusals) if typed else case.back()
+    return case_page(post, case, typed, refusals) if typed else case.back()
 
 
 def _save_marks(post: Post, case: Case) -> dict[str, Exception]:
     """Each mark that was changed is saved or refused by itself. Returns the refusals, by field."""
     refusals: dict[str, Exception] = {}
-    with WRITING:
-        standing = case.standing
-        for cell in (cell for part in case.released.parts for cell in part.cells):
-            if post.changed(name := f"mark {cell.key}") or post.text(f"drop {cell.key}"):
-                try:
-                    _save_mark(post, standing, cell, typed_number(post.text(name)))
-                except (ArbresError, OSError) as error:
-                    refusals[name] = error
-    post.site.note_change()
+    for cell in (cell for part in case.released.parts for cell in part.cells):
+        if post.changed(name := f"mark {cell.key}") or post.text(f"drop {cell.key}"):
+            try:
+                _save_mark(post, case, cell, typed_number(post.text(name)))
+            except (ArbresError, OSError) as error:
+                refusals[name] = error
     return refusals
 
 
-def _save_mark(post: Post, standing: Standing, cell: Cell, score: float | None) -> None:
-    with transaction(post.course) as db:
-        for mark in marks_of(db, cell, standing.student):
+def _save_mark(post: Post, case: Case, cell: Cell, score: float | None) -> None:
+    with writing(post.course) as db:
+        require_points(entry := caught_up(post.course, case.tp), cell)
+        standing = case.standing
+        for mark in marks_of(db, entry, cell, standing.student):
             if post.text(f"state {cell.key}") == _state(standing, mark):
                 write_mark(db, cell, mark, score, mark.comment, post.id)
             elif mark.is_awaited or mark.manual != score:
@@ -182,7 +192,7 @@ def change_extension(post: InstructorPosting, case: Theirs) -> Response:
         with post.course.locked():
             extend(post.course, case.tp, case.student, until)
     except (ArbresError, OSError) as error:
-        return _page(post, case, {"until": post.text("until")}, {"until": error})
+        return case_page(post, case, {"until": post.text("until")}, {"until": error})
     said = f"extension until {post.course.local_time(until)}" if until else "no extension"
     noted(post, case.tp, case.student, said)
     post.site.dispatcher.record(case.tp, case.student)

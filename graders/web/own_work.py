@@ -3,23 +3,36 @@
 Until the feedback is shown to them, nothing here reads a result of the final run.
 """
 
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
-from graders.records.attempt_results import AttemptResults
-from graders.records.desks import served
-from graders.records.hand_in import HandIn, id_of
-from graders.records.hand_ins import HandIns
-from graders.records.results import Result
-from graders.records.standing import Standing, standings
+from sqlalchemy import Connection
+
+from graders.errors import ArbresError
+from graders.records.history import History, Rule
+from graders.records.standing import Standing
 from graders.records.windows import Window
+from graders.store import journal
+from graders.store.connection import given_up
+from graders.store.deadlines import Deadlines, kept_deadlines
+from graders.store.facts import Facts, Submission, by_student, facts_of
+from graders.store.ledger import reading
+from graders.store.practice import read_practice
+from graders.store.recorded import result_of
+from graders.store.registered import find_registered
+from graders.store.results import Result
+from graders.store.windows import note_reader
 from graders.web.deadline import Deadline
-from graders.web.early import Early, early_result
-from graders.web.edition import Released
-from graders.web.people import Visit
+from graders.web.early import Early, laid_out
 from graders.web.refusals import Refusal
+from graders.web.released import Released
 from graders.web.site import Site
 from graders.web.turns import Job
+
+_PATIENCE_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -27,28 +40,29 @@ class OwnWork:
     site: Site
     released: Released
     student: str
+    window: Window
+    history: History
 
     @property
     def tp(self) -> str:
         return self.released.name
 
-    @cached_property
-    def window(self) -> Window:
-        return Window(self.released.course, self.tp)
-
-    @cached_property
-    def _hand_ins(self) -> HandIns:
-        return HandIns(self.released.course, self.tp)
-
-    @cached_property
-    def attempts(self) -> list[HandIn]:
+    @property
+    def attempts(self) -> list[Submission]:
         """Oldest first."""
-        return self._hand_ins.every(self.student)
+        return self.history.submissions
 
-    def attempt(self, id: str) -> HandIn:
-        if not (found := self._hand_ins.find(self.student, id)):
+    def attempt(self, id: str) -> Submission:
+        if not (found := self.history.as_sent(id)):
             raise Refusal(404, "site.not-found")
         return found
+
+    @property
+    def attempts_left(self) -> int:
+        """Until midnight, in the course's zone."""
+        zone = self.released.course.zone
+        days = [each.time.astimezone(zone).date() for each in self.attempts if each.time]
+        return max(0, self.window.settings.per_day - days.count(datetime.now(zone).date()))
 
     @cached_property
     def deadline(self) -> Deadline:
@@ -59,45 +73,92 @@ class OwnWork:
         """None unless they have handed in and may see the feedback, which they then have."""
         if not self.window.shows_feedback(self.student):
             return None
-        if not (standing := standings(self.released.course, self.tp, [self.student])[0]).handed_in:
+        if not (standing := self.released.standings([self.student])[0]).handed_in:
             return None
         if standing.result:
-            self.window.note_reader(self.student)
+            self._note_reader()
         else:
             self.site.dispatcher.record(self.tp, self.student)
         return standing
 
+    def _note_reader(self) -> None:
+        if self.student not in self.window.readers:
+            note_reader(self.released.course, self.tp, self.student, self.window.settings)
+            self.window.readers.add(self.student)
+
     @cached_property
     def counted(self) -> str | None:
         """The id of the attempt that counts. Which is the best depends on what is hidden."""
-        if self.standing and self.standing.result:
-            return id_of(self.standing.result.submission_digest)
-        rivals = self._hand_ins.to_grade(self.student, self.attempts[-1]) if self.attempts else []
+        if self.standing and self.standing.submission:
+            return self.standing.submission.id
+        rivals = Rule(self.window.deadlines, 0).rivals(self.history)
         return rivals[0].id if len(rivals) == 1 else None
 
-    @property
-    def has_choice(self) -> bool:
-        """Whether the staff have chosen an attempt, so that the course's rule alone is not true."""
-        return self._hand_ins.chosen(self.student) is not None
+    def early(self, attempt: Submission) -> Early | None:
+        """None while it waits, and then it is seen to."""
+        checks = self.site.dispatcher.checks("practice", self.tp)
+        if practice := read_practice(self.released.course, attempt, checks):
+            return laid_out(self.released, self.window.settings, practice)
+        self.site.dispatcher.grade("practice", Job(self.tp, self.student, attempt.id))
+        return None
 
-    def early(self, attempt: HandIn) -> Early | None:
-        return early_result(self.site, Job(self.tp, self.student, attempt.id), self.window.desk)
-
-    def final(self, attempt: HandIn) -> Result | None:
+    def final(self, attempt: Submission) -> Result | None:
         """For a student who has a `standing`. None while it waits, and then it is seen to."""
         assert self.standing
         if attempt.id == self.counted:
             return self.standing.result
-        checks = self.site.dispatcher.checks("final", self.tp)
-        results = AttemptResults(self.released.course, self.tp, checks)
-        if result := results.result(self.student, attempt.id):
-            self.window.note_reader(self.student)
-        else:
-            self.site.dispatcher.grade("final", Job(self.tp, self.student, attempt.id))
-        return result
+        stored = self.history.results.get((self.history.find(attempt.id) or attempt).key)
+        is_current = stored and stored.checks == self.site.dispatcher.checks("final", self.tp)
+        if stored and is_current and (result := result_of(self.released.course, stored)):
+            self._note_reader()
+            return result
+        self.site.dispatcher.grade("final", Job(self.tp, self.student, attempt.id))
+        return None
+
+    def result(self, attempt: Submission) -> Result | Early | None:
+        """What they may see of an attempt. While the gradebook cannot be used, it waits."""
+        with suppress(ArbresError):
+            return self.final(attempt) if self.standing else self.early(attempt)
+        return None
 
 
-def own_work(visit: Visit, tp: str) -> OwnWork:
-    if tp not in served(visit.course):
-        raise Refusal(404, "site.not-found")
-    return OwnWork(visit.site, visit.site.released(tp), visit.id)
+@contextmanager
+def own_works(site: Site, student: str, only: str | None = None) -> Iterator[list[OwnWork]]:
+    """The assignments that they can see. Without the gradebook, these come from the journal."""
+    course, asked = site.course, [r for n, r in site.assignments.items() if only in (None, n)]
+    with ExitStack() as opened:
+        try:
+            db = opened.enter_context(reading(course, _PATIENCE_SECONDS))
+            found = [_from_gradebook(db, released, student) for released in asked]
+        except ArbresError as error:  # the staff are told
+            opened.enter_context(given_up(error))
+            facts = list(journal.facts_about(course, "", student))
+            found = [
+                (by_student(f for f in facts if f.assignment == name), kept_deadlines(course, name))
+                for name in (released.name for released in asked)
+            ]
+        yield [
+            OwnWork(site, released, student, window, History(own[student]))
+            for released, (own, deadlines) in zip(asked, found, strict=True)
+            if (window := Window.of(own, deadlines)).settings.is_listed
+        ]
+
+
+def _from_gradebook(
+    db: Connection, released: Released, student: str
+) -> tuple[Mapping[str, Facts], Deadlines]:
+    course, facts = released.course, facts_of(db, released.name, ["", student])
+    if released.inbox.has_news(student, facts[student].submissions):  # put there by hand
+        released.inbox.take([student])
+        facts = facts_of(db, released.name, ["", student])
+    if not (entry := find_registered(course, released.name)):
+        return facts, kept_deadlines(course, released.name)
+    return facts, Deadlines.of(course, entry, [student])
+
+
+@contextmanager
+def own_work(site: Site, student: str, tp: str) -> Iterator[OwnWork]:
+    with own_works(site, student, tp) as found:
+        if not found:
+            raise Refusal(404, "site.not-found")
+        yield found[0]

@@ -9,7 +9,7 @@ import hmac
 import re
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Container
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
@@ -18,12 +18,12 @@ from fastapi import Depends, Request, Response
 from starlette.datastructures import FormData
 
 from graders.course.folder import Course
-from graders.records.links import Link, Role, links_file, read_links
-from graders.records.sign_outs import LONGEST_SIGN_IN, SignOuts
+from graders.store.links import Link, Role, links_file, read_links, sign_out
 from graders.web.refusals import Refusal
 from graders.web.site import Site
 
 COOKIE = "arbres"
+LONGEST_SIGN_IN = 120 * 24 * 3600
 _COOKIE_PARTS = re.compile(r"(?P<key>\w+)\.(?P<sign_in>\w+)\.(?P<expiry>\d+)\.\w+", re.ASCII)
 
 
@@ -37,21 +37,26 @@ def _cookie(link: Link, sign_in: str, expiry: str) -> str:
     return f"{signed}.{seal.hexdigest()}"
 
 
-class Doorkeeper:
+class SignIns:
     """The links, read again whenever their file changes, and the cookies that they give."""
 
     def __init__(self, course: Course) -> None:
         @lru_cache(maxsize=1)
-        def by_key(*state: int) -> dict[str, Link]:
-            return {_derived("key", link.token): link for link in read_links(course)}
+        def read(*state: int) -> tuple[dict[str, Link], Container[str]]:
+            stored = read_links(course)
+            return {_derived("key", link.token): link for link in stored.links}, stored.signed_out
 
-        self._path, self._by_key, self._sign_outs = links_file(course), by_key, SignOuts(course)
+        self._course, self._path, self._read = course, links_file(course), read
+
+    def _stored(self) -> tuple[dict[str, Link], Container[str]]:
+        """The links by key, and the sign-ins that were ended."""
+        if not self._path.exists():
+            return {}, ()
+        state = self._path.stat()
+        return self._read(state.st_ino, state.st_size, state.st_mtime_ns)
 
     def _link(self, key: str) -> Link | None:
-        if not self._path.exists():
-            return None
-        state = self._path.stat()
-        return self._by_key(state.st_ino, state.st_size, state.st_mtime_ns).get(key)
+        return self._stored()[0].get(key)
 
     def by_token(self, token: str) -> Link | None:
         return self._link(_derived("key", token))
@@ -61,23 +66,23 @@ class Doorkeeper:
             return None
         if not hmac.compare_digest(cookie, _cookie(link, parts["sign_in"], parts["expiry"])):
             return None
-        has_ended = int(parts["expiry"]) < time.time() or parts["sign_in"] in self._sign_outs
+        has_ended = int(parts["expiry"]) < time.time() or parts["sign_in"] in self._stored()[1]
         return None if has_ended else link
 
     def sign_out(self, cookie: str) -> None:
         if self.by_cookie(cookie):
-            self._sign_outs.add(cookie.split(".")[1])
+            sign_out(self._course, cookie.split(".")[1], time.time() + LONGEST_SIGN_IN)
 
 
 def sign_in(
     request: Request, response: Response, link: Link, seconds: int = LONGEST_SIGN_IN
 ) -> None:
     """A browser that comes in again keeps its sign-in, so that signing out ends all its cookies."""
-    doorkeeper, held = request.app.state.doorkeeper, request.cookies.get(COOKIE, "")
-    if doorkeeper.by_cookie(held) == link:
+    sign_ins, held = request.app.state.sign_ins, request.cookies.get(COOKIE, "")
+    if sign_ins.by_cookie(held) == link:
         id = held.split(".")[1]
     else:
-        doorkeeper.sign_out(held)
+        sign_ins.sign_out(held)
         id = secrets.token_hex(16)
     cookie = _cookie(link, id, str(int(time.time()) + seconds))
     response.set_cookie(
@@ -132,7 +137,7 @@ def _admitted(request: Request, link: Link | None, roles: tuple[Role, ...]) -> V
 
 def _visiting(*roles: Role) -> Callable[[Request], Awaitable[Visit]]:
     async def visit(request: Request) -> Visit:
-        link = request.app.state.doorkeeper.by_cookie(request.cookies.get(COOKIE, ""))
+        link = request.app.state.sign_ins.by_cookie(request.cookies.get(COOKIE, ""))
         return _admitted(request, link, roles)
 
     return visit
@@ -155,7 +160,7 @@ def _posting(*roles: Role) -> Callable[[Request], AsyncIterator[Post]]:
 
 async def _bearer(request: Request) -> Visit:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    link = request.app.state.doorkeeper.by_token(token.strip())
+    link = request.app.state.sign_ins.by_token(token.strip())
     return _admitted(request, link if scheme.lower() == "bearer" else None, ("student",))
 
 

@@ -1,21 +1,25 @@
 """All that waits for a person in an assignment: answers to mark, and cases to settle."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from graders.records.marks import Cell, marks_of
-from graders.records.own_tables import transaction
-from graders.records.second_looks import second_looks
-from graders.records.standing import Standing
-from graders.web.edition import Part, Released
-from graders.web.piles import catch_up, piles_of
+from graders.records.overview import Overview, overview
+from graders.records.standing import Standing, Status
+from graders.store.ledger import reading
+from graders.store.marks import Cell, marks_of
+from graders.store.registered import Registered, roster
+from graders.store.second_looks import second_looks
+from graders.web.piles import caught_up
+from graders.web.released import Released, ScoredSection
+
+_LISTED = 20
 
 
 @dataclass(frozen=True)
 class Question:
-    part: Part
+    part: ScoredSection
     cell: Cell
 
     @property
@@ -44,36 +48,62 @@ class Task:
 class Queue:
     questions: Sequence[Progress] = ()
     tasks: Sequence[Task] = ()
+    more: int = 0
+    """How many other students may have a task. They are listed as these are settled."""
+    statuses: Mapping[str, Status] = field(default_factory=dict)
+    """Those of the `Overview`."""
 
 
 def questions_of(released: Released) -> list[Question]:
     return [Question(part, part.marked_cell) for part in released.parts if part.marked_cell]
 
 
-def queue_of(released: Released, everyone: Sequence[Standing]) -> Queue:
+def queue_of(released: Released) -> Queue:
     """Whoever is graded and has no final grade is in it, under a question or by name."""
-    catch_up(released.course, released.name)
-    names = {standing.student: standing.name for standing in everyone}
-    with transaction(released.course) as db:
-        questions = [_progress(db, released, question) for question in questions_of(released)]
+    with reading(released.course) as db:
+        seen = overview(released.today, entry := caught_up(released.course, released.name))
+        questions = [
+            Progress(
+                q, len(seen.readable), seen.awaited[q.cell.notebook, q.cell.name] & seen.readable
+            )
+            for q in questions_of(released)
+        ]
+        flagged = _flagged(released, seen, questions)
         tasks = [
             Task(standing.student, standing.name, reason)
-            for standing in everyone
-            for reason in _reasons(db, released, questions, standing)
+            for standing in (released.standings(flagged[:_LISTED]) if flagged else ())
+            for reason in _reasons(db, released, entry, questions, standing)
         ]
-        for look in (look for look in second_looks(db, released.name) if look.reply is None):
-            name = names.get(look.student, look.student)
-            tasks.append(Task(look.student, name, f"asks for a second look at {look.cell}"))
-    return Queue(questions, tasks)
+        asked = [look for look in second_looks(db, released.name) if look.reply is None]
+        names = roster(released.course) if asked else {}
+    for look in asked:
+        name, _ = names.get(look.student, (look.student, ""))
+        tasks.append(Task(look.student, name, f"asks for a second look at {look.cell}"))
+    return Queue(questions, tasks, len(flagged[_LISTED:]), seen.statuses)
 
 
-def _progress(db: Connection, released: Released, question: Question) -> Progress:
-    marks = [mark for pile in piles_of(db, released.course, question.cell) for mark in pile.marks]
-    return Progress(question, len(marks), {mark.student for mark in marks if mark.is_awaited})
+def _flagged(released: Released, seen: Overview, questions: Sequence[Progress]) -> list[str]:
+    """The students for whom marking by question may not be enough."""
+    by_question = {(each.question.cell.notebook, each.question.cell.name) for each in questions}
+    otherwise = set().union(*(who for key, who in seen.awaited.items() if key not in by_question))
+    return sorted(
+        student
+        for student, status in seen.statuses.items()
+        if status == "needs_review"
+        or (status == "awaiting_mark" and student in otherwise)
+        or (
+            status == "absent"
+            and released.course.folder("autograded", released.name, student).exists()
+        )
+    )
 
 
 def _reasons(
-    db: Connection, released: Released, questions: Sequence[Progress], standing: Standing
+    db: Connection,
+    released: Released,
+    entry: Registered,
+    questions: Sequence[Progress],
+    standing: Standing,
 ) -> Iterator[str]:
     """Why this student's grade waits, beside the answers that are marked by question."""
     if standing.why and standing.status != "not_graded":
@@ -82,5 +112,5 @@ def _reasons(
         listed = {each.question.cell for each in questions if standing.student in each.awaited}
         for cell in (cell for part in released.parts for cell in part.cells if cell not in listed):
             if standing.marks.get((cell.notebook, cell.name), 0) is None:
-                doubts = "".join(mark.doubt for mark in marks_of(db, cell, standing.student))
-                yield f"{cell.name} awaits a mark. {doubts}".strip()
+                why = "".join(m.why_invalid for m in marks_of(db, entry, cell, standing.student))
+                yield f"{cell.name} awaits a mark. {why}".strip()

@@ -3,52 +3,50 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from fastapi import HTTPException
 
 from graders.course.folder import Course
-from graders.course.layout import CHOSEN
+from graders.errors import ArbresError
 from graders.formgrader.upkeep import tidy_up
-from graders.intake.receive import finish_receiving
-from graders.intake.write_submitted import collected_file
-from graders.records.desks import desk_of, served
-from graders.records.windows import note_earlier_readers
+from graders.store import journal
+from graders.store.connection import last_change
+from graders.store.deadlines import keep_deadlines
+from graders.store.ledger import reading
+from graders.store.secret import secret_of
+from graders.store.windows import served
 from graders.web.dispatcher import Dispatcher
-from graders.web.edition import Edition, Released, state_of
 from graders.web.lti.grade_return import GradeReturn
+from graders.web.released import Released, state_of
 
 _log = logging.getLogger("arbres")
 
 
 class Site:
-    def __init__(self, folder: Path, confined: bool, graders: int) -> None:
-        self._folder, self._edition = folder, Edition(folder)
-        _ = self.course.secret  # drawn now, or drawing it would pass for a change
-        self._state = state_of(self.course)
-        self._desks: dict[str, tuple[bool, list[int]]] = {}
-        self._was_marked = threading.Event()
-        self.dispatcher = Dispatcher(folder, confined, graders)
+    def __init__(self, folder: Path, confined: bool, workers: int, scheduler: str | None) -> None:
+        self._folder = folder
+        self._open()
+        with suppress(ArbresError):  # drawn now, or drawing it would pass for a change
+            secret_of(self.course)
+        self._files, self._ledger = state_of(self.course), object()
+        self.dispatcher = Dispatcher(folder, confined, workers, scheduler)
         self.grade_return = GradeReturn(lambda: self.course)
 
-    @property
-    def course(self) -> Course:
-        return self._edition.course
+    def _open(self) -> None:
+        course = Course.open(self._folder)
+        self.course, self.assignments = (
+            course,
+            {n: Released(course, n) for n in course.assignments()},
+        )
 
     def released(self, assignment: str) -> Released:
-        if assignment not in self.course.assignments():
+        if not (found := self.assignments.get(assignment)):
             raise HTTPException(404)
-        return self._edition.released(assignment)
-
-    def note_change(self) -> None:
-        """Of a mark or a deadline, for which a backup may be due."""
-        self._was_marked.set()
+        return found
 
     def start(self) -> None:
-        for assignment in served(self.course):
-            finish_receiving(self.course, assignment)
-            note_earlier_readers(self.course, assignment)
-        self._look()
         self.dispatcher.start()
         self.grade_return.start()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -56,31 +54,28 @@ class Site:
     def _watch(self) -> None:
         said = ""
         while True:
-            started = time.monotonic()
+            started = time.thread_time()
             try:
-                self._look()
-                if self.dispatcher.has_recorded() | self._was_marked.is_set():
-                    self._was_marked.clear()
-                    tidy_up(self.course, "in the service")
+                self._look_at_files()
+                self._look_at_ledger()
                 said = ""
             except Exception as error:  # whatever it is, the watch must go on
                 if said != str(error):
                     _log.error("%s", said := str(error))
-            time.sleep(min(max(0.5, 10 * (time.monotonic() - started)), 5))
+            time.sleep(min(max(0.5, 10 * (time.thread_time() - started)), 5))
 
-    def _look(self) -> None:
-        if (state := state_of(self.course)) != self._state:
-            self._state, self._desks = state, {}
+    def _look_at_files(self) -> None:
+        if (state := state_of(self.course)) != self._files:
+            self._files, self._ledger = state, object()
             self.dispatcher.start_over()
-            self._edition = Edition(self._folder)  # if this fails, hand-ins are still taken
-        desks = {name: self._desk_state(name) for name in served(self.course)}
-        if desks != self._desks:
-            changed = [name for name, state in desks.items() if state != self._desks.get(name)]
-            self.dispatcher.serve(changed, [name for name, state in desks.items() if state[0]])
-            self._desks = desks
+            self._open()  # if this fails, submissions are still taken
 
-    def _desk_state(self, assignment: str) -> tuple[bool, list[int]]:
-        """Whether it is open, and when `collect` or a choice last changed what counts."""
-        paths = collected_file(self.course, assignment), self.course.root / CHOSEN
-        changes = [path.stat().st_mtime_ns for path in paths if path.exists()]
-        return desk_of(self.course, assignment).is_open, changes
+    def _look_at_ledger(self) -> None:
+        """Whoever has written to it, the recorder looks for work, and a backup is due."""
+        if (state := (last_change(course := self.course), journal.size(course))) != self._ledger:
+            with reading(course):
+                windows = served(course)
+                keep_deadlines(course, windows)
+            self.dispatcher.serve([*windows], [name for name in windows if windows[name].is_open])
+            self._ledger = state
+            tidy_up(course, "in the service")

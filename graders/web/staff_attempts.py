@@ -3,13 +3,16 @@
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.concurrency import run_in_threadpool
 
-from graders.intake.receive import receive
-from graders.records.hand_ins import HandIns
+from graders.errors import ArbresError
+from graders.intake.receive import choose, receive
+from graders.records.history import History
+from graders.store.folders import file_digest
+from graders.store.marks import Conflict
 from graders.web.attempts import file_of, upload_in
-from graders.web.hand_in import Upload
 from graders.web.instructor import noted
-from graders.web.one_student import Case, Theirs
+from graders.web.one_student import Case, Theirs, case_page
 from graders.web.people import Instructor, InstructorPosting, Post
+from graders.web.uploads import Upload
 
 router = APIRouter(prefix="/course/{tp}/students/{student}")
 
@@ -17,17 +20,17 @@ router = APIRouter(prefix="/course/{tp}/students/{student}")
 @router.get("/file")
 def download(visit: Instructor, case: Theirs, name: str = "", id: str = "") -> Response:
     """Without an `id`, from the attempt that counts."""
-    hand_ins = HandIns(visit.course, case.tp)
-    if not (attempt := hand_ins.find(case.student, id) if id else case.counted(case.standing)):
+    history = case.history
+    if not (attempt := history.as_sent(id) if id else case.counted(case.standing)):
         raise HTTPException(404)
-    return file_of(attempt, name, f"{case.student}-")
+    # Whoever mends this file may reload the page before handing it in, and miss a new submission.
+    visit.request.app.state.downloads[visit.id, case.tp, case.student] = history.rows[-1].id
+    return file_of(case.released, attempt, name, f"{case.student}-")
 
 
 @router.post("/counted")
-def choose(post: InstructorPosting, case: Theirs) -> Response:
-    with post.course.locked():
-        HandIns(post.course, case.tp).choose(case.student, post.text("id") or None, post.id)
-    post.site.note_change()
+def count(post: InstructorPosting, case: Theirs) -> Response:
+    choose(post.course, case.tp, case.student, post.text("id") or None, post.id)
     post.site.dispatcher.record(case.tp, case.student)
     return case.back()
 
@@ -35,21 +38,40 @@ def choose(post: InstructorPosting, case: Theirs) -> Response:
 @router.post("/notebook")
 async def replace_notebook(post: InstructorPosting, case: Theirs) -> Response:
     async with upload_in(post) as upload:
-        await run_in_threadpool(_replace, post, case, upload)
+        try:
+            await run_in_threadpool(_replace, post, case, upload)
+        except ArbresError as error:
+            return await run_in_threadpool(case_page, post, case, {}, {"notebook": error})
     return case.back()
 
 
 def _replace(post: Post, case: Case, upload: Upload) -> None:
-    """The mended notebook takes the time of the hand-in that it replaces, which is kept."""
-    course, student = post.course, case.student
-    own = post.request.app.state.counter.recognised(case.released, upload).file
-    counted = case.counted(case.standing)
-    paths = counted.paths if counted else {}
-    files = {name: paths[name] for name in case.released.notebooks if name in paths}
-    time = counted.time if counted else None
-    id = receive(course, case.tp, student, files | {own: upload.path}, time)
-    noted(post, case.tp, student, "handed in a notebook for the student")
-    if (hand_ins := HandIns(course, case.tp)).chosen(student):
-        with course.locked():
-            hand_ins.choose(student, id, post.id)
+    """The mended notebook takes the time of the submission that it replaces, which is kept."""
+    course, student, inbox = post.course, case.student, case.released.inbox
+    own = post.request.app.state.uploads.recognised(case.released, upload).file
+    with inbox.lock(student):
+        history, counted = case.history, case.counted(case.standing)
+        if counted and counted.files.get(own) == file_digest(upload.path):
+            return  # a double click
+        _require_nothing_newer(post, case, history)
+        kept = [name for name in case.released.notebooks if counted and name in counted.files]
+        files = {name: inbox.path(counted, name) for name in kept if counted and name != own}
+        time = counted.time if counted else None
+        id = receive(course, case.tp, student, files | {own: upload.path}, time, route="staff")
+        noted(post, case.tp, student, "handed in a notebook for the student")
+        if history.chosen:
+            choose(course, case.tp, student, id, post.id)
     post.site.dispatcher.record(case.tp, student)
+
+
+def _require_nothing_newer(post: Post, case: Case, history: History) -> None:
+    """It is refused once: the page that says so shows the newer submission."""
+    latest = history.rows[-1] if history.rows else None
+    downloaded = post.request.app.state.downloads.pop((post.id, case.tp, case.student), None)
+    seen = {downloaded, post.text("latest") if "latest" in post.form else None} - {None}
+    if latest and seen - {latest.id}:
+        when = f", of {post.course.local_time(latest.time)}," if latest.time else ""
+        raise Conflict(
+            f"Not handed in: a newer submission{when} has come since you looked, and your notebook "
+            "would replace it. Look at it first. To replace it all the same, hand yours in again."
+        )

@@ -1,5 +1,6 @@
 """A student's pages. Whose they are comes from the cookie, never from the address."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,22 +8,21 @@ from fastapi import APIRouter, Response
 
 from graders.errors import ArbresError
 from graders.kit.messages import Message
-from graders.records import second_looks
-from graders.records.desks import served
-from graders.records.hand_in import HandIn
-from graders.records.own_tables import transaction
 from graders.records.standing import Standing
-from graders.web.early import Early
-from graders.web.edition import Released
+from graders.store import second_looks
+from graders.store.facts import Submission
+from graders.store.ledger import reading, writing
+from graders.store.practice import practice_rows
 from graders.web.guard import MOST_MB
-from graders.web.hand_in import attempts_left
-from graders.web.own_work import OwnWork, own_work
+from graders.web.own_work import OwnWork, own_work, own_works
 from graders.web.pages import file, go_to, html, page
 from graders.web.people import Student, StudentPosting, Visit
 from graders.web.refusals import Refusal
+from graders.web.released import Released
+from graders.web.turns import Job
 
 router = APIRouter(prefix="/tp")
-_SCORED = 10
+_LATEST = 5
 
 
 @dataclass
@@ -31,12 +31,12 @@ class Card:
 
     work: OwnWork
     title: str
-    left: int
     rules: list[Message] = field(default_factory=list)
     counted: str | None = None
-    has_choice: bool = False
-    early: dict[str, Early | None] = field(default_factory=dict)
-    """By id: for the latest attempts, and for the one that counts."""
+    attempts: list[Submission] = field(default_factory=list)
+    """Those that are listed, the latest first."""
+    early: dict[str, Any] = field(default_factory=dict)
+    """By id, the row of each attempt's practice result; None while it waits."""
     standing: Standing | None = None
     second_looks: list[Any] = field(default_factory=list)
 
@@ -44,53 +44,64 @@ class Card:
     def takes(self) -> bool:
         return self.work.window.takes_from(self.work.student)
 
-    @property
-    def attempts(self) -> list[HandIn]:
-        return self.work.attempts[::-1]
+
+def home(visit: Visit, only: str | None = None) -> Response:
+    """With `only`, it has that assignment alone, and all its attempts."""
+    with own_works(visit.site, visit.id, only) as works:
+        if only and not works:
+            raise Refusal(404, "site.not-found")
+        cards = [_card(work, None if only else _LATEST) for work in works]
+        return page(
+            visit.request,
+            "student.html",
+            cards=sorted(cards, key=lambda card: not card.takes),
+            longest=second_looks.LONGEST_REQUEST,
+            most_mb=min(MOST_MB, visit.course.limits.submission_mb),
+            keeps_best=visit.course.config.Arbres.get("attempts") == "best",
+        )
 
 
-def home(visit: Visit) -> Response:
-    cards = [_card(own_work(visit, name)) for name in served(visit.course)]
-    return page(
-        visit.request,
-        "student.html",
-        cards=sorted(cards, key=lambda card: not card.takes),
-        longest=second_looks.LONGEST_REQUEST,
-        most_mb=min(MOST_MB, visit.course.limits.submission_mb),
-        keeps_best=visit.course.config.Arbres.get("attempts") == "best",
-    )
-
-
-def _card(work: OwnWork) -> Card:
-    course = work.released.course
-    card = Card(work, work.tp, attempts_left(course, work.window.desk, work.attempts))
-    try:
+def _card(work: OwnWork, most: int | None) -> Card:
+    latest = work.attempts[::-1]
+    card = Card(work, work.tp, attempts=latest[:most])
+    with suppress(ArbresError):  # the instructor is told; meanwhile the student can still hand in
         card.title, card.rules = work.released.title, list(work.deadline.rules())
         card.standing, card.counted = work.standing, work.counted
-        card.has_choice = work.has_choice
-    except ArbresError:  # the instructor is told; meanwhile the student can still hand in
-        return card
-    if card.standing:
-        with transaction(course) as db:
-            card.second_looks = list(second_looks.second_looks(db, work.tp, work.student))
-    else:
-        scored = (a for n, a in enumerate(card.attempts) if n < _SCORED or a.id == card.counted)
-        card.early = {attempt.id: work.early(attempt) for attempt in scored}
+        card.attempts += [each for each in latest[len(card.attempts) :] if each.id == card.counted]
+        if card.standing:
+            with reading(work.released.course) as db:
+                card.second_looks = list(second_looks.second_looks(db, work.tp, work.student))
+        else:
+            card.early = _practice_scores(work, [work.attempt(each.id) for each in card.attempts])
     return card
+
+
+def _practice_scores(work: OwnWork, attempts: list[Submission]) -> dict[str, Any]:
+    dispatcher = work.site.dispatcher
+    rows = practice_rows(work.released.course, attempts, dispatcher.checks("practice", work.tp))
+    for attempt in (each for each in attempts if each.key not in rows):
+        dispatcher.grade("practice", Job(work.tp, work.student, attempt.id))
+    return {attempt.id: rows.get(attempt.key) for attempt in attempts}
+
+
+@router.get("/{tp}/attempts")
+def all_attempts(visit: Student, tp: str) -> Response:
+    return home(visit, tp)
 
 
 @router.get("/{tp}/handout")
 def handout(visit: Student, tp: str) -> Response:
-    return file(*own_work(visit, tp).released.handout)
+    with own_work(visit.site, visit.id, tp) as work:
+        return file(*work.released.handout)
 
 
 def _published(visit: Visit, tp: str) -> tuple[Released, Standing]:
-    work = own_work(visit, tp)
-    if not work.window.shows_feedback(visit.id):
-        raise Refusal(403, "site.not-published")
-    if not work.standing:
-        raise Refusal(404, "site.not-found")
-    return work.released, work.standing
+    with own_work(visit.site, visit.id, tp) as work:
+        if not work.window.shows_feedback(visit.id):
+            raise Refusal(403, "site.not-published")
+        if not work.standing:
+            raise Refusal(404, "site.not-found")
+        return work.released, work.standing
 
 
 def feedback_page(released: Released, standing: Standing, notebook: str) -> Response:
@@ -112,7 +123,7 @@ def ask_second_look(post: StudentPosting, tp: str) -> Response:
     if not part or not 0 < len(why) <= second_looks.LONGEST_REQUEST:
         raise Refusal(400, "site.say-why", most=second_looks.LONGEST_REQUEST)
     place = part.notebook, part.section.cell
-    with transaction(post.course) as db:
+    with writing(post.course) as db:
         asked = second_looks.second_looks(db, tp, post.id)
         if any((look.notebook, look.cell) == place and look.reply is None for look in asked):
             raise Refusal(409, "site.already-asked")

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 
 from graders.course.folder import Course
 from graders.notebook.master import grade_id
-from graders.records.change_log import changes
-from graders.records.own_tables import transaction
 from graders.records.standing import standings
+from graders.store.events import changes
+from graders.store.schema import transaction
 from tests.browser.conftest import PATIENCE
 from tests.lms.files import zipped
 from tests.support import arbres, configure, model, solved, submit

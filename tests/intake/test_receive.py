@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from itertools import count
 
 import pytest
+from graders.records.hand_ins import HandIns
 
 from graders.course.folder import Course
 from graders.intake.receive import finish_receiving, receive
-from graders.records.hand_ins import HandIns
 from tests.support import submit
 
 EARLY, LATE = (datetime(2027, 1, day, tzinfo=UTC) for day in (1, 2))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import nbformat
 import pytest
+from graders.records.hand_ins import HandIns
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from benchmarks.baseline import cell, write
@@ -14,8 +15,7 @@ from graders.files import fill
 from graders.intake.receive import receive
 from graders.intake.recognise import Recognised, Recogniser
 from graders.records.deadlines import set_due_date
-from graders.records.hand_ins import HandIns
-from graders.web.edition import Released
+from graders.web.released import Released
 from tests import ordinary
 from tests.ordinary import answer, check, copy_of
 from tests.support import arbres, as_bytes, blank, configure, refusal, solved, submit

@@ -2,8 +2,6 @@ import tarfile
 
 import pytest
 
-from graders.course.folder import Course
-from graders.notebook.upgrade import upgrade_declarations
 from tests.support import DATA, configure, confined
 
 
@@ -23,9 +21,7 @@ def unpack(tmp_path_factory):
     """`unpack()` is a fresh copy of the course that 1a9ef26 stored: see data/format1/README.md."""
 
     def fresh_course():
-        course = _unpacked("format1", tmp_path_factory.mktemp("format1"))
-        upgrade_declarations(Course.open(course))
-        return course
+        return _unpacked("format1", tmp_path_factory.mktemp("format1"))
 
     return fresh_course
 

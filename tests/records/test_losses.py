@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 
 from graders.course import backing_up
-from graders.course.backing_up import back_up, back_up_now_and_then
-from graders.course.backups import backups, latest
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records import restoring
 from graders.records.standing import standings
+from graders.store.backing_up import back_up, back_up_now_and_then
+from graders.store.backups import backups, latest
 from tests.promises.conftest import unpack  # noqa: F401
 from tests.records.term_course import exported, mark
 from tests.support import arbres, refusal, run

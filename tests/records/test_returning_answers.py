@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from graders.course.folder import Course
-from graders.records.marked_versions import MarkedVersions
 from graders.records.standing import standings
+from graders.store.marked_versions import MarkedVersions
 from tests.records import small_course
 from tests.records.small_course import DUE, TP, from_moodle, mark
 from tests.records.test_any_sequence import command

@@ -9,7 +9,7 @@ from graders.course.folder import Course
 from graders.course.term_settings import TermSettings
 from graders.errors import ArbresError
 from graders.records.standing import Standing
-from graders.records.term import Part, total_of
+from graders.records.term import TermPart, total_of
 from tests.lms.files import zipped
 from tests.records import term_course
 from tests.records.term_course import exported, hand_in
@@ -92,7 +92,7 @@ def test_an_absence_is_no_zero_while_the_work_may_still_come(term, tmp_path):
 )
 def test_dropping_the_lowest(parts, status, score, most):
     who = Standing("ana", "", "", 10)
-    total = total_of([Part("a", who, weight, off, share) for share, weight, off in parts], 1)
+    total = total_of([TermPart("a", who, weight, off, share) for share, weight, off in parts], 1)
     assert (total.status, total.score, total.max_score) == (status, score, most)
 
 

@@ -13,11 +13,11 @@ from PIL import ExifTags, Image
 
 from graders.course.folder import Course
 from graders.kit.messages import Words
-from graders.records.marked_versions import rebuild
 from graders.records.standing import standings
 from graders.reports.feedback import Feedback
 from graders.reports.markup import typed_markdown
 from graders.reports.pictures import MOST_PICTURES
+from graders.store.marked_versions import rebuild
 from tests.reports.essay import SVG, TASK, TEST, WHY, encoded, hand_in, png, release_essay
 from tests.reports.test_feedback import mark, page, text
 from tests.support import arbres, submit

@@ -5,9 +5,9 @@ import stat
 
 import pytest
 
-from graders.course.backups import latest
 from graders.course.folder import Course
-from graders.records.desks import desk_of
+from graders.store.backups import latest
+from graders.store.windows import window_settings
 from graders.web.app import ROUTERS
 from tests.support import arbres, configure, refusal, solved
 from tests.web.service import enrol, form, links
@@ -93,7 +93,7 @@ def test_links_are_kept_private_and_stable(course):
     assert {*tokens} - {*links(course, "--revoke", "max")} == {"max"}
     arbres(course, "close", "tp1")
     arbres(course, "restore", backup)
-    assert "max" not in links(course) and not desk_of(Course.open(course), "tp1").is_open
+    assert "max" not in links(course) and not window_settings(Course.open(course), "tp1").is_open
     assert "No link has" in refusal(course, "links", "-o", "a.csv", "--revoke", "nobody")
     assert "no path" in refusal(course, "links", "-o", "a.csv", "--url", "https://a.example/tp")
     assert "holds no links" in refusal(course, "links", "-o", course.parent / "roster.csv")

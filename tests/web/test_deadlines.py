@@ -7,8 +7,8 @@ import pytest
 
 from graders.course.folder import Course
 from graders.intake.receive import receive
-from graders.records.desks import change_desk
 from graders.records.windows import Window, note_earlier_readers
+from graders.store.windows import change_window
 from tests.support import arbres, as_bytes, configure, model, refusal, solved, submit
 from tests.web.service import Service, enrol, exported, form, until
 
@@ -44,7 +44,7 @@ def test_an_extension_is_honoured_until_the_student_has_seen_the_feedback(course
     with served(course, -1, handed_in=["ana", "bob"]) as service:
         ana, bob, eve = map(service.visitor, ("ana", "bob", "eve"))
         until(lambda: exported(course)["bob"] == 20)
-        change_desk(Course.open(course), "tp1", published=True)
+        change_window(Course.open(course), "tp1", published=True)
         assert ana.hand_in(OTHER).status_code == 403 and "Fermé" in eve.page().text
         bob.page("/tp/tp1/feedback/tp1")
         said = {s: arbres(course, "extend", "tp1", s, typed(48)) for s in ("ana", "bob", "eve")}
@@ -69,7 +69,7 @@ def test_within_the_grace_nothing_is_called_late(course):
         assert "120 min" in (text := ana.page().text) and "10\xa0%" in text
         _, page = ana.attempt(solved())
         until(lambda: exported(course)["ana"] == 20)
-        change_desk(Course.open(course), "tp1", published=True)
+        change_window(Course.open(course), "tp1", published=True)
         assert ana.hand_in(solved()).status_code == 200
         arbres(course, "close", "tp1")
         for seen in (page, ana.page(), ana.page("/tp/tp1/feedback/tp1")):
@@ -96,7 +96,7 @@ def test_after_publication_an_attempts_page_is_true_and_leads_to_the_feedback(co
         ana = service.visitor("ana")
         ids = [ana.hand_in(nb).json()["id"] for nb in (solved(sce="sce = len"), solved())]
         until(lambda: exported(course)["ana"] == 16)
-        change_desk(Course.open(course), "tp1", published=True)
+        change_window(Course.open(course), "tp1", published=True)
         assert [ana.result(id)["score"] for id in ids] == [16, 20]
         earlier, counted = (ana.page(f"/tp/tp1/attempts/{id}") for id in ids)
         assert "un autre de vos dépôts" in earlier.text and "lui donne 16 / 20" in earlier.text

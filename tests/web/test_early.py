@@ -8,7 +8,7 @@ import pytest
 
 from graders.course.folder import Course
 from graders.intake.receive import receive
-from graders.records.desks import LEVELS
+from graders.store.windows import LEVELS
 from graders.web.app import ROUTERS
 from tests.support import arbres, as_bytes, configure, need_sandbox
 from tests.web import twins

@@ -7,7 +7,7 @@ import pytest
 
 from graders.course.folder import Course
 from graders.web.guard import MOST_MB
-from graders.web.hand_in import PER_MINUTE
+from graders.web.uploads import PER_MINUTE
 from tests.judge.test_fairness import gini_returning
 from tests.support import arbres, as_bytes, blank, configure, results, solved
 from tests.web.service import exported, form, until

@@ -11,10 +11,10 @@ from playwright.sync_api import sync_playwright
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.deadlines import set_due_date
-from graders.records.desks import change_desk
-from graders.records.links import names_on_roster
-from graders.records.own_tables import LTI_SENT, transaction
 from graders.records.standing import Standing
+from graders.store.links import names_on_roster
+from graders.store.schema import LTI_SENT, transaction
+from graders.store.windows import change_window
 from graders.web.lti.deliveries import (
     Delivery,
     doubt_if_restored,
@@ -309,11 +309,11 @@ def test_without_settings_the_routes_do_not_exist(service, lms):
 def test_a_grade_is_held_while_its_student_can_still_hand_in(course):
     graded = Standing("ana", "Ana", "", 20, True, result=object(), marks={("tp1", "a"): 3})
     set_due_date(opened := Course.open(course), "tp1", datetime(2999, 1, 1, tzinfo=UTC))
-    change_desk(opened, "tp1", is_open=True, published=True)
+    change_window(opened, "tp1", is_open=True, published=True)
     assert final_grades(opened, "tp1", [graded]) == {}
-    change_desk(opened, "tp1", is_open=False)
+    change_window(opened, "tp1", is_open=False)
     assert final_grades(opened, "tp1", [graded]) == {"ana": graded}
-    change_desk(opened, "tp1", published=False)
+    change_window(opened, "tp1", published=False)
     assert final_grades(opened, "tp1", [graded]) == {}
 
 

@@ -6,12 +6,12 @@ import sqlite3
 
 import nbformat
 import pytest
+from graders.intake.inherit_marks import hand_over
 
 from graders.course.folder import Course
-from graders.intake.inherit_marks import hand_over
 from graders.intake.receive import receive
 from graders.records import second_looks
-from graders.records.own_tables import transaction
+from graders.store.schema import transaction
 from tests import ordinary
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP, copy_with, mark

@@ -9,9 +9,12 @@ from sqlalchemy import select
 from graders.course.folder import Course
 from graders.intake.roster import Roster
 from graders.lms.names import Person, is_safe_id, slug
-from graders.records.links import Link, drop_links, link_for, names_on_roster
-from graders.records.own_tables import LTI_ACCOUNT, put, transaction
-from graders.records.submitted_files import short_digest
+from graders.store.connection import put
+from graders.store.folders import short_digest
+from graders.store.ledger import reading, writing
+from graders.store.links import Link, drop_links, link_for
+from graders.store.registered import students_of
+from graders.store.schema import LTI_ACCOUNT
 from graders.web.lti.claims import Claims
 from graders.web.lti.handshake import refused
 
@@ -22,7 +25,7 @@ def admit(course: Course, claims: Claims) -> Link:
     """The link that signs them in, in the role that the LMS gives them today."""
     key, role = {"issuer": claims.iss, "sub": claims.sub}, claims.role
     with _BINDING:
-        with transaction(course) as db:
+        with reading(course) as db:
             known = db.execute(select(LTI_ACCOUNT).filter_by(**key)).first()
         student, staff = (known.student, known.staff) if known else (None, None)
         if staff:
@@ -31,12 +34,12 @@ def admit(course: Course, claims: Claims) -> Link:
             why = f"{str(claims.person) or claims.sub} has only the roles {claims.roles}"
             raise refused(403, "site.lms-no-role", why)
         if role == "student":
-            id = student = student if student in names_on_roster(course) else _place(course, claims)
+            id = student = student if student in students_of(course) else _place(course, claims)
             values = {"student": student, "context": claims.context.id}
         else:
             id = staff or f"{slug(claims.person.name) or 'staff'}-{short_digest(key)[:8]}"
             values = {"staff": id}
-        with transaction(course) as db:
+        with writing(course) as db:
             put(db, LTI_ACCOUNT, key, values)
         return link_for(course, id, role)
 
@@ -44,7 +47,7 @@ def admit(course: Course, claims: Claims) -> Link:
 def _place(course: Course, claims: Claims) -> str:
     """A name never signs anyone in: namesakes exist, and an LMS may let people change theirs."""
     person, roster = claims.person, Roster(course, course.assignments()[0])
-    with transaction(course) as db:
+    with reading(course) as db:
         others = (LTI_ACCOUNT.c.issuer == claims.iss) & (LTI_ACCOUNT.c.sub != claims.sub)
         taken = set(db.scalars(select(LTI_ACCOUNT.c.student).where(others)))
     found = {id for id, known in roster.students.items() if True in _agreements(person, known)}
@@ -77,7 +80,7 @@ def _enrol(course: Course, person: Person) -> str:
     stem = person.student_id if is_safe_id(person.student_id) else stem
     with course.locked():
         roster = Roster(course, course.assignments()[0])
-        used = {id.casefold() for id in names_on_roster(course)}
+        used = {id.casefold() for id in students_of(course)}
         ids = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
         id = next(id for id in ids if id.casefold() not in used)
         roster.identify({id: replace(person, student_id=id)})

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 from msgspec import Struct, field
 
 from graders.lms.names import Person
-from graders.records.links import Role
+from graders.store.links import Role
 
 SCORE_SCOPE: Final = "https://purl.imsglobal.org/spec/lti-ags/scope/score"
 _LTI = "https://purl.imsglobal.org/spec/lti/claim/"

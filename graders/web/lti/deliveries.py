@@ -2,26 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from graders.course.folder import Course
-from graders.course.state import read_state, write_state
-from graders.records.own_tables import (
-    LTI_ACCOUNT,
-    LTI_ACTIVITY,
-    LTI_SENT,
-    now,
-    put,
-    transaction,
-)
 from graders.records.standing import Standing
-from graders.records.windows import Window
+from graders.records.windows import window_of
+from graders.store.connection import put
+from graders.store.ledger import reading, writing
+from graders.store.schema import LTI_ACCOUNT, LTI_ACTIVITY, LTI_SENT
+from graders.store.windows import note_reader
 from graders.web.lti.claims import Claims
 from graders.web.lti.platforms import Platform
 
+NEVER = datetime.min.replace(tzinfo=UTC)
 _LONGEST_WAIT = 3600
 
 
@@ -63,7 +59,7 @@ class Delivery:
     @property
     def due(self) -> datetime:
         """Never within a second of the last try: Moodle compares times to the second."""
-        last: datetime = self.sent.time if self.sent else datetime.min
+        last: datetime = self.sent.time if self.sent else NEVER
         return last + backoff(self.tries)
 
 
@@ -72,18 +68,18 @@ def note_activity(course: Course, platform: Platform, claims: Claims) -> None:
     if claims.column:
         place = {"issuer": platform.issuer, "client_id": platform.client_id}
         place |= {"context": claims.context.id, "assignment": claims.assignment}
-        with transaction(course) as db:
+        with writing(course) as db:
             put(db, LTI_ACTIVITY, {"url": claims.column}, place)
 
 
 def assignments_with_columns(course: Course) -> list[str]:
-    with transaction(course) as db:
+    with reading(course) as db:
         return list(db.scalars(select(LTI_ACTIVITY.c.assignment).distinct()))
 
 
 def final_grades(course: Course, tp: str, everyone: Sequence[Standing]) -> dict[str, Standing]:
     """Those that their students may read: none while an extension lets them hand in again."""
-    if not everyone or not (window := Window(course, tp)).desk.published:
+    if not everyone or not (window := window_of(course, tp)).settings.published:
         return {}
     final = (standing for standing in everyone if standing.score is not None)
     return {s.student: s for s in final if window.shows_feedback(s.student)}
@@ -95,7 +91,7 @@ def deliveries(
     """One for each of the assignment's columns and each student who has come from its course."""
     trusted = {(p.issuer, p.client_id, context): p for p in platforms for context in p.contexts}
     found = []
-    with transaction(course) as db:
+    with reading(course) as db:
         for column in db.execute(select(LTI_ACTIVITY).filter_by(assignment=tp)).all():
             if not (platform := trusted.get((column.issuer, column.client_id, column.context))):
                 continue
@@ -114,8 +110,9 @@ def deliveries(
 
 def note_try(course: Course, delivery: Delivery) -> None:
     """Before it is sent: from then on the LMS may hold it, even if no answer comes."""
-    if delivery.score is not None:
-        Window(course, delivery.assignment).note_reader(delivery.student)
+    window = window_of(course, delivery.assignment, [delivery.student])
+    if delivery.score is not None and delivery.student not in window.readers:
+        note_reader(course, delivery.assignment, delivery.student, window.settings)
     grade = {"score": delivery.score, "maximum": delivery.maximum}
     _note(course, delivery, grade | {"tries": delivery.tries + 1})
 
@@ -125,18 +122,6 @@ def note_answer(course: Course, delivery: Delivery, error: str, status: int | No
 
 
 def _note(course: Course, delivery: Delivery, values: dict[str, Any]) -> None:
-    time = now()
-    with transaction(course) as db:
-        put(db, LTI_SENT, {"url": delivery.url, "sub": delivery.sub}, values | {"time": time})
-    write_state(course.private / "lti-sent", {"last": time})
-
-
-def doubt_if_restored(course: Course) -> None:
-    """A restored gradebook has forgotten what was sent since, which a file outside it tells."""
-    path = course.private / "lti-sent"
-    if last := read_state(path, dict[str, datetime], "delete it").get("last"):
-        with transaction(course) as db:
-            if is_restored := (db.scalar(select(func.max(LTI_SENT.c.time))) or last) < last:
-                db.execute(LTI_SENT.update().values(tries=1))
-        if is_restored:
-            path.unlink()
+    with writing(course) as db:
+        sent = values | {"time": datetime.now(UTC)}
+        put(db, LTI_SENT, {"url": delivery.url, "sub": delivery.sub}, sent)

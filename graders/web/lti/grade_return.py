@@ -5,22 +5,22 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from graders.course.folder import Course
-from graders.course.gradebook_summary import writes_to
 from graders.errors import ArbresError
-from graders.records.desks import desk_of, served
-from graders.records.own_tables import now
-from graders.records.standing import standings
-from graders.records.windows import Window
+from graders.records.standing import Standing, standings
+from graders.records.windows import window_of
+from graders.store import journal
+from graders.store.connection import last_change
+from graders.store.windows import served
 from graders.web.lti.calls import Failed, Gradebook
 from graders.web.lti.deliveries import (
+    NEVER,
     Delivery,
     assignments_with_columns,
     backoff,
     deliveries,
-    doubt_if_restored,
     final_grades,
     note_answer,
     note_try,
@@ -40,8 +40,10 @@ class GradeReturn:
     def __init__(self, course: Callable[[], Course]) -> None:
         platforms_of(course())  # faulty settings stop the service from starting
         self._course, self.problem = course, ""
+        self.standings: dict[str, list[Standing]] = {}
+        """As last read, for each assignment that is published."""
         self._seen: object = None
-        self._review, self._reading_took = datetime.min, 0.0
+        self._review, self._reading_took = NEVER, 0.0
         self._waiting: list[Delivery] = []
         self._gradebooks: dict[Platform, Gradebook] = {}
         self._outages: Counter[Platform] = Counter()
@@ -69,13 +71,12 @@ class GradeReturn:
         self.problem = problem
 
     def _read_if_changed(self, course: Course, platforms: list[Platform]) -> None:
-        state = course, writes_to(course), {tp: desk_of(course, tp) for tp in served(course)}
-        if state == self._seen and now() < self._review:
+        state = course, last_change(course), journal.size(course)
+        if state == self._seen and datetime.now(UTC) < self._review:
             return
         started, problem = time.thread_time(), ""
-        self._seen, self._review, self._waiting = state, now() + _REVIEW, []
-        doubt_if_restored(course)
-        for tp in assignments_with_columns(course):
+        self._seen, self._review, self._waiting = state, datetime.now(UTC) + _REVIEW, []
+        for tp in dict.fromkeys([*assignments_with_columns(course), *served(course)]):
             try:
                 self._waiting += self._waiting_in(course, platforms, tp)
             except ArbresError as error:
@@ -85,19 +86,18 @@ class GradeReturn:
 
     def _waiting_in(self, course: Course, platforms: list[Platform], tp: str) -> list[Delivery]:
         final = {}
-        if tp and (window := Window(course, tp)).desk.published:
-            ends = (
-                end.replace(tzinfo=None) for end in map(window.end, ["", *window.deadlines]) if end
-            )
-            self._review = min([self._review, *(end for end in ends if end > now())])
-            final = final_grades(course, tp, standings(course, tp))
+        if tp and (window := window_of(course, tp)).settings.published:
+            ends = filter(None, map(window.deadlines.end, ["", *window.deadlines.extended]))
+            self._review = min([self._review, *(end for end in ends if end > window.now)])
+            self.standings[tp] = standings(course, tp)
+            final = final_grades(course, tp, self.standings[tp])
         return [each for each in deliveries(course, platforms, tp, final) if each.is_waiting]
 
     def _send(self, course: Course) -> None:
         end = time.monotonic() + _ROUND_SECONDS
         for delivery in sorted(self._waiting, key=lambda delivery: delivery.tries):
-            due = max(delivery.due, self._paused.get(delivery.platform, datetime.min))
-            if due <= now() and time.monotonic() < end:
+            due = max(delivery.due, self._paused.get(delivery.platform, NEVER))
+            if due <= datetime.now(UTC) and time.monotonic() < end:
                 self._seen = None
                 self._try(course, delivery)
 
@@ -113,7 +113,7 @@ class GradeReturn:
                 del self._gradebooks[platform]
                 self._outages[platform] += 1
                 pause = min(backoff(self._outages[platform]), _LONGEST_PAUSE)
-                self._paused[platform] = now() + pause
+                self._paused[platform] = datetime.now(UTC) + pause
         else:
             note_answer(course, delivery, "", None)
             del self._outages[platform]

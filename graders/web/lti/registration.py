@@ -13,7 +13,7 @@ from graders.web.lti.platforms import Platform
 
 def _key(course: Course) -> JWK:
     """It is made on first use. Platforms fetch its public half, so it needs no backup."""
-    with course.lock("lti-key"):
+    with course.lock("keys"):
         if not (path := course.private / "lti-key.pem").exists():
             write_atomically(path, JWK.generate(kty="RSA", size=2048).export_to_pem(True, None))
     try:

@@ -7,14 +7,14 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
-from graders.records.sign_outs import LONGEST_SIGN_IN
+from graders.store.registered import find_registered
 from graders.web.lti.accounts import admit
 from graders.web.lti.deliveries import note_activity
 from graders.web.lti.handshake import Handshakes, forget_login, refused
 from graders.web.lti.platforms import Platform, platforms_of
 from graders.web.lti.registration import public_keys
 from graders.web.pages import go_to, url
-from graders.web.people import sign_in
+from graders.web.people import LONGEST_SIGN_IN, sign_in
 
 router = APIRouter(prefix="/lti")
 _STAFF_SECONDS = 24 * 3600
@@ -65,10 +65,9 @@ def _enter(request: Request, platforms: list[Platform], fields: dict[str, str]) 
         raise refused(404, "site.lms-unknown-tp", why, tp=tp)
     link = admit(site.course, claims)
     note_activity(site.course, platform, claims)
-    site.note_change()
     if link.role == "student" and tp:
         response: Response = RedirectResponse(f"/#{url(tp)[1:]}", 303)
-    elif link.role == "instructor" and site.course.is_registered(tp):
+    elif link.role == "instructor" and find_registered(site.course, tp):
         response = go_to("course", tp)
     else:
         response = go_to()

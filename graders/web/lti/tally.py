@@ -7,6 +7,7 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.standing import Standing
 from graders.web.lti.deliveries import Delivery, assignments_with_columns, deliveries, final_grades
+from graders.web.lti.grade_return import GradeReturn
 from graders.web.lti.platforms import platforms_of
 
 
@@ -22,14 +23,15 @@ class Tally:
     error: str = ""
 
 
-def tally(course: Course, tp: str, everyone: Sequence[Standing], problem: str) -> Tally | None:
-    """None if the course has no LMS. `problem` is what keeps all grades from being sent."""
+def tally(course: Course, tp: str, listed: Sequence[Standing], sender: GradeReturn) -> Tally | None:
+    """None if the course has no LMS. Those not `listed` count as `sender` last saw them."""
     try:
         if not (platforms := platforms_of(course)):
             return None
     except ArbresError as error:
         return Tally(error=str(error))
-    final = final_grades(course, tp, everyone)
+    everyone = {each.student: each for each in (*sender.standings.get(tp, ()), *listed)}
+    final = final_grades(course, tp, list(everyone.values()))
     found = deliveries(course, platforms, tp, final)
     # An activity that was deleted and made again leaves a column that no longer exists.
     elsewhere = {each.student for each in found if not _is_gone(each)}
@@ -42,7 +44,7 @@ def tally(course: Course, tp: str, everyone: Sequence[Standing], problem: str) -
         len(waiting),
         [standing.name for student, standing in final.items() if student not in reached],
         tp in assignments_with_columns(course),
-        problem or (f"{last.sent.error}, for {last.student}" if last else ""),
+        sender.problem or (f"{last.sent.error}, for {last.student}" if last else ""),
     )
 
 

@@ -10,8 +10,8 @@ from graders.course.folder import Course
 from graders.files import fill
 from graders.limits import Limits
 from graders.notebook.notices import NeedsReview
-from graders.records.submitted_files import Submissions
 from graders.sandbox.host.process import Fork
+from graders.store.folders import Folders
 from tests.sandbox.notebooks import (
     CHANNEL,
     change_policy,
@@ -228,7 +228,7 @@ def test_a_submission_is_bounded_exactly(course):
     folder = submit(course, "ana", b"").parent
     (course / "source/tp1/data.csv").write_text("given")
     fill(folder, {"a/b/c": b"", "d": bytes(2**20), "timestamp.txt": b"", "data.csv": b"given"})
-    submissions = Submissions(Course.open(course), "tp1")
+    submissions = Folders(Course.open(course), "tp1")
     assert sorted(submissions.digests(folder)) == ["a/b/c", "d", "timestamp.txt", "tp1.ipynb"]
     for name, content in (("a/b/c", b"x"), ("e", b"")):
         fill(folder, {"a/b/c": b"", name: content})

@@ -1,0 +1,41 @@
+"""A slip never replaces real work: an older or a blank submission must be chosen to count."""
+
+from contextlib import suppress
+
+from graders.grading.assignment_plan import Plan
+from graders.grading.one_submission import chosen_notebook
+from graders.notebook.effort import Effort, effort_in
+from graders.notebook.expected_cells import Skeleton
+from graders.notebook.notices import NeedsReview, Notice
+from graders.records.history import History, Rule
+from graders.store.archive import Lost
+from graders.store.facts import Submission
+from graders.store.inbox import Inbox
+
+SLIPS = ("overtaken", "blank-after-work")
+
+
+def slip_in(
+    submission: Submission, history: History, rule: Rule, plan: Plan, inbox: Inbox
+) -> Notice | None:
+    if later := rule.overtaking(history, submission):
+        return Notice("overtaken", rule.deadlines.course.local_time(later))
+
+    def effort(skeleton: Skeleton, each: Submission) -> Effort | None:
+        """None if the notebook needs review, for which grading names a better cause."""
+        with suppress(NeedsReview):
+            rebuilt = chosen_notebook(plan, skeleton, inbox.files(each))
+            return effort_in(skeleton, rebuilt) if rebuilt else Effort.BLANK
+        return None
+
+    for skeleton in plan.skeletons:
+        is_to_fill = any(slot.is_answer or slot.is_task for slot in skeleton.slots)
+        own = effort(skeleton, submission) if is_to_fill else None
+        if own is not None and own != Effort.ANSWERED:
+            try:
+                is_slip = any((effort(skeleton, e) or 0) > own for e in history.before(submission))
+            except Lost:  # it may well have had work in it
+                is_slip = True
+            if is_slip:
+                return Notice("blank-after-work", f"{skeleton.name}.ipynb")
+    return None

@@ -1,0 +1,35 @@
+"""Keeping nbgrader's tables true after a change that needs no grading. Hold the course's lock."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from graders.course.folder import Course
+from graders.records.standing import Standing, standings
+from graders.store.facts import StoredResult, facts_of
+from graders.store.ledger import reading
+from graders.store.recorded import record, result_of
+from graders.store.results import read_result
+
+
+def refresh_penalties(
+    course: Course, assignment: str, only: Sequence[str] | None = None
+) -> list[Standing]:
+    """For Formgrader and nbgrader's own export, which read them from the gradebook."""
+    everyone = standings(course, assignment, only)
+    record(course, assignment, [(s.stored, s.result) for s in everyone if s.stored and s.result])
+    return everyone
+
+
+def follow_autograded(course: Course, assignment: str) -> None:
+    """After a restore, record the results that `autograded/` has shown since the backup."""
+    with reading(course) as db:
+        facts = facts_of(db, assignment, None, [StoredResult])
+    found = []
+    for student, own in facts.items():
+        shown = read_result(course.folder("autograded", assignment, student))
+        for stored in own.results.values() if shown else ():
+            result = result_of(course, stored)
+            if shown and result == replace(shown, attempts=[], is_chosen=False):
+                found.append((stored, shown))
+    record(course, assignment, found)

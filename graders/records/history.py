@@ -1,0 +1,147 @@
+"""A student's submissions, and which of them counts under `c.Arbres.attempts`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.store.deadlines import Deadlines
+from graders.store.facts import Facts, StoredResult, Submission, facts_of
+from graders.store.folders import short_digest
+from graders.store.ledger import reading
+
+_POLICIES = ("last", "last-on-time", "best")
+
+
+class History:
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.rows, self.results = facts, facts.submissions, facts.results
+        choices = [event.data for event in facts.events if event.kind == "choice"]
+        self.chosen: str | None = choices[-1]["id"] if choices else None
+        """The id that the staff chose to count."""
+        self.passed_over: list[str] = choices[-1]["among"] if self.chosen else []
+        """The ids that there were to choose from."""
+
+    @cached_property
+    def submissions(self) -> list[Submission]:
+        """By time, but the one that came last is the last."""
+        void = {key for e in self.facts.events if e.kind == "ruled-out" for key in e.data["keys"]}
+        distinct: dict[str, Submission] = {}
+        for row in self.rows:
+            if row.key not in void or row is self.rows[-1]:
+                distinct.pop(row.id, None)
+                distinct[row.id] = row
+        every = list(distinct.values())
+        # Work that was first collected without its time is not a submission of its own.
+        timed = {each.work for each in every if each.time}
+        earlier = [each for each in every[:-1] if each.time or each.work not in timed]
+        earlier.sort(key=lambda each: each.time.timestamp() if each.time else 0)
+        return earlier + every[-1:]
+
+    def find(self, id: str) -> Submission | None:
+        """As it is graded."""
+        return next((row for row in reversed(self.rows) if row.id == id), None)
+
+    def as_sent(self, id: str) -> Submission | None:
+        """As it was before a hook of the course changed it."""
+        return next((r for r in reversed(self.rows) if r.id == id and r.route != "hook"), None)
+
+    @property
+    def current(self) -> Submission | None:
+        """What a new upload adds to: the latest, unless the staff have chosen another since."""
+        if not self.submissions:
+            return None
+        is_choice_latest = all(each.id in self.passed_over for each in self.submissions)
+        return self.as_sent((is_choice_latest and self.chosen) or self.submissions[-1].id)
+
+    def before(self, submission: Submission) -> list[Submission]:
+        return self.submissions[: self.submissions.index(submission)]
+
+
+def history_of(course: Course, assignment: str, student: str) -> History:
+    with reading(course) as db:
+        return History(facts_of(db, assignment, [student])[student])
+
+
+@dataclass(frozen=True)
+class Counted:
+    submission: Submission
+    result: StoredResult
+    rivals: list[tuple[Submission, StoredResult]]
+    """All among which it was chosen, itself included."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The course's rule for one assignment, under today's deadlines."""
+
+    deadlines: Deadlines
+    max_score: float
+
+    @cached_property
+    def policy(self) -> str:
+        """It is read late, so that a mistake in it costs no student their submission."""
+        if (policy := self.deadlines.course.config.Arbres.get("attempts", "last")) not in _POLICIES:
+            raise ArbresError(
+                f"c.Arbres.attempts is {policy!r}: write {' or '.join(map(repr, _POLICIES))}."
+            )
+        return str(policy)
+
+    def _is_on_time(self, submission: Submission) -> bool:
+        return not self.deadlines.is_late(submission.student, submission.time)
+
+    def rivals(self, history: History) -> list[Submission]:
+        """The submissions among which the one that counts lies."""
+        rivals = every = history.submissions
+        if chosen := [each for each in every if each.id == history.chosen]:
+            rivals = chosen + [each for each in every if each.id not in history.passed_over]
+        if self.policy == "last-on-time" and any(map(self._is_on_time, every)):
+            rivals = list(filter(self._is_on_time, rivals)) or rivals[:1]  # the chosen may be late
+        return rivals if self.policy == "best" else rivals[-1:]
+
+    def overtaking(self, history: History, submission: Submission) -> datetime | None:
+        """The time of other work that is dated later and could count, as after an old zip."""
+        twins = (each.time for each in history.submissions if each.work == submission.work)
+        if not (time := submission.time or max(filter(None, twins), default=None)):
+            return None
+        others = [each for each in history.submissions if each.id not in history.passed_over]
+        if self.policy == "last-on-time" and self._is_on_time(submission):
+            others = list(filter(self._is_on_time, others))
+        times = (each.time for each in others if each.work != submission.work)
+        return max((other for other in times if other and other > time), default=None)
+
+    def compared(self, history: History, rivals: Sequence[Submission]) -> str:
+        """A digest of what could show the only rival to be a slip; nothing if nothing could."""
+        if len(rivals) != 1 or rivals[0].id == history.chosen:
+            return ""
+        earlier = [each.id for each in history.before(rivals[0])]
+        later = self.overtaking(history, rivals[0])
+        return short_digest(earlier, later and later.timestamp()) if earlier or later else ""
+
+    def counted(self, history: History) -> Counted | None:
+        """None until each rival has a result, under the same checks."""
+        rivals = self.rivals(history)
+        compared = None, self.compared(history, rivals)
+        found = [(each, history.results.get(each.key)) for each in rivals]
+        graded = [(each, own) for each, own in found if own and own.compared in compared]
+        if len(graded) < len(rivals) or len({own.checks for _, own in graded}) != 1:
+            return None
+        return Counted(*(self._best(graded) if graded[1:] else graded[0]), graded)
+
+    def _best(
+        self, graded: list[tuple[Submission, StoredResult]]
+    ) -> tuple[Submission, StoredResult]:
+        """Penalties are counted, and of equals the later wins. A submission that is lost, or the
+        latest if it needs review, wins for as long as it might be the best."""
+
+        def worth(place: int) -> tuple[float, bool, int]:
+            submission, result = graded[place]
+            if result.points is None and place < len(graded) - 1 and result.cause != "lost":
+                return -1, False, place
+            points = self.max_score if result.points is None else result.points
+            penalty = self.deadlines.penalty(submission.student, submission.time, points) or 0
+            return round(points - penalty, 6), result.points is not None, place
+
+        return graded[max(range(len(graded)), key=worth)]

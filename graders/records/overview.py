@@ -1,0 +1,66 @@
+"""A whole class at a glance, from what the recorder has left in the tables.
+
+It counts, and finds whom to look at, in a few queries. A grade comes only from `standings`.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, select
+
+from graders.records.standing import Status
+from graders.store.fingerprint import Today
+from graders.store.ledger import reading
+from graders.store.registered import ENTRY, ENTRY_NOTEBOOK, GRADE, CellKey, Registered
+from graders.store.schema import RECORDED, RESULT
+
+_RECORDED = (
+    select(RECORDED.c.student, RECORDED.c.has_news, RESULT.c.fingerprint, RESULT.c.cause)
+    .join(RESULT, RESULT.c.key == RECORDED.c.result)
+    .where(RECORDED.c.assignment == bindparam("assignment"))
+)
+_IS_INVALID = ~GRADE.c.manual_score.between(0, bindparam("points")) | (GRADE.c.extra_credit < 0)
+_WAITING = (
+    select(ENTRY.c.student_id, GRADE.c.needs_manual_grade)
+    .select_from(GRADE.join(ENTRY_NOTEBOOK).join(ENTRY))
+    .where(GRADE.c.cell_id == bindparam("cell"), GRADE.c.needs_manual_grade | _IS_INVALID)
+)
+
+
+@dataclass(frozen=True)
+class Overview:
+    statuses: dict[str, Status]
+    """Of the students who have handed in, or whose graded work has left `submitted/`."""
+    readable: set[str]
+    """The students whose answers can be marked by question."""
+    awaited: dict[CellKey, set[str]]
+    """For each cell, the students whose mark is missing or invalid."""
+
+
+def overview(today: Today, assignment: Registered) -> Overview:
+    present, waiting = today.course.in_sight("submitted", assignment.name), defaultdict(set)
+    statuses: dict[str, Status] = dict.fromkeys(present, "not_graded")
+    readable, invalid = set(), set()
+    with reading(today.course) as db:
+        for key, cell in assignment.graded.items():
+            asked = {"cell": cell, "points": assignment.points[key]}
+            for student, is_awaited in db.execute(_WAITING, asked).all():
+                waiting[key].add(student)
+                if not is_awaited:
+                    invalid.add(student)
+        awaiting = set().union(*waiting.values())
+        rows = db.execute(_RECORDED, {"assignment": assignment.name}).all()
+        for student, has_news, fingerprint, cause in rows:
+            if student in present and not cause:
+                readable.add(student)
+            if student not in present:
+                statuses[student] = "absent"
+            elif has_news or today.change_since(fingerprint):
+                continue
+            elif student not in awaiting:
+                statuses[student] = "graded"
+            else:
+                statuses[student] = (
+                    "needs_review" if cause or student in invalid else "awaiting_mark"
+                )
+    return Overview(statuses, readable, waiting)

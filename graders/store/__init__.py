@@ -1,0 +1,1 @@
+"""The ledger, which owns a course's facts: its tables, its files, its backups and migrations."""

@@ -1,0 +1,108 @@
+"""Copying the gradebook to a backup and back. A backup is an SQLite file, whatever the database."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from nbgrader import api
+from sqlalchemy import URL, Connection, MetaData, Table, inspect, select
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.store.connection import (
+    Unavailable,
+    connected,
+    engine,
+    explaining,
+    snapshot,
+    transaction,
+)
+from graders.store.schema import NBGRADERS_VERSION, TABLES
+
+ACCEPT = "`arbres restore --accept-loss`"
+
+
+def copy_out(course: Course, target: Path, even_damaged: bool) -> None:
+    if not (file := course.gradebook_file):
+        with connected(course) as db, _opened(target) as copy, snapshot(db), transaction(copy):
+            _copy_tables(db, copy)
+    elif file.is_file() and even_damaged and not is_sound(file):
+        shutil.copyfile(file, target)
+    elif file.is_file():
+        _copy_file(file, target)
+        if not is_sound(target):
+            raise ArbresError(
+                f"The gradebook ({file}) is damaged. Choose a backup with `arbres restore`, or "
+                f"give up all that it holds with {ACCEPT}."
+            )
+
+
+def copy_back(course: Course, copy: Path) -> None:
+    """In one transaction where that can be done, as Formgrader or the service may have it open."""
+    if not (file := course.gradebook_file):
+        if copy.is_file():
+            with connected(course) as db, _opened(copy) as source, transaction(db):
+                _copy_tables(source, db)
+        return
+    if not (is_sound(copy) and is_sound(file)):
+        remove_database(file)
+    if is_sound(copy):
+        _copy_file(copy, file)
+    elif copy.is_file():
+        shutil.copyfile(copy, file)
+
+
+def _opened(path: Path) -> Connection:
+    return engine(URL.create("sqlite", database=str(path)).render_as_string()).connect()
+
+
+def _copy_tables(source: Connection, target: Connection) -> None:
+    """Of the tables that we know, `target` then has just those of `source`."""
+    present = inspect(source).get_table_names()
+    known: list[MetaData] = [api.Base.metadata, TABLES, NBGRADERS_VERSION.metadata]
+    for metadata in known:
+        metadata.drop_all(target)
+        metadata.create_all(target, [t for t in metadata.sorted_tables if t.name in present])
+        for table in (table for table in metadata.sorted_tables if table.name in present):
+            for rows in source.execute(select(table)).mappings().partitions(1000):
+                target.execute(table.insert(), list(map(dict, rows)))
+            _continue_numbers(target, table)
+
+
+def _continue_numbers(db: Connection, table: Table) -> None:
+    if db.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
+        sequence = f"pg_get_serial_sequence('{table.name}', '{column.name}')"
+        db.exec_driver_sql(f"SELECT setval({sequence}, max({column.name})) FROM {table.name}")
+
+
+def _copy_file(source: Path, target: Path) -> None:
+    def refuse_to_wait(status: int, *_: int) -> None:
+        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise sqlite3.OperationalError("database is locked")
+
+    with (
+        explaining(),
+        closing(sqlite3.connect(source)) as old,
+        closing(sqlite3.connect(target)) as new,
+    ):
+        old.backup(new, progress=refuse_to_wait)
+
+
+def is_sound(database: Path) -> bool:
+    """Whether it is there and whole. Being locked or out of reach is an error, not damage."""
+    if not database.is_file():
+        return False
+    try:
+        with explaining(), closing(sqlite3.connect(database)) as db:
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+    except Unavailable as error:
+        if not error.is_damaged:
+            raise
+        return False
+
+
+def remove_database(file: Path) -> None:
+    """A journal of SQLite's that was left behind would be played into the next file."""
+    for suffix in ("-journal", "-wal", "-shm", ""):
+        Path(f"{file}{suffix}").unlink(missing_ok=True)

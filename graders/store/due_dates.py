@@ -1,0 +1,56 @@
+"""Changing a due date, and granting an extension."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.store.extensions import extensions, length_of, settle_extensions, write_extension
+from graders.store.gradebook import GradeRows
+from graders.store.ledger import writing
+from graders.store.registered import ASSIGNMENT, Registered, registered, roster
+
+
+def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[str, datetime]:
+    """Extended deadlines stay where they are. Returns those that the new date has overtaken,
+    which apply again if it comes back."""
+    with writing(course) as db:
+        settle_extensions(db, before := registered(course, assignment))
+        applied = {student for student, own in extensions(db, before).items() if own.length}
+        naive = due and due.astimezone(UTC).replace(tzinfo=None)
+        db.execute(ASSIGNMENT.update().filter_by(id=before.id).values(duedate=naive))
+        settle_extensions(db, after := replace(before, due=due))
+        found = extensions(db, after).items()
+        return {
+            student: own.until for student, own in found if student in applied and not own.length
+        }
+
+
+def extend(course: Course, assignment: str, student: str, until: datetime | None) -> None:
+    """Give one student another deadline, or with None the common one."""
+    with writing(course) as db:
+        if (due := (entry := registered(course, assignment)).due) is None:
+            raise ArbresError(f"{assignment} has no due date: set one with `arbres due`.")
+        if until and until < due:
+            raise ArbresError(f"That is before the due date of {assignment}.")
+        if student not in (*roster(course, [student]), *course.students("submitted", assignment)):
+            raise ArbresError(
+                f"No student {student!r}: `nbgrader db student list` shows the ids. A newcomer "
+                "gets one from `arbres collect`, and can be given the extension then."
+            )
+        grant(db, entry, student, until, length_of(until, due))
+
+
+def grant(
+    db: Connection,
+    assignment: Registered,
+    student: str,
+    until: datetime | None,
+    length: timedelta | None,
+) -> None:
+    rows = GradeRows(db, assignment, [student])
+    entry = rows.entry(student)
+    rows.save()
+    write_extension(db, entry.row["id"], until, length)

@@ -1,0 +1,147 @@
+"""The facts that are never rewritten: submissions, results and events."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, Select, Table, select
+
+from graders.notebook.notices import Notice
+from graders.store.connection import Students, by_students
+from graders.store.folders import RESERVED
+from graders.store.schema import EVENT, RESULT, SUBMISSION
+
+Route = Literal["upload", "staff", "collect", "folder", "hook"]
+EventKind = Literal["change", "choice", "ruled-out", "window", "read"]
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex
+
+
+class Submission(Struct, frozen=True, tag="submission"):
+    key: str
+    assignment: str
+    student: str
+    id: str
+    """What people call it: the start of its digest. A later row with the same id stands for it."""
+    digest: str
+    work: str
+    """The digest of the student's own files, without the timestamp."""
+    route: Route
+    time: datetime | None
+    files: dict[str, str]
+    """The digest of each file, under which the archive has it."""
+    executables: list[str] = []
+    unreadable: tuple[str, str] | None = None
+    """The kind and the subject of `cause`."""
+
+    @property
+    def cause(self) -> Notice | None:
+        """Why its files could not be kept. It then has its timestamp at most."""
+        return Notice(*self.unreadable) if self.unreadable else None
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the student's own files."""
+        return [name for name in self.files if name not in RESERVED]
+
+
+class StoredResult(Struct, frozen=True, tag="result"):
+    """The outcome of a final run. Of a submission's results, only the latest can count."""
+
+    key: str
+    assignment: str
+    student: str
+    submission: str
+    """The submission's key."""
+    checks: str
+    """The digest of the plan."""
+    fingerprint: str
+    """A `Fingerprint`, as JSON."""
+    body: str
+    """The digest of the `Result`, under which the archive has it."""
+    cause: str
+    """The kind of the notice for which it needs review, or nothing."""
+    compared: str | None
+    """A digest of the submissions beside which it was checked for a slip: see `Rule.compared`.
+    It is None for a result that an earlier arbres accepted."""
+    points: float | None
+    """The automatic points, and all those that await a mark."""
+    files: dict[str, str]
+    """The digest of each graded notebook."""
+
+
+class Event(Struct, frozen=True, tag="event"):
+    key: str
+    assignment: str
+    student: str
+    """Nothing, for an event that concerns the whole class."""
+    kind: EventKind
+    who: str
+    change: str
+    """What the log says of it. With nothing, it is not in the log."""
+    time: datetime
+    data: dict[str, Any]
+
+
+def event(
+    kind: EventKind, assignment: str, student: str, who: str = "", change: str = "", **data: Any
+) -> Event:
+    values = msgspec.to_builtins(data)
+    return Event(new_key(), assignment, student, kind, who, change, datetime.now(UTC), values)
+
+
+Fact = Submission | StoredResult | Event
+TABLE_OF: dict[type[Fact], Table] = {Submission: SUBMISSION, StoredResult: RESULT, Event: EVENT}
+
+
+def selection(kind: type[Fact]) -> Select[*tuple[Any, ...]]:
+    """The columns from which `kind(*row)` is made."""
+    return select(*(TABLE_OF[kind].c[name] for name in kind.__struct_fields__))
+
+
+@dataclass
+class Facts:
+    """What bears on which of a student's submissions counts, the oldest first."""
+
+    submissions: list[Submission] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    results: dict[str, StoredResult] = field(default_factory=dict)
+    """The latest of each submission, by the submission's key."""
+
+
+def by_student(facts: Iterable[Fact]) -> defaultdict[str, Facts]:
+    found: defaultdict[str, Facts] = defaultdict(Facts)
+    for fact in facts:
+        if isinstance(fact, Submission):
+            found[fact.student].submissions.append(fact)
+        elif isinstance(fact, Event):
+            found[fact.student].events.append(fact)
+        else:
+            found[fact.student].results[fact.submission] = fact
+    return found
+
+
+_QUERIES = {
+    kind: by_students(
+        selection(kind)
+        .where(*[table.c.kind != "change"] if kind is Event else [])
+        .order_by(table.c.student, table.c.number),
+        table.c.assignment,
+        table.c.student,
+    )
+    for kind, table in TABLE_OF.items()
+}
+
+
+def facts_of(
+    db: Connection, assignment: str, students: Students, kinds: Iterable[type[Fact]] = TABLE_OF
+) -> defaultdict[str, Facts]:
+    """By student."""
+    return by_student(k(*row) for k in kinds for row in _QUERIES[k](db, assignment, students))

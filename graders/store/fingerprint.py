@@ -1,0 +1,137 @@
+"""All that a result rests on, beside the student's work, and whether it has changed since.
+
+It is read from files and from the gradebook alone, so that any system can tell.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from graders.course.access import readable_state
+from graders.course.folder import Course
+from graders.course.stock_settings import EXECUTE, given, ignored_stderr
+from graders.engine import engine_digest
+from graders.notebook.bindings import named_modules
+from graders.notebook.declarations import declaration_files
+from graders.notebook.master import read_master
+from graders.notebook.used_content import content_digest
+from graders.store.folders import Folders, file_digest, short_digest
+from graders.store.libraries import LIBRARIES
+from graders.store.registered import released
+from graders.store.results import Fingerprint
+from graders.store.secret import known_secret
+
+_CHANGED = {
+    "cells": "the checks have changed",
+    "declarations": "the checks have changed",
+    "files": "the assignment's files have changed",
+    "settings": "the limits or the grading settings have changed",
+    "secret": "the secret has changed",
+    "readable": "the data in c.Arbres.readable has changed",
+    "engine": "arbres has changed",
+    "libraries": "the installed libraries have changed",
+}
+
+
+def changes_between(then: Fingerprint, now: Fingerprint) -> list[str]:
+    changed = (said for part, said in _CHANGED.items() if getattr(then, part) != getattr(now, part))
+    return list(dict.fromkeys(changed))
+
+
+@dataclass(frozen=True)
+class Today:
+    """What an assignment would be graded on now."""
+
+    course: Course
+    assignment: str
+
+    @cached_property
+    def folders(self) -> Folders:
+        return Folders(self.course, self.assignment)
+
+    @cached_property
+    def cells(self) -> str:
+        """As registered. Of the master, only what says how to run it counts, and no prose."""
+        with released(self.course, self.assignment) as entry:
+            facts = [
+                (
+                    notebook.name,
+                    sorted(
+                        (c.name, c.source) for c in notebook.source_cells if c.cell_type == "code"
+                    ),
+                    sorted(
+                        (c.name, c.max_score) for c in notebook.grade_cells + notebook.task_cells
+                    ),
+                )
+                for notebook in entry.notebooks
+            ]
+        return short_digest(sorted(facts))
+
+    @cached_property
+    def declared_in(self) -> dict[str, Path]:
+        masters = map(read_master, self.course.sources(self.assignment))
+        modules = [self.assignment, *(name for nb in masters for name in named_modules(nb))]
+        return declaration_files(modules, self.course.root)
+
+    @cached_property
+    def _course_parts(self) -> dict[str, str]:
+        config = self.course.config
+        masters = list(map(read_master, self.course.sources(self.assignment)))
+        code = [cell for master in masters for cell in master.cells if cell.cell_type == "code"]
+        order = [
+            (labels.get("grade_id"), cell.metadata.get("tags"), cell.metadata.get("arbres"))
+            for cell in code
+            if (labels := cell.metadata.get("nbgrader", {})) or cell.metadata.get("tags")
+        ]
+        kernels = [master.metadata.get("kernelspec", {}).get("name") for master in masters]
+        return {
+            "engine": engine_digest(),
+            "cells": short_digest(self.cells, order),
+            "declarations": short_digest(
+                {n: file_digest(p) for n, p in self.declared_in.items()},
+                content_digest(self.course, self.assignment, masters),
+            ),
+            "files": self.folders.side_digest(),
+            "settings": short_digest(
+                self.course.limits,
+                ignored_stderr(config),
+                sorted(config.LimitOutput.items()),
+                given(config, EXECUTE, "kernel_name") or kernels,
+                self.course.partial_credit,
+            ),
+        }
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        """But for the libraries and the secret, which the grader adds."""
+        readable = short_digest(readable_state(self.course))
+        return Fingerprint(**self._course_parts, readable=readable, libraries="", secret="")
+
+    def change_since(self, fingerprint: str) -> str:
+        """Why a result with this fingerprint, given as JSON, is out of date; or nothing."""
+        if fingerprint not in self._changes:
+            then = msgspec.json.decode(fingerprint, type=Fingerprint)
+            self._changes[fingerprint] = "; ".join(self._changes_since(then))
+        return self._changes[fingerprint]
+
+    @cached_property
+    def _changes(self) -> dict[str, str]:
+        return {}
+
+    def _changes_since(self, then: Fingerprint) -> Iterator[str]:
+        libraries = LIBRARIES.read(self.course, "").get(then.libraries)
+        here = libraries is not None and libraries.are_here
+        now = Fingerprint(
+            **self._course_parts,
+            readable=self.fingerprint.readable if here else then.readable,
+            libraries=then.libraries,
+            secret=then.secret and short_digest(known_secret(self.course)),
+        )
+        yield from changes_between(then, now)
+        if then.libraries and libraries is None:
+            yield "the record of the libraries that it used is lost"
+        elif libraries and here and (changes := libraries.changes()):
+            yield f"{_CHANGED['libraries']} ({changes})"

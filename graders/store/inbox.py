@@ -1,0 +1,215 @@
+"""`submitted/`, the inbox. What people put there is imported, and it shows the latest submission.
+
+A submission is written whole beside the student's folder, then to the journal, and is only then
+moved into place. So after a kill the ledger has it or has never heard of it, and `take` moves it.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from datetime import datetime
+from pathlib import Path
+
+import filelock
+from msgspec import structs
+from sqlalchemy import select
+
+from graders.course.folder import Course
+from graders.course.layout import beside
+from graders.files import fill, flush, with_mode
+from graders.notebook.notices import NeedsReview
+from graders.store import journal
+from graders.store.archive import Archive
+from graders.store.facts import Route, Submission, facts_of, new_key
+from graders.store.folders import (
+    RESERVED,
+    TIMESTAMP,
+    Folders,
+    digest_of_all,
+    file_digest,
+    short_digest,
+    time_in,
+)
+from graders.store.ledger import add, reading
+from graders.store.schema import RECORDED
+
+_BATCH = 50
+
+Known = Sequence[Submission]
+"""A student's submissions in the ledger, the oldest first."""
+
+
+class Inbox:
+    def __init__(self, course: Course, assignment: str, folders: Folders | None = None) -> None:
+        self._course, self._assignment = course, assignment
+        self._folders, self._archive = folders or Folders(course, assignment), Archive(course)
+
+    def folder(self, student: str) -> Path:
+        return self._course.folder("submitted", self._assignment, student)
+
+    def lock(self, student: str) -> filelock.BaseFileLock:
+        """It is held while their folder is imported or replaced."""
+        return self._course.lock(f"student-{short_digest(student)}")
+
+    def known(self, student: str) -> Known:
+        with reading(self._course) as db:
+            return facts_of(db, self._assignment, [student], [Submission])[student].submissions
+
+    def holds_work(self, student: str, known: Known) -> bool:
+        """Deleting a student's folder is the way to withdraw their work."""
+        return self.folder(student).is_dir() or self._is_on_its_way(student, known)
+
+    def has_news(self, student: str, known: Known) -> bool:
+        """Whether their folder holds something else than the latest of `known`."""
+        if not (folder := self.folder(student)).is_dir() or self._is_on_its_way(student, known):
+            return False
+        return not (known and _is_same(self.describe(student, folder), known[-1]))
+
+    def _is_on_its_way(self, student: str, known: Known) -> bool:
+        draft = beside(self.folder(student), "draft")
+        return bool(known and draft.is_dir() and _is_same(self.describe(student, draft), known[-1]))
+
+    def take(self, students: Sequence[str]) -> None:
+        """Import what is new in these students' folders."""
+        with reading(self._course) as db:
+            facts = facts_of(db, self._assignment, students, [Submission])
+        changed = [
+            student
+            for student in sorted(students)
+            if self.has_news(student, known := facts[student].submissions)
+            or self._is_on_its_way(student, known)
+        ]
+        for batch in (changed[at : at + _BATCH] for at in range(0, len(changed), _BATCH)):
+            with ExitStack() as held, reading(self._course) as db:
+                for student in batch:
+                    held.enter_context(self.lock(student))
+                journal.catch_up(self._course, db)  # an upload may have come before the lock
+                facts = facts_of(db, self._assignment, batch, [Submission])
+                for student in batch:
+                    self._take(student, facts[student].submissions)
+                journal.catch_up(self._course, db)
+
+    def finish(self) -> None:
+        """Make the folders that are missing because a kill left a submission on its way."""
+        with reading(self._course) as db:
+            new = db.scalars(
+                select(RECORDED.c.student).filter_by(assignment=self._assignment, has_news=True)
+            )
+            self.take([student for student in new.all() if not self.folder(student).is_dir()])
+
+    def _take(self, student: str, known: Known) -> None:
+        if self._is_on_its_way(student, known):
+            self._move_in(student)
+        elif self.has_news(student, known):
+            journal.append(self._course, [self.archived(student, self.folder(student), "folder")])
+
+    def edit(self, student: str, hook: Callable[[], None]) -> None:
+        """Let a hook change the student's folder. What it leaves keeps the submission's id."""
+        with self.lock(student):
+            self.take([student])
+            hook()
+            if self.has_news(student, known := self.known(student)):
+                edited = self.archived(student, self.folder(student), "hook")
+                add(self._course, [structs.replace(edited, id=known[-1].id)])
+
+    def put(
+        self,
+        student: str,
+        files: Mapping[str, bytes | Path],
+        route: Route,
+        known: Known,
+        durably: bool = False,
+    ) -> Submission:
+        """Add a submission, without the database. On an error, the one before still stands."""
+        draft = beside(self.folder(student), "draft")
+        with self.lock(student):
+            self._take(student, known)
+            try:
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir(parents=True)
+                fill(draft, files)
+                new = self.archived(student, draft, route, durably)
+                if durably:
+                    flush(*draft.iterdir(), draft, draft.parent, draft.parent.parent)
+                journal.append(self._course, [new], durably)
+            except OSError:
+                shutil.rmtree(draft, ignore_errors=True)
+                raise
+            with suppress(OSError):  # it is received: `take` tries again, and names the fault
+                self._move_in(student)
+        return new
+
+    def bring_back(self, submission: Submission) -> None:
+        """Put a student's latest submission in their folder, which is missing."""
+        with self.lock(submission.student):
+            fill(beside(self.folder(submission.student), "draft"), self.paths(submission))
+            self._move_in(submission.student)
+
+    def _move_in(self, student: str) -> None:
+        folder = self.folder(student)
+        self.discard(student, old := beside(folder, "old"))
+        if folder.exists():
+            folder.rename(old)
+        beside(folder, "draft").rename(folder)
+        self._course.share(folder)
+        self.discard(student, old)
+
+    def discard(self, student: str, folder: Path) -> None:
+        """Delete the files that the archive or the release has. Others go to `.arbres/replaced`."""
+        release = self._course.folder("release", self._assignment)
+        for parent, _, names in () if folder.is_symlink() else os.walk(folder, topdown=False):
+            for path in (Path(parent, name) for name in names):
+                given = release / path.relative_to(folder)
+                with suppress(OSError):
+                    digest = file_digest(path) if path.is_file() and not path.is_symlink() else ""
+                    if digest and (digest in self._archive or digest == file_digest(given)):
+                        path.unlink()
+            with suppress(OSError):  # something is left in it
+                Path(parent).rmdir()
+        if folder.exists():
+            place = self._course.private / "replaced" / self._assignment / student
+            place.mkdir(parents=True, exist_ok=True)
+            shutil.move(folder, place / f"{datetime.now():%Y-%m-%d-%H%M%S}-{new_key()[:6]}")
+
+    def describe(self, student: str, folder: Path, route: Route = "folder") -> Submission:
+        """The submission that a folder holds. Nothing is written."""
+        try:
+            files, cause = self._folders.digests(folder), None
+        except NeedsReview as review:
+            files, cause = {}, (review.cause.kind, review.cause.subject)
+            with suppress(OSError):
+                files = {TIMESTAMP: file_digest(folder / TIMESTAMP)}
+        digest = digest_of_all(files)
+        work = digest_of_all({name: own for name, own in files.items() if name not in RESERVED})
+        time, who = time_in(folder, self._course.zone), (self._assignment, student)
+        return Submission(new_key(), *who, digest[:16], digest, work, route, time, files, [], cause)
+
+    def archived(
+        self, student: str, folder: Path, route: Route, durably: bool = False
+    ) -> Submission:
+        """As `describe`, once its files are in the archive."""
+        while True:
+            found = self.describe(student, folder, route)
+            if found.files == {n: self._archive.add(folder / n, durably) for n in found.files}:
+                runnable = [name for name in found.files if (folder / name).stat().st_mode & 0o100]
+                return structs.replace(found, executables=runnable)
+
+    def path(self, submission: Submission, name: str) -> Path:
+        return self._archive.path(submission.files[name], self.folder(submission.student) / name)
+
+    def paths(self, submission: Submission) -> dict[str, Path]:
+        return {name: self.path(submission, name) for name in submission.files}
+
+    def files(self, submission: Submission) -> dict[str, bytes]:
+        files = {name: path.read_bytes() for name, path in self.paths(submission).items()}
+        return files | {name: with_mode(files[name], 0o100755) for name in submission.executables}
+
+
+def _is_same(found: Submission, known: Submission) -> bool:
+    return (found.digest, found.time, found.cause) == (known.digest, known.time, known.cause)
+
+
+def timestamp(time: datetime | None) -> dict[str, bytes]:
+    """The file by which nbgrader dates a submission."""
+    return {TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()} if time else {}

@@ -1,0 +1,37 @@
+"""Our tables. Format 1 had none, and format 2 made some of them as it needed them."""
+
+from datetime import UTC
+
+from alembic import op
+from sqlalchemy import MetaData, Table, select
+
+from graders.store import journal
+from graders.store.connection import has_table
+from graders.store.facts import Event, new_key
+from graders.store.schema import MARKING, RUBRIC, STATE, TABLES
+
+revision, down_revision = "1", None
+
+
+def upgrade() -> None:
+    db = op.get_bind()
+    TABLES.create_all(db)
+    db.execute(STATE.insert().values(id=1))
+    if has_table(db, "arbres_log"):
+        log = Table("arbres_log", MetaData(), autoload_with=db)
+        for row in db.execute(select(log).order_by(log.c.id)).all():
+            who, time = (row.assignment, row.student), row.time.replace(tzinfo=UTC)
+            journal.insert(db, [Event(new_key(), *who, "change", row.who, row.change, time, {})])
+        log.drop(db)
+    _give_directions()
+
+
+def _give_directions() -> None:
+    """A mark counted from the maximum if all its rubric items took points away."""
+    db = op.get_bind()
+    points = {item.id: item.points for item in db.execute(select(RUBRIC))}
+    for row in db.execute(select(MARKING)).all():
+        if row.choice.get("deducts") is None:
+            own = [points[item] for item in row.choice.get("items", ()) if item in points]
+            choice = row.choice | {"deducts": min(own, default=0) < 0 and max(own) <= 0}
+            db.execute(MARKING.update().filter_by(grade_id=row.grade_id).values(choice=choice))

@@ -1,0 +1,105 @@
+"""Which result nbgrader's tables show for each student, and the one way to change that."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, bindparam, select
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.files import Files
+from graders.store.archive import Archive, Lost
+from graders.store.changed_points import follow_points
+from graders.store.connection import Students, by_students
+from graders.store.deadlines import Deadlines
+from graders.store.extensions import settle_extensions
+from graders.store.facts import StoredResult, Submission, new_key, selection
+from graders.store.gradebook import GradeRows, penalise
+from graders.store.ledger import writing
+from graders.store.registered import registered, roster
+from graders.store.results import RESULTS, Result
+from graders.store.schema import RECORDED, RESULT
+
+_OURS = RECORDED.c.assignment, RECORDED.c.student
+_RESULTS = by_students(
+    selection(StoredResult).join(RECORDED, RECORDED.c.result == RESULT.c.key), *_OURS
+)
+recorded_rows = by_students(select(RECORDED), *_OURS)
+
+
+def recorded(db: Connection, assignment: str, only: Students = None) -> dict[str, StoredResult]:
+    """By student, whether or not they are still true."""
+    return {row.student: StoredResult(*row) for row in _RESULTS(db, assignment, only)}
+
+
+def update_recorded(db: Connection, assignment: str, rows: Mapping[str, dict[str, Any]]) -> None:
+    """`rows` gives each student the values of the same columns."""
+    if rows:
+        theirs = RECORDED.update().filter_by(assignment=assignment, student=bindparam("key"))
+        db.execute(theirs, [{"key": student} | values for student, values in rows.items()])
+
+
+def stored_result(
+    course: Course, submission: Submission, result: Result, notebooks: Files, compared: str | None
+) -> StoredResult:
+    """Put a result and its graded notebooks in the archive, and return the fact to add."""
+    archive = Archive(course)
+    return StoredResult(
+        *(new_key(), submission.assignment, submission.student, submission.key),
+        checks=result.checks_digest,
+        fingerprint=msgspec.json.encode(result.basis).decode(),
+        body=archive.add(result.to_json()),
+        cause=result.cause.kind if result.cause else "",
+        compared=compared,
+        points=result.points,
+        files={name: archive.add(content) for name, content in notebooks.items()},
+    )
+
+
+def result_of(course: Course, stored: StoredResult) -> Result | None:
+    """None if it is lost, and must be made again."""
+    spare = course.folder("autograded", stored.assignment, stored.student) / RESULTS
+    with suppress(Lost):
+        return msgspec.json.decode(
+            Archive(course).path(stored.body, spare).read_bytes(), type=Result
+        )
+    return None
+
+
+def graded_notebook(course: Course, stored: StoredResult, name: str) -> bytes:
+    """Nothing if it is lost."""
+    spare = course.folder("autograded", stored.assignment, stored.student) / name
+    with suppress(Lost, KeyError):
+        return Archive(course).path(stored.files[name], spare).read_bytes()
+    return b""
+
+
+def record(
+    course: Course, assignment: str, results: Collection[tuple[StoredResult, Result]]
+) -> set[str]:
+    """Enter results and today's penalties in nbgrader's tables. Doing it again changes nothing.
+
+    `autograded/` must show them already: a mark given there meanwhile is then held, not misplaced.
+    Returns the students who have a manual mark that was given to an earlier version of their work.
+    """
+    if not (students := [result.student for _, result in results]):
+        return set()
+    with writing(course) as db:
+        creates = course.config.Autograde.get("create_student", True)
+        if not creates and (unknown := sorted({*students} - {*roster(course, students)})):
+            raise ArbresError(
+                f"No student {unknown[0]!r} in the gradebook, and create_student is off."
+            )
+        follow_points(db, entry := registered(course, assignment))
+        settle_extensions(db, entry)
+        rows, deadlines = GradeRows(db, entry, students), Deadlines.of(course, entry, students)
+        entries = {result.student: rows.enter(result) for _, result in results}
+        for _, result in results:
+            penalise(entries[result.student], result, deadlines)
+        rows.save()
+        shown = recorded(db, assignment, students)
+        new = (stored for stored, _ in results if shown.get(stored.student) != stored)
+        update_recorded(db, assignment, {stored.student: {"result": stored.key} for stored in new})
+    return {student for student, own in entries.items() if own.outdated}

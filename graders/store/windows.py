@@ -1,0 +1,101 @@
+"""Each assignment's submission window: whether the service takes work, and what students see.
+
+The window is its latest event. That comes through the journal, so no restore publishes again.
+"""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, get_args
+
+import msgspec
+from msgspec import Meta, Struct
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.store import journal
+from graders.store.facts import Event, event, facts_of
+from graders.store.ledger import add, reading, writing
+from graders.store.registered import find_registered
+
+Shown = Literal["nothing", "score", "hints", "counterexamples"]
+LEVELS: tuple[Shown, ...] = get_args(Shown)
+
+
+class WindowSettings(Struct, frozen=True):
+    is_open: bool = False
+    published: bool = False
+    is_withdrawn: bool = False
+    """Whether its feedback was published and withdrawn, and it has not been opened since."""
+    is_listed: bool = False
+    """Whether it was ever open or published. Until then students see neither it nor its handout."""
+    shown: Shown = "counterexamples"
+    """Of an attempt, until the feedback is published. Each level includes those before it."""
+    per_day: Annotated[int, Meta(ge=1)] = 100
+    opening: int = 0
+    """How often it was opened. Each time, everyone starts as not having read the feedback."""
+
+    @classmethod
+    def after(cls, events: Iterable[Event]) -> "WindowSettings":
+        changes = [each.data for each in events if each.kind == "window"]
+        return msgspec.convert(changes[-1], cls) if changes else cls()
+
+    @property
+    def takes_late(self) -> bool:
+        """Late work is taken until the feedback is published, which gives the answers away."""
+        return not (self.published or self.is_withdrawn)
+
+    def shows(self, level: Shown) -> bool:
+        return LEVELS.index(level) <= LEVELS.index(self.shown)
+
+
+def window_settings(course: Course, assignment: str) -> WindowSettings:
+    with reading(course) as db:
+        return WindowSettings.after(facts_of(db, assignment, [""], [Event])[""].events)
+
+
+def served(course: Course) -> dict[str, WindowSettings]:
+    """The assignments that were ever opened or published."""
+    with reading(course):
+        found = {name: window_settings(course, name) for name in course.assignments()}
+    return {name: settings for name, settings in found.items() if settings.is_listed}
+
+
+def why_not_served(course: Course, assignment: str) -> str:
+    """What the service lacks to grade the assignment as `arbres grade` would, or nothing."""
+    if edited := course.config.Autograde.get("exclude_overwriting", {}).get(assignment):
+        return (
+            f"Students hand in {edited[0]}, and the service takes only notebooks: use "
+            "`arbres collect` and `arbres grade`."
+        )
+    return ""
+
+
+def change_window(
+    course: Course, assignment: str, who: str = "", said: str = "", **changes: object
+) -> WindowSettings:
+    """A change that is None is not made. `said` is for the log."""
+    course.sources(assignment)
+    if not (find_registered(course, assignment) and course.folder("release", assignment).is_dir()):
+        raise ArbresError(f"{assignment} is not released: run `arbres release {assignment}` first.")
+    if changes.get("is_open") and (reason := why_not_served(course, assignment)):
+        raise ArbresError(reason)
+    with writing(course) as db:
+        journal.catch_up(course, db)
+        fields = msgspec.structs.asdict(window_settings(course, assignment))
+        if changes.get("is_open"):
+            fields |= {"is_withdrawn": False, "opening": fields["opening"] + 1}
+        fields |= {name: value for name, value in changes.items() if value is not None}
+        fields["is_listed"] |= fields["is_open"] or fields["published"]
+        if fields["shown"] not in LEVELS:
+            raise ArbresError(f"What is shown is one of {', '.join(LEVELS)}.")
+        try:
+            settings = msgspec.convert(fields, WindowSettings, strict=False)
+        except msgspec.ValidationError as error:
+            raise ArbresError("The attempts a day are a whole number from 1 up.") from error
+        fields = msgspec.structs.asdict(settings)
+        add(course, [event("window", assignment, "", who, said, **fields)], durably=True)
+    return settings
+
+
+def note_reader(course: Course, assignment: str, student: str, settings: WindowSettings) -> None:
+    """To be called before the student is first given anything of the final run."""
+    add(course, [event("read", assignment, student, opening=settings.opening)])

@@ -1,0 +1,138 @@
+"""What is slow to prepare of a released assignment, and the files whose change outdates it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from graders.authoring.handout import download
+from graders.course.access import readable_state
+from graders.course.folder import Course
+from graders.course.layout import SECRET
+from graders.errors import ArbresError
+from graders.judge.exercise import Exercise, FormOnly, Item
+from graders.notebook.expected_cells import Skeleton, Slot
+from graders.records.released_cells import load_skeletons
+from graders.records.standing import Standing, standings
+from graders.reports.feedback import Feedback
+from graders.reports.outline import Section, notebook_title, outline
+from graders.store.backups import latest
+from graders.store.fingerprint import Today
+from graders.store.inbox import Inbox
+from graders.store.marks import Cell
+
+
+@dataclass(frozen=True)
+class ScoredSection:
+    """A section of a notebook, with its place."""
+
+    assignment: str
+    notebook: str
+    section: Section
+    slots: list[Slot]
+    """Its cells that have points."""
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [
+            Cell(self.assignment, self.notebook, *each, self.section.is_code)
+            for each in self.section.points.items()
+        ]
+
+    @property
+    def marked_cell(self) -> Cell | None:
+        """The one that a human marks."""
+        by_hand = {slot.grade_id for slot in self.slots if slot.is_task or not slot.is_test}
+        return next((cell for cell in self.cells if cell.name in by_hand), None)
+
+
+@dataclass(frozen=True)
+class Released:
+    course: Course
+    name: str
+
+    @cached_property
+    def today(self) -> Today:
+        return Today(self.course, self.name)
+
+    @cached_property
+    def inbox(self) -> Inbox:
+        return Inbox(self.course, self.name, self.today.folders)
+
+    def standings(self, only: Sequence[str] | None = None) -> list[Standing]:
+        return standings(self.course, self.name, only, self.today)
+
+    @cached_property
+    def skeletons(self) -> list[Skeleton]:
+        return load_skeletons(self.course, self.name)
+
+    @cached_property
+    def notebooks(self) -> list[str]:
+        """The files that students were given, whatever has since been done to the source."""
+        return sorted(
+            path.name for path in self.course.folder("release", self.name).glob("*.ipynb")
+        )
+
+    @cached_property
+    def title(self) -> str:
+        titles = [notebook_title(skeleton).striptags() for skeleton in self.skeletons]
+        return titles[0] if len(titles) == 1 and titles[0] else self.name
+
+    @cached_property
+    def parts(self) -> list[ScoredSection]:
+        return [
+            ScoredSection(
+                self.name, k.name, section, [s for s in k.slots if s.grade_id in section.points]
+            )
+            for k in self.skeletons
+            for section in outline(k, self.course.config)
+            if section.points
+        ]
+
+    @cached_property
+    def max_score(self) -> float:
+        return sum(points for part in self.parts for points in part.section.points.values())
+
+    @cached_property
+    def has_helpers(self) -> bool:
+        """Whether an exercise may call another, for which the final run can stand in."""
+        items = (test.item for skeleton in self.skeletons for test in skeleton.tests)
+        return any(isinstance(item, Exercise) and item.needs for item in items)
+
+    @cached_property
+    def visible(self) -> list[Skeleton]:
+        """The skeletons with nothing hidden and no reference, fit to be sent to another process."""
+
+        def named(item: Item) -> FormOnly:
+            return FormOnly(item.name, task=item.task if isinstance(item, Exercise) else None)
+
+        return [skeleton.without_hidden(named) for skeleton in self.skeletons]
+
+    @cached_property
+    def feedback(self) -> Feedback:
+        return Feedback(self.course, self.name)
+
+    @cached_property
+    def handout(self) -> tuple[str, bytes]:
+        return download(self.course, self.name)
+
+
+def state_of(course: Course) -> object:
+    """It changes with each file that grading or the pages rest on, and with each restore."""
+    root, steps = course.root, (course.folder(step, "*").parent for step in ("source", "release"))
+    packages = (path.parent for path in root.glob("*/__init__.py"))
+    files = [*map(str, root.glob("*.py")), str(root / SECRET)]
+    files += (file for folder in (*steps, root / "exercises", *packages) for file in _under(folder))
+    found = ((file, os.stat(file)) for file in files if os.path.exists(file))  # noqa: PTH110, PTH116
+    own, last = [(file, s.st_size, s.st_mtime_ns) for file, s in found], latest(root)
+    try:
+        return own, last.era if last else 0, readable_state(course)
+    except (ArbresError, OSError) as error:  # the workers report it
+        return own, str(error)
+
+
+def _under(folder: Path) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__pycache__")))
+        yield from (f"{parent}/{name}" for name in sorted(files) if not name.startswith("."))

@@ -1,0 +1,162 @@
+"""Taking a notebook from a student, or telling them at once why not.
+
+An upload goes to disk as it comes, and other processes read it: the service never holds one whole.
+"""
+
+import asyncio
+import errno
+import logging
+import tempfile
+import time
+from collections import defaultdict, deque
+from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from queue import LifoQueue
+
+from fastapi.concurrency import run_in_threadpool
+
+from graders.errors import ArbresError
+from graders.intake.receive import receive
+from graders.intake.recognise import Recognised, Recogniser
+from graders.kit.messages import Message, message
+from graders.store.archive import Lost
+from graders.store.folders import file_digest
+from graders.web.own_work import OwnWork, own_work
+from graders.web.refusals import Refusal
+from graders.web.released import Released
+from graders.web.site import Site
+from graders.web.turns import Job
+from graders.web.workers import Worker
+
+PER_MINUTE = 30
+_READERS = 3
+_LARGE = 2**20  # bytes: the process that has read such a file is replaced, to free its memory
+_log = logging.getLogger("arbres")
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    path: Path
+    received: datetime
+
+
+@dataclass(frozen=True)
+class Receipt:
+    id: str
+    warning: Message | None
+
+
+@asynccontextmanager
+async def on_disk(name: str, chunks: AsyncIterable[bytes]) -> AsyncIterator[Upload]:
+    """It is received when its last byte has come."""
+    with tempfile.TemporaryDirectory(prefix="arbres-upload-") as folder:
+        with _explaining_disk(), (path := Path(folder) / "upload").open("wb") as file:
+            async for chunk in chunks:
+                file.write(chunk)
+        yield Upload(name, path, datetime.now(UTC))
+
+
+@contextmanager
+def _explaining_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        _log.error("A hand-in was refused: %s", error)
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        raise Refusal(507, "site.disk-full" if is_full else "site.not-saved") from error
+
+
+class Uploads:
+    """Takes each student's uploads one at a time, in the order in which they were received."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._recent: dict[object, deque[float]] = defaultdict(lambda: deque(maxlen=PER_MINUTE))
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._readers: LifoQueue[Worker] = LifoQueue()
+        for _ in range(_READERS):
+            self._readers.put(Worker(Recogniser(), 0))
+
+    def count_upload(self, student: str, purpose: str = "submission") -> None:
+        """Before it is read."""
+        recent, now = self._recent[student, purpose], time.monotonic()
+        if len(recent) == PER_MINUTE and now - recent[0] < 60:
+            raise Refusal(429, "site.too-often", int(61 - (now - recent[0])), most=PER_MINUTE)
+        recent.append(now)
+
+    async def take(self, assignment: str, student: str, upload: Upload) -> Receipt:
+        async with self._turns[student]:
+            return await run_in_threadpool(self._take, assignment, student, upload)
+
+    async def look_at(self, assignment: str, student: str, upload: Upload) -> Message | None:
+        """The warning that its receipt would have. Nothing is kept."""
+        async with self._turns[student]:
+            return await run_in_threadpool(self._look_at, assignment, student, upload)
+
+    def _look_at(self, assignment: str, student: str, upload: Upload) -> Message | None:
+        with own_work(self._site, student, assignment) as work:
+            return self._checked(work, upload)[1]
+
+    def _checked(self, work: OwnWork, upload: Upload) -> tuple[str, Message | None]:
+        if not replace(work.window, now=upload.received).takes_from(work.student):
+            raise Refusal(403, "site.closed")
+        released, earlier = work.released, []
+        if current := work.history.current:
+            with suppress(Lost):
+                earlier = [released.inbox.path(current, name) for name in current.names]
+        found = self.recognised(released, upload, earlier)
+        if not found.blank:
+            return found.file, None
+        parts = (part for part in released.parts if f"{part.notebook}.ipynb" == found.file)
+        titles = [p.section.title.striptags() for p in parts if p.section.cell in found.blank]
+        return found.file, message("site.left-blank", titles=titles, count=len(titles))
+
+    def _take(self, assignment: str, student: str, upload: Upload) -> Receipt:
+        released = self._site.released(assignment)
+        with ExitStack() as held:
+            with _explaining_disk():
+                held.enter_context(released.inbox.lock(student))
+            work = held.enter_context(own_work(self._site, student, assignment))
+            file, warning = self._checked(work, upload)
+            current = work.history.current
+            is_same = current and current.files.get(file) == file_digest(upload.path)
+            if current and is_same and released.inbox.holds_work(student, work.history.rows):
+                return Receipt(current.id, warning)  # a double click
+            if not work.attempts_left:
+                raise Refusal(429, "site.none-left", count=work.window.settings.per_day)
+            with _explaining_disk():
+                sent = {file: upload.path}, upload.received, released.notebooks
+                id = receive(released.course, assignment, student, *sent, work.history)
+        self._site.dispatcher.grade("practice", Job(assignment, student, id))
+        self._site.dispatcher.record(assignment, student)
+        return Receipt(id, warning)
+
+    def recognised(
+        self, released: Released, upload: Upload, earlier: Sequence[Path] = ()
+    ) -> Recognised:
+        size, most_mb = upload.path.stat().st_size, released.course.limits.submission_mb
+        if not size:
+            raise Refusal(400, "site.empty-file")
+        if size > most_mb * 2**20:
+            raise Refusal(413, "site.too-large", mb=most_mb)
+        try:
+            skeletons = released.visible
+        except ArbresError:  # the source is being edited, which must not cost anyone a deadline
+            skeletons = []
+        given = [released.course.folder("release", released.name) / n for n in released.notebooks]
+        reader = self._readers.get()
+        try:
+            found: Recognised | Message = reader.do(
+                "recognise", skeletons, given, upload.name, upload.path, earlier
+            )
+        finally:
+            if size > _LARGE:
+                reader.stop()
+            self._readers.put(reader)
+        if isinstance(found, Message):
+            raise Refusal(422, found)
+        return found
