@@ -45,8 +45,6 @@ def released(tmp_path_factory, worker_id):
                 configure(folder, f"c.Arbres.sandbox = {confined()}")
                 (folder / ".arbres").mkdir()
                 (folder / ".arbres" / "secret").write_text("the secret of the tests\n")
-                if tp != "tp1":  # nbgrader takes seconds to make a gradebook
-                    shutil.copy(course_with("tp1") / "gradebook.db", folder)
                 arbres(folder, "release", tp)
         return folder
 

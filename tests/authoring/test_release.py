@@ -18,6 +18,7 @@ from graders.judge.suite import Suite
 from graders.kit.messages import Words, languages
 from graders.notebook.bindings import bound_items
 from graders.notebook.master import read_master
+from graders.store.secret import secret_of
 from tests.support import ASSIGNMENTS, ROOT, arbres, model
 
 MASTER = "source/tp1/tp1.ipynb"
@@ -93,7 +94,7 @@ def test_a_statement_whose_example_is_the_answer_is_refused(released, tmp_path):
 
 @pytest.mark.long
 def test_private_text_in_a_support_file_is_refused(course):
-    master, secret = read_master(course / MASTER), Course.open(course).secret
+    master, secret = read_master(course / MASTER), secret_of(Course.open(course))
     cases = Suite(bound_items(master, course, "tp1")["test_meilleure_coupure"], secret).cases
     for cause, text in [
         ("model answer", model()["meilleure_coupure"]),

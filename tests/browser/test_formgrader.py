@@ -11,7 +11,7 @@ from graders.course.folder import Course
 from graders.notebook.master import grade_id
 from graders.records.standing import standings
 from graders.store.events import changes
-from graders.store.schema import transaction
+from graders.store.ledger import nbgraders_gradebook, writing
 from tests.browser.conftest import PATIENCE
 from tests.lms.files import zipped
 from tests.support import arbres, configure, model, solved, submit
@@ -89,7 +89,7 @@ def score(course, student):
 
 
 def open_copy(course, visit, page, student):
-    with Course.open(course).gradebook() as gradebook:
+    with nbgraders_gradebook(Course.open(course)) as gradebook:
         copy = gradebook.find_submission_notebook("tp1", "tp1", student).id
     visit(f"submissions/{copy}/")
     page.wait_for_function("formgrader.loaded && formgrader.grades.loaded")
@@ -164,7 +164,7 @@ def test_a_mark_is_saved_as_typed_or_refused(course, visit, page):
         type_in(page, "#test_sce", typed)
         expect(page.get_by_role("alert")).to_contain_text(said)
     assert score(course, "eve") == 16.5
-    with transaction(Course.open(course)) as db:
+    with writing(Course.open(course)) as db:
         (logged,) = changes(db, "tp1", "eve")
     assert logged.change == "test_sce: none → 0.5" and logged.who.endswith("in Formgrader")
     type_in(page, "#test_sce", "")

@@ -9,6 +9,7 @@ from graders.errors import ArbresError
 from graders.files import fill
 from graders.intake.collect import collect
 from graders.lms import archive
+from graders.store.ledger import nbgraders_gradebook
 from tests.lms.files import ENGLISH, row, sheet, zipped
 
 A, B = b'{"cells": ["a"]}', b'{"cells": ["b"]}'
@@ -37,14 +38,14 @@ def submitted(course):
 
 
 def mark(course, student, score):
-    with Course.open(course).gradebook() as book, warnings.catch_warnings(action="ignore"):
+    with nbgraders_gradebook(Course.open(course)) as book, warnings.catch_warnings(action="ignore"):
         book.add_submission("tp1", student).notebooks[0].grades[0].manual_score = score
         book.db.commit()
 
 
 def marks(course):
     """The manual marks of everyone on the roster."""
-    with Course.open(course).gradebook() as book:
+    with nbgraders_gradebook(Course.open(course)) as book:
         grades = {
             student.id: [g for s in student.submissions for g in s.notebooks[0].grades]
             for student in book.students

@@ -5,16 +5,18 @@ from datetime import UTC, datetime
 
 import nbformat
 import pytest
-from graders.records.hand_ins import HandIns
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from benchmarks.baseline import cell, write
 from graders.authoring.release import render
 from graders.course.folder import Course
 from graders.files import fill
-from graders.intake.receive import receive
+from graders.intake.receive import choose, receive
 from graders.intake.recognise import Recognised, Recogniser
-from graders.records.deadlines import set_due_date
+from graders.records.history import Rule, history_of
+from graders.records.windows import window_of
+from graders.store.due_dates import set_due_date
+from graders.store.inbox import Inbox
 from graders.web.released import Released
 from tests import ordinary
 from tests.ordinary import answer, check, copy_of
@@ -166,9 +168,10 @@ def test_an_upload_joins_the_submission_that_the_staff_chose(root):
 
     course = Course.open(root)
     good, _ = sent("a.ipynb", b"good"), sent("a.ipynb", b"bad")
-    HandIns(course, "ps").choose("ana", good, "ada")
+    choose(course, "ps", "ana", good, "ada")
     sent("b.ipynb", b"second")
-    assert HandIns(course, "ps").latest("ana").files == {"a.ipynb": b"good", "b.ipynb": b"second"}
+    latest = history_of(course, "ps", "ana").submissions[-1]
+    assert Inbox(course, "ps").files(latest) == {"a.ipynb": b"good", "b.ipynb": b"second"}
 
 
 def test_a_written_answer_left_blank_is_pointed_out(shared, tmp_path):
@@ -253,18 +256,16 @@ def test_the_staff_choose_the_submission_that_counts(root, rule):
 
 
 @pytest.mark.long
-def test_a_choice_or_a_chosen_submission_that_is_lost_is_never_passed_over(course):
+def test_a_chosen_submission_that_is_lost_is_never_passed_over(course):
     for notebook in (solved(), blank()):
         submit(course, "ana", notebook)
         arbres(course, "grade", "tp1")
-    (kept,) = course.glob(".arbres/hand-ins/tp1/ana/1-*")
+    real, _ = history_of(Course.open(course), "tp1", "ana").submissions
     assert "has no submission" in refusal(course, "submissions", "tp1", "ana", "--count", "x")
-    arbres(course, "submissions", "tp1", "ana", "--count", kept.name[2:])
-    choices = (course / ".arbres/chosen.json").rename(course / "moved")
-    assert "chosen.json is missing" in refusal(course, "grade", "tp1")
-    choices.rename(course / ".arbres/chosen.json")
-    shutil.rmtree(kept)
-    assert "was chosen to count, and is lost" in arbres(course, "grade", "tp1")
+    arbres(course, "submissions", "tp1", "ana", "--count", real.id)
+    shutil.rmtree(course / ".arbres/archive")
+    assert "may count, and its files are lost" in arbres(course, "grade", "tp1")
+    assert exported(course)["ana"] == "needs_review"
 
 
 @pytest.mark.long
@@ -289,8 +290,8 @@ def test_a_late_submission_after_a_choice_counts_only_if_none_is_on_time(course,
     configure(course, "c.Arbres.attempts = 'last-on-time'")
     set_due_date(opened := Course.open(course), "tp1", datetime(2027, 1, 15, tzinfo=UTC))
     sent(b"first", first_day)
-    HandIns(opened, "tp1").choose("ana", sent(b"chosen", 17), "ada")
+    choose(opened, "tp1", "ana", sent(b"chosen", 17), "ada")
     sent(b"newest", 18)
-    hand_ins = HandIns(opened, "tp1")
-    (counted,) = hand_ins.to_grade("ana", hand_ins.latest("ana"))
-    assert counted.files["tp1.ipynb"] == counts.encode()
+    rule = Rule(window_of(opened, "tp1").deadlines, 20)
+    (counted,) = rule.rivals(history_of(opened, "tp1", "ana"))
+    assert Inbox(opened, "tp1").files(counted)["tp1.ipynb"] == counts.encode()

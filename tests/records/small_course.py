@@ -7,6 +7,7 @@ from nbgrader.api import Gradebook
 
 from graders.course.folder import Course
 from graders.kit.messages import Words
+from graders.store.ledger import nbgraders_gradebook
 from tests import ordinary
 from tests.lms.files import ENGLISH, row, sheet, zipped
 from tests.support import confined
@@ -59,7 +60,7 @@ def make(root, attempts="last", **checks):
     )
     write_checks(root, **checks)
     ordinary.release(root)
-    with Course.open(root).gradebook() as gradebook:
+    with nbgraders_gradebook(Course.open(root)) as gradebook:
         for student in STUDENTS:
             gradebook.add_student(student, first_name=student, email=f"{student}@example.org")
     return root

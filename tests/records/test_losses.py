@@ -13,13 +13,13 @@ from pathlib import Path
 
 import pytest
 
-from graders.course import backing_up
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.records import restoring
 from graders.records.standing import standings
-from graders.store.backing_up import back_up, back_up_now_and_then
+from graders.store import backing_up, restoring
+from graders.store.backing_up import back_up, back_up_soon
 from graders.store.backups import backups, latest
+from graders.store.secret import secret_of
 from tests.promises.conftest import unpack  # noqa: F401
 from tests.records.term_course import exported, mark
 from tests.support import arbres, refusal, run
@@ -169,7 +169,7 @@ def test_without_a_backup_a_new_secret_is_drawn_only_on_request(old):
 def test_a_course_that_has_graded_nothing_may_draw_another_secret(course):
     shutil.rmtree(course / ".arbres")
     assert Course.open(course).known_secret is None and not (course / ".arbres").exists()
-    assert len(Course.open(course).secret) == 64
+    assert len(secret_of(Course.open(course))) == 64
 
 
 @pytest.mark.parametrize("content", [None, b"{", b"[]", b'{"a": 1}', b"\xff"])
@@ -196,7 +196,7 @@ def test_backups_follow_changes_rotate_and_never_take_in_damage(kept, monkeypatc
     path.write_text("{")
     for day in range(1, 10):
         sql(kept, f"UPDATE assignment SET duedate = '2027-02-0{day} 12:00:00.000000'")
-        back_up_now_and_then(course, "test") if day < 3 else back_up(course, "test")
+        back_up_soon(course, "test") if day < 3 else back_up(course, "test")
     assert [backup.number for backup in backups(kept)] == [9, 8, 7, 6, 5, 1]
     assert latest(kept).read(kept, ".arbres/participants/tp1.json") == whole
 

@@ -1,13 +1,14 @@
 """A mark and a comment count for the answer that they were given to, whenever it counts."""
 
-import json
 import shutil
 
 import pytest
 
 from graders.course.folder import Course
+from graders.grading import recorder
 from graders.records.standing import standings
-from graders.store.marked_versions import MarkedVersions
+from graders.store.ledger import nbgraders_gradebook, writing
+from graders.store.schema import MARKED_VERSION
 from tests.records import small_course
 from tests.records.small_course import DUE, TP, from_moodle, mark
 from tests.records.test_any_sequence import command
@@ -30,7 +31,7 @@ def marked(tmp_path_factory):
     command(root, "due", TP, DUE)
     hand_in(root, 10, "First.")
     mark(root, "ana", 1.5)
-    with Course.open(root).gradebook() as gradebook:
+    with nbgraders_gradebook(Course.open(root)) as gradebook:
         gradebook.find_grade("probe", "n", TP, "ana").manual_score = 3
         gradebook.find_comment("why", "n", TP, "ana").manual_comment = "Vague."
         gradebook.db.commit()
@@ -58,20 +59,20 @@ def test_a_mark_that_was_confirmed_for_another_answer_belongs_to_that_one(root):
 
 
 def test_a_crash_as_an_answer_returns_gives_its_mark_to_no_other(root, monkeypatch):
-    def crash(_):
+    def crash(*_):
         raise SystemExit
 
     hand_in(root, 11, "Second.")
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(MarkedVersions, "save", crash)
+        patch.setattr(recorder, "update_recorded", crash)  # the last step of its transaction
         hand_in(root, 12, "First.")
     assert hand_in(root, 13, "Second.").marks[WHY] is None
 
 
-def test_a_mark_that_format_2_recorded_as_outdated_still_waits(root):
+def test_a_mark_whose_answer_is_not_known_still_waits(root):
     hand_in(root, 11, "Second.")
-    seen = json.loads((path := root / f".arbres/marked/{TP}.json").read_text())
-    path.write_text(json.dumps({row: record[:2] for row, record in seen.items()}))
+    with writing(Course.open(root)) as db:  # as in a course that was migrated
+        db.execute(MARKED_VERSION.update().values(given_to=None))
     standing = hand_in(root, 12, "Second.")
     assert standing.marks[WHY] is None and standing.earlier_comments == {WHY: "Vague."}
     assert standing.marks["n", "test_twice"] == 4

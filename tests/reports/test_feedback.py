@@ -14,6 +14,7 @@ from graders.exercises.tp3 import Q_FEUILLES, Q_FORCE
 from graders.kit.messages import Words
 from graders.notebook.model_answers import filled
 from graders.reports.markup import code_spans, highlighted, master_markdown, typed_markdown
+from graders.store.ledger import nbgraders_gradebook
 from tests.reports.essay import labelled, png
 from tests.support import arbres, configure, refusal, results, run, solved, submit
 
@@ -34,7 +35,7 @@ def text(soup, selector="main"):
 
 
 def mark(course, where, cell, score, comment=None):
-    with Course.open(course).gradebook() as gradebook:
+    with nbgraders_gradebook(Course.open(course)) as gradebook:
         gradebook.find_grade(cell, *where).manual_score = score
         if comment:
             gradebook.find_comment(cell.removeprefix("test_"), *where).manual_comment = comment

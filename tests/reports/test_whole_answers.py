@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import random
 
 import nbformat
@@ -17,7 +16,8 @@ from graders.records.standing import standings
 from graders.reports.feedback import Feedback
 from graders.reports.markup import typed_markdown
 from graders.reports.pictures import MOST_PICTURES
-from graders.store.marked_versions import rebuild
+from graders.store.ledger import nbgraders_gradebook, writing
+from graders.store.schema import MARKED_VERSION
 from tests.reports.essay import SVG, TASK, TEST, WHY, encoded, hand_in, png, release_essay
 from tests.reports.test_feedback import mark, page, text
 from tests.support import arbres, submit
@@ -72,16 +72,16 @@ def test_added_cells_and_pictures_belong_to_the_answer_and_date_its_mark_and_com
 
     for student in ("text", "picture", "elsewhere", "legacy"):
         mark(course, ("ps", "ps", student), WHY, 1, "Il manque la fin.")
-    with opened.gradebook() as gradebook:
+    with nbgraders_gradebook(opened) as gradebook:
         legacy = gradebook.find_grade(WHY, "ps", "ps", "legacy").id
-    seen = json.loads((path := course / ".arbres/marked/ps.json").read_text())
-    path.write_text(json.dumps(seen | {legacy: [seen[legacy][0].split(":")[0], None]}))
+    with writing(opened) as db:  # the first release of arbres recorded the text alone
+        version = db.execute(MARKED_VERSION.select().filter_by(id=legacy)).one().version
+        db.execute(MARKED_VERSION.update().filter_by(id=legacy).values(version=version[:16]))
     hand_in(course, "text", first, below={WHY: [continued("Une autre fin.", "blue")]})
     hand_in(course, "picture", first, below={WHY: [continued("Si a <b, fin.", "green")]})
     below = {WHY: [continued("Si a <b, fin.", "blue")], TEST: [new_code_cell("1")]}
     hand_in(course, "elsewhere", first, below=below | {TASK: [new_markdown_cell("Le tracé.")]})
     assert "confirm in Formgrader: picture, text" in arbres(course, "grade", "ps")
-    rebuild(opened, "ps")
     mark(course, ("ps", "ps", "text"), WHY, 3)
     mark(course, ("ps", "ps", "picture"), WHY, 2, "C'est mieux.")
     arbres(course, "feedback", "ps")

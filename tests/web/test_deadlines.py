@@ -1,15 +1,13 @@
 """A student's pages tell the deadline that is enforced, and what lateness costs."""
 
-import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from graders.course.folder import Course
 from graders.intake.receive import receive
-from graders.records.windows import Window, note_earlier_readers
 from graders.store.windows import change_window
-from tests.support import arbres, as_bytes, configure, model, refusal, solved, submit
+from tests.support import arbres, as_bytes, configure, model, refusal, solved
 from tests.web.service import Service, enrol, exported, form, until
 
 OTHER = solved(gini=f"{model()['gini']}\n# again")
@@ -104,18 +102,6 @@ def test_after_publication_an_attempts_page_is_true_and_leads_to_the_feedback(co
         for page in (earlier, counted):
             assert "entraînement" not in page.text and "publiée" not in page.text
             ana.page(page.find("b", string="Voir la correction").parent["href"])
-
-
-def test_who_could_read_feedback_published_by_format_2_is_taken_to_have_read_it(course):
-    for student in ("ana", "bob"):
-        submit(course, student, solved())
-    ends = {"": in_hours(-1).isoformat(), "bob": in_hours(1).isoformat()}
-    (desks := course / ".arbres/desks").mkdir()
-    stored = {"is_open": True, "published": True, "is_listed": True, "ends": ends}
-    (desks / "tp1.desk").write_text(json.dumps(stored))
-    note_earlier_readers(Course.open(course), "tp1")
-    window = Window(Course.open(course), "tp1")
-    assert [window.has_read(s) for s in ("ana", "bob")] == [True, False] and not window.desk.ends
 
 
 def test_an_assignment_whose_side_files_students_edit_is_not_opened(course):

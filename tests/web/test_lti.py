@@ -10,10 +10,11 @@ from playwright.sync_api import sync_playwright
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.records.deadlines import set_due_date
 from graders.records.standing import Standing
-from graders.store.links import names_on_roster
-from graders.store.schema import LTI_SENT, transaction
+from graders.store.due_dates import set_due_date
+from graders.store.ledger import writing
+from graders.store.registered import roster as names_and_emails
+from graders.store.schema import LTI_SENT
 from graders.store.windows import change_window
 from graders.web.lti.deliveries import (
     Delivery,
@@ -103,7 +104,7 @@ def who(visitor):
 
 
 def roster(service):
-    return names_on_roster(Course.open(service.folder))
+    return {id: name for id, (name, _) in names_and_emails(Course.open(service.folder)).items()}
 
 
 def test_signing_out_ends_the_cookie_of_a_launch(service, launch):
@@ -328,7 +329,7 @@ def test_what_a_restored_gradebook_calls_acknowledged_is_sent_again(course):
 
     def is_settled():
         doubt_if_restored(opened)
-        with transaction(opened) as db:
+        with writing(opened) as db:
             return db.execute(LTI_SENT.select()).one().tries == 0
 
     acknowledge(10)

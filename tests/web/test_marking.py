@@ -7,6 +7,7 @@ import pytest
 from graders.course.folder import Course
 from graders.notebook.master import grade_id
 from graders.notebook.model_answers import filled
+from graders.store.ledger import nbgraders_gradebook
 from tests.support import arbres, as_bytes, blank, model, submit
 from tests.web.service import exported, form, until
 
@@ -113,7 +114,7 @@ def two_markers_never_overwrite_each_other(service):
     assert exported(service.folder, "tp2")["ana"] == 18.5
 
     page = screen(ada, "Deux.")
-    with Course.open(service.folder).gradebook() as gradebook:  # as Formgrader does
+    with nbgraders_gradebook(Course.open(service.folder)) as gradebook:  # as Formgrader does
         gradebook.find_grade(WRITTEN, "tp2", "tp2", "eve").manual_score = 1
         gradebook.db.commit()
     press(ada, page, "zero", 409)

@@ -6,12 +6,12 @@ import sqlite3
 
 import nbformat
 import pytest
-from graders.intake.inherit_marks import hand_over
 
 from graders.course.folder import Course
 from graders.intake.receive import receive
-from graders.records import second_looks
-from graders.store.schema import transaction
+from graders.store import second_looks
+from graders.store.group_marks import give_marks
+from graders.store.ledger import nbgraders_gradebook, writing
 from tests import ordinary
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP, copy_with, mark
@@ -227,12 +227,12 @@ def test_a_rubric_mark_that_format_2_left_stale_waits(service, ada):
 
 def test_marks_that_pass_to_other_students_still_follow_or_wait(service, ada):
     set_points(root := service.folder, 4)
-    with Course.open(root).gradebook() as gradebook:
+    with nbgraders_gradebook(Course.open(root)) as gradebook:
         for heir in ("eve", "ida"):
             gradebook.add_student(heir)
     for group, heir in (("ana", "eve"), ("bob", "ida")):
         (root / "submitted" / group).rename(root / "submitted" / heir)
-        hand_over(Course.open(root), TP, group, [heir])
+        give_marks(Course.open(root), TP, group, [heir])
     set_points(root, 3)
     arbres(root, "grade", TP)
     assert by_hand(service) == {"eve": 2.5, "ida": "awaiting_mark"}
@@ -257,7 +257,7 @@ def test_one_bad_mark_loses_neither_the_others_nor_itself(service):
 
 
 def test_saving_keeps_a_reply_and_replying_saves_the_marks(service):
-    with transaction(Course.open(service.folder)) as db:
+    with writing(Course.open(service.folder)) as db:
         second_looks.ask(db, TP, "ana", "n", "why", "Please.")
     boss = service.visitor("instructor")
     page = boss.submit(form(boss.page(ANA), "/marks"), **{WHY: "1", "reply 1": "Half a"})
