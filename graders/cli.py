@@ -203,7 +203,7 @@ def submissions(
 
 @app.command()
 def report(assignment: Assignment) -> None:
-    """Write the class report: what to teach again, and which copies need you."""
+    """Write the class report: what to teach again, and which submissions need you."""
     from graders.commands import reporting
 
     reporting.report(here(), assignment)
@@ -240,7 +240,7 @@ def export(
     from graders.commands import exporting, term
 
     if len(assignments) > 1 and (worksheet or column or encoding):
-        raise ArbresError("The term is a plain CSV: fill in a --worksheet one TP at a time.")
+        raise ArbresError("The term is a plain CSV: fill in a --worksheet for each assignment.")
     with _backed_up("export", *assignments) as course:
         if len(assignments) > 1:
             term.export(course, assignments, output, scale)
@@ -256,7 +256,7 @@ def serve(
     no_sandbox: NoSandbox = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Take hand-ins, show early results and mark by question, in a browser."""
+    """Take submissions, show early results and mark by question, in a browser."""
     from graders.commands import serving
 
     serving.serve(
@@ -273,7 +273,7 @@ def open_window(
     ] = None,
     attempts: Annotated[int | None, typer.Option(min=1, help="A day, for each student.")] = None,
 ) -> None:
-    """Have the service take hand-ins."""
+    """Have the service take submissions."""
     from graders.commands import opening
 
     opening.open_window(here(), assignment, show, attempts)
@@ -281,7 +281,7 @@ def open_window(
 
 @app.command()
 def close(assignment: Assignment) -> None:
-    """Have the service stop taking hand-ins."""
+    """Have the service stop taking submissions."""
     from graders.commands import opening
 
     opening.close_window(here(), assignment)
@@ -313,9 +313,9 @@ def links(
 def excuse(
     assignment: Assignment,
     student: Annotated[str, typer.Argument(metavar="STUDENT", help="The student's id.")],
-    undo: Annotated[bool, typer.Option("--undo", help="Count the TP again.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Count it again.")] = False,
 ) -> None:
-    """Leave a TP out of one student's term total."""
+    """Leave an assignment out of one student's term total."""
     from graders.commands import term
 
     with _backed_up("excuse", assignment) as course:

@@ -22,7 +22,7 @@ _ENGINE = (
     "files.py",
     "grading/assignment_plan.py",
     "grading/examiner.py",
-    "grading/graded_copy.py",
+    "grading/graded_notebook.py",
     "grading/model_check.py",
     "grading/native_threads.py",
     "grading/one_submission.py",

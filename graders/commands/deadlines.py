@@ -61,7 +61,7 @@ def say_if_untimed(course: Course, assignment: str, results: Iterable[Result]) -
 
 
 def say_untimed(count: int) -> None:
-    say(f"No hand-in time is known for {counted(count, 'submission')}: no late penalty applies.")
+    say(f"No submission time is known for {counted(count, 'submission')}: no late penalty applies.")
 
 
 def _moment(course: Course, text: str) -> datetime | None:

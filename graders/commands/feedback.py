@@ -45,7 +45,7 @@ def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
         say(f"  {_UPLOAD[lms]}")
     if zips.may_be_groups:
         say(
-            "  Some hand-ins are identical. If this is group work, do not upload it, as it would "
+            "  Some submissions are identical. If this is group work, do not upload it: it would "
             "reach the wrong students: collect again with --worksheet, then run this again."
         )
     for reason, students in zips.left_out.items():

@@ -38,7 +38,9 @@ def open_window(course: Course, assignment: str, shown: str | None, per_day: int
         shown=shown,
         per_day=per_day,
     )
-    say(f"{assignment} takes hand-ins: {window.per_day} a day from each, showing {window.shown}.")
+    say(
+        f"{assignment} takes submissions: {window.per_day} a day from each, showing {window.shown}."
+    )
     if was_published:
         say("Its feedback is no longer published, but students may have read it.")
     if due := registered(course, assignment).due:
@@ -47,7 +49,7 @@ def open_window(course: Course, assignment: str, shown: str | None, per_day: int
 
 def close_window(course: Course, assignment: str) -> None:
     change_window(course, assignment, COMMAND, "closed", is_open=False)
-    say(f"{assignment} takes no more hand-ins, even from those who have an extension.")
+    say(f"{assignment} takes no more submissions, even from those who have an extension.")
 
 
 def address_of(link: Link, url: str) -> str:

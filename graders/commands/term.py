@@ -33,8 +33,8 @@ def export(course: Course, assignments: Sequence[str], output: Path, scale: str 
     weighty = sum(settings.weights.get(name, 1) > 0 for name in assignments)
     if weighty <= settings.drop_lowest:
         raise ArbresError(
-            f"No TP would be left: c.Term.weights leaves {weighty} of these, and "
-            f"c.Term.drop_lowest is {settings.drop_lowest}. Name more TPs, or change c.Term."
+            f"No assignment would be left: c.Term.weights leaves {weighty} of these, and "
+            f"c.Term.drop_lowest is {settings.drop_lowest}. Name more, or change c.Term."
         )
     with course.locked():
         classes = {name: standings_to_send(course, name) for name in assignments}
@@ -81,7 +81,11 @@ def _parts(
 
 def _say_rules(assignments: Sequence[str], settings: TermSettings) -> None:
     weights = ", ".join(f"{name} {settings.weights.get(name, 1):g}" for name in assignments)
-    rule = f"Each TP's share, weighted: {weights}" if settings.weights else "The sum of the points"
+    rule = (
+        f"Each assignment's share, weighted: {weights}"
+        if settings.weights
+        else "The sum of the points"
+    )
     if settings.drop_lowest:
         rule += f", less each student's {counted(settings.drop_lowest, 'lowest share')}"
     say(f"  {rule}.")

@@ -19,7 +19,9 @@ class TermSettings:
         weights, absent = given.get("weights", {}), given.get("absent")
         dropped = given.get("drop_lowest", 0)
         if not isinstance(weights, dict) or not all(map(_is_weight, weights.values())):
-            raise _wrong("weights", weights, 'a number from 0 up for each TP, as in {"tp1": 3}')
+            raise _wrong(
+                "weights", weights, 'a number from 0 up for each assignment, as in {"tp1": 3}'
+            )
         if unknown := [name for name in weights if name not in known]:
             raise ArbresError(
                 f"c.Term.weights in {CONFIG} names {unknown[0]!r}, which is not an assignment. "

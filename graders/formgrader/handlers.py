@@ -14,8 +14,8 @@ from graders.course.folder import CONFIG, Course
 from graders.course.settings import uses_arbres
 from graders.errors import ArbresError
 from graders.formgrader.api import CourseAPI
-from graders.formgrader.copy_page import CopyPage, script
 from graders.formgrader.due_dates import save_dialog
+from graders.formgrader.marking_page import MarkingPage, script
 from graders.formgrader.upkeep import upkeep
 from graders.store.events import log, mark_change
 from graders.store.ledger import nbgraders_gradebook, writing
@@ -59,10 +59,10 @@ class CourseHandler(BaseHandler):  # type: ignore[misc]
         return api
 
     @property
-    def exporter(self) -> CopyPage:
-        if "arbres_copy_page" not in self.settings:
-            self.settings["arbres_copy_page"] = CopyPage(config=super().exporter.config)
-        page: CopyPage = self.settings["arbres_copy_page"]
+    def exporter(self) -> MarkingPage:
+        if "arbres_marking_page" not in self.settings:
+            self.settings["arbres_marking_page"] = MarkingPage(config=super().exporter.config)
+        page: MarkingPage = self.settings["arbres_marking_page"]
         return page
 
     def render(self, name: str, **values: Any) -> str:

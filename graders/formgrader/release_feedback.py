@@ -44,7 +44,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
         if not standing.handed_in:
             return "there is nothing in submitted/ any more"
         if not standing.result:
-            cause = standing.why or "this hand-in is not graded"
+            cause = standing.why or "this submission is not graded"
             return f"{cause}. Autograde it, then generate its feedback"
         if not any(folder.glob("*.html")):
             return "there is no page yet. Generate its feedback"

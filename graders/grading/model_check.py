@@ -1,4 +1,4 @@
-"""Grading the source before any copy: what fails the model would fail every right answer."""
+"""Grading the source before any submission: what fails the model would fail every right answer."""
 
 import json
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ _OTHER_REMEDIES = {
 
 class ModelOutcome(Struct, frozen=True):
     problem: str = ""
-    """Why no copy should be graded."""
+    """Why no submission should be graded."""
     note: str = ""
     harmless: Harmless = Harmless()
 

@@ -1,4 +1,4 @@
-"""One thread for OpenMP and BLAS. Their pools do not survive a fork, and each core has its copy."""
+"""One thread for OpenMP and BLAS. Their pools do not survive a fork, and each core has a job."""
 
 import sys
 from contextlib import AbstractContextManager, nullcontext

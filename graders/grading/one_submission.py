@@ -8,7 +8,7 @@ from typing import Any
 
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan
-from graders.grading.graded_copy import graded_copy, running_copy
+from graders.grading.graded_notebook import graded_notebook, running_notebook
 from graders.grading.run_notebook import Execution, Harmless, TimedFailure, notice_of, to_run
 from graders.grading.sessions import start_session
 from graders.grading.turns import turn
@@ -95,16 +95,16 @@ def _undisturbed(plan: Plan, sandbox: Sandbox, run: Callable[[bool], Graded]) ->
 
 
 def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice) -> Graded:
-    """No score, and copies that name the cause, which Formgrader can still mark by hand."""
-    copies = {}
+    """No score, and notebooks that name the cause, which Formgrader can still mark by hand."""
+    graded_files = {}
     for skeleton in plan.skeletons:
         rebuilt = None
         if cause.kind.startswith(_READ_WORK):
             rebuilt = chosen_notebook(plan, skeleton, files)
         rebuilt = rebuilt or rebuild(skeleton, [])
-        copies[f"{skeleton.name}.ipynb"] = graded_copy(skeleton, rebuilt, {}, {}, [cause])
+        graded_files[f"{skeleton.name}.ipynb"] = graded_notebook(skeleton, rebuilt, {}, {}, [cause])
     result = Result(status="needs_review", cause=cause, **_identity(plan, student, files, []))
-    return Graded(result, copies)
+    return Graded(result, graded_files)
 
 
 def chosen_notebook(plan: Plan, skeleton: Skeleton, files: dict[str, bytes]) -> Rebuilt | None:
@@ -127,7 +127,7 @@ def _graded(
     if not any(chosen):
         raise NeedsReview("other-assignment", ", ".join(filter(is_notebook, files)))
     last = [rebuilt for rebuilt in chosen if rebuilt][-1]
-    copies: dict[str, bytes] = {}
+    graded_files: dict[str, bytes] = {}
     exercises: dict[str, Verdict] = {}
     notebooks: dict[str, dict[str, CellResult]] = {}
     repairs: list[Notice] = []
@@ -142,7 +142,7 @@ def _graded(
             graded = [slot for slot in skeleton.slots if slot.points is not None]
             notebooks[skeleton.name] = {s.grade_id: CellResult(0, s.points) for s in graded}
             continue
-        added[name], pieces = running_copy(skeleton, rebuilt.pieces), to_run(rebuilt)
+        added[name], pieces = running_notebook(skeleton, rebuilt.pieces), to_run(rebuilt)
         cells = [piece.source for piece in pieces]
         session, done = start_session(
             plan, sandbox, student, skeleton.name, cells, added, left, afresh=is_repeat
@@ -155,7 +155,9 @@ def _graded(
                 raise NeedsReview(notice_of(Refusal("disk_mb")).kind)
         added = {}
         notices = rebuilt.notices + execution.notices
-        copies[name] = graded_copy(skeleton, rebuilt, execution.outputs, verdicts, notices)
+        graded_files[name] = graded_notebook(
+            skeleton, rebuilt, execution.outputs, verdicts, notices
+        )
         notebooks[skeleton.name] = execution.cell_results(verdicts)
         exercises |= verdicts
         repairs += notices
@@ -172,7 +174,7 @@ def _graded(
         **_identity(plan, student, files, repairs),
     )
     return Graded(
-        result, copies, Harmless(list(sandbox.grounds.refusals), list(dict.fromkeys(tricks)))
+        result, graded_files, Harmless(list(sandbox.grounds.refusals), list(dict.fromkeys(tricks)))
     )
 
 
@@ -212,8 +214,8 @@ def companions(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
     beside = {n.removeprefix(wrapper): data for n, data in files.items() if n.startswith(wrapper)}
     theirs = {n: data for n, data in beside.items() if not is_notebook(n) and n not in RESERVED}
     if theirs:
-        copies = (f"{skeleton.name}.ipynb" for skeleton in plan.skeletons)
-        ours = {RESULTS, KIT, *RESERVED, *plan.support, *copies}
+        graded_files = (f"{skeleton.name}.ipynb" for skeleton in plan.skeletons)
+        ours = {RESULTS, KIT, *RESERVED, *plan.support, *graded_files}
         taken = with_folders(dict.fromkeys(ours, b""))
         theirs = {
             name: data

@@ -48,5 +48,5 @@ def placed(folder: str, files: Files) -> dict[str, bytes]:
 
 
 def _is_own(name: str) -> bool:
-    """Every copy has these, and the opening cells do not read them."""
+    """Every submission has these, and the opening cells do not read them."""
     return name.endswith((".ipynb", *RESERVED))

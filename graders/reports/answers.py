@@ -18,7 +18,7 @@ _NOTHING = CellResult()
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class ReportedSection:
     """An answer with the cells that grade it, a task, or tests that follow no answer."""
 
     number: int
@@ -38,7 +38,7 @@ class Answer:
 
     standing: Standing
     cells: dict[str, CellResult]
-    """Those of the whole notebook; none for a copy that could not be run."""
+    """Those of the whole notebook; none for a submission that could not be run."""
     cell: CellResult
     verdict: Verdict | None
     marks: dict[str, float | None]
@@ -55,20 +55,22 @@ class Answer:
         return None if None in marks else sum(mark or 0 for mark in marks)
 
 
-def parts(skeletons: Sequence[Skeleton], config: Config) -> list[Part]:
-    found: list[Part] = []
+def parts(skeletons: Sequence[Skeleton], config: Config) -> list[ReportedSection]:
+    found: list[ReportedSection] = []
     for skeleton in skeletons:
         answers = {slot.grade_id for slot in skeleton.slots if slot.is_answer}
         prefix = f"{skeleton.name}: " if len(skeletons) > 1 else ""
         for section in outline(skeleton, config):
             name = prefix + (section.exercise or section.title)
             found.append(
-                Part(len(found) + 1, name, skeleton.name, section, section.cell in answers)
+                ReportedSection(
+                    len(found) + 1, name, skeleton.name, section, section.cell in answers
+                )
             )
     return found
 
 
-def answers_to(part: Part, copies: Sequence[Standing]) -> list[Answer]:
+def answers_to(part: ReportedSection, graded: Sequence[Standing]) -> list[Answer]:
     section = part.section
     return [
         Answer(
@@ -79,6 +81,6 @@ def answers_to(part: Part, copies: Sequence[Standing]) -> list[Answer]:
             {name: standing.marks.get((part.notebook, name)) for name in section.points},
             standing.comments.get((part.notebook, section.cell), ""),
         )
-        for standing in copies
+        for standing in graded
         if standing.result
     ]

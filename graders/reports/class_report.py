@@ -1,4 +1,4 @@
-"""One page that says what to teach again, and which copies need a human."""
+"""One page that says what to teach again, and which submissions need a human."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ from graders.reports.lessons import ranked
 from graders.reports.resemblances import given_texts, most_holders, resemblances, teams_of
 
 Link = Callable[[Standing, str], str]
-"""The URL of a student's copy of a notebook, given the notebook's name without its suffix."""
+"""The URL of a student's feedback on a notebook, given the notebook's name without its suffix."""
 
 _STATUSES = ("needs_review", "not_graded", "awaiting_mark", "absent")
 
@@ -21,27 +21,27 @@ def report_html(course: Course, assignment: str, link: Link) -> str:
     """For the instructor only. It writes nothing, and the page has no script and loads nothing."""
     everyone = standings(course, assignment)
     # While written answers await their marks, the automatic points already tell much.
-    copies = [s for s in everyone if s.status in ("graded", "awaiting_mark")]
+    graded = [s for s in everyone if s.status in ("graded", "awaiting_mark")]
     skeletons = load_skeletons(course, assignment)
-    work = {part: answers_to(part, copies) for part in parts(skeletons, course.config)}
+    work = {part: answers_to(part, graded) for part in parts(skeletons, course.config)}
     max_score = sum(part.max_score for part in work)
     exercises = insights(work)
-    teams = teams_of(course, assignment, copies)
-    hints = {v.hint for s in copies if s.result for v in s.result.exercises.values() if v.hint}
+    teams = teams_of(course, assignment, graded)
+    hints = {v.hint for s in graded if s.result for v in s.result.exercises.values() if v.hint}
     return (
         templates(course.words)
         .get_template("report.html")
         .render(
             assignment=assignment,
             everyone=everyone,
-            copies=copies,
+            graded=graded,
             max_score=max_score,
             grades=final_grades(everyone, max_score),
             exercises=exercises,
             lessons=ranked(lesson for exercise in exercises for lesson in exercise.lessons),
             by_status={name: [s for s in everyone if s.status == name] for name in _STATUSES},
-            repaired=[s for s in copies if s.result and s.result.repairs],
-            hand_ins=len(teams),
+            repaired=[s for s in graded if s.result and s.result.repairs],
+            teams=len(teams),
             rare=most_holders(len(teams)),
             pairs=resemblances(work, teams, [*given_texts(course, assignment), *hints]),
             notebooks=[skeleton.name for skeleton in skeletons],

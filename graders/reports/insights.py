@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graders.records.standing import Standing
-from graders.reports.answers import Answer, Part
+from graders.reports.answers import Answer, ReportedSection
 from graders.reports.lessons import Lesson, lessons
 
 BINS = 10
@@ -25,13 +25,13 @@ class Grades:
 
 @dataclass(frozen=True)
 class Insight:
-    part: Part
+    part: ReportedSection
     marked: int
     success: float | None
-    """The share of the marked copies that have full marks."""
+    """The share of the marked submissions that have full marks."""
     mean: float | None
     discrimination: float | None
-    """The correlation between this score and the rest of the copy's."""
+    """The correlation between this score and the rest of the submission's."""
     lessons: list[Lesson]
 
     @property
@@ -52,9 +52,9 @@ def distribution(scores: Sequence[float], max_score: float) -> list[int]:
     return [bins[index] for index in range(BINS)]
 
 
-def insights(work: Mapping[Part, Sequence[Answer]]) -> list[Insight]:
+def insights(work: Mapping[ReportedSection, Sequence[Answer]]) -> list[Insight]:
     graded = {part: answers for part, answers in work.items() if part.section.points}
-    # A part that is marked in some copies only would make the others look weak.
+    # A part that is marked in some submissions only would make the others look weak.
     settled = [p for p, answers in graded.items() if all(a.score is not None for a in answers)]
     totals: dict[str, float] = {}
     for answer in (answer for part in settled for answer in graded[part]):
@@ -64,7 +64,7 @@ def insights(work: Mapping[Part, Sequence[Answer]]) -> list[Insight]:
 
 
 def _insight(
-    part: Part, answers: Sequence[Answer], totals: Mapping[str, float], in_totals: bool
+    part: ReportedSection, answers: Sequence[Answer], totals: Mapping[str, float], in_totals: bool
 ) -> Insight:
     marked = {a.standing.student: score for a in answers if (score := a.score) is not None}
     scores = list(marked.values())

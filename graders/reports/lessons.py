@@ -9,7 +9,7 @@ from typing import Literal
 
 from graders.judge.verdict import Verdict
 from graders.kit.observations import OBSERVATIONS
-from graders.reports.answers import Answer, Part
+from graders.reports.answers import Answer, ReportedSection
 
 Kind = Literal["blank", "named", "unnamed", "tests", "by-hand"]
 
@@ -23,7 +23,7 @@ _ERROR = re.compile(r"\w*(Error|Exception)|<[a-z-]+>")
 class Lesson:
     """Answers to one part that lost points for one reason, as far as can be told."""
 
-    part: Part
+    part: ReportedSection
     kind: Kind
     answers: list[Answer]
 
@@ -52,7 +52,7 @@ class Lesson:
         return [name for name in first if all(name in other for other in others)]
 
 
-def lessons(part: Part, answers: Sequence[Answer]) -> list[Lesson]:
+def lessons(part: ReportedSection, answers: Sequence[Answer]) -> list[Lesson]:
     """The costliest first."""
     by_kind: dict[Kind, list[Answer]] = defaultdict(list)
     for answer in answers:
@@ -107,7 +107,7 @@ def signs(verdict: Verdict) -> list[Hashable]:
     return [verdict.behaviour or verdict.mistake, *smallest]
 
 
-def _lost(part: Part, answer: Answer) -> float:
+def _lost(part: ReportedSection, answer: Answer) -> float:
     """A mark to come is no loss, unless the answer is blank."""
     return sum(
         points * _is_blank(part, answer)
@@ -117,14 +117,14 @@ def _lost(part: Part, answer: Answer) -> float:
     )
 
 
-def _is_blank(part: Part, answer: Answer) -> bool:
+def _is_blank(part: ReportedSection, answer: Answer) -> bool:
     if answer.verdict and answer.verdict.mistake != "missing":
         return answer.verdict.mistake in _BLANK
     is_empty = not (answer.text.strip() or answer.cell.extras)
     return part.asks_answer and bool(answer.cells) and is_empty
 
 
-def _kind(part: Part, answer: Answer) -> Kind:
+def _kind(part: ReportedSection, answer: Answer) -> Kind:
     if _is_blank(part, answer) and not any(answer.marks[n] for n in _by_hand(part, answer)):
         return "blank"
     if answer.verdict and answer.verdict.score < answer.verdict.max_score:
@@ -132,13 +132,13 @@ def _kind(part: Part, answer: Answer) -> Kind:
     return "tests" if _failed(part, answer) else "by-hand"
 
 
-def _by_hand(part: Part, answer: Answer) -> list[str]:
+def _by_hand(part: ReportedSection, answer: Answer) -> list[str]:
     """The cells whose mark is not the automatic one: the answer was found somewhere else."""
     known = (name for name in part.section.points if name in answer.cells)
     return [name for name in known if answer.marks[name] != answer.cells[name].score]
 
 
-def _failed(part: Part, answer: Answer) -> tuple[str, ...]:
+def _failed(part: ReportedSection, answer: Answer) -> tuple[str, ...]:
     groups = answer.verdict.groups if answer.verdict else []
     tests = (name for name in part.section.tests if name in answer.cells)
     return (
@@ -147,7 +147,7 @@ def _failed(part: Part, answer: Answer) -> tuple[str, ...]:
     )
 
 
-def _reasons(part: Part, kind: Kind, answer: Answer) -> list[Hashable]:
+def _reasons(part: ReportedSection, kind: Kind, answer: Answer) -> list[Hashable]:
     """One bug, written by many hands, seldom gives the same results on every case. So unnamed
     answers also go together if they fail the same groups of cases in the same manner."""
     if answer.verdict and kind == "named":
@@ -158,7 +158,7 @@ def _reasons(part: Part, kind: Kind, answer: Answer) -> list[Hashable]:
     return [_failed(part, answer) if kind == "tests" else kind]
 
 
-def _symptoms(part: Part, kind: Kind, answer: Answer) -> list[Hashable]:
+def _symptoms(part: ReportedSection, kind: Kind, answer: Answer) -> list[Hashable]:
     if answer.verdict and kind in ("named", "unnamed"):
         return signs(answer.verdict)
     if kind == "tests":

@@ -1,4 +1,4 @@
-"""Pairs of hand-ins that share something rare. It is evidence for the instructor to read: no
+"""Pairs of submissions that share something rare. It is evidence for the instructor to read: no
 grade, export or student's page depends on it."""
 
 from collections import defaultdict
@@ -10,7 +10,7 @@ from graders.intake.addresses import ADDRESSES
 from graders.intake.roster import PARTICIPANTS
 from graders.notebook.master import read_master
 from graders.records.standing import Standing
-from graders.reports.answers import Answer, Part
+from graders.reports.answers import Answer, ReportedSection
 from graders.reports.shared_faults import Fault, shared_faults
 from graders.reports.shared_text import Pair, Passage, phrases_of, shared_passages
 
@@ -25,10 +25,10 @@ Team = list[Standing]
 class Evidence:
     """Two answers to one part, and what they share."""
 
-    part: Part
+    part: ReportedSection
     answers: tuple[Answer, Answer]
     among: int
-    """How many hand-ins answer this part."""
+    """How many submissions answer this part."""
     fault: Fault | None
     passage: Passage | None
 
@@ -55,11 +55,11 @@ def most_holders(answers: int) -> int:
     return min(max(answers // 8, 2), 6) if answers >= _FEWEST_ANSWERS else 0
 
 
-def teams_of(course: Course, assignment: str, copies: Sequence[Standing]) -> list[Team]:
+def teams_of(course: Course, assignment: str, graded: Sequence[Standing]) -> list[Team]:
     sent = ADDRESSES.read(course, assignment)
     groups = {p.student_id: p.group for p in PARTICIPANTS.read(course, assignment).values()}
     teams: dict[Hashable, Team] = defaultdict(list)
-    for standing in copies:
+    for standing in graded:
         student, address = standing.student, sent.get(standing.student)
         if address and address.is_group:
             teams[address.sender].append(standing)
@@ -79,7 +79,7 @@ def given_texts(course: Course, assignment: str) -> list[str]:
 
 
 def resemblances(
-    work: Mapping[Part, Sequence[Answer]], teams: Sequence[Team], given: Sequence[str]
+    work: Mapping[ReportedSection, Sequence[Answer]], teams: Sequence[Team], given: Sequence[str]
 ) -> list[Resemblance]:
     """Those with the most to read first."""
     phrases = phrases_of(given)

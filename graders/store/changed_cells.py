@@ -61,7 +61,7 @@ def _add_cell(db: Any, notebook: Any, kind: Any, cell: NotebookNode) -> None:
     db.add(row)
     db.flush()
     for table in _tables_of(row):
-        db.add_all(table(cell_id=row.id, notebook_id=copy.id) for copy in notebook.submissions)
+        db.add_all(table(cell_id=row.id, notebook_id=own.id) for own in notebook.submissions)
 
 
 def _remove_cell(db: Any, row: Any) -> None:

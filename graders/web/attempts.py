@@ -23,7 +23,7 @@ from graders.web.released import Released
 from graders.web.uploads import Upload, on_disk
 
 router = APIRouter(prefix="/tp")
-_SCRIPT = files("graders.web").joinpath("templates/hand-in.js").read_bytes()
+_SCRIPT = files("graders.web").joinpath("templates/upload.js").read_bytes()
 
 
 @asynccontextmanager
@@ -39,7 +39,7 @@ async def upload_in(post: Post) -> AsyncIterator[Upload]:
         yield upload
 
 
-@router.get("/hand-in.js")
+@router.get("/upload.js")
 async def script(visit: Student) -> Response:
     return Response(_SCRIPT, media_type="text/javascript")
 

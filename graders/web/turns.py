@@ -1,4 +1,4 @@
-"""Whose hand-in is graded next, so that nobody's slow code keeps the others waiting."""
+"""Whose submission is graded next, so that nobody's slow code keeps the others waiting."""
 
 from collections import Counter
 from collections.abc import Container

@@ -65,7 +65,7 @@ def _explaining_disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        _log.error("A hand-in was refused: %s", error)
+        _log.error("A submission was refused: %s", error)
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         raise Refusal(507, "site.disk-full" if is_full else "site.not-saved") from error
 

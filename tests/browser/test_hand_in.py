@@ -11,7 +11,7 @@ from tests.web.service import Service, enrol
 pytestmark = pytest.mark.long
 
 
-def test_a_blank_written_answer_is_pointed_out_before_the_hand_in(new_page, tmp_path):
+def test_a_blank_written_answer_is_pointed_out_before_the_submission(new_page, tmp_path):
     tokens = enrol(course := twins.make(tmp_path / "course"))
     arbres(course, "open", "ps")
 

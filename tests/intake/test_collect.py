@@ -367,7 +367,7 @@ def test_a_folder_that_sorts_the_work_is_no_student(course, take):
     assert [problem.split(":")[0] for problem in done.problems] == ["oublis", "TD2", "tp1.ipynb"]
 
 
-def test_every_hand_in_keeps_its_time_and_an_older_one_is_pointed_out(course, take):
+def test_every_submission_keeps_its_time_and_an_older_one_is_pointed_out(course, take):
     def on(day, content):
         time = f"{day} janvier 2027, 13:00"
         return take({f"{LEA}/tp1.ipynb": content}, sheet(row(4217, "Léa Dupont", time=time)))

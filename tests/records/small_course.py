@@ -71,7 +71,7 @@ def copy_with(root, code, why=""):
 
 
 def from_moodle(root, student, answer, day, why=""):
-    """The arguments that collect one hand-in, made on a day of January at 10:00."""
+    """The arguments that collect one submission, made on a day of January at 10:00."""
     notebook = copy_with(root, ANSWERS[answer], why)
     number, archive, worksheet = STUDENTS[student], root.parent / "in.zip", root.parent / "in.csv"
     archive.write_bytes(zipped({f"{student}_{number}_assignsubmission_file/n.ipynb": notebook}))

@@ -193,7 +193,7 @@ def test_a_late_penalty_is_stored_and_an_extension_recomputes_it(course):
     configure(course, "c.LatePenalty.percent_per_day = 10")
     assert "ambiguous" in refusal(course, "due", "tp1", "01/02/2027 12:00")
     said = arbres(course, "due", "tp1", "2027-01-15 23:59")
-    assert "No hand-in time is known for 2 submissions" in said
+    assert "No submission time is known for 2 submissions" in said
     assert penalties() == {"zoe-o-neil": 4}
     assert exported(course, sheet(*ROWS))[2][5] == "80"
     arbres(course, "extend", "tp1", "zoe-o-neil", "2027-01-16 23:59")

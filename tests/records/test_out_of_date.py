@@ -117,14 +117,16 @@ def test_a_result_without_a_basis_stands_until_a_release_brings_other_checks(roo
 
 
 @pytest.mark.long
-def test_a_late_upload_is_reported_and_the_setting_chooses_the_hand_in(root):
+def test_a_late_upload_is_reported_and_the_setting_chooses_the_submission(root):
     arbres(root, *from_moodle(root, "ana", "right", 17))
     said = arbres(root, "grade", TP)
-    assert "6/10 -> 4/10 (a new hand-in; late penalty 0 -> 4)" in said and "1 grade moved" in said
+    assert (
+        "6/10 -> 4/10 (a new submission; late penalty 0 -> 4)" in said and "1 grade moved" in said
+    )
     for attempts in ("last-on-time", "best"):
         configure(root, f"c.Arbres.attempts = {attempts!r}")
         assert export(root)[0] == "not_graded"
-        assert "An earlier hand-in of ana counts" in arbres(root, "grade", TP)
+        assert "An earlier submission of ana counts" in arbres(root, "grade", TP)
         assert export(root)[0] == 6
     arbres(root, "feedback", TP)
     assert "and not your latest" in (root / "feedback/ana" / TP / "n.html").read_text()
@@ -135,7 +137,7 @@ def test_a_late_upload_is_reported_and_the_setting_chooses_the_hand_in(root):
 
 
 @pytest.mark.long
-def test_a_hand_in_that_is_overwritten_in_place_is_kept_and_an_unread_one_may_be_the_best(root):
+def test_a_submission_that_is_overwritten_in_place_is_kept_and_an_unread_one_may_be_the_best(root):
     configure(root, "c.Arbres.attempts = 'best'")
     for notebook, grade in (
         (b"{", "needs_review"),
@@ -147,12 +149,12 @@ def test_a_hand_in_that_is_overwritten_in_place_is_kept_and_an_unread_one_may_be
         assert export(root)[0] == grade
 
 
-def test_work_or_hand_ins_that_are_lost_do_not_turn_into_a_lower_grade(root):
+def test_work_or_submissions_that_are_lost_do_not_turn_into_a_lower_grade(root):
     configure(root, "c.Arbres.attempts = 'last-on-time'")
     arbres(root, *from_moodle(root, "ana", "right", 17))
-    for kept in ("hand-ins", "replaced"):
+    for kept in ("submissions", "replaced"):
         shutil.rmtree(root / ".arbres" / kept)
-    assert "The hand-in of ana that counted is missing" in refusal(root, "grade", TP)
+    assert "The submission of ana that counted is missing" in refusal(root, "grade", TP)
     shutil.rmtree(root / "submitted")
     assert "ana: work that was graded has left submitted/" in export(root)[1]
     (lost, _) = standings(Course.open(root), TP)
@@ -160,7 +162,7 @@ def test_work_or_hand_ins_that_are_lost_do_not_turn_into_a_lower_grade(root):
     assert part_of(TP, lost, zero, excused=False, may_come="").share is None
 
 
-def test_a_time_that_was_read_in_the_wrong_zone_is_not_an_earlier_hand_in(root):
+def test_a_time_that_was_read_in_the_wrong_zone_is_not_an_earlier_submission(root):
     configure(root, "c.Arbres.attempts = 'best'", "c.Arbres.timezone = 'Pacific/Honolulu'")
     arbres(root, "due", TP, "2027-01-14 05:00")
     arbres(root, *from_moodle(root, "ana", "positive", 14))

@@ -82,7 +82,7 @@ def test_prose_is_rare_among_those_who_answered(course):
 
 
 @pytest.mark.long
-def test_a_group_is_one_hand_in(course):
+def test_a_group_is_one_submission(course):
     rows = [f"Participant {n},Membre {n},Groupe {n // 2},,20" for n in range(10)]
     header = "Identifier,Full name,Group,Grade,Maximum grade"
     (course / "in.csv").write_text("\n".join([header, *rows]))

@@ -115,4 +115,4 @@ def test_an_assignment_is_not_opened_while_it_would_give_away_anothers_answers(c
     arbres(course, "due", "tp1", typed(1))
     assert "supplies answers of tp1" in refusal(course, "open", "tp2")
     arbres(course, "due", "tp1", typed(-1))
-    assert "takes hand-ins" in arbres(course, "open", "tp2")
+    assert "takes submissions" in arbres(course, "open", "tp2")

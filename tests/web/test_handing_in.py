@@ -17,7 +17,7 @@ pytestmark = pytest.mark.long
 FORGETFUL = solved(gini=gini_returning("g if etiquettes else None"))
 
 
-def test_students_hand_in_and_the_commands_see_it(serving):
+def test_students_submission_and_the_commands_see_it(serving):
     with serving("tp1") as service:
         a_student_takes_the_handout_and_gets_a_receipt_then_a_result(service)
         a_wrong_file_is_told_at_once_and_replaces_nothing(service)

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.standing import Standing
+from graders.store.backups import latest
 from graders.store.due_dates import set_due_date
 from graders.store.ledger import writing
 from graders.store.registered import roster as names_and_emails
@@ -18,7 +19,6 @@ from graders.store.schema import LTI_SENT
 from graders.store.windows import change_window
 from graders.web.lti.deliveries import (
     Delivery,
-    doubt_if_restored,
     final_grades,
     note_answer,
     note_try,
@@ -328,15 +328,15 @@ def test_what_a_restored_gradebook_calls_acknowledged_is_sent_again(course):
         note_answer(opened, delivery, "", None)
 
     def is_settled():
-        doubt_if_restored(opened)
         with writing(opened) as db:
             return db.execute(LTI_SENT.select()).one().tries == 0
 
     acknowledge(10)
-    backup = (course / "gradebook.db").read_bytes()
+    arbres(course, "due", "tp1", "2027-01-15 12:00")
+    backup = latest(course).number
     acknowledge(12)
     assert is_settled()
-    (course / "gradebook.db").write_bytes(backup)
+    arbres(course, "restore", backup)
     assert not is_settled()
 
 

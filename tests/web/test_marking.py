@@ -81,7 +81,7 @@ def short_questions_are_left_out_of_early_results(service):
 def identical_answers_follow_their_rubric_items(service):
     ada = service.visitor("ada")
     page = screen(ada, "Deux.")
-    assert "2 copies" in page.h2.text and "Bob" in page.text and "0,5 point" in page.text
+    assert "2 submissions" in page.h2.text and "Bob" in page.text and "0,5 point" in page.text
     assert "Bob" not in press(ada, page, "names").text
     for points, comment in (("0,5", "Bonne profondeur."), ("1", "Justifié."), ("−0,25", "Flou.")):
         page = ada.submit(page.select("form[action$=rubric]")[-1], points=points, comment=comment)

@@ -1,4 +1,4 @@
-"""Whose hand-in is graded next."""
+"""Whose submission is graded next."""
 
 from graders.web.turns import SLOW_SECONDS, Job, Turns
 

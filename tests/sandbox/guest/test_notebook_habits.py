@@ -90,7 +90,7 @@ def test_scripts_are_inert_in_formgrader(grade):
     texts += ["[b]\n\n[b]: javascript:piege()", "<javascript:piege()>"]
     notebook.cells += [*map(new_markdown_cell, texts), new_raw_cell(html)]
     assert live_parts(formgrader_page(notebook))
-    page = formgrader_page(nbformat.reads(graded_copy(grade, notebook), 4))
+    page = formgrader_page(nbformat.reads(graded_notebook(grade, notebook), 4))
     assert live_parts(page) == []
     assert page.find("b", string="gras") and "<script>piege()" in page.text
 
@@ -100,11 +100,11 @@ def test_a_dropped_attachment_does_not_break_formgrader(grade):
     attachments = {"a.svg": {"image/svg+xml": PIXEL}, "b.png": {"image/png": PIXEL}}
     text = "![](attachment:a.svg) ![](attachment:b.png) ![](attachment:absent.png)"
     notebook.cells.append(new_markdown_cell(text, attachments=attachments))
-    page = formgrader_page(nbformat.reads(graded_copy(grade, notebook), 4))
+    page = formgrader_page(nbformat.reads(graded_notebook(grade, notebook), 4))
     assert [image["src"] for image in page.select("#notebook img")] == [
         f"data:image/{kind};base64,{PIXEL}" for kind in ("svg+xml", "png")
     ]
 
 
-def graded_copy(grade, notebook):
+def graded_notebook(grade, notebook):
     return grade.files({"tp1.ipynb": notebook}).files["tp1.ipynb"].decode()

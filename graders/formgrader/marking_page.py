@@ -1,4 +1,4 @@
-"""The page on which a copy is marked. Its formulas are MathML, so it needs no network."""
+"""The page on which a submission is marked. Its formulas are MathML, so it needs no network."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -27,7 +27,7 @@ class _Renderer(IPythonRenderer):
         return formula(rf"\begin{{{name}}}{body}\end{{{name}}}", display=True)
 
 
-class CopyPage(HTMLExporter):
+class MarkingPage(HTMLExporter):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)  # type: ignore[no-untyped-call]
         # Formgrader's template loads MathJax through this macro, after its own scripts.

@@ -16,7 +16,7 @@ from graders.notebook.whole_answers import AnswerCell, whole_answers
 from graders.records.written_work import Belonging
 
 
-def graded_copy(
+def graded_notebook(
     skeleton: Skeleton,
     rebuilt: Rebuilt,
     outputs: Mapping[Piece, list[dict[str, Any]]],
@@ -90,7 +90,7 @@ def _guides(rebuilt: Rebuilt, whole: Mapping[Slot, list[AnswerCell]]) -> dict[Pi
     return guides
 
 
-def running_copy(skeleton: Skeleton, pieces: Sequence[Piece]) -> bytes:
+def running_notebook(skeleton: Skeleton, pieces: Sequence[Piece]) -> bytes:
     """The notebook as its own code finds it on disk: with no output, and no hidden test."""
     cells: list[dict[str, Any]] = []
     for index, piece in enumerate(pieces):
