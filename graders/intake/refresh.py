@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from graders.course.folder import Course
 from graders.records.standing import Standing, standings
 from graders.store.facts import StoredResult, facts_of
 from graders.store.ledger import reading
-from graders.store.recorded import record, result_of
+from graders.store.recorded import is_shown, record
 from graders.store.results import read_result
 
 
@@ -27,9 +25,6 @@ def follow_autograded(course: Course, assignment: str) -> None:
         facts = facts_of(db, assignment, None, [StoredResult])
     found = []
     for student, own in facts.items():
-        shown = read_result(course.folder("autograded", assignment, student))
-        for stored in own.results.values() if shown else ():
-            result = result_of(course, stored)
-            if shown and result == replace(shown, attempts=[], is_chosen=False):
-                found.append((stored, shown))
+        if shown := read_result(course.folder("autograded", assignment, student)):
+            found += [(each, shown) for each in own.results.values() if is_shown(each, shown)][-1:]
     record(course, assignment, found)

@@ -125,6 +125,8 @@ class Inbox:
         draft = beside(self.folder(student), "draft")
         with self.lock(student):
             self._take(student, known)
+            if known and self.folder(student).is_dir():  # in case the archive has lost them
+                self.archived(student, self.folder(student), "folder")
             try:
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir(parents=True)

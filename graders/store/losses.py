@@ -90,7 +90,7 @@ def _gradebook_fault(course: Course, last: Backup | None) -> str:
         _found_whole[course.root] = None if gone else state
         return gone and f"has been emptied or replaced: it has lost {gone}"
     cut = Path(str(file).partition("?")[0])  # as nbgrader by itself reads the path
-    if not last and cut.is_file() and (course.root / STATE / "course.lock").exists():
+    if not last and cut.is_file() and (course.root / STATE).is_dir():
         return f"is missing. An earlier arbres may have kept it as '{cut}': if so, move it back"
     return gone and f"is missing, and it held {gone}"
 

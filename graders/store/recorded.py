@@ -1,5 +1,6 @@
 """Which result nbgrader's tables show for each student, and the one way to change that."""
 
+import hashlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
@@ -19,7 +20,7 @@ from graders.store.facts import StoredResult, Submission, new_key, selection
 from graders.store.gradebook import GradeRows, penalise
 from graders.store.ledger import writing
 from graders.store.registered import registered, roster
-from graders.store.results import RESULTS, Result
+from graders.store.results import Result, read_result
 from graders.store.schema import RECORDED, RESULT
 
 _OURS = RECORDED.c.assignment, RECORDED.c.student
@@ -50,7 +51,7 @@ def stored_result(
         *(new_key(), submission.assignment, submission.student, submission.key),
         checks=result.checks_digest,
         fingerprint=msgspec.json.encode(result.basis).decode(),
-        body=archive.add(result.to_json()),
+        body=archive.add(_as_graded(result).to_json()),
         cause=result.cause.kind if result.cause else "",
         compared=compared,
         points=result.points,
@@ -60,12 +61,20 @@ def stored_result(
 
 def result_of(course: Course, stored: StoredResult) -> Result | None:
     """None if it is lost, and must be made again."""
-    spare = course.folder("autograded", stored.assignment, stored.student) / RESULTS
     with suppress(Lost):
-        return msgspec.json.decode(
-            Archive(course).path(stored.body, spare).read_bytes(), type=Result
-        )
-    return None
+        return msgspec.json.decode(Archive(course).path(stored.body).read_bytes(), type=Result)
+    shown = read_result(course.folder("autograded", stored.assignment, stored.student))
+    return _as_graded(shown) if shown and is_shown(stored, shown) else None
+
+
+def is_shown(stored: StoredResult, shown: Result) -> bool:
+    """Whether `shown`, the content of a results.json, is this result."""
+    return hashlib.sha256(_as_graded(shown).to_json()).hexdigest() == stored.body
+
+
+def _as_graded(result: Result) -> Result:
+    """Without what results.json adds about how its submission came to count."""
+    return msgspec.structs.replace(result, attempts=[], is_chosen=False)
 
 
 def graded_notebook(course: Course, stored: StoredResult, name: str) -> bytes:

@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from graders.course.folder import Course
+from graders.records.history import history_of
 from tests.browser.accessible import PHONE, assert_accessible
 from tests.support import arbres, as_bytes
 from tests.web import twins
@@ -32,4 +34,4 @@ def test_a_blank_written_answer_is_pointed_out_before_the_submission(new_page, t
         page.get_by_role("button", name="Hand in").dblclick()
         expect(page.get_by_role("alert")).to_contain_text("left this written answer blank")
         assert_accessible(page)
-        assert len(list(course.glob(".arbres/hand-ins/ps/ana/*"))) == 1
+        assert len(history_of(Course.open(course), "ps", "ana").rows) == 1

@@ -8,9 +8,13 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import fill
 from graders.intake.collect import collect
+from graders.intake.roster import PARTICIPANTS
 from graders.lms import archive
+from graders.records.history import history_of
+from graders.store.inbox import Inbox
 from graders.store.ledger import nbgraders_gradebook
 from tests.lms.files import ENGLISH, row, sheet, zipped
+from tests.support import arbres
 
 A, B = b'{"cells": ["a"]}', b'{"cells": ["b"]}'
 LEA = "Léa Dupont_4217_assignsubmission_file"
@@ -35,6 +39,12 @@ def take(course, tmp_path):
 def submitted(course):
     root = course / "submitted"
     return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+
+def kept(course, student):
+    """The files of each of their submissions, the oldest first."""
+    opened = Course.open(course)
+    return list(map(Inbox(opened, "tp1").files, history_of(opened, "tp1", student).submissions))
 
 
 def mark(course, student, score):
@@ -191,7 +201,7 @@ def test_collecting_twice_changes_nothing_and_a_resubmission_loses_nothing(cours
     assert state() == before
     assert take({f"{LEA}/tp1.ipynb": B}).replaced
     assert submitted(course) == {"lea-dupont/tp1/tp1.ipynb": B}
-    assert (course / ".arbres/replaced/tp1/lea-dupont/1/tp1.ipynb").read_bytes() == A
+    assert [files["tp1.ipynb"] for files in kept(course, "lea-dupont")] == [A, B]
 
 
 def test_a_namesake_who_comes_later_replaces_nobody(course, take):
@@ -240,7 +250,7 @@ def test_revealing_blind_names_keeps_the_marks(course, take):
     assert take(files, sheet(row(8, "Léa Dupont", "lea@example.org"))).absent == []
     assert submitted(course) == {"lea-dupont/tp1/tp1.ipynb": A, "lea-dupont/tp9/tp9.ipynb": B}
     assert marks(course) == {"lea-dupont": [0]}
-    assert (course / ".arbres/replaced/tp1/lea-dupont/1/tp1.ipynb").read_bytes() == B
+    assert kept(course, "lea-dupont") == [{"tp1.ipynb": B}, {"tp1.ipynb": A}]
 
 
 def test_an_identical_copy_in_another_section_withdraws_nobody(course, take):
@@ -261,11 +271,11 @@ def test_another_assignments_zip_is_refused_and_the_advice_undoes_a_slip(course,
         return {f"{name}_{n}_assignsubmission_file/tp1.ipynb": content for n, name in names}
 
     take(zip_from(1, B))
-    with pytest.raises(ArbresError, match=r"delete .*participants/tp1\.json"):
+    with pytest.raises(ArbresError, match="--renumber"):
         take(zip_from(11, A))
     assert list(submitted(course).values()) == [B, B]
-    (course / ".arbres/participants/tp1.json").unlink()
-    assert len(take(zip_from(11, A)).replaced) == 2
+    assert "2 replaced" in arbres(course, "collect", "tp1", course.parent / "in.zip", "--renumber")
+    assert kept(course, "ana-roy") == [{"tp1.ipynb": A}]
     assert submitted(course) == {"ana-roy/tp1/tp1.ipynb": A, "bob-roy/tp1/tp1.ipynb": A}
 
 
@@ -331,7 +341,7 @@ def test_a_bad_archive_or_sheet_stops_before_any_write(course, take, monkeypatch
     with pytest.raises(ArbresError, match="more than the limit"):
         take(files)
     assert (submitted(course), marks(course)) == ({}, {})
-    assert not (course / ".arbres/participants/tp1.json").exists()
+    assert not PARTICIPANTS.read(Course.open(course), "tp1")
 
 
 def test_checkpoints_are_kept_but_neither_name_nor_place_the_work(course, take):
@@ -377,31 +387,19 @@ def test_every_submission_keeps_its_time_and_an_older_one_is_pointed_out(course,
     assert "came again, now dated 2027-01-20 13:00" in on(20, A).remarks[0]
     assert "older than the one that it replaces" in on(15, B).remarks[0]
     assert "the worksheet is older than the zip" in on(15, A).remarks[0]
-    kept = sorted((course / ".arbres/replaced/tp1/lea-dupont").iterdir())
-    assert [[path.read_bytes() for path in sorted(folder.iterdir())] for folder in kept] == [
-        [f"2027-01-{day} 12:00:00 UTC".encode(), content]
-        for day, content in ((10, A), (20, A), (15, B))
+    assert kept(course, "lea-dupont") == [
+        {"timestamp.txt": f"2027-01-{day} 12:00:00 UTC".encode(), "tp1.ipynb": content}
+        for day, content in ((10, A), (15, B), (20, A), (15, A))
     ]
 
 
-@pytest.mark.parametrize("record", ["collected", "participants", "addresses", "deadlines"])
-def test_a_damaged_record_stops_collect_and_its_remedy_loses_nothing(course, take, record):
-    files = {"Participant_8_assignsubmission_file/tp1.ipynb": A}
-    worksheet = sheet(row(8, "", time="15 janvier 2027, 13:00"))
-    take(files, worksheet)
-    (course / "submitted/participant-8/tp1/tp1.ipynb").write_bytes(B)
-    before = submitted(course)
-    for damage in (b"\xff{", b'{"a": 1}'):
-        (course / f".arbres/{record}/tp1.json").write_bytes(damage)
-        with pytest.raises(ArbresError, match=f"{record}/tp1.json is damaged: delete it"):
-            take(files, worksheet)
-    (course / f".arbres/{record}/tp1.json").unlink()
-    done = take(files, worksheet)
-    if record == "collected":
-        assert "a repair of yours was replaced" in done.remarks[0]
-        assert (course / ".arbres/replaced/tp1/participant-8/1/tp1.ipynb").read_bytes() == B
-    else:
-        assert submitted(course) == before
+def test_a_file_that_the_whole_class_hands_in_is_kept_once(course, take):
+    data = b"data" * 1000
+    for notebook in (A, B):
+        files = {"tp1.ipynb": notebook, "data.csv": data}
+        take({f"{who}/{name}": files[name] for who in ("Ana", "Bob", "Eve") for name in files})
+    private = (path for path in (course / ".arbres").rglob("*") if path.is_file())
+    assert [path.read_bytes() for path in private].count(data) == 1
 
 
 def test_a_groups_number_never_stands_for_a_participant(course, take):

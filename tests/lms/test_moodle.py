@@ -1,12 +1,15 @@
 """The files that Moodle wrote, from `collect` to the two uploads."""
 
-import json
 import shutil
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from nbgrader.api import Gradebook
 
+from graders.course.folder import Course
+from graders.intake.addresses import ADDRESSES
+from graders.intake.roster import PARTICIPANTS
 from tests.lms.files import command, read_csv, unzipped
 from tests.support import DATA, arbres, configure, refusal, run
 
@@ -90,15 +93,12 @@ def test_a_group_gets_one_file_under_its_own_number_unless_its_grades_differ(cou
     pages, said = feedback(course)
     assert list(pages) == ["Binôme B_2"] and "zoe-muller, max-roy (one file would reach" in said
 
-    (course / ".arbres/addresses/ps.json").write_text("[")
-    assert "collect again with --worksheet" in refusal(course, "feedback", "ps")
-    (course / ".arbres/addresses/ps.json").unlink()
+    ADDRESSES.write(opened := Course.open(course), "ps", {})  # as before they were recorded
     assert "a group's number, which is not known" in command(course, "feedback", "ps")
     assert not (course / "reports/ps-feedback.zip").exists()
 
-    numbers = course / ".arbres/participants/ps.json"  # as stored before groups were recorded
-    people = json.loads(numbers.read_bytes())
-    numbers.write_text(json.dumps({n: person | {"group": ""} for n, person in people.items()}))
+    people = PARTICIPANTS.read(opened, "ps").items()  # as before groups were recorded
+    PARTICIPANTS.write(opened, "ps", {n: replace(person, group="") for n, person in people})
     assert "If this is group work, do not upload it" in command(course, "feedback", "ps")
 
 

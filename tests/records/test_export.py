@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from dataclasses import replace
 
 import nbformat
 import pytest
@@ -10,6 +11,7 @@ from nbgrader.api import Gradebook
 from graders.commands.exporting import export
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.intake.roster import PARTICIPANTS
 from graders.notebook.master import grade_id
 from graders.records.export import Scale
 from tests.lms.files import ENGLISH, FRENCH, read_csv, row, sheet, zipped
@@ -160,9 +162,8 @@ def test_a_change_of_points_leaves_no_grade_until_the_next_grading(course):
 
 
 def test_a_sheet_that_reveals_blind_names_is_filled_in_by_number(course):
-    path = course / ".arbres/participants/tp1.json"
-    assert "Léa Dupont" in path.read_text()
-    path.write_text(path.read_text().replace("Léa Dupont", ""))
+    numbers = PARTICIPANTS.read(opened := Course.open(course), "tp1")
+    PARTICIPANTS.write(opened, "tp1", numbers | {"1": replace(numbers["1"], name="")})
     assert exported(course, sheet(row(1, "Ana Noir", "ana@example.org")))[1][5] == "80"
 
 

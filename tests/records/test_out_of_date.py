@@ -1,12 +1,11 @@
 """A grade is held back when anything that it rests on changes, and each move has its cause."""
 
 import dataclasses
-import json
 import os
 import shutil
-import sys
 
 import pytest
+from msgspec.structs import replace
 
 import arbres_ref
 import graders
@@ -14,9 +13,10 @@ from graders.course.folder import Course
 from graders.course.term_settings import TermSettings
 from graders.records.standing import standings
 from graders.records.term import part_of
+from graders.store.libraries import LIBRARIES
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, DUE, TP, exported, from_moodle, write_checks
-from tests.support import arbres, configure, refusal, results, run, submit
+from tests.support import arbres, configure, refusal, run, submit
 
 
 def export(root):
@@ -95,25 +95,9 @@ def test_another_library_or_engine_is_noticed_with_no_version_to_bump(root, tmp_
     # On another machine, the libraries that graded it cannot be looked at.
     shutil.rmtree(tmp_path / "upgraded")
     assert "was numpy-9.0" in export(root)[1]
-    record = root / ".arbres/libraries.json"
-    record.write_text(record.read_text().replace(sys.prefix, "/elsewhere"))
+    known = LIBRARIES.read(course := Course.open(root), "").items()
+    LIBRARIES.write(course, "", {key: replace(own, prefix="/elsewhere") for key, own in known})
     assert export(root)[0] == 6
-
-
-@pytest.mark.long
-def test_a_result_without_a_basis_stands_until_a_release_brings_other_checks(root):
-    former = {key: value for key, value in results(root, "ana", TP).items() if key != "basis"}
-    (root / "autograded/ana" / TP / "results.json").write_text(json.dumps(former))
-    arbres(root, "release", TP)
-    grade, said = export(root)
-    assert grade == 6 and "An earlier arbres stored 1 result" in said
-    for number, checks in enumerate(({"edge": 1}, {"probe": 7})):
-        twin = shutil.copytree(root, root.with_name(str(number)))
-        write_checks(twin, **checks)
-        if "probe" in checks:
-            shutil.copytree(root / "exercises", twin / "exercises", dirs_exist_ok=True)
-        arbres(twin, "release", TP)
-        assert export(twin)[0] == "not_graded"
 
 
 @pytest.mark.long
@@ -121,7 +105,8 @@ def test_a_late_upload_is_reported_and_the_setting_chooses_the_submission(root):
     arbres(root, *from_moodle(root, "ana", "right", 17))
     said = arbres(root, "grade", TP)
     assert (
-        "6/10 -> 4/10 (a new submission; late penalty 0 -> 4)" in said and "1 grade moved" in said
+        "6/10 -> 4/10 (the latest submission counts; late penalty 0 -> 4)" in said
+        and "1 grade moved" in said
     )
     for attempts in ("last-on-time", "best"):
         configure(root, f"c.Arbres.attempts = {attempts!r}")
@@ -149,12 +134,18 @@ def test_a_submission_that_is_overwritten_in_place_is_kept_and_an_unread_one_may
         assert export(root)[0] == grade
 
 
-def test_work_or_submissions_that_are_lost_do_not_turn_into_a_lower_grade(root):
-    configure(root, "c.Arbres.attempts = 'last-on-time'")
+@pytest.mark.parametrize("grading", [("arbres", "grade"), ("nbgrader", "autograde")])
+@pytest.mark.parametrize("attempts", ["last-on-time", "best"])
+def test_a_lost_submission_does_not_turn_into_a_lower_grade(root, attempts, grading):
+    configure(root, f"c.Arbres.attempts = {attempts!r}")
     arbres(root, *from_moodle(root, "ana", "right", 17))
-    for kept in ("submissions", "replaced"):
-        shutil.rmtree(root / ".arbres" / kept)
-    assert "The submission of ana that counted is missing" in refusal(root, "grade", TP)
+    shutil.rmtree(root / ".arbres/archive")
+    run(root, *grading, TP, "--force")
+    grade, said = export(root)
+    assert grade == "needs_review" and "its files are lost" in said
+
+
+def test_graded_work_that_has_left_the_inbox_never_counts_as_zero(root):
     shutil.rmtree(root / "submitted")
     assert "ana: work that was graded has left submitted/" in export(root)[1]
     (lost, _) = standings(Course.open(root), TP)
@@ -168,3 +159,32 @@ def test_a_time_that_was_read_in_the_wrong_zone_is_not_an_earlier_submission(roo
     arbres(root, *from_moodle(root, "ana", "positive", 14))
     arbres(root, "grade", TP)
     assert export(root)[0] == 4.5
+
+
+def test_work_that_was_withdrawn_comes_back_when_it_is_chosen(root):
+    for step in ("submitted", "autograded"):
+        shutil.rmtree(root / step)
+    assert export(root)[0] == "absent"
+    id = arbres(root, "submissions", TP, "ana").splitlines()[1].split()[0]
+    arbres(root, "submissions", TP, "ana", "--count", id)
+    arbres(root, "grade", TP)
+    assert export(root)[0] == 6
+
+
+def test_an_old_zip_that_comes_again_without_its_worksheet_needs_review(root):
+    old = shutil.copy(from_moodle(root, "ana", "positive", 14)[2], root / "old.zip")
+    arbres(root, *from_moodle(root, "ana", "right", 15))
+    arbres(root, "collect", TP, old)
+    arbres(root, "grade", TP)
+    assert export(root)[0] == "needs_review"
+
+
+def test_the_grade_stands_without_autograded_which_is_made_again_with_no_run(root):
+    def written():
+        return {path: path.read_bytes() for path in root.glob("autograded/*/*/*")}
+
+    before, journal = written(), (root / ".arbres/journal").read_bytes()
+    shutil.rmtree(root / "autograded")
+    assert export(root)[0] == 6
+    arbres(root, "grade", TP)
+    assert written() == before and (root / ".arbres/journal").read_bytes() == journal

@@ -123,7 +123,7 @@ def test_bad_input_writes_nothing(term):
     assert "Is it bob?" in refusal(term, "excuse", "a", "bobb")
     configure(term, "c.Term.drop_lowest = 2")
     assert "No TP would be left" in refusal(term, "export", "a", "b", "-o", "t.csv")
-    assert not (term / "t.csv").exists() and not (term / ".arbres/excuses.json").exists()
+    assert not (term / "t.csv").exists()
 
 
 def test_status_says_who_stands_where_and_what_to_run(term):

@@ -28,7 +28,7 @@ def small_files():
 @pytest.mark.parametrize(
     "kills", [pytest.param(2, marks=pytest.mark.long), pytest.param(15, marks=pytest.mark.slow)]
 )
-def test_a_kill_at_any_moment_loses_no_accepted_copy(serving, kills):
+def test_a_kill_at_any_moment_loses_no_accepted_submission(serving, kills):
     random, numbers, accepted = Random(kills), count(), []
 
     def hand_in(student):
@@ -48,8 +48,8 @@ def test_a_kill_at_any_moment_loses_no_accepted_copy(serving, kills):
             [each.result() for each in sending]
             service.start()
         for student, id, notebook in accepted:
-            (kept,) = service.folder.glob(f".arbres/hand-ins/tp1/{student}/*-{id}/tp1.ipynb")
-            assert kept.read_bytes() == as_bytes(notebook)
+            kept = service.visitor(student).get(f"/tp/tp1/attempts/{id}/file")
+            assert kept.content == as_bytes(notebook)
         students = {student for student, _, _ in accepted}
         until(lambda: {exported(service.folder)[student] for student in students} == {20})
         student, id, _ = accepted[0]
@@ -57,7 +57,7 @@ def test_a_kill_at_any_moment_loses_no_accepted_copy(serving, kills):
 
 
 @pytest.mark.long
-def test_neither_loops_nor_a_full_disk_nor_a_broken_course_lose_a_copy(serving):
+def test_neither_loops_nor_a_full_disk_nor_a_broken_course_lose_a_submission(serving):
     with serving("tp1", jobs=2, preexec_fn=small_files) as service:
         ana, eve, boss = map(service.visitor, ("ana", "eve", "instructor"))
         assert "already being served" in refusal(service.folder, "serve", "--port", "0")

@@ -12,30 +12,35 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.standing import standings
 from graders.store import backing_up, restoring
 from graders.store.backing_up import back_up, back_up_soon
-from graders.store.backups import backups, latest
-from graders.store.secret import secret_of
+from graders.store.backups import backups, latest, shelve
+from graders.store.connection import last_change
+from graders.store.excuses import excused
+from graders.store.losses import losses
+from graders.store.secret import known_secret, secret_of
 from tests.promises.conftest import unpack  # noqa: F401
 from tests.records.term_course import exported, mark
 from tests.support import arbres, refusal, run
+from tests.web.service import until
 
 STORED = {"eleve-tardif": 16, "eleve-prolonge": 20}
 
 
 @pytest.fixture
 def old(unpack):  # noqa: F811
-    """A graded course that has no backup."""
+    """A graded course that has no backup, and has yet to be migrated."""
     return unpack()
 
 
 @pytest.fixture
 def kept(old):
-    back_up(Course.open(old), "test")
+    scores(old)  # which migrates it, between backups 1 and 2
     return old
 
 
@@ -80,7 +85,7 @@ def test_a_lost_gradebook_is_noticed_with_or_without_a_backup_and_comes_back(kep
     before, course = scores(kept), Course.open(kept)
     assert STORED.items() <= before.items()
     GRADEBOOK_FAULTS[fault](kept)
-    assert re.search(f"gradebook.*{fault}.*`arbres restore 1`.*Formgrader", stopped(kept))
+    assert re.search(f"gradebook.*{fault}.*`arbres restore 2`.*Formgrader", stopped(kept))
     with pytest.raises(ArbresError):
         back_up(course, "test")
     (kept / ".arbres-backups").rename(kept / "aside")
@@ -103,12 +108,20 @@ def test_no_command_makes_a_new_gradebook_until_the_loss_is_accepted(old):
     arbres(old, "check", "stats")  # on a gradebook of its own, which has lost nothing
 
 
-def test_nbgrader_backs_up_too_and_does_not_pass_over_a_loss(old):
+@pytest.mark.parametrize("fault", GRADEBOOK_FAULTS)
+def test_a_course_whose_gradebook_is_lost_is_not_migrated(old, fault):
+    GRADEBOOK_FAULTS[fault](old)
+    assert re.search(f"gradebook.*{fault}.*no backup", stopped(old))
+    assert (old / ".arbres/marked").is_dir() and not (old / ".arbres/journal").exists()
+
+
+def test_nbgrader_backs_up_too_and_does_not_pass_over_a_loss(kept):
+    mark(old := kept, "eleve-juste", "tp1", "test_gini", 0, "tp1")  # just after a backup
     run(old, "nbgrader", "generate_assignment", "stats", "--force")
     assert latest(old).occasion == "in Formgrader or nbgrader"
     (old / "gradebook.db").unlink()
     done = run(old, "nbgrader", "generate_assignment", "stats", "--force", ok=False)
-    assert "`arbres restore 1`" in done.stderr and not (old / "gradebook.db").exists()
+    assert "`arbres restore 3`" in done.stderr and not (old / "gradebook.db").exists()
 
 
 def test_an_earlier_copy_of_the_gradebook_is_noticed_and_a_restore_can_be_undone(kept):
@@ -122,11 +135,10 @@ def test_an_earlier_copy_of_the_gradebook_is_noticed_and_a_restore_can_be_undone
     assert "earlier copy" in message and scores(kept) == marked
     mark(kept, "eleve-juste", "tp1", "test_gini", 0.5, "tp1")  # in no backup yet
     marked = scores(kept)
-    said = arbres(kept, "restore", 1)
-    assert scores(kept) == first and "Formgrader" in said
+    said = arbres(kept, "restore", 2)
+    assert scores(kept) == first and "Undone: marks (1)" in said
     follow(kept, said)
     assert scores(kept) == marked
-    assert "before restore 1" in arbres(kept, "restore")
 
 
 @pytest.mark.parametrize("content", [None, b"", b"\0\0\0\0", "half"])
@@ -136,74 +148,97 @@ def test_a_lost_secret_is_not_drawn_again(kept, content):
     path.unlink()
     if content is not None:
         path.write_bytes(secret[:32] if content == "half" else content)
-    with pytest.raises(ArbresError, match=r"secret.*`arbres restore 1 \.arbres/secret`"):
-        assert course.secret
+    with pytest.raises(ArbresError, match=r"secret.*`arbres restore 2 \.arbres/secret`"):
+        secret_of(course)
     restoring.restore(course, latest(kept), [".arbres/secret"])
     assert path.read_bytes() == secret
 
 
 def test_the_backups_outlive_the_private_folder_and_later_marks_stay(kept):
     arbres(kept, "excuse", "tp2", "eleve-tardif")
-    files = {path: path.read_bytes() for path in (kept / ".arbres").rglob("*.json")}
     mark(kept, "eleve-juste", "tp1", "test_gini", 0, "tp1")
     before = scores(kept)
     shutil.rmtree(kept / ".arbres")
     follow(kept, refusal(kept, "grade", "tp1"))
     assert scores(kept) == before
-    assert files == {path: path.read_bytes() for path in files}
+    assert excused(Course.open(kept), "tp2") == {"eleve-tardif"}
     shelf = kept / ".arbres-backups"
     assert not any(path.stat().st_mode & 0o077 for path in (shelf, *shelf.glob("*/**/secret")))
     assert (shelf / ".gitignore").read_text() == "*\n"
 
 
 def test_without_a_backup_a_new_secret_is_drawn_only_on_request(old):
-    before = scores(old)
     shutil.rmtree(old / ".arbres")
     assert "secret" in (message := refusal(old, "release", "tp1"))
     assert not (old / ".arbres/secret").exists()
     assert "Drew a new secret" in follow(old, message)
-    assert scores(old) == before and (old / ".arbres/marked/tp1.json").exists()
+    assert STORED.items() <= scores(old).items()
     assert "Nothing is lost" in refusal(old, "restore", "--accept-loss")
 
 
 def test_a_course_that_has_graded_nothing_may_draw_another_secret(course):
     shutil.rmtree(course / ".arbres")
-    assert Course.open(course).known_secret is None and not (course / ".arbres").exists()
+    assert known_secret(Course.open(course)) is None and not (course / ".arbres").exists()
     assert len(secret_of(Course.open(course))) == 64
 
 
-@pytest.mark.parametrize("content", [None, b"{", b"[]", b'{"a": 1}', b"\xff"])
-def test_a_mark_that_awaits_confirmation_still_does_once_its_record_is_rebuilt(kept, content):
-    sql(kept, "UPDATE grade SET needs_manual_grade = 1 WHERE manual_score = 2.5")
-    (path := kept / ".arbres/marked/tp1.json").unlink()
-    if content:
-        path.write_bytes(content)
-    assert "`arbres restore 1 .arbres/marked/tp1.json`" in stopped(kept)
-    restoring.accept_losses(Course.open(kept))
-    assert scores(kept)["eleve-faux"] is None and STORED.items() <= scores(kept).items()
+def test_a_backup_is_taken_only_of_a_change(kept):
+    back_up(Course.open(kept), "test")
+    assert [backup.number for backup in backups(kept)] == [2, 1]
 
 
-def test_backups_follow_changes_rotate_and_never_take_in_damage(kept, monkeypatch):
-    course, path = Course.open(kept), kept / ".arbres/participants/tp1.json"
-    back_up(course, "test")
-    assert [backup.number for backup in backups(kept)] == [1]
+@pytest.mark.parametrize(
+    "change",
+    [
+        "INSERT INTO arbres_rubric_item VALUES (1, 'tp1/tp1/q', 1, 'Clear.')",
+        "INSERT INTO arbres_second_look VALUES (1, '2027-01-01', 'tp1', 'a', 'n', 'q', '?', NULL)",
+    ],
+    ids=["rubric items", "second looks"],
+)
+def test_rubrics_and_second_looks_are_backed_up_and_their_loss_is_told(kept, change, request):
+    sql(kept, change)
+    back_up(Course.open(kept), "test")
+    assert latest(kept).number == 3
+    assert f"Undone: {request.node.callspec.id} (1)" in arbres(kept, "restore", 2)
 
+
+def test_a_change_just_after_a_backup_is_in_the_next_with_no_other_change(kept, monkeypatch):
+    monkeypatch.setattr(backing_up, "PAUSE_SECONDS", 2)
+    mark(kept, "eleve-juste", "tp1", "test_gini", 0, "tp1")
+    back_up_soon(Course.open(kept), "test")
+    assert until(lambda: latest(kept).occasion == "test")
+
+
+def test_backups_rotate_but_keep_the_last_of_each_day(kept, monkeypatch):
     class Tomorrow(datetime):
         now = staticmethod(lambda _: datetime.now(UTC) + timedelta(days=1))
 
     monkeypatch.setattr(backing_up, "datetime", Tomorrow)
-    whole = path.read_bytes()
-    path.write_text("{")
     for day in range(1, 10):
         sql(kept, f"UPDATE assignment SET duedate = '2027-02-0{day} 12:00:00.000000'")
-        back_up_soon(course, "test") if day < 3 else back_up(course, "test")
-    assert [backup.number for backup in backups(kept)] == [9, 8, 7, 6, 5, 1]
-    assert latest(kept).read(kept, ".arbres/participants/tp1.json") == whole
+        back_up(Course.open(kept), "test")
+    assert [backup.number for backup in backups(kept)] == [11, 10, 9, 8, 7, 2, 1]
 
+
+def test_a_damaged_backup_is_not_restored(kept):
+    before = scores(kept)
     (latest(kept).folder(kept) / "gradebook.db").write_text("not a database" * 99)
     with pytest.raises(ArbresError, match="choose another"):
-        restoring.restore(course, latest(kept), [])
-    assert path.read_text() == "{"
+        restoring.restore(Course.open(kept), latest(kept), [])
+    assert scores(kept) == before
+
+
+def test_looking_for_losses_and_backing_up_leave_this_processs_locks_in_place(kept):
+    writing = (
+        "import sqlite3; sqlite3.connect('gradebook.db', timeout=0).execute('BEGIN IMMEDIATE')"
+    )
+    mark(kept, "eleve-juste", "tp1", "test_gini", 0, "tp1")
+    with closing(sqlite3.connect(kept / "gradebook.db")) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        scores(kept), last_change(course := Course.open(kept)), list(losses(course))
+        shelve(course, replace(latest(kept), number=9), {})
+        other = subprocess.run([sys.executable, "-c", writing], cwd=kept, capture_output=True)
+    assert b"database is locked" in other.stderr
 
 
 # Root reads everything, so it gives up that right once the program is loaded.
