@@ -103,6 +103,7 @@ def test_no_command_makes_a_new_gradebook_until_the_loss_is_accepted(old):
     assert not (old / "gradebook.db").exists()
     assert "late penalties" in follow(old, message)
     arbres(old, "release", "stats")
+    arbres(old, "grade", "stats")
     assert exported(old, "stats")[1]["eleve-juste"]["score"] == "4"
     assert "arbres release tp1" in stopped(old)
     arbres(old, "check", "stats")  # on a gradebook of its own, which has lost nothing

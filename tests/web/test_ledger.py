@@ -25,7 +25,7 @@ WHY = f"/marking/{TP}/n/why"
 def opened(tmp_path_factory):
     root = small_course.make(tmp_path_factory.mktemp("opened") / "course")
     tokens = links(root)
-    arbres(root, "due", TP, "2999-01-01 12:00")
+    arbres(root, "due", TP, "2099-01-01 12:00")
     arbres(root, "open", TP)
     return root, tokens
 
@@ -95,7 +95,7 @@ def test_a_receipt_and_the_students_page_do_not_wait_for_the_gradebook(root, ser
         second = sent(ana, "right")
         assert sent(ana, "right") == second
         home = ana.page()
-        assert first in str(home) and second in str(home) and "2999" in home.text
+        assert first in str(home) and second in str(home) and "2099" in home.text
         assert home.select("[type=file]") and second in ana.page(f"/tp/{TP}/attempts/{second}").text
         assert ana.get(f"/api/{TP}/attempts/{second}").json()["status"] == "waiting"
     graded(root, "ana", 8)
