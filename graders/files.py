@@ -78,7 +78,7 @@ def fill(folder: Path, files: Mapping[str, bytes | Path]) -> None:
 
 def flush(*paths: Path) -> None:
     """Wait until these files, and the names in these folders, would outlast a power cut."""
-    for path in paths:
+    for path in () if sys.platform == "win32" else paths:  # where the service does not run
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)

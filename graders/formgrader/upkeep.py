@@ -1,5 +1,6 @@
 """What `arbres` does around a change, for one that is made through nbgrader."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,6 +14,8 @@ from graders.store.backing_up import back_up_soon
 @contextmanager
 def upkeep(course: Course) -> Iterator[None]:
     """It never stands in the way: the next `arbres` command does it too, and reports any fault."""
+    if course.directory.groupshared:  # colleagues must be able to add to the ledger's files
+        os.umask(os.umask(0) & ~0o070)
     yield
     tidy_up(course, "in Formgrader or nbgrader")
 

@@ -71,9 +71,10 @@ def _take_waiting_backups() -> None:
 def set_aside(course: Course, occasion: str, faulty: bool = False) -> Backup:
     """The course as it is, damage included. The caller holds the lock of the backups."""
     last = backups.latest(course.root)
-    return _shelve(
-        course, replace(_described(course, occasion, faulty), era=last.era if last else 0)
-    )
+    now = replace(_described(course, occasion, faulty), era=last.era if last else 0)
+    if last and now == replace(last, number=now.number, taken=now.taken):
+        return last  # what failed after that one is being tried again
+    return _shelve(course, now)
 
 
 def start_afresh(course: Course, occasion: str) -> None:

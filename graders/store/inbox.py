@@ -172,7 +172,7 @@ class Inbox:
         if folder.exists():
             place = self._course.private / "replaced" / self._assignment / student
             place.mkdir(parents=True, exist_ok=True)
-            shutil.move(folder, place / f"{datetime.now():%Y-%m-%d-%H%M%S}-{new_key()[:6]}")
+            shutil.move(folder, place / f"left-{datetime.now():%Y-%m-%d}-{new_key()[:6]}")
 
     def describe(self, student: str, folder: Path, route: Route = "folder") -> Submission:
         """The submission that a folder holds. Nothing is written."""

@@ -150,7 +150,9 @@ def test_excuses_that_are_missing_come_from_the_last_backup(second):
 
 def test_a_damaged_record_that_no_backup_has_stops_it_and_names_the_way_on(first):
     (path := first / ".arbres/participants/tp1.json").write_text("{")
-    assert f"{path} is damaged" in refusal(first, "status")
+    for _ in range(2):
+        assert f"{path} is damaged" in refusal(first, "status")
+    assert len(list(backups(first))) == 1
     path.unlink()
     assert "4 graded" in arbres(first, "status", "tp1")
 

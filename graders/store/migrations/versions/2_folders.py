@@ -71,8 +71,9 @@ def upgrade() -> None:
 def _read(course: Course, name: str) -> dict[str, Any] | None:
     """A small file. If it is damaged, or is missing though it was kept, it is a backup's."""
     path, kept = course.root / STATE / name, f"{STATE}/{name}"
-    earlier = [b for b in backups(course.root) if not b.is_noted][:2]  # the first was just taken
-    copies = [b.folder(course.root) / kept for b in earlier if kept in b.files]
+    last = next((b for b in backups(course.root) if b.occasion != "before upgrading"), None)
+    is_trusted = last and not (last.is_noted or last.occasion.startswith("before restore"))
+    copies = [last.folder(course.root) / kept] if last and is_trusted else []
     is_decision = name.startswith(("marked/", "excuses", "chosen"))
     for place in (path, *(copies if is_decision or path.exists() else ())):
         with suppress(OSError, ValueError, RecursionError):
