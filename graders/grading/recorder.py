@@ -146,7 +146,8 @@ class Recorder:
     ) -> Iterator[tuple[Submission, str, dict[str, bytes]]]:
         """The rivals that must be run. Those that need no run get their result here."""
         latest = history.rows[-1]
-        if self._pre and (latest.student, latest.id) not in self._hooked:
+        is_just_hooked = latest.route == "hook" and latest.key not in history.results
+        if self._pre and not is_just_hooked and (latest.student, latest.id) not in self._hooked:
             hook = partial(call_hook, self._course, "Autograde", "pre", self._name, latest.student)
             self._inbox.edit(latest.student, hook)
             history = history_of(self._course, self._name, latest.student)

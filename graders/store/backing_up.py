@@ -34,7 +34,9 @@ def back_up(course: Course, occasion: str) -> None:
             same_secret = now.files.get(SECRET) == last.files.get(SECRET)
             is_changed = not same_secret or now.gradebook != last.gradebook
             judged = now.judged or (last.judged and same_secret)
-            now = replace(now, era=last.era + (not same_secret), judged=judged)
+            now = replace(
+                now, era=last.era + (SECRET in last.files and not same_secret), judged=judged
+            )
         if is_changed:
             _shelve(course, now)
             backups.rotate(course.root)

@@ -46,7 +46,8 @@ def restore(course: Course, backup: Backup, paths: Sequence[str]) -> Restored:
         before = set_aside(course, f"before restore {backup.number}", bool(_faults(course)))
         entered, reported = _entered(course), _reported(course)
         for name, path in () if paths else backups.state_files(course.root).items():
-            if name not in files and path.parent.name != "mended":  # a release is not undone
+            # Neither a release nor the drawing of a first secret is undone.
+            if name not in (*files, SECRET) and path.parent.name != "mended":
                 path.unlink()
         for name, content in files.items():
             write_atomically(_cleared(course.root / name), content)
