@@ -44,6 +44,8 @@ def _merge_settings(config: Config, place: Path, importable: bool) -> None:
             config.merge(PyFileConfigLoader(CONFIG, str(place)).load_config())
         except ArbresError:
             raise
+        except SyntaxError as error:  # its repr quotes the line, which may hold a password
+            raise ArbresError(f"{place / CONFIG} cannot be run: SyntaxError: {error}") from None
         except Exception as error:
             raise ArbresError(f"{place / CONFIG} cannot be run: {error!r}") from error
 

@@ -64,8 +64,8 @@ class Layout:
         """None if the gradebook is on a database server."""
         try:
             url = make_url(self.directory.db_url)
-        except ArgumentError as error:
-            raise ArbresError("c.CourseDirectory.db_url is not a database's URL.") from error
+        except (ArgumentError, ValueError):  # its text may hold the password
+            raise ArbresError("c.CourseDirectory.db_url is not a database's URL.") from None
         is_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
         return self.root / url.database if is_file and url.database else None
 

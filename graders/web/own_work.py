@@ -16,7 +16,7 @@ from graders.records.history import History, Rule
 from graders.records.standing import Standing
 from graders.records.windows import Window
 from graders.store import journal
-from graders.store.connection import given_up
+from graders.store.connection import explaining, given_up
 from graders.store.deadlines import Deadlines, kept_deadlines
 from graders.store.facts import Facts, Submission, by_student, facts_of
 from graders.store.ledger import reading
@@ -129,7 +129,8 @@ def own_works(site: Site, student: str, only: str | None = None) -> Iterator[lis
     with ExitStack() as opened:
         try:
             db = opened.enter_context(reading(course, _PATIENCE_SECONDS))
-            found = [_from_gradebook(db, released, student) for released in asked]
+            with explaining():
+                found = [_from_gradebook(db, released, student) for released in asked]
         except ArbresError as error:  # the staff are told
             opened.enter_context(given_up(error))
             facts = list(journal.facts_about(course, "", student))
