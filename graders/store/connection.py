@@ -22,11 +22,13 @@ from sqlalchemy import (
     bindparam,
     create_engine,
     inspect,
+    make_url,
 )
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, NoSuchModuleError, PendingRollbackError
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.store import postgresql
 
 PATIENCE_SECONDS = 5
 _SOME = 500  # students: for more, it is as quick to read the rows of all
@@ -51,17 +53,27 @@ def explaining() -> Iterator[None]:
     except (DBAPIError, sqlite3.DatabaseError) as error:
         cause = getattr(error, "orig", error)
         raise Unavailable(cause, type(cause) is sqlite3.DatabaseError) from error
+    except PendingRollbackError as error:
+        raise Unavailable("the connection to its server was lost") from error
 
 
 @cache
 def engine(url: str) -> Engine:
+    """No message shows the URL, which may hold a password."""
+    settings: dict[str, Any] = {"poolclass": NullPool, "isolation_level": "AUTOCOMMIT"}
     try:
-        return create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+        if (parsed := make_url(url)).get_backend_name() == "sqlite":
+            return create_engine(parsed, **settings)
+        if parsed.get_backend_name() == "postgresql":
+            return postgresql.engine(parsed, settings)
     except ImportError as error:
         raise ArbresError(
-            f"c.CourseDirectory.db_url needs the package {error.name}. For PostgreSQL, install "
-            "arbres with its extra, `.[postgresql]`."
+            f"c.CourseDirectory.db_url needs the package {error.name or 'psycopg'}. For "
+            "PostgreSQL, install arbres with its extra, `.[postgresql]`."
         ) from error
+    except NoSuchModuleError:
+        pass
+    raise ArbresError("c.CourseDirectory.db_url must start with sqlite:/// or postgresql://.")
 
 
 def current(course: Course) -> Connection | None:
@@ -82,8 +94,8 @@ def connected(course: Course, patience: float = PATIENCE_SECONDS) -> Iterator[Co
             if is_sqlite(db):
                 db.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * patience:.0f}")
                 db.exec_driver_sql("PRAGMA foreign_keys = ON")
-            else:
-                db.exec_driver_sql(f"SET lock_timeout = {1000 * patience:.0f}")
+            elif fault := postgresql.set_up(db, patience):
+                raise Unavailable(fault)
             vars(_threads)[course.directory.db_url] = db
             try:
                 yield db
@@ -115,20 +127,22 @@ def has_table(db: Connection, name: str) -> bool:
 
 @contextmanager
 def _within(db: Connection, begin: str) -> Iterator[None]:
-    if db.info.get("is_within"):
+    info = db.info  # a connection that was lost no longer gives it
+    if info.get("is_within"):
         yield
         return
     db.exec_driver_sql(begin)
-    db.info["is_within"] = True
+    info["is_within"] = True
     try:
         yield
-        db.exec_driver_sql("COMMIT")
+        # After an error that a caller passed over, PostgreSQL's COMMIT alone rolls back silently.
+        db.exec_driver_sql("COMMIT" if is_sqlite(db) else "SELECT 1; COMMIT")
     except BaseException:
-        with suppress(DBAPIError):  # the database may have rolled back by itself
+        with suppress(DBAPIError, PendingRollbackError):  # it may have rolled back by itself
             db.exec_driver_sql("ROLLBACK")
         raise
     finally:
-        db.info["is_within"] = False
+        info["is_within"] = False
 
 
 @contextmanager
@@ -136,8 +150,8 @@ def transaction(db: Connection) -> Iterator[None]:
     """Nobody else writes meanwhile, not even Formgrader, so what is read in it stays true."""
     is_outermost = not db.info.get("is_within")
     with _within(db, "BEGIN IMMEDIATE" if is_sqlite(db) else "BEGIN"):
-        if is_outermost and not is_sqlite(db) and has_table(db, "grade"):
-            db.exec_driver_sql("LOCK TABLE grade, comment IN EXCLUSIVE MODE")
+        if is_outermost and not is_sqlite(db):
+            postgresql.keep_out_writers(db)
         yield
 
 
@@ -154,7 +168,7 @@ def last_change(course: Course) -> object:
         found = (path for path in (file, file.with_name(f"{file.name}-wal")) if path.exists())
         return [(state.st_ino, state.st_size, state.st_ctime_ns) for state in map(Path.stat, found)]
     with connected(course) as db:
-        return db.exec_driver_sql("SELECT txid_current_snapshot()::text").scalar()
+        return postgresql.last_change(db)
 
 
 def put(db: Connection, table: Table, key: Mapping[str, str], values: Mapping[str, object]) -> None:

@@ -6,7 +6,18 @@ from contextlib import closing
 from pathlib import Path
 
 from nbgrader import api
-from sqlalchemy import URL, Connection, MetaData, Table, inspect, select
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    DateTime,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    inspect,
+    select,
+)
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
@@ -15,12 +26,21 @@ from graders.store.connection import (
     connected,
     engine,
     explaining,
+    is_sqlite,
     snapshot,
     transaction,
 )
+from graders.store.postgresql import add_unnamed_course, continue_numbers
 from graders.store.schema import NBGRADERS_VERSION, TABLES
 
 ACCEPT = "`arbres restore --accept-loss`"
+_OLD_LOG = Table(  # the backup that precedes a migration must have it
+    "arbres_log",
+    MetaData(),
+    Column("id", Integer, primary_key=True),
+    Column("time", DateTime),
+    *(Column(name, Text) for name in ("who", "assignment", "student", "change")),
+)
 
 
 def copy_out(course: Course, target: Path, even_damaged: bool) -> None:
@@ -58,22 +78,25 @@ def _opened(path: Path) -> Connection:
 
 
 def _copy_tables(source: Connection, target: Connection) -> None:
-    """Of the tables that we know, `target` then has just those of `source`."""
-    present = inspect(source).get_table_names()
-    known: list[MetaData] = [api.Base.metadata, TABLES, NBGRADERS_VERSION.metadata]
-    for metadata in known:
-        metadata.drop_all(target)
-        metadata.create_all(target, [t for t in metadata.sorted_tables if t.name in present])
-        for table in (table for table in metadata.sorted_tables if table.name in present):
-            for rows in source.execute(select(table)).mappings().partitions(1000):
-                target.execute(table.insert(), list(map(dict, rows)))
-            _continue_numbers(target, table)
+    """Of the tables that we know, `target` then has just those of `source`.
 
-
-def _continue_numbers(db: Connection, table: Table) -> None:
-    if db.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
-        sequence = f"pg_get_serial_sequence('{table.name}', '{column.name}')"
-        db.exec_driver_sql(f"SELECT setval({sequence}, max({column.name})) FROM {table.name}")
+    A table that both have is emptied, not dropped: its readers need not stop, and see it whole.
+    """
+    wanted, present = (inspect(db).get_table_names() for db in (source, target))
+    known = [*api.Base.metadata.sorted_tables, *TABLES.sorted_tables, NBGRADERS_VERSION, _OLD_LOG]
+    for table in (table for table in reversed(known) if table.name in present):
+        if table.name in wanted:
+            target.execute(table.delete())
+        else:
+            table.drop(target)
+    for table in (table for table in known if table.name in wanted):
+        table.create(target, checkfirst=True)
+        for rows in source.execute(select(table)).mappings().partitions(1000):
+            target.execute(table.insert(), list(map(dict, rows)))
+        if not is_sqlite(target):
+            continue_numbers(target, table)
+            if table is api.Course.__table__:
+                add_unnamed_course(target)
 
 
 def _copy_file(source: Path, target: Path) -> None:

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, select
 
 from graders.course.folder import Course
 from graders.store import backing_up
-from graders.store.connection import has_table, transaction
+from graders.store.connection import has_table, is_sqlite, transaction
+from graders.store.postgresql import add_unnamed_course
 from graders.store.schema import NBGRADERS_VERSION, REVISION, TABLES, VERSION
 
 
@@ -35,6 +36,8 @@ def upgrade(course: Course, db: Connection) -> None:
         with transaction(db):
             if not is_stored:
                 make_nbgraders_tables(db)
+            if not is_sqlite(db):
+                add_unnamed_course(db)
             command.upgrade(config, REVISION)
         for step in afterwards:
             step()
