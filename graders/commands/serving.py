@@ -16,7 +16,7 @@ import uvicorn
 from graders.commands.output import say
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.grading.cluster import threads_of
+from graders.grading.cluster import ClusterDown, threads_of
 from graders.grading.executors import cores
 from graders.sandbox.host.sandbox import can_confine
 from graders.store import journal
@@ -27,6 +27,8 @@ from graders.store.losses import Newer
 from graders.store.windows import WindowSettings, served
 from graders.web.app import application
 from graders.web.site import Site
+
+_MOST_ON_A_CLUSTER = 16  # runs at once, unless --jobs says more: each takes two processes here
 
 
 def serve(
@@ -55,9 +57,7 @@ def serve(
     with only_one, socket.create_server(address, family=family, backlog=4096) as listening:
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply waits 40 ms
         logging.basicConfig(format="%(asctime)s %(message)s")
-        # One more than the cores, so that an endless loop leaves as many free.
-        workers = jobs or (threads_of(scheduler) if scheduler else cores()) + 1
-        site = Site(folder.resolve(), confined, workers, scheduler)
+        site = Site(folder.resolve(), confined, _runs_at_once(jobs, scheduler), scheduler)
         site.start()
         shown = f"[{host}]" if ":" in host else host
         say(f"Serving {course.root} at {(url := f'http://{shown}:{listening.getsockname()[1]}')}")
@@ -79,6 +79,20 @@ def serve(
         except (ArbresError, OSError) as error:
             logging.getLogger("arbres").error("No backup was taken on stopping: %s", error)
     os._exit(0)  # without ending the workers, which see this and clean up
+
+
+def _runs_at_once(jobs: int | None, scheduler: str | None) -> int:
+    """Final runs take one fewer, so that they leave room for a practice run."""
+    here = cores() + 1  # so that an endless loop leaves as many cores free
+    if not scheduler:
+        return jobs or here
+    try:
+        threads = threads_of(scheduler)
+    except ClusterDown as error:
+        runs = jobs or min(here, _MOST_ON_A_CLUSTER)
+        say(f"{error} Submissions are taken, and graded {runs} at a time once it is up.")
+        return runs
+    return jobs or min(threads, _MOST_ON_A_CLUSTER)
 
 
 def _is_any_open(course: Course) -> bool:

@@ -35,19 +35,29 @@ class Done:
     """For the instructor."""
 
 
+@dataclass(frozen=True)
+class Settings:
+    folder: Path
+    confined: bool
+    scheduler: str | None
+    team: str = ""
+    """The same for all the workers that were started for one state of the course."""
+
+
 class _Prepared:
     """One assignment's plan, and the executor that runs it: in this process, or on a cluster."""
 
-    def __init__(self, course: Course, examiner: Examiner, scheduler: str | None) -> None:
+    def __init__(self, course: Course, examiner: Examiner, settings: Settings) -> None:
         self.course, self.plan = course, examiner.plan
         self.recorder = Recorder(course, examiner.plan, retries=False)
-        self._examiner, self._scheduler = examiner, scheduler
+        self._examiner, self._settings = examiner, settings
         self._executor: Executor | None = None
         self._opened = ExitStack()
 
     def do(self, *job: object) -> Any:
         if not self._executor:
-            starting = executor_for(self._examiner, 1, 1, self._scheduler)
+            scheduler, team = self._settings.scheduler, self._settings.team
+            starting = executor_for(self._examiner, 1, 1, scheduler, team)
             self._executor = self._opened.enter_context(starting)
         try:
             (outcome,) = self._executor.each([job])
@@ -65,8 +75,8 @@ class _Prepared:
 class _Runs:
     """Only the latest few assignments keep their sandboxes."""
 
-    def __init__(self, folder: Path, confined: bool, scheduler: str | None) -> None:
-        self._folder, self._confined, self._scheduler = folder, confined, scheduler
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._confined = settings, settings.confined
         self._ready: dict[str, _Prepared] = {}
 
     def close(self) -> None:
@@ -78,10 +88,10 @@ class _Runs:
 
     def _for(self, assignment: str) -> _Prepared:
         if not (prepared := self._ready.pop(assignment, None)):
-            course = Course.open(self._folder)
+            course = Course.open(self._settings.folder)
             if reason := why_not_served(course, assignment):
                 raise ArbresError(reason)
-            prepared = _Prepared(course, self._examiner(course, assignment), self._scheduler)
+            prepared = _Prepared(course, self._examiner(course, assignment), self._settings)
         self._ready[assignment] = prepared
         for idle in list(self._ready.values())[:-KEPT_WARM]:
             idle.close()
@@ -140,8 +150,8 @@ class FinalRuns(_Runs):
 class Recording(FinalRuns):
     """The service's recorder. It runs nothing itself, and says which runs it wants."""
 
-    def __init__(self, folder: Path, confined: bool, scheduler: str | None) -> None:
-        super().__init__(folder, confined, scheduler)
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
         self._queued: set[tuple[str, str]] = set()
         """The assignments and students that are recorded again when their run has ended."""
 

@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from graders.course.folder import Course
+from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan
-from graders.grading.cluster import on_cluster
+from graders.grading.cluster import ClusterDown, on_cluster
 from graders.grading.examiner import Examiner
 from graders.grading.executors import Executor, on_cores
 from graders.grading.model_check import ModelCache
@@ -48,15 +49,18 @@ def grade_class(
             jobs = (("grade", submission.student, files) for submission, files in work)
             yield from track(executor.each(jobs), count)
 
-    return Recorder(course, plan, retries=True).record(students, run, options.force)
+    try:
+        return Recorder(course, plan, retries=True).record(students, run, options.force)
+    except ClusterDown as error:
+        raise ArbresError(f"{error} Run this again to finish.") from error
 
 
 def executor_for(
-    examiner: Examiner, count: int, jobs: int | None, scheduler: str | None
+    examiner: Examiner, count: int, jobs: int | None, scheduler: str | None, team: str = ""
 ) -> AbstractContextManager[Executor]:
     """A job is the name of a method of `examiner`, and its arguments."""
     if scheduler:
-        return on_cluster(examiner, scheduler)
+        return on_cluster(examiner, scheduler, team)
 
     def work(method: str, *arguments: object) -> object:
         return getattr(examiner, method)(*arguments)

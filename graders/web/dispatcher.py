@@ -6,14 +6,15 @@ Nothing here needs to outlast a kill. The recorder finds in the ledger whatever 
 import logging
 import threading
 import time
+import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from graders.course.folder import Busy
 from graders.errors import ArbresError
-from graders.grading.on_demand import KEPT_WARM, Done, FinalRuns, PracticeRuns, Recording
+from graders.grading.on_demand import KEPT_WARM, Done, FinalRuns, PracticeRuns, Recording, Settings
 from graders.web.turns import Job, Turns
 from graders.web.workers import Worker
 
@@ -22,12 +23,15 @@ _log = logging.getLogger("arbres")
 
 Run = Literal["practice", "final"]
 Kind = Run | Literal["record"]
+# With their niceness: below the pages, which must stay quick while a class is graded.
+_WORK = {"practice": (PracticeRuns, 5), "final": (FinalRuns, 10), "record": (Recording, 5)}
 
 
 @dataclass
 class _Round:
     """All that holds for one state of the course, by the kind of work and the assignment."""
 
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)
     to_warm: Sequence[str] = ()
     checks: dict[tuple[Kind, str], str] = field(default_factory=dict)
     problems: dict[tuple[Kind, str], str] = field(default_factory=dict)
@@ -45,18 +49,13 @@ class Dispatcher:
         self._turns: dict[Run, Turns] = {"practice": Turns(graders), "final": Turns(self._cores)}
         self._to_record: dict[str, set[str | None]] = {}
         """By assignment: students, and None for whoever else may need it."""
-        settings = folder, confined, scheduler
-        # Below the pages in priority, which must stay quick while a class is graded.
-        self._recorder = Worker(Recording(*settings), 5)
-        self._graders: list[tuple[Run, Worker]] = []
-        for _ in range(graders):
-            self._graders.append(("practice", Worker(PracticeRuns(*settings), 5)))
-        for _ in range(self._cores):
-            self._graders.append(("final", Worker(FinalRuns(*settings), 10)))
+        self._settings = Settings(folder, confined, scheduler)
+        self._graders = {"practice": graders, "final": self._cores}
 
     def start(self) -> None:
-        for grader in self._graders:
-            threading.Thread(target=self._grade, args=grader, daemon=True).start()
+        for run, count in self._graders.items():
+            for _ in range(count):
+                threading.Thread(target=self._grade, args=[run], daemon=True).start()
         threading.Thread(target=self._keep_records, daemon=True).start()
 
     def start_over(self) -> None:
@@ -103,8 +102,12 @@ class Dispatcher:
         practice, final = self._turns["practice"], self._turns["final"]
         return practice.running + final.running < self._cores
 
-    def _grade(self, run: Run, worker: Worker) -> None:
-        current, warm = self._round, set[str]()
+    def _new_worker(self, kind: Kind) -> tuple[_Round, Worker]:
+        current, (work, niceness) = self._round, _WORK[kind]
+        return current, Worker(work(replace(self._settings, team=current.name)), niceness)
+
+    def _grade(self, run: Run) -> None:
+        (current, worker), warm = self._new_worker(run), set[str]()
         while True:
             with self._changed:
                 is_stale, paused = current is not self._round, self._paused(run)
@@ -116,7 +119,7 @@ class Dispatcher:
                     continue
             if is_stale:
                 worker.stop()
-                current, warm = self._round, set()
+                (current, worker), warm = self._new_worker(run), set()
             elif job:
                 self._grade_one(run, worker, current, job, warm)
             elif self._try(run, worker, current, "warm", cold[0]):
@@ -138,7 +141,7 @@ class Dispatcher:
             self._changed.notify_all()
 
     def _keep_records(self) -> None:
-        current, worker = self._round, self._recorder
+        current, worker = self._new_worker("record")
         while True:
             with self._changed:
                 paused = self._paused("record")
@@ -148,7 +151,7 @@ class Dispatcher:
                 students = self._to_record.pop(assignment := ready[0])
             if current is not self._round:
                 worker.stop()
-                current = self._round
+                current, worker = self._new_worker("record")
             started = time.monotonic()
             job = [student for student in students if student], None in students
             done = self._try("record", worker, current, "record", assignment, *job)

@@ -1,18 +1,21 @@
 """`arbres grade --scheduler`, on real Dask processes that this file starts on loopback."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-import time
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 from distributed import Client, Security
 
+from graders.course.folder import Course
+from graders.grading.assignment_plan import load_plan
+from graders.grading.cluster import _end, _examiner, _pickled
+from graders.grading.examiner import Examiner
+from tests.dask_cluster import LOOPBACK, Cluster, address_in, started
 from tests.support import BIN, ROOT, arbres, need_sandbox, refusal, results, run, solved, submit
+from tests.web.service import until
 
 WITHOUT_LANDLOCK = """
 import errno, os, sys, pyseccomp
@@ -21,51 +24,25 @@ rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
 rules.load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
-LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-
-
-@contextmanager
-def started(command, folder, **environment):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=folder, env=os.environ | environment, **quiet) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def address_in(file):
-    wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-    return json.loads(file.read_text())["address"]
 
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The scheduler's address, and a function that adds a worker, away from any course."""
-    need_sandbox()
-    (folder := tmp_path / "cluster").mkdir()
-    file = folder / "scheduler.json"
-    with ExitStack() as stack:
-        command = [BIN / "dask", "scheduler", "--port", "0", "--scheduler-file", file, *LOOPBACK]
-        stack.enter_context(started(command, folder))
-        address = address_in(file)
-        client = stack.enter_context(Client(address, set_as_default=False))
+    """The scheduler's address, and a function that adds a worker."""
+    with Cluster(tmp_path / "cluster") as cluster:
+        yield cluster.address, cluster.add_worker
 
-        def add_worker(*prefix, **environment):
-            before = set(client.nthreads())
-            command = [*prefix, BIN / "dask", "worker", address, "--no-nanny", "--nthreads", "1"]
-            worker = stack.enter_context(started([*command, *LOOPBACK], folder, **environment))
-            wait_until(lambda: set(client.nthreads()) - before)
-            return worker
 
-        yield address, add_worker
+@pytest.mark.long
+def test_a_worker_keeps_only_the_sandboxes_that_it_used_last(course):
+    shared, homes = _pickled(Examiner(load_plan(Course.open(course), "tp1", True))), []
+    for name in "abac":
+        with _examiner(name, shared, most=2) as examiner:
+            homes.append(examiner.sandbox.home)
+    assert [home.exists() for home in homes] == [True, False, True, True]
+    for name in "ac":
+        _end(name)
+    assert homes[0] == homes[2] and not any(home.exists() for home in homes)
 
 
 @pytest.mark.long
@@ -81,14 +58,15 @@ def test_a_cluster_gives_the_local_grades_even_if_a_worker_is_killed(course, clu
     assert "no worker" in refusal(course, "grade", "tp1", "--scheduler", address)
     doomed, _ = add_worker(), add_worker()
     command = [BIN / "arbres", "grade", "tp1", "--scheduler", address]
+    journal = course / ".arbres/journal"
     with subprocess.Popen(command, cwd=course, stdout=subprocess.DEVNULL) as grading:
-        wait_until(lambda: any(course.glob("autograded/*/tp1/results.json")) or grading.poll())
+        until(lambda: '"result"' in journal.read_text() if journal.exists() else grading.poll())
         doomed.kill()
     assert grading.returncode == 0
     assert [results(course, s) for s in students] == [results(local, s) for s in students]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_worker_of_another_version_or_without_confinement_is_refused(course, cluster, tmp_path):
     address, add_worker = cluster
     submit(course, "ana", solved())
@@ -103,7 +81,7 @@ def test_a_worker_of_another_version_or_without_confinement_is_refused(course, c
     assert not (course / "autograded").exists()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_tls_works_as_the_manual_says(course, tmp_path):
     need_sandbox()
     submit(course, "ana", solved())
