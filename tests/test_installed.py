@@ -35,7 +35,7 @@ def installed(tmp_path_factory):
     return course, site
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_installed_reference_is_out_of_reach(installed):
     need_sandbox()
     course, site = installed
@@ -76,7 +76,7 @@ def test_the_installed_reference_is_out_of_reach(installed):
     assert results(course, "copieur")["score"] == 20
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_demo_runs_from_the_wheel(installed, tmp_path):
     course, _ = installed
     assert "20/20" in call(tmp_path, course / ".venv" / "bin" / "arbres", "demo")
