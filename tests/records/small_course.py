@@ -1,6 +1,7 @@
 """A course that is quick to grade: one judged function, one ordinary test, one written answer."""
 
 import csv
+from datetime import datetime
 
 from nbformat.v4 import new_markdown_cell
 from nbgrader.api import Gradebook
@@ -73,9 +74,14 @@ def copy_with(root, code, why=""):
 def from_moodle(root, student, answer, day, why=""):
     """The arguments that collect one submission, made on a day of January at 10:00."""
     notebook = copy_with(root, ANSWERS[answer], why)
+    return collecting(root, student, notebook, datetime(2027, 1, day, 10))
+
+
+def collecting(root, student, notebook, time):
+    """The arguments that collect one notebook from a Moodle zip, dated by a worksheet."""
     number, archive, worksheet = STUDENTS[student], root.parent / "in.zip", root.parent / "in.csv"
     archive.write_bytes(zipped({f"{student}_{number}_assignsubmission_file/n.ipynb": notebook}))
-    line = row(number, student, f"{student}@example.org", f"{day} January 2027, 10:00 AM")
+    line = row(number, student, f"{student}@example.org", f"{time.day} {time:%B %Y, %I:%M %p}")
     line[3] = "Submitted for grading"
     worksheet.write_bytes(sheet(line, header=ENGLISH))
     return "collect", TP, archive, "--worksheet", worksheet
