@@ -69,6 +69,11 @@ class Model:
         days = math.ceil((submission.time - self.deadline(student)) / 24)
         return min(1, max(0, 1 - days / 4))
 
+    def current(self, student):
+        """The latest submission, unless the staff have chosen another since."""
+        chosen, seen = self.decisions.choices.get(student, (None, 0))
+        return chosen if seen == len(self.submissions[student]) else self.submissions[student][-1]
+
     def counted(self, student):
         *earlier, last = every = self.submissions[student]
         rivals = [*sorted(earlier, key=lambda each: each.time), last]
@@ -98,13 +103,17 @@ class Model:
         others = self.submissions[student][seen:]
         if self.attempts == "last-on-time" and self.kept(student, counted) == 1:
             others = self._on_time(student, others)
-        return any(other.time > counted.time for other in others)
+        return any(
+            other.time > counted.time and other.content != counted.content for other in others
+        )
 
     def valid_mark(self, student):
         """A mark counts if it is for the answer that counts, and its items still give it."""
         mark = self.decisions.marks.get(student)
         is_for_it = mark and mark.why == self.counted(student).why
-        return mark if is_for_it and (not mark.items or self._sum(mark.items) == mark.points) else None
+        return (
+            mark if is_for_it and (not mark.items or self._sum(mark.items) == mark.points) else None
+        )
 
     def deserved(self, student):
         """The grade, or else the status."""

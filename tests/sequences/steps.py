@@ -9,6 +9,7 @@ from copy import deepcopy
 
 import httpx
 
+from graders.files import write_atomically
 from graders.store.backups import backups, latest
 from graders.store.connection import PATIENCE_SECONDS
 from tests.records import small_course
@@ -41,16 +42,16 @@ class Steps:
         boss = self.term.visitor("instructor")
         boss.submit(form(boss.page(f"/course/{TP}{path}"), ending), **typed)
 
-    def _send(self, student, code, why, content, serial):
+    def _send(self, student, code, why, content):
         sent = self.term.visitor(student).hand_in(content, TP)
         assert sent.status_code == (200 if self.model.takes_from(student) else 403), sent.text
         if sent.is_success:
-            self.term.took(student, content, code, why, serial / 1000, sent.json()["id"])
+            self.term.took(student, content, code, why, self.term.tick() / 1000, sent.json()["id"])
         return sent.is_success
 
     def _upload(self, student, answers=None):
         answers = answers or self._answers(student)
-        return self._send(student, *answers, *self.term.draft(*answers))
+        return self._send(student, *answers, self.term.draft(*answers))
 
     def _let_in(self, student):
         """If the window is shut to them, see them refused, and open it."""
@@ -66,10 +67,21 @@ class Steps:
         self.upload(student)
         self._upload(student)
 
+    def upload_an_earlier_file(self, student):
+        """It is a new submission, unless it is the file that they already have there."""
+        self._let_in(student)
+        earlier, current = self.pick(*self.model.submissions[student]), self.model.current(student)
+        if earlier.content == current.content:
+            assert (
+                self.term.visitor(student).hand_in(earlier.content, TP).json()["id"] == current.id
+            )
+        else:
+            self._send(student, earlier.code, earlier.why, earlier.content)
+
     def collect(self, student, renames=None):
         """The submission is dated up to four days back, and so maybe before another."""
-        content, serial = self.term.draft(*(answers := self._answers(student)))
-        hours = self.pick(-72, -48, -24, -24) + serial / 60
+        content = self.term.draft(*(answers := self._answers(student)))
+        hours = self.pick(-72, -48, -24, -24) + self.term.tick() / 60
         collect = small_course.collecting(self.term.root, student, content, self.term.moment(hours))
         if renames:
             self.term.killed(renames, *collect)
@@ -82,7 +94,7 @@ class Steps:
     def mend(self, student):
         """A page that is older than the student's last upload must not replace that upload."""
         boss, path = self.term.visitor("instructor"), f"/course/{TP}/students/{student}"
-        content, _ = self.term.draft(*(answers := self._answers(student)))
+        content = self.term.draft(*(answers := self._answers(student)))
         files, stale = {"notebook": ("n.ipynb", content)}, form(boss.page(path), "/notebook")
         if self.pick("alone", "as the student uploads") != "alone" and self._upload(student):
             boss.submit(stale, 409, files)
@@ -92,6 +104,14 @@ class Steps:
         if student in self.model.decisions.choices:
             self.model.choose(student, mended)
 
+    def mend_in_the_folder(self, student):
+        """The file is replaced in `submitted/`, beside the timestamp of the one before."""
+        self.term.settle()
+        content = self.term.draft(*(answers := self._answers(student)))
+        write_atomically(self.term.root / "submitted" / student / TP / "n.ipynb", content)
+        self.term.command("submissions", TP, student)
+        self.term.took(student, content, *answers, self.model.submissions[student][-1].time)
+
     def choose(self, student, chosen=None):
         every = self.model.submissions[student]
         chosen = chosen or self.pick(*every, None)
@@ -99,7 +119,9 @@ class Steps:
             self.term.settle()
             self._on_page(f"/students/{student}", "/counted", id=chosen.id if chosen else "")
         else:
-            self.term.command("submissions", TP, student, "--count", chosen.id if chosen else "rule")
+            self.term.command(
+                "submissions", TP, student, "--count", chosen.id if chosen else "rule"
+            )
         self.model.choose(student, chosen)
 
     def _ready_to_mark(self, student):
@@ -238,7 +260,9 @@ class Steps:
     def restore(self, student):
         """It takes back a decision or more, and a submission has come since the backup."""
         self.back_up(student)
-        self.pick(self.mark_in_formgrader, self.extend, self.move_the_due_date, self.choose)(student)
+        self.pick(self.mark_in_formgrader, self.extend, self.move_the_due_date, self.choose)(
+            student
+        )
         self.upload(student)
         kept = {backup.number for backup in backups(self.term.root)}
         self._restore(self.pick(*sorted(kept.intersection(self._backups))))
@@ -252,14 +276,14 @@ class Steps:
         """The student, who may have no receipt, sends the same file again."""
         self._let_in(student)
         visitor, answers = self.term.visitor(student), self._answers(student)
-        content, serial = self.term.draft(*answers)
+        content = self.term.draft(*answers)
         with ThreadPoolExecutor() as pool, suppress(httpx.TransportError):
             sending = pool.submit(visitor.hand_in, content, TP)
             time.sleep(self.random.uniform(0, 0.1))
             self.term.service.kill()
             sending.result()
         self.term.kill_service()
-        self._send(student, *answers, content, serial)
+        self._send(student, *answers, content)
 
     def lock_the_gradebook(self, student):
         """It stays locked for longer than the service waits, and an upload is taken meanwhile."""

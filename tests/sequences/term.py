@@ -33,7 +33,7 @@ class Term:
         self.start = datetime.now(UTC).replace(second=0, microsecond=0, tzinfo=None)
         self.revoked = []
         """The token and the cookies of each link that was ended."""
-        self._serials = itertools.count(1)
+        self.tick = itertools.count(1).__next__
         self.command("release", TP)
         self.command("due", TP, self.date(self.model.decisions.due))
         self.command("open", TP)
@@ -93,16 +93,18 @@ class Term:
         assert "Traceback" not in (log := self.service.log.read_text()), log
 
     def draft(self, code, why):
-        """A notebook whose bytes are those of no other, and its number."""
+        """A notebook whose bytes are those of no other."""
         notebook = small_course.copy_with(self.root, ANSWERS[code], why)
-        notebook.metadata.serial = serial = next(self._serials)
-        return as_bytes(notebook), serial
+        notebook.metadata.serial = self.tick()
+        return as_bytes(notebook)
 
     def took(self, student, content, code, why, time, id=None):
         """Tell the model of a submission. Without a receipt, it must be the only one that is new."""
         known = self.model.submissions[student]
         if not id:
-            (id,) = {s.id for s in history_of(self.course, TP, student).rows} - {s.id for s in known}
+            (id,) = {s.id for s in history_of(self.course, TP, student).rows} - {
+                s.id for s in known
+            }
         known.append(submission := Submission(id, content, code, why, time))
         print(f"    {student}: {submission}")
         return submission
@@ -163,7 +165,10 @@ class Term:
         with self.gradebook() as gradebook:
             for student in STUDENTS:
                 assert (self.root / "autograded" / student / TP / "n.ipynb").is_file()
-                entry, deserved = gradebook.find_submission(TP, student), self.model.deserved(student)
+                entry, deserved = (
+                    gradebook.find_submission(TP, student),
+                    self.model.deserved(student),
+                )
                 assert entry.needs_manual_grade == isinstance(deserved, str)
                 if not entry.needs_manual_grade:
                     grade = entry.score - entry.late_submission_penalty

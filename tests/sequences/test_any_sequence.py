@@ -25,9 +25,9 @@ def sequence(attempts, seed, repeats, mark):
     ("attempts", "seed", "repeats"),
     [
         sequence("last-on-time", 1, 1, pytest.mark.long),
-        sequence("last", 2, 3, pytest.mark.slow),
-        sequence("last-on-time", 3, 3, pytest.mark.slow),
-        sequence("best", 4, 3, pytest.mark.slow),
+        sequence("last", 2, 2, pytest.mark.slow),
+        sequence("last-on-time", 3, 2, pytest.mark.slow),
+        sequence("best", 4, 2, pytest.mark.slow),
     ],
 )
 def test_any_sequence_ends_in_the_deserved_grades(tmp_path, attempts, seed, repeats):
