@@ -1,4 +1,4 @@
-"""What each student of the small course deserves, by the manual's rules. It imports no product code.
+"""What each student of the small course deserves by the manual's rules, with no product code.
 
 A time is a number of hours from the start of the sequence, which lasts less than one.
 """

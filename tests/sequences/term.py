@@ -99,7 +99,7 @@ class Term:
         return as_bytes(notebook)
 
     def took(self, student, content, code, why, time, id=None):
-        """Tell the model of a submission. Without a receipt, it must be the only one that is new."""
+        """Tell the model of a submission. Without a receipt, it must be the only new one."""
         known = self.model.submissions[student]
         if not id:
             (id,) = {s.id for s in history_of(self.course, TP, student).rows} - {
