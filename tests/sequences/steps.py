@@ -155,13 +155,17 @@ class Steps:
         self.term.visitor("ada").submit(edited, **typed)
         self.model.edit_item(item, points)
 
+    def _count_a_new_answer(self, student, why):
+        self._let_in(student)
+        self._upload(student, (self.pick(*sorted(ANSWERS)), why))
+        if self.model.counted(student) != (new := self.model.submissions[student][-1]):
+            self.choose(student, new)
+        self.term.settle()
+
     def mark_by_the_rubric(self, student):
         self._ready_to_mark(student)
         if not self.model.counted(student).why:  # blank answers are marked as one pile
-            self._let_in(student)
-            self._upload(student, ("right", f"{student} says so."))
-            self.choose(student, self.model.submissions[student][-1])
-            self.term.settle()
+            self._count_a_new_answer(student, f"{student} says so.")
         if (item := self.pick("Clear", "Complete")) not in self.model.decisions.rubric:
             self._edit_item(student, item, self.pick(0.25, 0.5))
         screen = self._screen(student)
@@ -176,14 +180,27 @@ class Steps:
         for each in STUDENTS:
             self._ready_to_mark(each)
         item = self.pick(*sorted(used))
-        if (points := self.model.decisions.rubric.get(item)) and self.pick(*"eeer") == "r":
+        if (points := self.model.decisions.rubric.get(item)) and self.random.random() < 0.25:
             self._edit_item(student, item, None)
         elif points:
             self._edit_item(student, item, min(2, points + 0.125))
 
+    def replace_a_marked_answer(self, student):
+        """The marked answer then counts again, maybe after a change to the rubric."""
+        self.mark_by_the_rubric(student)
+        marked = self.model.counted(student)
+        self._count_a_new_answer(student, f"{marked.why} Truly.")
+        if self.pick("as it was", "edited") == "edited":
+            self.edit_the_rubric(student)
+        self.choose(student, marked)
+        self.term.settle()
+
     def move_the_due_date(self, student):
         due = self.pick(*(each for each in DUE_DATES if each != self.model.decisions.due))
-        match self.pick("command", "page", "Formgrader"):
+        self._set_due(due, self.pick("command", "page", "Formgrader"))
+
+    def _set_due(self, due, where):
+        match where:
             case "command":
                 self.term.command("due", TP, self.term.date(due))
             case "page":
@@ -200,6 +217,19 @@ class Steps:
         else:
             self._on_page(f"/students/{student}", "/extension", until=self.term.date(until))
         self.model.decisions.extensions[student] = until
+
+    def forgive_late_work(self, student):
+        """The rule decides, and only the moved date tells the service that another may count."""
+        self.term.command("submissions", TP, student, "--count", "rule")
+        self.model.choose(student, None)
+        self.term.command("extend", TP, student, "none")
+        self.model.decisions.extensions.pop(student, None)
+        self._set_due(-12, "command")
+        self.collect(student)
+        self.upload(student)
+        self.term.settle()
+        self._set_due(12, self.pick("page", "Formgrader"))
+        self.term.settle()
 
     def release_other_checks(self, student):
         every = [{"edge": edge, "probe": probe} for edge in (-1, 1) for probe in (5, 5000)]
@@ -268,9 +298,12 @@ class Steps:
         self._restore(self.pick(*sorted(kept.intersection(self._backups))))
 
     def kill_the_service(self, student):
-        """It has just given a receipt, and has yet to grade that submission."""
+        """The service has just given a receipt, and has yet to grade that submission."""
         self.upload(student)
         self.term.kill_service()
+        if self.pick("restarted", "left dead") == "restarted":
+            self.term.service.start()
+            self.term.settle()
 
     def kill_the_service_during_an_upload(self, student):
         """The student, who may have no receipt, sends the same file again."""
@@ -286,7 +319,7 @@ class Steps:
         self._send(student, *answers, content)
 
     def lock_the_gradebook(self, student):
-        """It stays locked for longer than the service waits, and an upload is taken meanwhile."""
+        """The gradebook stays locked for longer than the service waits, and an upload is taken meanwhile."""
         if not (self.model.is_open and self.model.takes_late):
             self.reopen()
         self._upload(student)
@@ -298,7 +331,7 @@ class Steps:
             time.sleep(max(0, release - time.monotonic()))
 
     def delete_autograded(self, student):
-        """The grades do not rest on it, and `grade` makes it again."""
+        """The grades do not rest on that folder, and `grade` makes it again."""
         self.term.settle()
         with self.term.course.locked():
             shutil.rmtree(self.term.root / "autograded")

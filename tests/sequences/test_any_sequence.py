@@ -1,7 +1,7 @@
 """Whatever happens in a term, each student ends with the grade that the model gives them.
 
-A sequence has every step once, and the common ones again, in an order drawn from its seed. Its
-output lists the steps with what they drew, and the test's id runs that same sequence again.
+A sequence has every step at least once, in an order drawn from its seed. Its output lists the steps
+with what they drew, and the test's id runs that same sequence again.
 """
 
 import time
@@ -24,10 +24,10 @@ def sequence(attempts, seed, repeats, mark):
 @pytest.mark.parametrize(
     ("attempts", "seed", "repeats"),
     [
-        sequence("last-on-time", 1, 1, pytest.mark.long),
-        sequence("last", 2, 2, pytest.mark.slow),
-        sequence("last-on-time", 3, 2, pytest.mark.slow),
-        sequence("best", 4, 2, pytest.mark.slow),
+        sequence("last-on-time", 1, 0, pytest.mark.long),
+        sequence("last", 2, 1, pytest.mark.slow),
+        sequence("last-on-time", 3, 1, pytest.mark.slow),
+        sequence("best", 4, 1, pytest.mark.slow),
     ],
 )
 def test_any_sequence_ends_in_the_deserved_grades(tmp_path, attempts, seed, repeats):
