@@ -319,7 +319,7 @@ class Steps:
         self._send(student, *answers, content)
 
     def lock_the_gradebook(self, student):
-        """The gradebook stays locked for longer than the service waits, and an upload is taken meanwhile."""
+        """The lock outlasts the service's patience, and an upload is taken meanwhile."""
         if not (self.model.is_open and self.model.takes_late):
             self.reopen()
         self._upload(student)
