@@ -256,24 +256,43 @@ def test_one_bad_mark_loses_neither_the_others_nor_itself(service):
     assert by_hand(service)["ana"] == 1
 
 
-def test_saving_keeps_a_reply_and_replying_saves_the_marks(service):
+@pytest.fixture
+def asked(service):
+    """The instructor, and the page of Ana, who has asked for a second look."""
     with writing(Course.open(service.folder)) as db:
         second_looks.ask(db, TP, "ana", "n", "why", "Please.")
-    boss = service.visitor("instructor")
-    page = boss.submit(form(boss.page(ANA), "/marks"), **{WHY: "1", "reply 1": "Half a"})
+    return (boss := service.visitor("instructor")), boss.page(ANA)
+
+
+def test_saving_the_marks_keeps_a_reply_that_is_being_written(asked):
+    boss, page = asked
+    page = boss.submit(form(page, "/marks"), **{WHY: "1", "reply 1": "Half a"})
     assert page.textarea.text.strip() == "Half a"
-    page = reply(boss, page, "Agreed.", 400, **{WHY: "two"})
-    assert page.textarea.text.strip() == "Agreed."
-    page = reply(boss, page, "Agreed.", **{WHY: "2"})
-    assert not page.textarea and by_hand(service)["ana"] == 2
 
 
-def test_a_refused_form_comes_back_with_what_was_typed(service):
+def test_a_reply_stays_in_its_field_if_a_mark_is_refused(asked):
+    assert reply(*asked, "Agreed.", 400, **{WHY: "two"}).textarea.text.strip() == "Agreed."
+
+
+def test_replying_saves_the_marks(service, asked):
+    assert not reply(*asked, "Agreed.", **{WHY: "2"}).textarea and by_hand(service)["ana"] == 2
+
+
+def test_refused_settings_come_back_with_the_due_date_that_was_typed(service):
     boss = service.visitor("instructor")
     settings = form(boss.page(f"/course/{TP}"), "/settings")
     page = boss.submit(settings, 400, due="2027-01-15T12:00", per_day="0")
     boss.submit(form(page, "/settings"), per_day="3")
+    assert "2027-01-15 12:00" in arbres(service.folder, "due", TP)
+
+
+def test_a_refused_extension_comes_back_with_the_date_that_was_typed(service):
+    arbres(service.folder, "due", TP, "2027-01-15 12:00")
+    boss = service.visitor("instructor")
     page = boss.submit(form(boss.page(ANA), "/extension"), 400, until="2027-01-01T12:00")
     assert page.select_one("[name=until]")["value"] == "2027-01-01T12:00"
-    page = edit_item(boss, -1, "9", status=400, comment="A long thought.")
+
+
+def test_a_refused_item_comes_back_with_the_comment_that_was_typed(service):
+    page = edit_item(service.visitor("instructor"), -1, "9", status=400, comment="A long thought.")
     assert page.select_one("[name=comment]")["value"] == "A long thought."
