@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup, TyperOption
 
+from graders.commands.quick_start import quick_imports
 from graders.errors import ArbresError
 
 if TYPE_CHECKING:
@@ -237,7 +238,8 @@ def export(
     encoding: Encoding = None,
 ) -> None:
     """Write the grades as a CSV."""
-    from graders.commands import exporting, term
+    with quick_imports():
+        from graders.commands import exporting, term
 
     if len(assignments) > 1 and (worksheet or column or encoding):
         raise ArbresError("The term is a plain CSV: fill in a --worksheet for each assignment.")
@@ -325,7 +327,8 @@ def excuse(
 @app.command()
 def status(assignments: Assignments = None) -> None:
     """Show who is graded, waiting, late or absent, and the next command to run."""
-    from graders.commands import status
+    with quick_imports():
+        from graders.commands import status
 
     course = here()
     status.status(course, _or_all(course, assignments), whole=bool(assignments))

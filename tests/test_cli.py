@@ -65,3 +65,15 @@ def test_a_misspelt_setting_is_refused(course, line, remedy):
     configure(course, line)
     with pytest.raises(ArbresError, match=remedy):
         Course.open(course)
+
+
+@pytest.mark.long
+def test_settings_that_use_nbgrader_get_all_of_it_in_a_command_that_imports_little(course):
+    with (course / "nbgrader_config.py").open("a") as settings:
+        settings.write(
+            "\nimport sys\nprint('nbconvert' in sys.modules)"
+            "\nimport requests, nbgrader.server_extensions.formgrader.formgrader as served"
+            "\nprint(requests.codes.ok, served.FormgradeExtension.__name__)\n"
+        )
+    done = run(course, "arbres", "status", cold=True)
+    assert done.stdout.startswith("False\n200 FormgradeExtension\ntp1"), done.stderr

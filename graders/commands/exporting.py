@@ -23,8 +23,7 @@ from graders.intake.sheet_shares import (
 from graders.lms.filled_sheet import filled
 from graders.lms.moodle_status import deadlines
 from graders.lms.sheets import Sheet, is_lms_sheet, read_sheet
-from graders.records.export import Scale, plain_csv
-from graders.records.released_cells import load_skeletons
+from graders.records.export import Scale, graded_cells, plain_csv
 from graders.records.standing import Standing
 
 _WITHOUT_GRADE = {
@@ -55,16 +54,17 @@ def refuse_output(output: Path, worksheet: Path | None = None, ours: Container[s
         raise ArbresError(f"-o would overwrite {worksheet}. Name another file.")
     if not output.is_file() or not (held := output.read_bytes()) or _digest(held) in ours:
         return
+    if held.removeprefix(BOM_UTF8).startswith(b"student,name,email,status,"):
+        return
     if is_lms_sheet(output):
         raise ArbresError(
             f"-o would overwrite {output}, a worksheet of Moodle or Canvas that is not as this "
             "export left it. Name another file, or delete that one. To fill it in, use --worksheet."
         )
-    if not held.removeprefix(BOM_UTF8).startswith(b"student,name,email,status,"):
-        raise ArbresError(
-            f"-o would overwrite {output}, which is not an export. Name another file, or delete "
-            "that one."
-        )
+    raise ArbresError(
+        f"-o would overwrite {output}, which is not an export. Name another file, or delete "
+        "that one."
+    )
 
 
 def _digest(content: bytes) -> str:
@@ -95,13 +95,7 @@ def export(
 def _list(course: Course, assignment: str, output: Path, scale: Scale | None) -> list[Standing]:
     refuse_output(output, ours=SENT.read(course, assignment).sheets)
     everyone = standings_to_send(course, assignment)
-    cells = [
-        (skeleton.name, slot.grade_id)
-        for skeleton in load_skeletons(course, assignment)
-        for slot in skeleton.slots
-        if slot.points is not None
-    ]
-    write_privately(course, output, plain_csv(everyone, cells, scale))
+    write_privately(course, output, plain_csv(everyone, graded_cells(course, assignment), scale))
     _say_written(output, sum(standing.score is not None for standing in everyone), everyone)
     return everyone
 

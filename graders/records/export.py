@@ -5,9 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.table import as_text, csv_bytes, number
+from graders.notebook.master import read_master
 from graders.records.standing import Standing
+from graders.store.registered import CellKey, registered
 
 _NUMBER = r"\d+(?:\.\d+)?"
 
@@ -35,6 +38,23 @@ class Scale:
         """To the nearest step; a half goes to the student."""
         exact = self.low + share * (self.high - self.low)
         return min(max(math.floor(exact / self.step + 0.5 + 1e-9) * self.step, self.low), self.high)
+
+
+def graded_cells(course: Course, assignment: str) -> list[CellKey]:
+    """The cells that have points, in their masters' order. Those of a header or footer lead."""
+    points, cells = registered(course, assignment).points, []
+    for path in course.sources(assignment):
+        labels = [cell.metadata.get("nbgrader", {}) for cell in read_master(path).cells]
+        own = [(path.stem, k.get("grade_id")) for k in labels if k.get("grade") or k.get("task")]
+        if new := [name for notebook, name in own if (notebook, name) not in points]:
+            raise ArbresError(
+                f"The cell {new[0]} of {path.stem} is not in the gradebook: "
+                f"run `arbres release {assignment}` first."
+            )
+        placed = [(path.stem, each.get("grade_id")) for each in labels]
+        cells += [key for key in points if key[0] == path.stem and key not in placed]
+        cells += [key for key in placed if key in points]
+    return cells
 
 
 def plain_csv(

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
+from nbformat import NotebookNode
+from sqlalchemy import bindparam, select
 
 from graders.course.access import readable_state
 from graders.course.folder import Course
@@ -18,12 +20,17 @@ from graders.notebook.bindings import named_modules
 from graders.notebook.declarations import declaration_files
 from graders.notebook.master import read_master
 from graders.notebook.used_content import content_digest
+from graders.store.connection import snapshot
 from graders.store.folders import Folders, file_digest, short_digest
+from graders.store.ledger import reading
 from graders.store.libraries import LIBRARIES
-from graders.store.registered import released
+from graders.store.registered import SOURCE_CELL, registered
 from graders.store.results import Fingerprint
 from graders.store.secret import known_secret
 
+_CODE = select(SOURCE_CELL.c.name, SOURCE_CELL.c.source).filter_by(
+    notebook_id=bindparam("notebook"), cell_type="code"
+)
 _CHANGED = {
     "cells": "the checks have changed",
     "declarations": "the checks have changed",
@@ -55,31 +62,30 @@ class Today:
     @cached_property
     def cells(self) -> str:
         """As registered. Of the master, only what says how to run it counts, and no prose."""
-        with released(self.course, self.assignment) as entry:
+        with reading(self.course) as db, snapshot(db):
+            entry = registered(self.course, self.assignment)
             facts = [
                 (
-                    notebook.name,
-                    sorted(
-                        (c.name, c.source) for c in notebook.source_cells if c.cell_type == "code"
-                    ),
-                    sorted(
-                        (c.name, c.max_score) for c in notebook.grade_cells + notebook.task_cells
-                    ),
+                    notebook,
+                    sorted(map(tuple, db.execute(_CODE, {"notebook": id}))),
+                    sorted((name, own) for (n, name), own in entry.points.items() if n == notebook),
                 )
-                for notebook in entry.notebooks
+                for notebook, id in entry.notebooks.items()
             ]
         return short_digest(sorted(facts))
 
     @cached_property
+    def _masters(self) -> list[NotebookNode]:
+        return list(map(read_master, self.course.sources(self.assignment)))
+
+    @cached_property
     def declared_in(self) -> dict[str, Path]:
-        masters = map(read_master, self.course.sources(self.assignment))
-        modules = [self.assignment, *(name for nb in masters for name in named_modules(nb))]
+        modules = [self.assignment, *(name for nb in self._masters for name in named_modules(nb))]
         return declaration_files(modules, self.course.root)
 
     @cached_property
     def _course_parts(self) -> dict[str, str]:
-        config = self.course.config
-        masters = list(map(read_master, self.course.sources(self.assignment)))
+        config, masters = self.course.config, self._masters
         code = [cell for master in masters for cell in master.cells if cell.cell_type == "code"]
         order = [
             (labels.get("grade_id"), cell.metadata.get("tags"), cell.metadata.get("arbres"))

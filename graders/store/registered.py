@@ -16,8 +16,9 @@ from graders.store.connection import Students
 from graders.store.ledger import reading
 from graders.store.schema import Moment
 
-ASSIGNMENT, NOTEBOOK, CELL, STUDENT = (
-    model.__table__ for model in (api.Assignment, api.Notebook, api.BaseCell, api.Student)
+ASSIGNMENT, NOTEBOOK, CELL, SOURCE_CELL, STUDENT = (
+    model.__table__
+    for model in (api.Assignment, api.Notebook, api.BaseCell, api.SourceCell, api.Student)
 )
 ENTRY, ENTRY_NOTEBOOK, GRADE, COMMENT = (
     model.__table__
@@ -87,14 +88,15 @@ def registered(course: Course, assignment: str) -> Registered:
 
 
 _ROSTER = select(STUDENT.c.id, STUDENT.c.first_name, STUDENT.c.last_name, STUDENT.c.email)
-_OF_ONE = _ROSTER.where(STUDENT.c.id == bindparam("id"))
+_OF_SOME = _ROSTER.where(STUDENT.c.id.in_(bindparam("ids", expanding=True)))
+_FEW = 500
 
 
 def roster(course: Course, only: Students = None) -> dict[str, tuple[str, str]]:
     """The name, or else the id, and the email of at least those students whom nbgrader knows."""
     with reading(course) as db:
-        is_one = only is not None and len(only) == 1
-        rows = db.execute(_OF_ONE, {"id": only[0]}) if only and is_one else db.execute(_ROSTER)
+        are_few = only is not None and len(only) <= _FEW
+        rows = db.execute(_OF_SOME if are_few else _ROSTER, {"ids": only}).all()
         return {
             id: (" ".join(filter(None, (first, last))) or id, email or "")
             for id, first, last, email in rows
