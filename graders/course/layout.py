@@ -1,12 +1,12 @@
 """Where a course keeps each thing. Nothing is written here."""
 # pathlib is slow over a large class.
-# ruff: noqa: PTH110, PTH112, PTH114, PTH118, PTH208
+# ruff: noqa: PTH110, PTH114, PTH118, PTH208
 
 import os
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from os.path import exists, isdir, islink
+from os.path import exists, islink
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -49,7 +49,7 @@ class Layout:
     def in_sight(self, step: str, assignment: str) -> set[str]:
         """As `students`, less those out of reach. It is quick, and decides no one's status."""
         found = _candidates(self.folder(step, assignment, "*")).items()
-        return {name for name, folder in found if isdir(folder)}
+        return {name for name, folder in found if os.access(f"{folder}{os.sep}.", os.F_OK)}
 
     def sources(self, assignment: str) -> list[Path]:
         """The master notebooks of an assignment, which must exist."""
@@ -86,9 +86,9 @@ def beside(folder: Path, kind: str) -> Path:
 def _candidates(pattern: Path) -> dict[str, str]:
     """`pattern`, with its `*` replaced by each name that lies at that place, in order."""
     at = next(i for i, part in reversed(list(enumerate(pattern.parts))) if part == "*")
-    parent, rest = str(Path(*pattern.parts[:at])), pattern.parts[at + 1 :]
+    parent, rest = str(Path(*pattern.parts[:at])), os.sep.join(["", *pattern.parts[at + 1 :]])
     names = sorted(os.listdir(parent)) if _is_open(parent) else []
-    return {name: os.sep.join([parent, name, *rest]) for name in names if not name.startswith(".")}
+    return {name: f"{parent}{os.sep}{name}{rest}" for name in names if not name.startswith(".")}
 
 
 def _is_open(folder: str) -> bool:

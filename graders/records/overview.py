@@ -3,28 +3,33 @@
 It counts, and finds whom to look at, in a few queries. A grade comes only from `standings`.
 """
 
+import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, bindparam, select, text
 
 from graders.records.standing import Status
+from graders.store.connection import snapshot
 from graders.store.fingerprint import Today
 from graders.store.ledger import reading
 from graders.store.registered import ENTRY, ENTRY_NOTEBOOK, GRADE, CellKey, Registered
-from graders.store.schema import RECORDED, RESULT
+from graders.store.schema import BY_HAND, RECORDED, RESULT
 
-_RECORDED = (
-    select(RECORDED.c.student, RECORDED.c.has_news, RESULT.c.fingerprint, RESULT.c.cause)
-    .join(RESULT, RESULT.c.key == RECORDED.c.result)
-    .where(RECORDED.c.assignment == bindparam("assignment"))
-)
+_SHOWN = RECORDED.c.assignment == bindparam("assignment"), RECORDED.c.result.is_not(None)
+_RECORDED = select(RECORDED.c.student, RECORDED.c.has_news, RECORDED.c.result).where(*_SHOWN)
+_RESULTS = select(RESULT.c.key, RESULT.c.fingerprint, RESULT.c.cause).join(RECORDED).where(*_SHOWN)
 _IS_INVALID = ~GRADE.c.manual_score.between(0, bindparam("points")) | (GRADE.c.extra_credit < 0)
 _WAITING = (
     select(ENTRY.c.student_id, GRADE.c.needs_manual_grade)
     .select_from(GRADE.join(ENTRY_NOTEBOOK).join(ENTRY))
-    .where(GRADE.c.cell_id == bindparam("cell"), GRADE.c.needs_manual_grade | _IS_INVALID)
+    .where(GRADE.c.cell_id == bindparam("cell"), text(BY_HAND))
+    .where(GRADE.c.needs_manual_grade | _IS_INVALID)
 )
+_results: dict[str, tuple[str, str]] = {}
+"""The fingerprint and the cause of each result that was looked up, by key. They never change."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +54,8 @@ def overview(today: Today, assignment: Registered) -> Overview:
                 if not is_awaited:
                     invalid.add(student)
         awaiting = set().union(*waiting.values())
-        rows = db.execute(_RECORDED, {"assignment": assignment.name}).all()
-        for student, has_news, fingerprint, cause in rows:
+        for student, has_news, result in _recorded(db, assignment.name):
+            fingerprint, cause = _results[result]
             if student in present and not cause:
                 readable.add(student)
             if student not in present:
@@ -64,3 +69,13 @@ def overview(today: Today, assignment: Registered) -> Overview:
                     "needs_review" if cause or student in invalid else "awaiting_mark"
                 )
     return Overview(statuses, readable, waiting)
+
+
+def _recorded(db: Connection, assignment: str) -> Sequence[Sequence[Any]]:
+    """Each student, whether a fact has come since, and their result, which is in `_results`."""
+    with snapshot(db):
+        rows = db.execute(_RECORDED, asked := {"assignment": assignment}).all()
+        if any(result not in _results for _, _, result in rows):
+            for key, fingerprint, cause in db.execute(_RESULTS, asked).all():
+                _results[key] = sys.intern(fingerprint), cause
+    return rows

@@ -1,7 +1,7 @@
 """Where each student stands: the result that counts, with today's marks and penalties."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from graders.course.folder import Course
 from graders.records.history import History, Rule
 from graders.store.deadlines import Deadlines
-from graders.store.facts import StoredResult, Submission, facts_of
+from graders.store.facts import Event, StoredResult, Submission, facts_of, results_of
 from graders.store.fingerprint import Today
 from graders.store.gradebook import Entry, GradeRows, mark_of, penalise
 from graders.store.inbox import Inbox
@@ -99,30 +99,41 @@ def standings(
         course.sources(assignment)
     today = today or Today(course, assignment)
     with reading(course) as db:
-        released, names = registered(course, assignment), roster(course, only)
-        facts, shown = facts_of(db, assignment, only), recorded(db, assignment, only)
-        rule = Rule(Deadlines.of(course, released, only), released.max_score)
-        inbox, everyone = Inbox(course, assignment, today.folders), []
-        listed = {*names, *course.students("submitted", assignment)} if only is None else only
-        for student in sorted({*listed, *(facts if only is None else ())}):
+        released = registered(course, assignment)
+        facts = facts_of(db, assignment, only, [Submission, Event])
+        listed = {*(only or ())}
+        if only is None:
+            listed = {*roster(course), *course.students("submitted", assignment)}
+        students = sorted({*listed, *(facts if only is None else ())})
+        histories = {student: History(facts[student]) for student in students}
+        everyone = standings_of(today, released, Deadlines.of(course, released, only), histories)
+    return [standing for standing in everyone if standing.handed_in or standing.student in listed]
+
+
+def standings_of(
+    today: Today, released: Registered, deadlines: Deadlines, histories: Mapping[str, History]
+) -> list[Standing]:
+    """For a caller that has just read these. The histories are given the results that can count."""
+    course, rule, everyone = today.course, Rule(deadlines, released.max_score), []
+    inbox = Inbox(course, released.name, today.folders)
+    with reading(course) as db:
+        shown, names = recorded(db, released.name, [*histories]), roster(course, [*histories])
+        rivals = [each for s, own in histories.items() if s in shown for each in rule.rivals(own)]
+        for key, result in results_of(db, rivals).items():
+            histories[result.student].results[key] = result
+        for student, history in histories.items():
             name, email = names.get(student, (student, ""))
-            standing, history = (
-                Standing(student, name, email, rule.max_score),
-                History(facts[student]),
-            )
+            everyone.append(standing := Standing(student, name, email, rule.max_score))
             standing.handed_in = inbox.holds_work(student, history.rows)
-            if standing.handed_in and (stored := shown.get(student)):
-                _add_result(standing, history, stored, inbox, rule, today)
-            elif (
-                not standing.handed_in and course.folder("autograded", assignment, student).is_dir()
-            ):
+            if standing.handed_in:
+                if stored := shown.get(student):
+                    _add_result(standing, history, stored, inbox, rule, today)
+            elif course.folder("autograded", released.name, student).is_dir():
                 standing.problem = (
                     "work that was graded has left submitted/: put it back or, if it is withdrawn, "
                     "delete its folder in autograded/"
                 )
-            if standing.handed_in or student in listed:
-                everyone.append(standing)
-        add_marks(db, released, rule.deadlines, everyone)
+        add_marks(db, released, deadlines, everyone)
     return everyone
 
 

@@ -2,14 +2,14 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, Select, Table, select
+from sqlalchemy import Connection, Select, Table, bindparam, select
 
 from graders.notebook.notices import Notice
 from graders.store.connection import Students, by_students
@@ -144,4 +144,21 @@ def facts_of(
     db: Connection, assignment: str, students: Students, kinds: Iterable[type[Fact]] = TABLE_OF
 ) -> defaultdict[str, Facts]:
     """By student."""
-    return by_student(k(*row) for k in kinds for row in _QUERIES[k](db, assignment, students))
+    rows = ((kind, _QUERIES[kind](db, assignment, students).all()) for kind in kinds)
+    return by_student(kind(*row) for kind, found in rows for row in found)
+
+
+_RESULTS = (
+    selection(StoredResult)
+    .where(RESULT.c.submission.in_(bindparam("keys", expanding=True)))
+    .order_by(RESULT.c.number)
+)
+_AT_ONCE = 500
+
+
+def results_of(db: Connection, submissions: Sequence[Submission]) -> dict[str, StoredResult]:
+    """The latest result of each submission that has one, by the submission's key."""
+    keys = [submission.key for submission in submissions]
+    batches = (keys[at : at + _AT_ONCE] for at in range(0, len(keys), _AT_ONCE))
+    rows = (row for batch in batches for row in db.execute(_RESULTS, {"keys": batch}).all())
+    return {row.submission: StoredResult(*row) for row in rows}

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import translate
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -125,7 +125,7 @@ def listing(
     follow_links: bool = False,
 ) -> Listing:
     """The regular files under `folder`, by relative path."""
-    ignored = re.compile("|".join(map(translate, (*ignore, *_CLUTTER)))).match
+    ignored = _any_of(*ignore, *_CLUTTER).match
     files: Listing = {}
     size = count = folders = 0
     pending = [""]
@@ -146,6 +146,11 @@ def listing(
             if size > bounds.bytes:
                 raise NeedsReview("too-large", f"{bounds.bytes // 2**20} MB")
     return files
+
+
+@cache
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))
 
 
 def digest(files: Files) -> str:

@@ -59,8 +59,9 @@ class Rows:
 
     def __init__(self, table: Table, found: Iterable[RowMapping], *key: str) -> None:
         self._table, self._key = table, key
-        self._before = {row["id"]: dict(row) for row in found}
-        self.rows = {tuple(r[k] for k in key): dict(r) for r in self._before.values()}
+        rows: list[Row] = [dict(zip(row.keys(), row.values(), strict=True)) for row in found]
+        self._before = {row["id"]: row.copy() for row in rows}
+        self.rows = {tuple(map(row.__getitem__, key)): row for row in rows}
 
     def row(self, *key: Any) -> Row:
         """The row with this key, which is made if need be."""

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select
 
 from graders.errors import ArbresError
@@ -51,8 +52,7 @@ class Cell:
         return f"{self.assignment}/{self.notebook}/{self.name}"
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(Struct, frozen=True):
     student: str
     id: str
     """Of nbgrader's grade. It does not tell whose it is."""

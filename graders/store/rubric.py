@@ -6,12 +6,12 @@ it was counted, so that changing the question's direction moves no mark.
 """
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
-from sqlalchemy import Connection, Executable, select
+from sqlalchemy import Connection, Executable, bindparam, select
 
 from graders.errors import ArbresError
 from graders.store.connection import put
@@ -23,6 +23,13 @@ from graders.store.schema import DIRECTION, MARKING, RUBRIC
 
 MOST_ITEMS = 30
 LONGEST_COMMENT = 10_000
+_MARKING = select(MARKING).filter_by(grade_id=bindparam("id"))
+_IN_DIRECTION = (
+    select(MARKING.c.grade_id)
+    .join(GRADE, GRADE.c.id == MARKING.c.grade_id)
+    .where(GRADE.c.cell_id == bindparam("cell"), MARKING.c.choice["typed"].as_float().is_(None))
+    .where(MARKING.c.choice["deducts"].as_boolean() == bindparam("deducts"))
+)
 
 
 class Item(Struct, frozen=True):
@@ -67,9 +74,11 @@ class Rubric:
             return bool(deducts)
         return next((item.points < 0 for item in self.items.values() if item.points), None)
 
-    def directions(self) -> list[bool]:
-        """For each mark that is made of items, whether it counts from the maximum."""
-        return [choice.deducts for _, choice in self._choices() if choice.is_derived]
+    def counted_otherwise(self, marks: Iterable[Mark]) -> int:
+        """How many of these marks are made of items that count in the other direction."""
+        cell = self._assignment.graded.get((self._cell.notebook, self._cell.name))
+        others = set(self._db.scalars(_IN_DIRECTION, {"cell": cell, "deducts": not self.deducts}))
+        return sum(self.choice_behind(mark).is_derived for mark in marks if mark.id in others)
 
     def choice_behind(self, mark: Mark) -> Choice:
         """Of a mark that does not count, only a comment on the present answer is left."""
@@ -91,14 +100,8 @@ class Rubric:
         return bool(choice and self.score(choice) != score)
 
     def _stored(self, grade_id: str, score: float | None) -> Choice | None:
-        row = self._markings.get(grade_id)
+        row = self._db.execute(_MARKING, {"id": grade_id}).first()
         return msgspec.convert(row.choice, Choice) if row and row.score == score else None
-
-    @cached_property
-    def _markings(self) -> dict[str, Any]:
-        cell = self._assignment.graded.get((self._cell.notebook, self._cell.name))
-        ours = select(MARKING).join(GRADE, GRADE.c.id == MARKING.c.grade_id)
-        return {row.grade_id: row for row in self._db.execute(ours.where(GRADE.c.cell_id == cell))}
 
     def _choices(self) -> list[tuple[Mark, Choice]]:
         marks = marks_of(self._db, self._assignment, self._cell)

@@ -28,6 +28,9 @@ from sqlalchemy import (
 
 REVISION = "2"
 """The last of the migrations in `migrations/versions/`."""
+BY_HAND = "(needs_manual_grade OR manual_score IS NOT NULL OR extra_credit IS NOT NULL)"
+"""The rows of nbgrader's `grade` that a person has marked or must mark. They have an index, which
+SQLite uses only for a query that repeats this condition."""
 
 
 class Moment(TypeDecorator[datetime]):
@@ -86,7 +89,7 @@ SUBMISSION = _facts(
 )
 RESULT = _facts(
     "arbres_result",
-    Column("submission", ForeignKey(SUBMISSION.c.key), nullable=False),
+    Column("submission", ForeignKey(SUBMISSION.c.key), nullable=False, index=True),
     *_texts("checks", "fingerprint", "body", "cause"),
     Column("compared", Text),
     Column("points", Float),

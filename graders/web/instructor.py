@@ -26,7 +26,7 @@ from graders.web.queue import Queue, queue_of
 
 router = APIRouter(prefix="/course")
 _LOGGED = 500
-_PER_PAGE = 100
+_PER_PAGE = 50
 _STATES = {
     "open": ({"is_open": True, "published": False}, "opened"),
     "close": ({"is_open": False}, "closed"),

@@ -100,7 +100,8 @@ def _screen(
         )
         pile = piles[place := _place(piles, id)]
         items, choice = list(rubric.items.values()), rubric.choice_behind(pile.first)
-        deducts, directions = rubric.deducts, rubric.directions()
+        deducts = rubric.deducts
+        otherwise = rubric.counted_otherwise(mark for each in piles for mark in each.marks)
         history = changes(db, cell.assignment, pile.first.student)
         stored = _recorded(visit, question, pile.first.student)
         names = (
@@ -126,7 +127,7 @@ def _screen(
         items=list(zip(KEYS, items, strict=False)),
         choice=choice,
         deducts=deducts,
-        counted_otherwise=directions.count(not deducts),
+        counted_otherwise=otherwise,
         answer=written.answer(cell.name, own or CellResult(), question.part.section.is_code),
         gallery=Gallery(folder),
         guide=_guide(question),

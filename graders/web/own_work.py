@@ -13,16 +13,16 @@ from sqlalchemy import Connection
 
 from graders.errors import ArbresError
 from graders.records.history import History, Rule
-from graders.records.standing import Standing
+from graders.records.standing import Standing, standings_of
 from graders.records.windows import Window
 from graders.store import journal
 from graders.store.connection import explaining, given_up
 from graders.store.deadlines import Deadlines, kept_deadlines
-from graders.store.facts import Facts, Submission, by_student, facts_of
+from graders.store.facts import Event, Facts, Submission, by_student, facts_of, results_of
 from graders.store.ledger import reading
 from graders.store.practice import read_practice
 from graders.store.recorded import result_of
-from graders.store.registered import find_registered
+from graders.store.registered import Registered, find_registered, registered
 from graders.store.results import Result
 from graders.store.windows import note_reader
 from graders.web.deadline import Deadline
@@ -33,6 +33,7 @@ from graders.web.site import Site
 from graders.web.turns import Job
 
 _PATIENCE_SECONDS = 1
+_READ = (Submission, Event)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class OwnWork:
     student: str
     window: Window
     history: History
+    """It need not have the results."""
+    entry: Registered | None
+    """None if the gradebook lacks the assignment, or cannot be used."""
 
     @property
     def tp(self) -> str:
@@ -73,7 +77,10 @@ class OwnWork:
         """None unless they have handed in and may see the feedback, which they then have."""
         if not self.window.shows_feedback(self.student):
             return None
-        if not (standing := self.released.standings([self.student])[0]).handed_in:
+        entry = self.entry or registered(self.released.course, self.tp)
+        own = {self.student: self.history}
+        (standing,) = standings_of(self.released.today, entry, self.window.deadlines, own)
+        if not standing.handed_in:
             return None
         if standing.result:
             self._note_reader()
@@ -107,7 +114,9 @@ class OwnWork:
         assert self.standing
         if attempt.id == self.counted:
             return self.standing.result
-        stored = self.history.results.get((self.history.find(attempt.id) or attempt).key)
+        graded = self.history.find(attempt.id) or attempt
+        with reading(self.released.course) as db:
+            stored = results_of(db, [graded]).get(graded.key)
         is_current = stored and stored.checks == self.site.dispatcher.checks("final", self.tp)
         if stored and is_current and (result := result_of(self.released.course, stored)):
             self._note_reader()
@@ -135,26 +144,26 @@ def own_works(site: Site, student: str, only: str | None = None) -> Iterator[lis
             opened.enter_context(given_up(error))
             facts = list(journal.facts_about(course, "", student))
             found = [
-                (by_student(f for f in facts if f.assignment == name), kept_deadlines(course, name))
-                for name in (released.name for released in asked)
+                (by_student(f for f in facts if f.assignment == n), kept_deadlines(course, n), None)
+                for n in (released.name for released in asked)
             ]
         yield [
-            OwnWork(site, released, student, window, History(own[student]))
-            for released, (own, deadlines) in zip(asked, found, strict=True)
+            OwnWork(site, released, student, window, History(own[student]), entry)
+            for released, (own, deadlines, entry) in zip(asked, found, strict=True)
             if (window := Window.of(own, deadlines)).settings.is_listed
         ]
 
 
 def _from_gradebook(
     db: Connection, released: Released, student: str
-) -> tuple[Mapping[str, Facts], Deadlines]:
-    course, facts = released.course, facts_of(db, released.name, ["", student])
+) -> tuple[Mapping[str, Facts], Deadlines, Registered | None]:
+    course, facts = released.course, facts_of(db, released.name, ["", student], _READ)
     if released.inbox.has_news(student, facts[student].submissions):  # put there by hand
         released.inbox.take([student])
-        facts = facts_of(db, released.name, ["", student])
+        facts = facts_of(db, released.name, ["", student], _READ)
     if not (entry := find_registered(course, released.name)):
-        return facts, kept_deadlines(course, released.name)
-    return facts, Deadlines.of(course, entry, [student])
+        return facts, kept_deadlines(course, released.name), None
+    return facts, Deadlines.of(course, entry, [student]), entry
 
 
 @contextmanager

@@ -6,8 +6,8 @@ An answer that is about to be replaced can thus be marked, and that mark will no
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
@@ -21,8 +21,7 @@ from graders.store.rubric import Choice, Rubric
 CLAIM_SECONDS = 120
 
 
-@dataclass(frozen=True)
-class Pile:
+class Pile(Struct, frozen=True):
     marks: list[Mark]
     """They all have the same score and comment."""
 

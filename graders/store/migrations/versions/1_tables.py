@@ -8,7 +8,7 @@ from sqlalchemy import MetaData, Table, select
 from graders.store import journal
 from graders.store.connection import has_table
 from graders.store.facts import Event, new_key
-from graders.store.schema import MARKING, RUBRIC, STATE, TABLES
+from graders.store.schema import BY_HAND, MARKING, RUBRIC, STATE, TABLES
 
 revision, down_revision = "1", None
 
@@ -24,6 +24,19 @@ def upgrade() -> None:
             journal.insert(db, [Event(new_key(), *who, "change", row.who, row.change, time, {})])
         log.drop(db)
     _give_directions()
+    _index_nbgraders_tables()
+
+
+def _index_nbgraders_tables() -> None:
+    """Without these, reading one student's marks, or those that wait, goes through everyone's."""
+    for name, indexed in {
+        "notebook_of_entry": "submitted_notebook (assignment_id)",
+        "grade_of_notebook": "grade (notebook_id)",
+        "comment_of_notebook": "comment (notebook_id)",
+        "grade_by_hand": f"grade (cell_id, needs_manual_grade, manual_score, extra_credit) "
+        f"WHERE {BY_HAND}",
+    }.items():
+        op.execute(f"CREATE INDEX IF NOT EXISTS arbres_{name} ON {indexed}")
 
 
 def _give_directions() -> None:
