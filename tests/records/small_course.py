@@ -1,11 +1,13 @@
 """A course that is quick to grade: one judged function, one ordinary test, one written answer."""
 
 import csv
+from contextlib import chdir
 from datetime import datetime
 
 from nbformat.v4 import new_markdown_cell
 from nbgrader.api import Gradebook
 
+from graders.cli import app
 from graders.course.folder import Course
 from graders.kit.messages import Words
 from graders.store.ledger import nbgraders_gradebook
@@ -65,6 +67,12 @@ def make(root, attempts="last", **checks):
         for student in STUDENTS:
             gradebook.add_student(student, first_name=student, email=f"{student}@example.org")
     return root
+
+
+def command(root, *args):
+    """Run `arbres` in this process, and let its output and its exceptions through."""
+    with chdir(root):
+        app(list(map(str, args)), standalone_mode=False)
 
 
 def copy_with(root, code, why=""):

@@ -9,9 +9,8 @@ from graders.grading import recorder
 from graders.records.standing import standings
 from graders.store.ledger import nbgraders_gradebook, writing
 from graders.store.schema import MARKED_VERSION
-from tests.lms.files import command
 from tests.records import small_course
-from tests.records.small_course import DUE, TP, from_moodle, mark
+from tests.records.small_course import DUE, TP, command, from_moodle, mark
 
 pytestmark = pytest.mark.long
 

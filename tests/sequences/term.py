@@ -5,13 +5,11 @@ import os
 import signal
 import sys
 import time
-from contextlib import chdir
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from nbgrader.api import Gradebook
 
-from graders.cli import app
 from graders.course.folder import Course
 from graders.records.history import history_of
 from graders.records.standing import standings
@@ -48,8 +46,7 @@ class Term:
 
     def command(self, *args):
         unconfined = ["--no-sandbox"] if args[0] == "grade" and not confined() else []
-        with chdir(self.root):
-            app([*map(str, args), *unconfined], standalone_mode=False)
+        small_course.command(self.root, *args, *unconfined)
 
     def killed(self, renames, *args):
         """The command dies just before it puts a file in place for the nth time."""
