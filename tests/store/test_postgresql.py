@@ -16,6 +16,7 @@ from nbgrader.api import Base, Gradebook
 from sqlalchemy import MetaData, create_engine, select, text
 
 from graders.course.folder import Course
+from graders.formgrader.api import CourseAPI
 from graders.store import backups, schema
 from graders.store.connection import Unavailable
 from graders.store.ledger import reading, writing
@@ -144,6 +145,15 @@ def test_nbgrader_grades_and_exports(hosted):
     run(hosted.root, "nbgrader", "export")
     scores = {row["student_id"]: row["score"] for row in stored.rows(hosted.root / "grades.csv")}
     assert scores == {"ana": "9.5", "bob": "", "eve": "6.0"}
+
+
+def test_formgrader_lists_the_scores(hosted):
+    course = Course.open(hosted.root)
+    api = CourseAPI(course.directory, config=course.config)
+    assert [each["num_submissions"] for each in api.get_assignments()] == [2]
+    for rows in (api.get_submissions(TP), api.get_notebook_submissions(TP, "n")):
+        assert [row["score"] for row in rows if row["student"] == "ana"] == [9.5]
+    assert [row["score"] for row in api.get_students() if row["id"] == "ana"] == [9.5]
 
 
 def test_a_new_release_changes_the_grades(hosted):
