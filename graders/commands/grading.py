@@ -11,6 +11,8 @@ from graders.grading.recorder import Recorded
 from graders.grading.whole_class import Options, grade_class
 from graders.records.standing import Standing, standings
 from graders.store.inbox import Inbox
+from graders.store.ledger import reading
+from graders.store.recorded import students_with_news
 from graders.store.results import Result
 
 
@@ -25,7 +27,8 @@ def grade(
     scheduler: str | None = None,
 ) -> None:
     course.sources(assignment)
-    Inbox(course, assignment).finish()
+    with reading(course) as db:  # a kill may have left an upload on its way to its folder
+        Inbox(course, assignment).take(sorted(students_with_news(db, assignment)))
     excluded = course.directory.student_id_exclude.split(",")
     students = [s for s in course.students("submitted", assignment) if s not in excluded]
     if student is not None:

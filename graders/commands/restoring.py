@@ -73,12 +73,12 @@ def restore(course: Course, number: int, paths: Sequence[str]) -> None:
         say("The gradebook, of which this backup has no copy, was left as it is.")
     elif not paths:
         say(
-            "Marks, comments, rubrics, second looks and deadlines set since then, in Formgrader or "
-            "the service too, are not in it. Submissions, links and windows are kept."
+            "Marks, comments, rubrics, second looks, deadlines, excuses and chosen submissions "
+            "are as they were then, even those from Formgrader. No submission or link is changed."
         )
         if done.undone:
             say(f"Undone: {', '.join(f'{name} ({count})' for name, count in done.undone.items())}.")
-        if before.faulty:
+        if before.faulty and course.gradebook_file:
             say("If JupyterLab is running, restart it: Formgrader still has the old file open.")
         cells = (last.gradebook.cells if last else {}) | before.gradebook.cells
         for name in course.assignments():

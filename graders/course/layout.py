@@ -1,8 +1,10 @@
 """Where a course keeps each thing. Nothing is written here."""
 # pathlib is slow over a large class.
-# ruff: noqa: PTH110, PTH114, PTH118, PTH208
+# ruff: noqa: PTH110, PTH114, PTH116, PTH118, PTH208
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -50,6 +52,17 @@ class Layout:
         """As `students`, less those out of reach. It is quick, and decides no one's status."""
         found = _candidates(self.folder(step, assignment, "*")).items()
         return {name for name, folder in found if os.access(f"{folder}{os.sep}.", os.F_OK)}
+
+    def folder_times(
+        self, step: str, assignment: str, students: Iterable[str]
+    ) -> dict[str, int | None]:
+        """When each student's folder was last changed, if it is there."""
+        above, _, below = str(self.folder(step, assignment, "\0")).partition("\0")
+        times: dict[str, int | None] = dict.fromkeys(students)
+        for student in times:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                times[student] = os.stat(f"{above}{student}{below}").st_mtime_ns
+        return times
 
     def sources(self, assignment: str) -> list[Path]:
         """The master notebooks of an assignment, which must exist."""

@@ -73,7 +73,8 @@ class SandboxedGrading(NotebookExporter):
         with self._in_nbgraders_words():
             with self._course.locked():
                 remember_grades(self._course, assignment)
-            done = Recorder(self._course, examiner.plan, True, hooks).record(students, run, force)
+            recorder = Recorder(self._course, examiner.plan, retries=True, hooks=hooks)
+            done = recorder.record(students, run, force)
         for result, is_redone in ((each.result, each.redone) for each in done):
             if not is_redone:
                 self.log.info("Skipping %s of %s, which is up to date", assignment, result.student)

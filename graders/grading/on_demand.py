@@ -50,6 +50,7 @@ class _Prepared:
     def __init__(self, course: Course, examiner: Examiner, settings: Settings) -> None:
         self.course, self.plan = course, examiner.plan
         self.recorder = Recorder(course, examiner.plan, retries=False)
+        self.results = self.recorder.results
         self._examiner, self._settings = examiner, settings
         self._executor: Executor | None = None
         self._opened = ExitStack()
@@ -116,7 +117,7 @@ class PracticeRuns(_Runs):
         problem = model_problem(prepared.do("model"))
         submission = history_of(course, assignment, student).as_sent(id)
         if submission and not read_practice(course, submission, checks):
-            files, cause = prepared.recorder.files_of(submission)
+            files, cause = prepared.results.files_of(submission)
             if cause:
                 practice = Practice(checks=checks, cause=cause)
             elif problem and not course.ignores_model:
@@ -133,17 +134,14 @@ class FinalRuns(_Runs):
 
     def grade(self, assignment: str, student: str, id: str) -> Done:
         prepared = self._for(assignment)
-        recorder, history = prepared.recorder, history_of(prepared.course, assignment, student)
-        if (submission := history.find(id)) and not recorder.is_run(
-            history.results.get(submission.key)
-        ):
-            files, cause = recorder.files_of(submission)
-            graded = (
-                recorder.reviewed(submission, files, cause)
-                if cause
-                else prepared.do("grade", student, files)
-            )
-            recorder.keep(graded, submission)
+        results, history = prepared.results, history_of(prepared.course, assignment, student)
+        submission = history.find(id)
+        if submission and not results.is_run(history.results.get(submission.key)):
+            files, cause = results.files_of(submission)
+            if cause:
+                results.add_review(submission, cause)
+            else:
+                results.add(submission, prepared.do("grade", student, files))
         return Done(prepared.plan.digest)
 
 
@@ -160,7 +158,7 @@ class Recording(FinalRuns):
         prepared = self._for(assignment)
         wanted: list[tuple[str, str]] = []
         self._queued -= {(assignment, student) for student in students}
-        waiting = prepared.recorder.waiting() if looks_around else []
+        waiting = prepared.recorder.waiting() if looks_around else ()
         asked = {*students, *(s for s in waiting if (assignment, s) not in self._queued)}
         asked -= {*prepared.course.directory.student_id_exclude.split(",")}
 

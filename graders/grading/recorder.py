@@ -4,10 +4,10 @@ It imports the inbox, asks for the results that are lacking, and then makes `aut
 nbgrader's tables show those that count. Its callers differ only in how a submission is run.
 """
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from msgspec import structs
 
@@ -15,16 +15,13 @@ from graders.course.folder import Course
 from graders.course.hooks import call_hook, hook_of
 from graders.grading.assignment_plan import Plan
 from graders.grading.autograded import Autograded
-from graders.grading.one_submission import Graded, for_review
-from graders.grading.slips import SLIPS, slip_in
-from graders.notebook.notices import Notice
+from graders.grading.one_submission import Graded
+from graders.grading.plan_results import PlanResults
+from graders.grading.slips import slip_in
 from graders.records.history import Counted, History, Rule, history_of
-from graders.store import journal
-from graders.store.archive import Lost
 from graders.store.deadlines import Deadlines
-from graders.store.facts import StoredResult, Submission, facts_of, new_key
+from graders.store.facts import Submission, facts_of
 from graders.store.folders import short_digest
-from graders.store.inbox import Inbox
 from graders.store.ledger import reading, writing
 from graders.store.libraries import remember_libraries
 from graders.store.recorded import (
@@ -32,7 +29,7 @@ from graders.store.recorded import (
     record,
     recorded_rows,
     result_of,
-    stored_result,
+    students_with_news,
     update_recorded,
 )
 from graders.store.registered import registered
@@ -42,7 +39,7 @@ Work = tuple[Submission, dict[str, bytes]]
 Run = Callable[[Iterator[Work], int], Iterable[Graded]]
 """Grades the submissions of so many students, in any order. It may leave some for later."""
 
-_WORTH_ANOTHER_TRY = ("unforeseen", "killed", "busy", "lost")
+_LOOK_SECONDS = 60
 _AT_ONCE = 200  # students in a transaction, which keeps the other writers waiting
 
 
@@ -55,14 +52,13 @@ class Recorded:
 
 
 class Recorder:
-    """For one plan. With `retries`, a result that may be the machine's fault is made again."""
-
     def __init__(self, course: Course, plan: Plan, retries: bool, hooks: bool = True) -> None:
         self._course, self._plan, self._name = course, plan, plan.assignment
-        self._inbox, self._folders = Inbox(course, plan.assignment), Autograded(course, plan)
-        self._retries = retries
+        self.results = PlanResults(course, plan, retries)
+        self._inbox, self._folders = self.results.inbox, Autograded(course, plan)
         self._pre, self._post = (hooks and hook_of(course, "Autograde", w) for w in ("pre", "post"))
         self._hooked: set[tuple[str, str]] = set()
+        self._looked: tuple[Deadlines | None, float] = None, 0
 
     def record(self, students: Sequence[str], run: Run, force: bool = False) -> list[Recorded]:
         """Whatever interrupts this, the results that have come are kept for the next call."""
@@ -74,45 +70,50 @@ class Recorder:
             running: dict[tuple[str, str], tuple[Submission, str]] = {}
 
             def to_run() -> Iterator[Work]:
-                for student in stale:
-                    for submission, compared, files in self._lacking(
-                        rule, histories[student], force
-                    ):
-                        running[student, submission.digest] = submission, compared
+                for history in (self._after_hook(histories[student]) for student in stale):
+                    compared = rule.compared(history, rule.rivals(history))
+                    for submission, files in self._lacking(rule, history, compared, force):
+                        running[submission.student, submission.digest] = submission, compared
                         yield submission, files
 
             try:
                 for graded in run(to_run(), len(stale)) if stale else ():
                     result = graded.result
-                    self.keep(graded, *running[result.student, result.submission_digest])
+                    submission, compared = running[result.student, result.submission_digest]
+                    self.results.add(submission, graded, compared)
             finally:
                 batches = (students[at : at + _AT_ONCE] for at in range(0, len(students), _AT_ONCE))
                 done = [each for batch in batches for each in self._show(batch, {*stale})]
         self._call_post_hooks(students)
         return done
 
-    def waiting(self) -> list[str]:
-        """The students for whom `record` may have something to do. It reads no submission."""
-        with reading(self._course) as db:
-            rows = {row.student: row for row in recorded_rows(db, self._name, None)}
-            rule = self._rule(None)
-        return [
-            student
-            for student in sorted({*rows, *self._course.in_sight("submitted", self._name)})
-            if not (row := rows.get(student))
-            or row.has_news
-            or row.owes_hook
-            or (row.rule, row.folder_time) != self._circumstances(rule, student)
-        ]
+    def waiting(self) -> set[str]:
+        """The students for whom `record` may have something to do. It reads no submission.
 
-    def _circumstances(self, rule: Rule, student: str) -> tuple[str, int | None]:
-        """All but the ledger's facts that decides what is recorded for a student."""
-        config, deadline = self._course.config, rule.deadlines[student]
-        settings = rule.policy, dict(config.LatePenalty), type(self._course.late_plugin).__name__
-        digest = short_digest(self._plan.digest, settings, deadline and deadline.timestamp())
-        with suppress(FileNotFoundError):
-            return digest, self._inbox.folder(student).stat().st_mtime_ns
-        return digest, None
+        The whole class is looked at only at first, after a change of deadline, and now and then.
+        """
+        with reading(self._course) as db:
+            found, rule = students_with_news(db, self._name), self._rule(None)
+            deadlines, last = self._looked
+            if deadlines == rule.deadlines and time.monotonic() < last + _LOOK_SECONDS:
+                return found
+            rows = recorded_rows(db, self._name, None).all()
+        self._looked = rule.deadlines, time.monotonic()
+        before = {row.student: (row.rule, row.folder_time) for row in rows}
+        now = self._circumstances(rule, {*before, *self._course.in_sight("submitted", self._name)})
+        return found | {student for student in now if now[student] != before.get(student)}
+
+    def _circumstances(
+        self, rule: Rule, students: Iterable[str]
+    ) -> dict[str, tuple[str, int | None]]:
+        """All but the ledger's facts that decides what is recorded for each student."""
+        course = self._course
+        settings = rule.policy, dict(course.config.LatePenalty), type(course.late_plugin).__name__
+        digest = cache(
+            lambda due: short_digest(self._plan.digest, settings, due and due.timestamp())
+        )
+        times = course.folder_times("submitted", self._name, students)
+        return {student: (digest(rule.deadlines[student]), times[student]) for student in times}
 
     def _rule(self, students: Sequence[str] | None) -> Rule:
         released = registered(self._course, self._name)
@@ -127,79 +128,48 @@ class Recorder:
 
     def _is_done(self, rule: Rule, history: History) -> bool:
         counted = rule.counted(history)
-        return bool(counted and all(self._stands(result) for _, result in counted.rivals))
+        return bool(counted and all(self.results.stands(result) for _, result in counted.rivals))
 
-    def _stands(self, result: StoredResult) -> bool:
-        if result.checks != self._plan.digest or (
-            self._retries and result.cause in _WORTH_ANOTHER_TRY
-        ):
-            return False
-        is_whole = all(graded_notebook(self._course, result, name) for name in result.files)
-        return is_whole and result_of(self._course, result) is not None
-
-    def is_run(self, result: StoredResult | None) -> bool:
-        """Whether this is what running its submission today would give."""
-        return bool(result and result.cause not in SLIPS and self._stands(result))
-
-    def _lacking(
-        self, rule: Rule, history: History, force: bool
-    ) -> Iterator[tuple[Submission, str, dict[str, bytes]]]:
-        """The rivals that must be run. Those that need no run get their result here."""
+    def _after_hook(self, history: History) -> History:
         latest = history.rows[-1]
         is_just_hooked = latest.route == "hook" and latest.key not in history.results
-        if self._pre and not is_just_hooked and (latest.student, latest.id) not in self._hooked:
-            hook = partial(call_hook, self._course, "Autograde", "pre", self._name, latest.student)
-            self._inbox.edit(latest.student, hook)
-            history = history_of(self._course, self._name, latest.student)
-            self._hooked.add((latest.student, history.rows[-1].id))
-        compared = rule.compared(history, rivals := rule.rivals(history))
-        for submission in rivals:
+        if not self._pre or is_just_hooked or (latest.student, latest.id) in self._hooked:
+            return history
+        hook = partial(call_hook, self._course, "Autograde", "pre", self._name, latest.student)
+        self._inbox.edit(latest.student, hook)
+        history = history_of(self._course, self._name, latest.student)
+        self._hooked.add((latest.student, history.rows[-1].id))
+        return history
+
+    def _lacking(self, rule: Rule, history: History, compared: str, force: bool) -> Iterator[Work]:
+        """The rivals that must be run. Those that need no run get their result here."""
+        for submission in rule.rivals(history):
             known = None if force else history.results.get(submission.key)
-            if known and known.compared == compared and self._stands(known):
+            if known and known.compared == compared and self.results.stands(known):
                 continue
-            files, cause = self.files_of(submission)
+            files, cause = self.results.files_of(submission)
             if compared and not cause:
                 cause = slip_in(submission, history, rule, self._plan, self._inbox)
-            if known and self.is_run(known) and (not cause or cause.kind == "lost"):
-                journal.append(
-                    self._course, [structs.replace(known, key=new_key(), compared=compared)]
-                )
+            if known and self.results.is_run(known) and (not cause or cause.kind == "lost"):
+                self.results.add_again(known, compared)
             elif cause:
-                self.keep(self.reviewed(submission, files, cause), submission, compared)
+                self.results.add_review(submission, cause, compared)
             else:
-                yield submission, compared, files
-
-    def files_of(self, submission: Submission) -> tuple[dict[str, bytes], Notice | None]:
-        """Its files, and why it cannot be run, if it cannot."""
-        try:
-            return self._inbox.files(submission), submission.cause
-        except Lost:
-            return {}, Notice("lost", submission.id)
-
-    def reviewed(self, submission: Submission, files: dict[str, bytes], cause: Notice) -> Graded:
-        graded = for_review(self._plan, submission.student, files, cause)
-        known = {"submission_digest": submission.digest, "submitted_at": submission.time}
-        return Graded(structs.replace(graded.result, **known), graded.files)
-
-    def keep(self, graded: Graded, submission: Submission, compared: str = "") -> None:
-        result = stored_result(self._course, submission, graded.result, graded.files, compared)
-        journal.append(self._course, [result])
+                yield submission, files
 
     def _as_shown(self, counted: Counted, history: History) -> Result | None:
         """As results.json has it, with how it came to count."""
         attempts = [Attempt(each.digest, result.points) for each, result in counted.rivals]
-        is_chosen, result = (
-            counted.submission.id == history.chosen,
-            result_of(self._course, counted.result),
-        )
-        return result and structs.replace(
-            result, is_chosen=is_chosen, attempts=attempts if attempts[1:] else []
+        is_chosen = counted.submission.id == history.chosen
+        how = {"is_chosen": is_chosen, "attempts": attempts if attempts[1:] else []}
+        return (result := result_of(self._course, counted.result)) and structs.replace(
+            result, **how
         )
 
     def _show(self, students: Sequence[str], stale: set[str]) -> list[Recorded]:
         """Make `autograded/`, and then nbgrader's tables, show the results that count."""
         rule, histories = self._read(students)
-        states = {student: self._circumstances(rule, student) for student in students}
+        states = self._circumstances(rule, students)
         shown, written = {}, set()
         for student, history in histories.items():
             counted = rule.counted(history)
@@ -228,7 +198,7 @@ class Recorder:
     def _write(self, counted: Counted, result: Result) -> None:
         names = counted.result.files
         notebooks = {name: graded_notebook(self._course, counted.result, name) for name in names}
-        self._folders.write(result, notebooks, self.files_of(counted.submission)[0])
+        self._folders.write(result, notebooks, self.results.files_of(counted.submission)[0])
 
     def _call_post_hooks(self, students: Sequence[str]) -> None:
         """Those that an interrupted call still owes are called too."""

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import filelock
 from msgspec import structs
-from sqlalchemy import select
 
 from graders.course.folder import Course
 from graders.course.layout import beside
@@ -32,7 +31,6 @@ from graders.store.folders import (
     time_in,
 )
 from graders.store.ledger import add, reading
-from graders.store.schema import RECORDED
 
 _BATCH = 50
 
@@ -89,14 +87,6 @@ class Inbox:
                 for student in batch:
                     self._take(student, facts[student].submissions)
                 journal.catch_up(self._course, db)
-
-    def finish(self) -> None:
-        """Make the folders that are missing because a kill left a submission on its way."""
-        with reading(self._course) as db:
-            new = db.scalars(
-                select(RECORDED.c.student).filter_by(assignment=self._assignment, has_news=True)
-            )
-            self.take([student for student in new.all() if not self.folder(student).is_dir()])
 
     def _take(self, student: str, known: Known) -> None:
         if self._is_on_its_way(student, known):

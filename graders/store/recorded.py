@@ -35,6 +35,12 @@ def recorded(db: Connection, assignment: str, only: Students = None) -> dict[str
     return {row.student: StoredResult(*row) for row in _RESULTS(db, assignment, only)}
 
 
+def students_with_news(db: Connection, assignment: str) -> set[str]:
+    """Those of whom a fact has come since they were recorded, or whose hook is still to call."""
+    theirs = select(RECORDED.c.student).filter_by(assignment=assignment)
+    return set(db.scalars(theirs.where(RECORDED.c.has_news | RECORDED.c.owes_hook)))
+
+
 def update_recorded(db: Connection, assignment: str, rows: Mapping[str, dict[str, Any]]) -> None:
     """`rows` gives each student the values of the same columns."""
     if rows:
@@ -47,11 +53,12 @@ def stored_result(
 ) -> StoredResult:
     """Put a result and its graded notebooks in the archive, and return the fact to add."""
     archive = Archive(course)
+    as_read = msgspec.json.decode(result.to_json(), type=Result)  # where a 0 has become 0.0
     return StoredResult(
         *(new_key(), submission.assignment, submission.student, submission.key),
         checks=result.checks_digest,
         fingerprint=msgspec.json.encode(result.basis).decode(),
-        body=archive.add(_as_graded(result).to_json()),
+        body=archive.add(_as_graded(as_read).to_json()),
         cause=result.cause.kind if result.cause else "",
         compared=compared,
         points=result.points,

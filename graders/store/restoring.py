@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
 
@@ -22,6 +23,8 @@ from graders.store.registered import ASSIGNMENT, ENTRY
 from graders.store.schema import DOCUMENT, LTI_SENT, RECORDED
 from graders.store.secret import draw_secret
 from graders.store.summary import contents, querying
+
+_LASTING = ("libraries", "reported")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def restore(course: Course, backup: Backup, paths: Sequence[str]) -> Restored:
         ):
             raise ArbresError(f"{copy} is damaged: choose another backup from `arbres restore`.")
         before = set_aside(course, f"before restore {backup.number}", bool(_faults(course)))
-        entered, reported = _entered(course), _reported(course)
+        entered, lasting = _entered(course), _lasting(course)
         for name, path in () if paths else backups.state_files(course.root).items():
             # Neither a release nor the drawing of a first secret is undone.
             if name not in (*files, SECRET) and path.parent.name != "mended":
@@ -54,7 +57,7 @@ def restore(course: Course, backup: Backup, paths: Sequence[str]) -> Restored:
         if not paths:
             copy_back(course, copy)
         if not (paths or backup.faulty):
-            _catch_up(course, reported)
+            _catch_up(course, lasting)
         # Putting back one file must not pass over the loss of another.
         if not (_faults(course) if paths else backup.faulty):
             start_afresh(course, f"restore {backup.number}")
@@ -69,29 +72,24 @@ def _entered(course: Course) -> dict[str, set[str]]:
     return {}
 
 
-def _reported(course: Course) -> dict[str, object]:
-    """The grades that were last told. A restore changes grades, and that too must be told."""
-    told = select(DOCUMENT.c.assignment, DOCUMENT.c.value).filter_by(kind="reported")
+def _lasting(course: Course) -> Sequence[Any]:
+    """The documents that no restore undoes: the libraries of the later results, and the grades
+    that were last told, since the changes that a restore makes to them must be told too."""
     if not is_missing(course):
         with suppress(Unavailable), connected(course) as db:
-            return {row.assignment: row.value for row in db.execute(told)}
-    return {}
+            return db.execute(select(DOCUMENT).where(DOCUMENT.c.kind.in_(_LASTING))).all()
+    return []
 
 
-def _catch_up(course: Course, reported: dict[str, object]) -> None:
+def _catch_up(course: Course, lasting: Sequence[Any]) -> None:
     """The journal brings back the later submissions, results and windows."""
     if not is_missing(course):
         with connected(course) as db:
             bring_up_to_date(course, db)
             with transaction(db):
                 db.execute(LTI_SENT.update().values(tries=1))  # the LMS may hold later grades
-                for assignment, value in reported.items():
-                    put(
-                        db,
-                        DOCUMENT,
-                        {"assignment": assignment, "kind": "reported"},
-                        {"value": value},
-                    )
+                for assignment, kind, value in lasting:
+                    put(db, DOCUMENT, {"assignment": assignment, "kind": kind}, {"value": value})
 
 
 def accept_losses(course: Course) -> tuple[list[Loss], Backup]:
@@ -106,7 +104,7 @@ def accept_losses(course: Course) -> tuple[list[Loss], Backup]:
         if any(loss.path == GRADEBOOK for loss in faults):
             if (file := course.gradebook_file) and not is_sound(file):
                 remove_database(_cleared(file))
-            _catch_up(course, {})
+            _catch_up(course, [])
             _forget_what_was_recorded(course)
         start_afresh(course, "a loss accepted")
     return faults, before

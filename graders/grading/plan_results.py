@@ -1,0 +1,56 @@
+"""The results of one plan: whether a stored one still stands, and adding another to the ledger."""
+
+from msgspec import structs
+
+from graders.course.folder import Course
+from graders.grading.assignment_plan import Plan
+from graders.grading.one_submission import Graded, for_review
+from graders.grading.slips import SLIPS
+from graders.notebook.notices import Notice
+from graders.store import journal
+from graders.store.archive import Lost
+from graders.store.facts import StoredResult, Submission, new_key
+from graders.store.inbox import Inbox
+from graders.store.recorded import graded_notebook, result_of, stored_result
+
+_WORTH_ANOTHER_TRY = ("unforeseen", "killed", "busy", "lost")
+
+
+class PlanResults:
+    """With `retries`, a result that may be the machine's fault does not stand."""
+
+    def __init__(self, course: Course, plan: Plan, retries: bool) -> None:
+        self.course, self.plan, self.inbox = course, plan, Inbox(course, plan.assignment)
+        self._retried = _WORTH_ANOTHER_TRY if retries else ()
+
+    def stands(self, result: StoredResult) -> bool:
+        if result.checks != self.plan.digest or result.cause in self._retried:
+            return False
+        is_whole = all(graded_notebook(self.course, result, name) for name in result.files)
+        return is_whole and result_of(self.course, result) is not None
+
+    def is_run(self, result: StoredResult | None) -> bool:
+        """Whether this is what running its submission today would give."""
+        return bool(result and result.cause not in SLIPS and self.stands(result))
+
+    def files_of(self, submission: Submission) -> tuple[dict[str, bytes], Notice | None]:
+        """Its files, and why it cannot be run, if it cannot."""
+        try:
+            return self.inbox.files(submission), submission.cause
+        except Lost:
+            return {}, Notice("lost", submission.id)
+
+    def add(self, submission: Submission, graded: Graded, compared: str = "") -> None:
+        result = stored_result(self.course, submission, graded.result, graded.files, compared)
+        journal.append(self.course, [result])
+
+    def add_review(self, submission: Submission, cause: Notice, compared: str = "") -> None:
+        graded = for_review(self.plan, submission.student, self.files_of(submission)[0], cause)
+        known = {"submission_digest": submission.digest, "submitted_at": submission.time}
+        self.add(
+            submission, Graded(structs.replace(graded.result, **known), graded.files), compared
+        )
+
+    def add_again(self, result: StoredResult, compared: str) -> None:
+        """The same result, now that its submission is known not to be a slip."""
+        journal.append(self.course, [structs.replace(result, key=new_key(), compared=compared)])
