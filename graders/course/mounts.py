@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 
 import filelock
-import psutil
 
 from graders.errors import ArbresError
 
+MOUNTS = Path("/proc/self/mounts")
 # With these options of NFS, SMB and Lustre, a lock holds on one machine only.
 _LOCAL_LOCKS = {
     *("nolock", "local_lock=all", "local_lock=flock", "local_lock=posix"),
@@ -28,10 +28,13 @@ def refuse_broken_locks(folder: Path) -> None:
 
 
 def _local_option(folder: Path) -> str:
-    real = folder.resolve()
-    above = [m for m in psutil.disk_partitions(all=True) if real.is_relative_to(m.mountpoint)]
-    mount = max(reversed(above), key=lambda each: len(each.mountpoint), default=None)
-    found = sorted(_LOCAL_LOCKS & {*mount.opts.split(",")}) if mount else []
+    """Only Linux says how a disk is mounted. It writes a space in a path as `\\040`."""
+    lines = MOUNTS.read_text(errors="replace").splitlines() if MOUNTS.exists() else []
+    mounts = {row[1].replace("\\040", " "): row[3] for row in map(str.split, lines)}
+    place = next(
+        (str(p) for p in (folder.resolve(), *folder.resolve().parents) if str(p) in mounts), ""
+    )
+    found = sorted(_LOCAL_LOCKS & {*mounts.get(place, "").split(",")})
     return f"it is mounted with {found[0]}" if found else ""
 
 

@@ -37,7 +37,9 @@ _OURS = {
 _ALSO_KEPT = {
     "arbres_rubric_direction": "SELECT * FROM {}",
     "arbres_lti_activity": "SELECT * FROM {}",
-    "arbres_document": "SELECT * FROM {} WHERE kind <> 'reported'",
+    "arbres_document": "SELECT * FROM {} WHERE kind NOT IN ('reported', 'libraries')",
+}
+_REPLAYED = {
     "arbres_recorded": "SELECT assignment, student, result FROM {}",
     "arbres_state": "SELECT line FROM {}",
 }
@@ -55,6 +57,8 @@ class Summary(Struct, frozen=True):
     digest: str = ""
     others: dict[str, int] = {}
     """How many rubric items, second looks and so on there are."""
+    replayed: str = ""
+    """A digest of what the journal and `grade` would bring back, which `digest` leaves out."""
 
     def has_entries(self, assignment: str) -> bool:
         return any(assignment in kind for kind in (self.marks, self.comments, self.deadlines))
@@ -111,6 +115,7 @@ def summarise(course: Course, query: Query) -> Summary:
         students=len(entered["students"]),
         digest=_digest([*ids.items(), *cells, *(row for rows in kept for row in rows)]),
         others={name: len(entered[name]) for name in _OURS},
+        replayed=_digest([row for table, sql in _REPLAYED.items() for row in query(sql, table)]),
     )
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from graders.course.folder import Course
 from graders.records.standing import standings
-from tests.support import arbres, as_bytes, configure, refusal, solved, submit
+from tests.support import arbres, as_bytes, configure, solved, submit
 
 # As on Windows, where there is no fork either.
 ELSEWHERE = """
@@ -63,16 +63,13 @@ def test_asking_where_students_stand_writes_nothing(course):
         files = (path for path in course.rglob("*") if path.is_file() and path.suffix != ".lock")
         return {path: path.read_bytes() for path in files if "reports" not in path.parts}
 
-    unstored = (course / "gradebook.db").read_bytes()
     submit(course, "ana", solved()).with_name("timestamp.txt").write_text("2027-01-16 12:00:00 UTC")
     arbres(course, "grade", "tp1")
-    (course / "gradebook.db").write_bytes(unstored)  # as if `grade` had been killed
+    submit(course, "bob", solved())
     before = stored()
-    assert [s.score for s in standings(Course.open(course), "tp1")] == [20]
+    assert [s.score for s in standings(Course.open(course), "tp1")] == [20, None]
     arbres(course, "export", "tp1", "-o", course.parent / "notes.csv")
     arbres(course, "report", "tp1")
     arbres(course, "due", "tp1")
+    arbres(course, "status")
     assert stored() == before
-    (course / "gradebook.db").unlink()
-    assert "gradebook" in refusal(course, "report", "tp1")
-    assert not (course / "gradebook.db").exists()

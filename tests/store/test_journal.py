@@ -5,12 +5,11 @@ import fcntl
 import shutil
 import subprocess
 import sys
-from collections import namedtuple
 from datetime import UTC, datetime, timedelta
 
-import psutil
 import pytest
 
+from graders.course import mounts
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.intake.receive import receive
@@ -21,7 +20,8 @@ from graders.store.backups import latest
 from graders.store.inbox import Inbox
 from graders.store.links import read_links
 from graders.store.windows import change_window, window_settings
-from tests.support import arbres
+from tests.support import arbres, solved, submit
+from tests.web.service import exported
 
 NOON = datetime(2027, 1, 1, 12, tzinfo=UTC)
 
@@ -107,9 +107,9 @@ def test_neither_the_gradebook_nor_a_backup_holds_a_token(course, restored):
 
 @pytest.mark.parametrize("option", ["nolock", "local_lock=all"])
 def test_a_mount_that_keeps_its_locks_to_itself_is_refused(course, monkeypatch, option):
-    mount = namedtuple("Mount", "mountpoint opts")
-    mounts = [mount("/", "rw"), mount(str(course), f"rw,vers=3,{option}"), mount("/mnt", "rw")]
-    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    listed = f"/dev/a / ext4 rw 0 0\nserver:/b {course.parent} nfs rw,vers=3,{option} 0 0\n"
+    (table := course.parent / "mounts").write_text(listed)
+    monkeypatch.setattr(mounts, "MOUNTS", table)
     with pytest.raises(ArbresError, match=f"Locks do not work.*{option}"):
         sent(course, 1)
 
@@ -143,3 +143,15 @@ with Gradebook("sqlite:///other.db") as book:
 """
     shutil.copy(course / "gradebook.db", tmp_path / "other.db")
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+@pytest.mark.long
+def test_a_copy_of_the_gradebook_that_lacks_only_results_is_no_loss(course):
+    earlier = (course / "gradebook.db").read_bytes()
+    submit(course, "ana", solved())
+    arbres(course, "grade", "tp1")
+    written = journal.size(Course.open(course))
+    (course / "gradebook.db").write_bytes(earlier)
+    assert exported(course) == {"ana": "not_graded"}
+    arbres(course, "grade", "tp1")
+    assert exported(course) == {"ana": 20} and journal.size(Course.open(course)) == written

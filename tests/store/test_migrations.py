@@ -22,7 +22,7 @@ from graders.store.backups import backups
 from graders.store.excuses import excused
 from graders.store.inbox import Inbox
 from graders.store.ledger import reading
-from graders.store.schema import REVISION, TABLES
+from graders.store.schema import MARKING, REVISION, TABLES
 from tests.promises.conftest import unpack, unpack_format2  # noqa: F401
 from tests.records.term_course import exported
 from tests.support import BIN, arbres, refusal, run
@@ -188,3 +188,12 @@ def test_an_extension_keeps_its_moment_when_nbgrader_moves_the_due_date_first(fi
     before = window_of(Course.open(twin), "tp1").deadlines
     run(first, "nbgrader", "db", "assignment", "add", "tp1", "--duedate", "2020-01-01 00:00:00 UTC")
     assert window_of(Course.open(first), "tp1").deadlines.extended == before.extended != {}
+
+
+@pytest.mark.parametrize(("points", "deducts"), [(-1, True), (1, False)])
+def test_a_rubric_mark_keeps_the_direction_that_its_items_gave_it(second, points, deducts):
+    with closing(sqlite3.connect(second / "gradebook.db")) as db, db:
+        db.execute("UPDATE arbres_rubric_item SET points = ?", [points])
+    with reading(Course.open(second)) as db:
+        choices = [row.choice for row in db.execute(MARKING.select())]
+    assert {choice["deducts"] for choice in choices if choice["items"]} == {deducts}

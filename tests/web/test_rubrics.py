@@ -1,6 +1,5 @@
 """A mark is derived from its rubric, and what cannot be derived waits for a person."""
 
-import json
 import shutil
 import sqlite3
 
@@ -79,12 +78,9 @@ def sql(root, *statements):
 
 
 def as_format_2(root):
-    """It kept neither directions nor points."""
-    for id, choice in sql(root, "SELECT grade_id, choice FROM arbres_marking"):
-        kept = json.dumps({key: json.loads(choice)[key] for key in ("items", "typed", "note")})
-        sql(root, f"UPDATE arbres_marking SET choice = '{kept}' WHERE grade_id = '{id}'")
+    """Once migrated: it kept neither a question's direction nor its points."""
     for table in ("rubric_direction", "question_points", "held_mark"):
-        sql(root, f"DROP TABLE arbres_{table}")
+        sql(root, f"DELETE FROM arbres_{table}")
 
 
 @pytest.fixture
