@@ -31,9 +31,8 @@ def _local_option(folder: Path) -> str:
     """Only Linux says how a disk is mounted. It writes a space in a path as `\\040`."""
     lines = MOUNTS.read_text(errors="replace").splitlines() if MOUNTS.exists() else []
     mounts = {row[1].replace("\\040", " "): row[3] for row in map(str.split, lines)}
-    place = next(
-        (str(p) for p in (folder.resolve(), *folder.resolve().parents) if str(p) in mounts), ""
-    )
+    above = map(str, (folder.resolve(), *folder.resolve().parents))
+    place = next((path for path in above if path in mounts), "")
     found = sorted(_LOCAL_LOCKS & {*mounts.get(place, "").split(",")})
     return f"it is mounted with {found[0]}" if found else ""
 
