@@ -58,5 +58,5 @@ def extension_caveat(course: Course, assignment: str, student: str) -> str:
     state = "they have seen its feedback" if has_read else "it is closed"
     return (
         f"The service takes no submission of {student} for {assignment}, as {state}: an extension "
-        "only changes their penalty. You can hand in a notebook for them, on their page."
+        "only changes their penalty. Their page lets you hand in a notebook for them."
     )

@@ -40,10 +40,8 @@ class Unavailable(ArbresError):
 
     def __init__(self, cause: object, is_damaged: bool = False) -> None:
         self.cause, self.is_damaged = str(cause).strip().partition("\n")[0], is_damaged
-        super().__init__(
-            f"The gradebook cannot be used: {self.cause}. It was left as it was: mend the cause "
-            "and run this again, or choose a backup with `arbres restore`."
-        )
+        remedy = "choose a backup in `arbres restore`" if is_damaged else "mend that and try again"
+        super().__init__(f"The gradebook cannot be used: {self.cause}. It is as it was: {remedy}.")
 
 
 @contextmanager

@@ -85,7 +85,7 @@ SUBMISSION = _facts(
     Column("time", Moment),
     Column("files", JSON, nullable=False),
     Column("executables", JSON, nullable=False),
-    Column("unreadable", JSON),
+    Column("unreadable", JSON(none_as_null=True)),
 )
 RESULT = _facts(
     "arbres_result",

@@ -1,6 +1,5 @@
 """A student's pages. Whose they are comes from the cookie, never from the address."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +36,7 @@ class Card:
     """Those that are listed, the latest first."""
     early: dict[str, Any] = field(default_factory=dict)
     """By id, the row of each attempt's practice result; None while it waits."""
+    is_delayed: bool = False
     standing: Standing | None = None
     second_looks: list[Any] = field(default_factory=list)
 
@@ -64,7 +64,7 @@ def home(visit: Visit, only: str | None = None) -> Response:
 def _card(work: OwnWork, most: int | None) -> Card:
     latest = work.attempts[::-1]
     card = Card(work, work.tp, attempts=latest[:most])
-    with suppress(ArbresError):  # the instructor is told; meanwhile the student can still hand in
+    try:
         card.title, card.rules = work.released.title, list(work.deadline.rules())
         card.standing, card.counted = work.standing, work.counted
         card.attempts += [each for each in latest[len(card.attempts) :] if each.id == card.counted]
@@ -73,6 +73,8 @@ def _card(work: OwnWork, most: int | None) -> Card:
                 card.second_looks = list(second_looks.second_looks(db, work.tp, work.student))
         else:
             card.early = _practice_scores(work, [work.attempt(each.id) for each in card.attempts])
+    except ArbresError:  # the instructor is told; meanwhile the student can still hand in
+        card.is_delayed = True
     return card
 
 

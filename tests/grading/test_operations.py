@@ -84,7 +84,7 @@ def alive(process):
 @pytest.mark.long
 def test_a_second_run_a_locked_gradebook_and_a_full_disk_lose_nothing(course):
     long = solved()
-    long.cells.append(nbformat.v4.new_markdown_cell("Une longue remarque. " * 10_000))
+    long.cells.append(nbformat.v4.new_markdown_cell("Une longue remarque. " * 40_000))
     submit(course, "ana", long)
     arbres(course, "grade", "tp1")
     submit(course, "bob", solved(gini=UNGUARDED))
@@ -97,7 +97,7 @@ def test_a_second_run_a_locked_gradebook_and_a_full_disk_lose_nothing(course):
     assert stored(course) == {"ana": 20}
 
     def fill_the_disk():  # any write past this size fails, as it would with no space left
-        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, resource.RLIM_INFINITY))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (700_000, resource.RLIM_INFINITY))
 
     before = results(course, "ana")
     failed = run(
@@ -113,7 +113,7 @@ def test_a_second_run_a_locked_gradebook_and_a_full_disk_lose_nothing(course):
     )
     assert failed.stderr.startswith("Error: File too large") and failed.stderr.count("\n") == 1
     assert results(course, "ana") == before
-    assert "0 done, 2 unchanged" in arbres(course, "grade", "tp1")
+    assert "1 done, 1 unchanged" in arbres(course, "grade", "tp1")
     assert stored(course) == {"ana": 20, "bob": 19}
 
 

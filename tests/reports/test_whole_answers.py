@@ -3,6 +3,7 @@
 import base64
 import io
 import random
+import shutil
 
 import nbformat
 import pytest
@@ -101,6 +102,7 @@ def test_added_cells_and_pictures_belong_to_the_answer_and_date_its_mark_and_com
     assert "La cellule assert double(2) == 4 avait" in repaired and "cell-" not in repaired
 
     (graded / "ps.ipynb").unlink()
+    shutil.rmtree(course / ".arbres/archive")
     (standing,) = standings(opened, "ps", ["text"])
     left = Feedback(opened, "ps").answer(standing, "ps", WHY)
     assert "Début." in left and "ne sont plus disponibles" in left

@@ -25,7 +25,7 @@ from graders.store.ledger import reading
 from graders.store.schema import MARKING, REVISION, TABLES
 from tests.promises.conftest import unpack, unpack_format2  # noqa: F401
 from tests.records.term_course import exported
-from tests.support import BIN, arbres, refusal, run
+from tests.support import BIN, arbres, refusal, results, run
 
 # Runs `arbres status`, and dies at the given call of a function that changes the disk.
 DYING = """
@@ -197,3 +197,11 @@ def test_a_rubric_mark_keeps_the_direction_that_its_items_gave_it(second, points
     with reading(Course.open(second)) as db:
         choices = [row.choice for row in db.execute(MARKING.select())]
     assert {choice["deducts"] for choice in choices if choice["items"]} == {deducts}
+
+
+def test_a_submission_that_was_ruled_out_after_it_was_graded_does_not_come_back(second):
+    shown = results(second, "ana", "essai")["submission_digest"][:16]
+    (kept,) = second.glob(f".arbres/hand-ins/essai/ana/*-{shown}")
+    kept.rename(kept.with_name(f"void-abcdef-{kept.name}"))
+    history = history_of(Course.open(second), "essai", "ana")
+    assert len(history.submissions) == 2 and shown not in [e.id for e in history.submissions]

@@ -96,6 +96,7 @@ def test_a_receipt_and_the_students_page_do_not_wait_for_the_gradebook(root, ser
         assert sent(ana, "right") == second
         home = ana.page()
         assert first in str(home) and second in str(home) and "2099" in home.text
+        assert "Grading is delayed" in home.text
         assert home.select("[type=file]") and second in ana.page(f"/tp/{TP}/attempts/{second}").text
         assert ana.get(f"/api/{TP}/attempts/{second}").json()["status"] == "waiting"
     graded(root, "ana", 8)

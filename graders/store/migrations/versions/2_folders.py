@@ -129,7 +129,8 @@ def _with_result(today: Today, submissions: list[Submission], result: Result) ->
     if not result.basis and _is_of(course, result, submissions[-1]):
         graded = submissions[-1]
     if not graded:  # it was overwritten or lost, and the rule may still make it count
-        is_kept = result.basis and not result.cause
+        kept = course.root / STATE / "hand-ins" / result.assignment / result.student
+        is_void = any(kept.glob(f"void-*-{result.submission_digest[:16]}"))
         graded = structs.replace(
             submissions[-1],
             key=new_key(),
@@ -141,7 +142,7 @@ def _with_result(today: Today, submissions: list[Submission], result: Result) ->
             unreadable=("lost", id),
         )
         yield graded
-        if not is_kept:
+        if is_void or result.cause or not result.basis:
             yield event("ruled-out", result.assignment, result.student, keys=[graded.key])
     yield from submissions
     folder = course.folder("autograded", result.assignment, result.student)
@@ -175,6 +176,8 @@ def _window(course: Course, assignment: str, students: list[str]) -> Iterator[Fa
     if not (desk := _read(course, f"desks/{assignment}.desk")):
         return
     ends = desk.pop("ends", None) or {}
+    if desk.get("is_open") and not desk.get("published"):  # it was opened again, to everyone
+        ends = {}
     yield event("window", assignment, "", **desk)
     noted = {path.name for path in (course.root / STATE).glob(f"desks/{assignment}.readers/*")}
     for student in students:
