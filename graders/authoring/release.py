@@ -31,6 +31,7 @@ from graders.notebook.self_checks import KIT
 from graders.notebook.shipped_kit import CHECKS
 from graders.store.changed_cells import make_room
 from graders.store.changed_points import follow_points
+from graders.store.fingerprint import UNDONE_RELEASE
 from graders.store.folders import read_files
 from graders.store.ledger import nbgraders_gradebook, writing
 from graders.store.registered import find_registered
@@ -110,6 +111,7 @@ def marks_following_points(course: Course, assignment: str) -> Iterator[None]:
 
     follow()  # the points that the marks rest on may never have been recorded
     yield
+    UNDONE_RELEASE.write(course, assignment, {})
     if follow():  # points that have come back make the earlier results count again
         refresh_penalties(course, assignment)
 

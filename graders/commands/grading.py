@@ -12,7 +12,7 @@ from graders.grading.whole_class import Options, grade_class
 from graders.records.standing import Standing, standings
 from graders.store.inbox import Inbox
 from graders.store.ledger import reading
-from graders.store.recorded import students_with_news
+from graders.store.recorded import recorded_rows
 from graders.store.results import Result
 
 
@@ -27,8 +27,10 @@ def grade(
     scheduler: str | None = None,
 ) -> None:
     course.sources(assignment)
-    with reading(course) as db:  # a kill may have left an upload on its way to its folder
-        Inbox(course, assignment).take(sorted(students_with_news(db, assignment)))
+    with reading(course) as db:
+        known = [row.student for row in recorded_rows(db, assignment, None)]
+    inbox = Inbox(course, assignment)
+    inbox.take([s for s in known if not inbox.folder(s).is_dir()])  # withdrawn, or on its way
     excluded = course.directory.student_id_exclude.split(",")
     students = [s for s in course.students("submitted", assignment) if s not in excluded]
     if student is not None:

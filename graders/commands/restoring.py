@@ -12,6 +12,7 @@ from graders.store import restoring
 from graders.store.backing_up import back_up
 from graders.store.backups import GRADEBOOK, Backup, backups, latest
 from graders.store.connection import Unavailable
+from graders.store.fingerprint import UNDONE_RELEASE, Today
 from graders.store.ledger import reading
 from graders.store.losses import losses
 
@@ -84,6 +85,8 @@ def restore(course: Course, number: int, paths: Sequence[str]) -> None:
         for name in course.assignments():
             if name in cells and cells[name] != backup.gradebook.cells.get(name):
                 say(f"{name} has been released since: run `arbres release {name}` again.")
+                with suppress(ArbresError):  # the backup does not have it at all
+                    UNDONE_RELEASE.write(course, name, {"cells": Today(course, name).cells})
     if not before.files:
         say("No backup holds earlier submissions: collect again those that may count.")
     say(f"To undo this: `arbres restore {before.number}`. Next: `arbres status`.")
@@ -94,8 +97,8 @@ def accept_loss(course: Course) -> None:
     for loss in given_up:
         say(f"{loss.cause}: gave up {loss.cost}.")
         if loss.path == GRADEBOOK:
-            say("  Do again: release, due, extend, collect --worksheet, grade, and the marks.")
-            say("  Until then, its grades lack the manual marks and the late penalties.")
+            say("  Where they are missing, do again: release, due, extend, collect, grade, marks.")
+            say("  Until then, grades lack the manual marks and late penalties that were lost.")
         elif loss.path == SECRET:
             say("  Drew a new secret. Run `arbres grade` on each assignment, for its cases.")
     say(f"What was left is in backup {before.number}. Next: `arbres status`.")

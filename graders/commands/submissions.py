@@ -35,6 +35,7 @@ def submissions(course: Course, assignment: str, student: str, count: str | None
         remarks = ["counts"] * (each == standing.submission) + ["chosen"] * (
             each.id == history.chosen
         )
+        remarks += ["withdrawn"] * (each not in history.eligible)
         rows.append([each.id, time, ", ".join(remarks), _copied(course, inbox, each)])
     columns(rows)
     choosing = f"arbres submissions {assignment} {student} --count ID"

@@ -33,7 +33,7 @@ def slip_in(
         own = effort(skeleton, submission) if is_to_fill else None
         if own is not None and own != Effort.ANSWERED:
             try:
-                is_slip = any((effort(skeleton, e) or 0) > own for e in history.before(submission))
+                is_slip = any((effort(skeleton, e) or 0) > own for e in history.beside(submission))
             except Lost:  # it may well have had work in it
                 is_slip = True
             if is_slip:

@@ -39,7 +39,7 @@ def receive(
                 with suppress(Lost):  # grading then finds it missing after real work
                     carried[name] = inbox.path(current, name)
         whole = {**carried, **files, **timestamp(time)}
-        return inbox.put(student, whole, route, history.rows, durably=True).id
+        return inbox.put(student, whole, route, history.facts, durably=True).id
 
 
 def choose(course: Course, assignment: str, student: str, id: str | None, who: str) -> None:

@@ -53,7 +53,7 @@ class Collection:
 
     def put(self, student: str, files: Files, time: datetime | None) -> tuple[State, bool]:
         """What became of the submission, and whether its time is known."""
-        folder, known = self._inbox.folder(student), self._facts[student].submissions
+        folder, facts = self._inbox.folder(student), self._facts[student]
         try:
             before = read_files(folder, []) if folder.is_dir() else None
         except NeedsReview:
@@ -67,7 +67,7 @@ class Collection:
             files = {**files, TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S} UTC".encode()}
         if files != before:
             earlier = collected_time(self._course, self._assignment, student)
-            known.append(self._inbox.put(student, files, "collect", known))
+            facts.submissions.append(self._inbox.put(student, files, "collect", facts))
             kept = f"is kept: see `arbres submissions {self._assignment} {student}`."
             if time and earlier and (remark := self._compare(earlier, time, same)):
                 self.remarks.append(f"{student}: {remark} The one before {kept}")

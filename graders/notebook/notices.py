@@ -31,7 +31,7 @@ KINDS = {
     "other-assignment": "{} holds no answer to this assignment: it may belong to another one",
     "work-elsewhere": "the exercises are untouched, but the work may be in {}",
     "work-in-text": "the answer to {} is blank, but may be in a fenced block of a Markdown cell",
-    "blank-after-work": "{} is blank or missing, though an earlier submission has work in it: "
+    "blank-after-work": "{} is blank or missing, though another submission has work in it: "
     "choose the one that counts with `arbres submissions`, or with the button Count this one",
     "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "
     "the latest, or choose the one that counts with `arbres submissions`",

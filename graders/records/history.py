@@ -51,13 +51,26 @@ class History:
     @property
     def current(self) -> Submission | None:
         """What a new upload adds to: the latest, unless the staff have chosen another since."""
-        if not self.submissions:
+        withdrawn = self.facts.withdrawal.data["keys"] if self.facts.withdrawal else ()
+        if not self.rows or self.rows[-1].key in withdrawn:
             return None
         is_choice_latest = all(each.id in self.passed_over for each in self.submissions)
         return self.as_sent((is_choice_latest and self.chosen) or self.submissions[-1].id)
 
-    def before(self, submission: Submission) -> list[Submission]:
-        return self.submissions[: self.submissions.index(submission)]
+    @cached_property
+    def eligible(self) -> list[Submission]:
+        """The submissions, less those that were withdrawn and have not been chosen since."""
+        if not (withdrawal := self.facts.withdrawal):
+            return self.submissions
+        since = self.facts.events[self.facts.events.index(withdrawal) :]
+        chosen = self.chosen if any(event.kind == "choice" for event in since) else None
+        gone = withdrawal.data["keys"]
+        return [
+            e for e in self.submissions if e.key not in gone or e.id == chosen
+        ] or self.submissions
+
+    def beside(self, submission: Submission) -> list[Submission]:
+        return [each for each in self.eligible if each.id != submission.id]
 
 
 def history_of(course: Course, assignment: str, student: str) -> History:
@@ -94,7 +107,7 @@ class Rule:
 
     def rivals(self, history: History) -> list[Submission]:
         """The submissions among which the one that counts lies."""
-        rivals = every = history.submissions
+        rivals = every = history.eligible
         if chosen := [each for each in every if each.id == history.chosen]:
             rivals = chosen + [each for each in every if each.id not in history.passed_over]
         if self.policy == "last-on-time" and any(map(self._is_on_time, every)):
@@ -103,10 +116,10 @@ class Rule:
 
     def overtaking(self, history: History, submission: Submission) -> datetime | None:
         """The time of other work that is dated later and could count, as after an old zip."""
-        twins = (each.time for each in history.submissions if each.work == submission.work)
+        twins = (each.time for each in history.eligible if each.work == submission.work)
         if not (time := submission.time or max(filter(None, twins), default=None)):
             return None
-        others = [each for each in history.submissions if each.id not in history.passed_over]
+        others = [each for each in history.eligible if each.id not in history.passed_over]
         if self.policy == "last-on-time" and self._is_on_time(submission):
             others = list(filter(self._is_on_time, others))
         times = (each.time for each in others if each.work != submission.work)
@@ -116,9 +129,9 @@ class Rule:
         """A digest of what could show the only rival to be a slip; nothing if nothing could."""
         if len(rivals) != 1 or rivals[0].id == history.chosen:
             return ""
-        earlier = [each.id for each in history.before(rivals[0])]
+        others = [each.id for each in history.beside(rivals[0])]
         later = self.overtaking(history, rivals[0])
-        return short_digest(earlier, later and later.timestamp()) if earlier or later else ""
+        return short_digest(others, later and later.timestamp()) if others else ""
 
     def counted(self, history: History) -> Counted | None:
         """None until each rival has a result, under the same checks."""

@@ -17,7 +17,7 @@ from graders.store.folders import RESERVED
 from graders.store.schema import EVENT, RESULT, SUBMISSION
 
 Route = Literal["upload", "staff", "collect", "folder", "hook"]
-EventKind = Literal["change", "choice", "ruled-out", "window", "read"]
+EventKind = Literal["change", "choice", "ruled-out", "withdrawal", "window", "read"]
 
 
 def new_key() -> str:
@@ -114,6 +114,11 @@ class Facts:
     events: list[Event] = field(default_factory=list)
     results: dict[str, StoredResult] = field(default_factory=dict)
     """The latest of each submission, by the submission's key."""
+
+    @property
+    def withdrawal(self) -> Event | None:
+        """Its `keys` are those of all the submissions that are withdrawn."""
+        return next((each for each in reversed(self.events) if each.kind == "withdrawal"), None)
 
 
 def by_student(facts: Iterable[Fact]) -> defaultdict[str, Facts]:

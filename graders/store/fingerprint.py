@@ -16,11 +16,13 @@ from graders.course.access import readable_state
 from graders.course.folder import Course
 from graders.course.stock_settings import EXECUTE, given, ignored_stderr
 from graders.engine import engine_digest
+from graders.errors import ArbresError
 from graders.notebook.bindings import named_modules
 from graders.notebook.declarations import declaration_files
 from graders.notebook.master import read_master
 from graders.notebook.used_content import content_digest
 from graders.store.connection import snapshot
+from graders.store.documents import Document
 from graders.store.folders import Folders, file_digest, short_digest
 from graders.store.ledger import reading
 from graders.store.libraries import LIBRARIES
@@ -41,6 +43,8 @@ _CHANGED = {
     "engine": "arbres has changed",
     "libraries": "the installed libraries have changed",
 }
+UNDONE_RELEASE = Document("undone release", dict[str, str])
+"""The digest of the `cells` that a restore has brought back, while students have later ones."""
 
 
 def changes_between(then: Fingerprint, now: Fingerprint) -> list[str]:
@@ -113,14 +117,24 @@ class Today:
     @cached_property
     def fingerprint(self) -> Fingerprint:
         """But for the libraries and the secret, which the grader adds."""
+        if self._undone_release:
+            raise ArbresError(f"Nothing is graded, as {self._undone_release}.")
         readable = short_digest(readable_state(self.course))
         return Fingerprint(**self._course_parts, readable=readable, libraries="", secret="")
+
+    @cached_property
+    def _undone_release(self) -> str:
+        if UNDONE_RELEASE.read(self.course, self.assignment).get("cells") != self.cells:
+            return ""
+        return f"a restore has undone a release: run `arbres release {self.assignment}` first"
 
     def change_since(self, fingerprint: str) -> str:
         """Why a result with this fingerprint, given as JSON, is out of date; or nothing."""
         if fingerprint not in self._changes:
             then = msgspec.json.decode(fingerprint, type=Fingerprint)
-            self._changes[fingerprint] = "; ".join(self._changes_since(then))
+            self._changes[fingerprint] = self._undone_release or "; ".join(
+                self._changes_since(then)
+            )
         return self._changes[fingerprint]
 
     @cached_property

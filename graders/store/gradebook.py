@@ -131,7 +131,9 @@ class GradeRows:
 
     def enter(self, result: Result) -> Entry:
         entry, marks = self.entry(result.student), {}
-        entry.row["timestamp"] = result.submitted_at and result.submitted_at.replace(tzinfo=None)
+        before, time = entry.row["timestamp"], result.submitted_at
+        entry.row["timestamp"] = time and time.replace(tzinfo=None)
+        is_another = before and time and abs(before - entry.row["timestamp"]).total_seconds() >= 1
         cells = {
             name: defaultdict(CellResult, result.notebooks.get(name, {}))
             for name in entry.notebooks
@@ -139,6 +141,8 @@ class GradeRows:
         for (notebook, name), grade in entry.grades.items():
             grade["auto_score"] = cells[notebook][name].score
             marks[notebook, name.removeprefix("test_")] = record = self.version(grade)
+            if is_another and not record["version"]:  # nbgrader by itself graded the one before
+                record["version"] = "unknown"
             record["likeness"] = likeness_of(result, notebook, name)
             is_outdated = mark_is_outdated(record, grade, version_of(result, notebook, name))
             cell = Cell(

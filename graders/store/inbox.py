@@ -1,5 +1,7 @@
 """`submitted/`, the inbox. What people put there is imported, and it shows the latest submission.
 
+Deleting a student's folder, there and in `autograded/`, withdraws their work.
+
 A submission is written whole beside the student's folder, then to the journal, and is only then
 moved into place. So after a kill the ledger has it or has never heard of it, and `take` moves it.
 """
@@ -20,7 +22,7 @@ from graders.files import fill, flush, with_mode
 from graders.notebook.notices import NeedsReview
 from graders.store import journal
 from graders.store.archive import Archive
-from graders.store.facts import Route, Submission, facts_of, new_key
+from graders.store.facts import Event, Facts, Route, Submission, event, facts_of, new_key
 from graders.store.folders import (
     RESERVED,
     TIMESTAMP,
@@ -55,7 +57,6 @@ class Inbox:
             return facts_of(db, self._assignment, [student], [Submission])[student].submissions
 
     def holds_work(self, student: str, known: Known) -> bool:
-        """Deleting a student's folder is the way to withdraw their work."""
         return self.folder(student).is_dir() or self._is_on_its_way(student, known)
 
     def has_news(self, student: str, known: Known) -> bool:
@@ -69,27 +70,45 @@ class Inbox:
         return bool(known and draft.is_dir() and _is_same(self.describe(student, draft), known[-1]))
 
     def take(self, students: Sequence[str]) -> None:
-        """Import what is new in these students' folders."""
+        """Import what is new in these students' folders, or that the folders are gone."""
         with reading(self._course) as db:
-            facts = facts_of(db, self._assignment, students, [Submission])
+            facts = facts_of(db, self._assignment, students, [Submission, Event])
         changed = [
             student
             for student in sorted(students)
             if self.has_news(student, known := facts[student].submissions)
             or self._is_on_its_way(student, known)
+            or self._withdrawal(student, facts[student])
         ]
         for batch in (changed[at : at + _BATCH] for at in range(0, len(changed), _BATCH)):
             with ExitStack() as held, reading(self._course) as db:
                 for student in batch:
                     held.enter_context(self.lock(student))
                 journal.catch_up(self._course, db)  # an upload may have come before the lock
-                facts = facts_of(db, self._assignment, batch, [Submission])
+                facts = facts_of(db, self._assignment, batch, [Submission, Event])
                 for student in batch:
-                    self._take(student, facts[student].submissions)
+                    self._take(student, facts[student])
                 journal.catch_up(self._course, db)
 
-    def _take(self, student: str, known: Known) -> None:
-        if self._is_on_its_way(student, known):
+    def _withdrawal(self, student: str, facts: Facts) -> Event | None:
+        """The event to add if their work has just been withdrawn, or put back as it was."""
+        known, last = facts.submissions, facts.withdrawal
+        keys = last.data["keys"] if last else []
+        if last and known and known[-1].key in keys:
+            if not self.folder(student).is_dir() or self.has_news(student, known):
+                return None
+            keys, before = last.data["before"], []
+        else:
+            graded = self._course.folder("autograded", self._assignment, student)
+            if not known or self.holds_work(student, known) or graded.is_dir():
+                return None
+            keys, before = [each.key for each in known], keys
+        return event("withdrawal", self._assignment, student, keys=keys, before=before)
+
+    def _take(self, student: str, facts: Facts) -> None:
+        if withdrawal := self._withdrawal(student, facts):
+            journal.append(self._course, [withdrawal])
+        elif self._is_on_its_way(student, known := facts.submissions):
             self._move_in(student)
         elif self.has_news(student, known):
             journal.append(self._course, [self.archived(student, self.folder(student), "folder")])
@@ -108,14 +127,16 @@ class Inbox:
         student: str,
         files: Mapping[str, bytes | Path],
         route: Route,
-        known: Known,
+        facts: Facts,
         durably: bool = False,
     ) -> Submission:
         """Add a submission, without the database. On an error, the one before still stands."""
         draft = beside(self.folder(student), "draft")
         with self.lock(student):
-            self._take(student, known)
-            if known and self.folder(student).is_dir():  # in case the archive has lost them
+            self._take(student, facts)
+            if (
+                facts.submissions and self.folder(student).is_dir()
+            ):  # in case the archive has lost them
                 self.archived(student, self.folder(student), "folder")
             try:
                 shutil.rmtree(draft, ignore_errors=True)

@@ -2,12 +2,13 @@
 
 A fact holds once it is in the journal, so a receipt does not wait for the database. The database
 notes how far it has imported, so one that was locked, or is restored from a backup, catches up.
+A journal that is lost is written again from the database.
 """
 
 import json
 import os
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,13 +18,15 @@ from sqlalchemy import Connection, Table, bindparam, select
 from graders.course.folder import Course
 from graders.course.layout import STATE
 from graders.errors import ArbresError
-from graders.files import flush
+from graders.files import flush, write_atomically
 from graders.store import schema
 from graders.store.connection import transaction
-from graders.store.facts import TABLE_OF, Event, Fact, StoredResult
+from graders.store.facts import TABLE_OF, Event, Fact, StoredResult, selection
 
 _MARK = 80  # bytes: the start of a line, with its fact's key
 _BATCH = 500
+_DECISIVE = ("choice", "ruled-out", "withdrawal")
+"""The events that bear on which submission counts."""
 _IMPORTED = select(schema.STATE.c.line_start, schema.STATE.c.line)
 _HAS_NEWS = (
     schema.RECORDED.update()
@@ -92,27 +95,63 @@ def facts_about(course: Course, *students: str) -> Iterator[Fact]:
 
 def catch_up(course: Course, db: Connection) -> None:
     """Import the facts that the database lacks. With none, nothing is written."""
-    if not size(course):
-        return
-    with path(course).open("rb") as file:
-        while _next_lines(db, file, 1):
-            with transaction(db):
-                if lines := _next_lines(db, file, _BATCH):  # another process may have come first
-                    insert(db, [_fact(course, line) for line in lines])
-                    start, last = file.tell() - len(lines[-1]), lines[-1][:_MARK].decode()
-                    db.execute(schema.STATE.update().values(line_start=start, line=last))
+    if _has_parted(course, db):
+        with transaction(db), course.lock("journal"):
+            if _has_parted(course, db):
+                _write_again(course, db)
+    while _next_lines(course, db, 1):
+        with transaction(db):
+            _import(course, db)
 
 
-def _next_lines(db: Connection, file: BinaryIO, most: int) -> list[bytes]:
-    """Those after the last line that was imported. Another journal is read from its beginning."""
+def _has_parted(course: Course, db: Connection) -> bool:
+    """Whether the journal lacks the last line that was imported: it was lost, or is another."""
     start, last = db.execute(_IMPORTED).one()
-    file.seek(start)
-    if not (last and file.readline().startswith(last.encode())):
-        file.seek(0)
-    lines = list(islice(file, most))
-    if lines and not lines[-1].endswith(b"\n"):  # it is being written
-        file.seek(-len(lines.pop()), os.SEEK_CUR)
-    return lines
+    found = b"".join(line for _, line in _lines(course, start, 1))
+    return not found.startswith(last.encode())
+
+
+def _next_lines(course: Course, db: Connection, most: int) -> list[tuple[int, bytes]]:
+    start, last = db.execute(_IMPORTED).one()
+    return _lines(course, start, most + 1)[1:] if last else _lines(course, 0, most)
+
+
+def _lines(course: Course, start: int, most: int) -> list[tuple[int, bytes]]:
+    """Each with its place. A line that is being written is left out."""
+    if not size(course):
+        return []
+    with path(course).open("rb") as file:
+        file.seek(start)
+        lines = [line for line in islice(file, most) if line.endswith(b"\n")]
+    return list(zip(accumulate(map(len, lines), initial=start), lines, strict=False))
+
+
+def _import(course: Course, db: Connection) -> bool:
+    if lines := _next_lines(course, db, _BATCH):  # another process may have come first
+        insert(db, [_fact(course, line) for _, line in lines])
+        note_imported(db, *lines[-1])
+    return bool(lines)
+
+
+def note_imported(db: Connection, start: int, line: bytes) -> None:
+    db.execute(schema.STATE.update().values(line_start=start, line=line[:_MARK].decode()))
+
+
+def _write_again(course: Course, db: Connection) -> None:
+    """Import all that it has, then give it all that the database has."""
+    note_imported(db, 0, b"")
+    while _import(course, db):
+        pass
+    facts = (
+        kind(*row)
+        for kind, table in TABLE_OF.items()
+        for row in db.execute(selection(kind).order_by(table.c.number))
+    )
+    kept = [f for f in facts if not isinstance(f, Event) or f.kind not in ("change", "choice")]
+    write_atomically(path(course), content := as_lines(kept))
+    flush(path(course), course.private)
+    last = as_lines(kept[-1:])
+    note_imported(db, len(content) - len(last), last)
 
 
 def insert(db: Connection, facts: Sequence[Fact]) -> None:
@@ -126,7 +165,7 @@ def insert(db: Connection, facts: Sequence[Fact]) -> None:
             new = [row for row in new if row["submission"] in graded]
         if new:
             db.execute(table.insert(), new)
-    news = (f for f in facts if not isinstance(f, Event) or f.kind in ("choice", "ruled-out"))
+    news = (f for f in facts if not isinstance(f, Event) or f.kind in _DECISIVE)
     for assignment, student in dict.fromkeys((fact.assignment, fact.student) for fact in news):
         if not db.execute(_HAS_NEWS, {"a": assignment, "s": student}).rowcount:
             db.execute(schema.RECORDED.insert(), {"assignment": assignment, "student": student})

@@ -38,9 +38,9 @@ def _opened(course: Course, patience: float = PATIENCE_SECONDS) -> Iterator[Conn
         yield db
 
 
-def bring_up_to_date(course: Course, db: Connection) -> None:
+def bring_up_to_date(course: Course, db: Connection, backs_up: bool = True) -> None:
     if not has_table(db, VERSION.name) or db.scalar(_REVISION) != REVISION:
-        upgrade(course, db)
+        upgrade(course, db, backs_up)
     journal.catch_up(course, db)
 
 

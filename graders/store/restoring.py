@@ -85,7 +85,7 @@ def _catch_up(course: Course, lasting: Sequence[Any]) -> None:
     """The journal brings back the later submissions, results and windows."""
     if not is_missing(course):
         with connected(course) as db:
-            bring_up_to_date(course, db)
+            bring_up_to_date(course, db, backs_up=False)  # the caller takes them
             with transaction(db):
                 db.execute(LTI_SENT.update().values(tries=1))  # the LMS may hold later grades
                 for assignment, kind, value in lasting:

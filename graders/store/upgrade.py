@@ -7,7 +7,7 @@ from nbgrader import api
 from sqlalchemy import Connection, select
 
 from graders.course.folder import Course
-from graders.store import backing_up
+from graders.store import backing_up, journal
 from graders.store.connection import has_table, is_sqlite, transaction
 from graders.store.postgresql import add_unnamed_course
 from graders.store.schema import NBGRADERS_VERSION, REVISION, TABLES, VERSION
@@ -19,7 +19,7 @@ def make_tables(db: Connection) -> None:
     TABLES.create_all(db)
 
 
-def upgrade(course: Course, db: Connection) -> None:
+def upgrade(course: Course, db: Connection, backs_up: bool) -> None:
     """One transaction follows a backup, so after a kill the next command starts again."""
     from alembic import command
     from alembic.config import Config
@@ -27,7 +27,7 @@ def upgrade(course: Course, db: Connection) -> None:
     with course.lock("backups"):
         if has_table(db, VERSION.name) and db.scalar(select(VERSION)) == REVISION:
             return  # another process has just done it
-        if is_stored := has_table(db, "assignment"):
+        if (is_stored := has_table(db, "assignment")) and backs_up:
             backing_up.set_aside(course, "before upgrading")
         afterwards: list[Callable[[], None]] = []
         config = Config(attributes={"db": db, "course": course, "afterwards": afterwards})
@@ -39,9 +39,10 @@ def upgrade(course: Course, db: Connection) -> None:
             if not is_sqlite(db):
                 add_unnamed_course(db)
             command.upgrade(config, REVISION)
+        journal.catch_up(course, db)
         for step in afterwards:
             step()
-        if is_stored:
+        if is_stored and backs_up:
             backing_up.start_afresh(course, "upgraded")
 
 

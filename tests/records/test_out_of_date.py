@@ -13,6 +13,7 @@ from graders.course.folder import Course
 from graders.course.term_settings import TermSettings
 from graders.records.standing import standings
 from graders.records.term import part_of
+from graders.store.backups import latest
 from graders.store.libraries import LIBRARIES
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, DUE, TP, exported, from_moodle, write_checks
@@ -188,3 +189,43 @@ def test_the_grade_stands_without_autograded_which_is_made_again_with_no_run(roo
     assert export(root)[0] == 6
     arbres(root, "grade", TP)
     assert written() == before and (root / ".arbres/journal").read_bytes() == journal
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_put_back", [False, True])
+def test_work_that_was_withdrawn_competes_only_if_it_was_put_back(root, is_put_back):
+    configure(root, "c.Arbres.attempts = 'best'")
+    arbres(root, *from_moodle(root, "ana", "right", 15))
+    aside = (root / "submitted").rename(root / "aside")
+    shutil.rmtree(root / "autograded")
+    refusal(root, "grade", TP)
+    if is_put_back:
+        aside.rename(root / "submitted")
+        arbres(root, "grade", TP)
+    submit(root, "ana", small_course.copy_with(root, "twice = abs"), TP, "n.ipynb")
+    arbres(root, "grade", TP)
+    assert export(root)[0] == (8 if is_put_back else 0)
+
+
+@pytest.mark.long
+def test_a_blank_on_time_does_not_pass_over_late_work_unseen(root):
+    configure(root, "c.Arbres.attempts = 'last-on-time'")
+    blank = (root / "release" / TP / "n.ipynb").read_bytes()
+    submit(root, "bob", blank, TP, "n.ipynb").with_name("timestamp.txt").write_text("2027-01-10")
+    arbres(root, *from_moodle(root, "bob", "right", 16))
+    arbres(root, "grade", TP)
+    export(root)
+    assert exported(root / "out.csv")["bob"] == "needs_review"
+
+
+@pytest.mark.long
+def test_a_restore_that_undoes_a_release_holds_the_grades_until_the_next(root):
+    number = latest(root).number
+    write_checks(root, probe=7)
+    arbres(root, "release", TP)
+    write_checks(root)
+    arbres(root, "restore", number)
+    assert "run `arbres release ps` first" in refusal(root, "grade", TP)
+    assert export(root)[0] == "not_graded"
+    arbres(root, "release", TP)
+    assert export(root)[0] == 6

@@ -155,3 +155,13 @@ def test_a_copy_of_the_gradebook_that_lacks_only_results_is_no_loss(course):
     assert exported(course) == {"ana": "not_graded"}
     arbres(course, "grade", "tp1")
     assert exported(course) == {"ana": 20} and journal.size(Course.open(course)) == written
+
+
+def test_a_journal_that_is_lost_is_written_again_for_the_next_restore(course, restored):
+    receipts = [sent(course, 1), sent(course, 2)]
+    change_window(Course.open(course), "tp1", published=False)
+    (course / ".arbres/journal").unlink()
+    receipts.append(sent(course, 3))
+    (course / "gradebook.db").unlink()
+    restored()
+    assert ids(course) == receipts and not window_settings(Course.open(course), "tp1").published

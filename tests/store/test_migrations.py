@@ -1,6 +1,7 @@
 """A stored course is migrated by itself, once, after a backup, whatever interrupts that."""
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -23,8 +24,9 @@ from graders.store.excuses import excused
 from graders.store.inbox import Inbox
 from graders.store.ledger import reading
 from graders.store.schema import MARKING, REVISION, TABLES
+from tests import ordinary
 from tests.promises.conftest import unpack, unpack_format2  # noqa: F401
-from tests.records.term_course import exported
+from tests.records.term_course import exported, mark
 from tests.support import BIN, arbres, refusal, results, run
 
 # Runs `arbres status`, and dies at the given call of a function that changes the disk.
@@ -205,3 +207,33 @@ def test_a_submission_that_was_ruled_out_after_it_was_graded_does_not_come_back(
     kept.rename(kept.with_name(f"void-abcdef-{kept.name}"))
     history = history_of(Course.open(second), "essai", "ana")
     assert len(history.submissions) == 2 and shown not in [e.id for e in history.submissions]
+
+
+def test_a_migration_that_fails_leaves_nothing_that_the_next_would_trust(first):
+    (first / ".arbres/participants/tp1.json").write_text("{")
+    refusal(first, "status")
+    assert not (first / ".arbres/journal").exists()
+
+
+@pytest.mark.long
+def test_two_restores_of_earlier_backups_can_both_be_undone(second):
+    stored = next(backups(second)).number
+    arbres(second, "excuse", "tp1", "bob")
+    undoing = re.search(r"To undo this: `arbres restore (\d+)", arbres(second, "restore", stored))
+    arbres(second, "restore", next(b.number for b in backups(second) if not b.is_noted))
+    arbres(second, "restore", undoing[1])
+    assert excused(Course.open(second), "tp1") == {"bob", "eve"}
+
+
+@pytest.mark.long
+def test_a_mark_given_under_stock_nbgrader_waits_if_the_work_has_come_again(tmp_path):
+    root = ordinary.make(
+        tmp_path / "course", [ordinary.answer("x = 1"), ordinary.check("assert x")]
+    )
+    for day, grading in ((1, ("nbgrader", "autograde")), (2, ("arbres", "grade"))):
+        ordinary.hand_in(root, "ana", answer=f"x = {day}")
+        (root / "submitted/ana/ps/timestamp.txt").write_text(f"2027-01-0{day} 12:00:00 UTC")
+        run(root, *grading, "ps")
+        if day == 1:
+            mark(root, "ana", "ps", "test", 0.5, "n")
+    assert exported(root, "ps")[1]["ana"]["status"] == "awaiting_mark"

@@ -1,7 +1,8 @@
 """Formats 1 and 2 kept their facts in the files of `.arbres/`. They move into the ledger.
 
-The files are deleted only once the transaction has ended. This runs again when a backup of that
-time is restored: the journal then exists already, and only the backup's small files are read.
+Only once the transaction has ended is the journal written, and are the files deleted. This runs
+again when a backup of that time is restored: the journal then exists already, and only the backup's
+small files are read.
 """
 
 import json
@@ -20,7 +21,6 @@ from msgspec import structs
 from graders.course.folder import Course
 from graders.course.layout import STATE, beside
 from graders.errors import ArbresError
-from graders.files import write_atomically
 from graders.notebook.choose_attempt import without_checkpoints
 from graders.notebook.notices import NeedsReview
 from graders.notebook.upgrade import upgrade_declarations
@@ -56,10 +56,12 @@ def upgrade() -> None:
     assignments = sorted({*course.assignments(), *kept})
     upgrade_declarations(course)
     if not journal.path(course).exists():
-        facts = [fact for name in assignments for fact in _journal_of(course, name)]
-        if facts:
-            write_atomically(journal.path(course), journal.as_lines(facts))
-    journal.catch_up(course, db)
+        for name in assignments:
+            for facts in _facts_of(course, name):
+                journal.insert(db, facts)
+        journal.note_imported(db, 0, b"a line that no journal has, so one is written afterwards")
+    else:
+        journal.catch_up(course, db)
     _move_documents(course, assignments)
     for registered in filter(None, (find_registered(course, name) for name in assignments)):
         settle_extensions(db, registered)
@@ -87,7 +89,8 @@ def _read(course: Course, name: str) -> dict[str, Any] | None:
     return None
 
 
-def _journal_of(course: Course, assignment: str) -> Iterator[Fact]:
+def _facts_of(course: Course, assignment: str) -> Iterator[list[Fact]]:
+    """A student at a time, and then the window."""
     inbox, today, state = Inbox(course, assignment), Today(course, assignment), course.root / STATE
     kept = (
         folder.name for place in _KEPT_WORK for folder in (state / place / assignment).glob("*")
@@ -102,10 +105,10 @@ def _journal_of(course: Course, assignment: str) -> Iterator[Fact]:
             shutil.copytree(beside(latest, "received"), beside(latest, "draft"), dirs_exist_ok=True)
         result = read_result(course.folder("autograded", assignment, student))
         if result and result.student == student and submissions:
-            yield from _with_result(today, submissions, result)
+            yield [*_with_result(today, submissions, result)]
         else:
-            yield from _distinct(submissions)
-    yield from _window(course, assignment, students)
+            yield [*_distinct(submissions)]
+    yield [*_window(course, assignment, students)]
 
 
 def _earlier(course: Course, assignment: str, student: str) -> list[Path]:
