@@ -8,13 +8,17 @@ from graders.course.folder import Course
 from graders.course.layout import BACKUPS, SECRET
 from graders.errors import ArbresError
 from graders.intake.refresh import follow_autograded
+from graders.records.windows import window_of
 from graders.store import restoring
 from graders.store.backing_up import back_up
 from graders.store.backups import GRADEBOOK, Backup, backups, latest
 from graders.store.connection import Unavailable
+from graders.store.events import COMMAND
 from graders.store.fingerprint import UNDONE_RELEASE, Today
 from graders.store.ledger import reading
 from graders.store.losses import losses
+from graders.store.registered import students_of
+from graders.store.windows import change_window
 
 _LISTED = ("rubric items", "second looks")
 
@@ -64,7 +68,11 @@ def restore(course: Course, number: int, paths: Sequence[str]) -> None:
         raise ArbresError(f"There is no backup {number}: `arbres restore` lists them.")
     last = latest(course.root)
     with course.locked():
+        still_working = {name: _kept_from_feedback(course, name) for name in course.assignments()}
         done = restoring.restore(course, backup, paths)
+        for name, students in still_working.items():
+            if exposed := students - _kept_from_feedback(course, name):
+                _withdraw_feedback(course, name, exposed)
         for name in () if paths else course.assignments():
             with suppress(ArbresError):  # `arbres status` says what is left to do
                 follow_autograded(course, name)
@@ -90,6 +98,24 @@ def restore(course: Course, number: int, paths: Sequence[str]) -> None:
     if not before.files:
         say("No backup holds earlier submissions: collect again those that may count.")
     say(f"To undo this: `arbres restore {before.number}`. Next: `arbres status`.")
+
+
+def _kept_from_feedback(course: Course, assignment: str) -> set[str]:
+    """The students from whom a published feedback is withheld, as they can still hand in."""
+    with suppress(ArbresError):
+        if (window := window_of(course, assignment)).settings.published:
+            return set(filter(window.takes_from, students_of(course)))
+    return set()
+
+
+def _withdraw_feedback(course: Course, assignment: str, exposed: set[str]) -> None:
+    said = "withdrew the feedback, for a restore"
+    with suppress(ArbresError):  # the backup is from before the release, so nothing is shown
+        change_window(course, assignment, COMMAND, said, published=False, is_withdrawn=True)
+        say(
+            f"Withdrew the feedback of {assignment}, as {', '.join(sorted(exposed))} could still "
+            "hand in before this restore. Check the deadlines, then publish it again."
+        )
 
 
 def accept_loss(course: Course) -> None:

@@ -1,6 +1,7 @@
 """The functions that a course has nbgrader call before and after each submission."""
 
 from contextlib import chdir
+from pathlib import Path
 from typing import Any
 
 from traitlets.utils.importstring import import_item
@@ -15,11 +16,20 @@ def hook_of(course: Course, converter: str, when: str) -> Any:
     return given(course.config, (converter, "BaseConverter"), f"{when}_convert_hook")
 
 
-def call_hook(course: Course, converter: str, when: str, assignment: str, student: str) -> None:
+def call_hook(
+    course: Course,
+    converter: str,
+    when: str,
+    assignment: str,
+    student: str,
+    folder: Path | None = None,
+) -> None:
+    """`folder` holds the notebooks, if they are not where nbgrader has them."""
     if (hook := hook_of(course, converter, when)) is None:
         return
     step = "submitted" if converter == "Autograde" else "autograded"
-    notebooks = sorted(map(str, course.folder(step, assignment, student).glob("*.ipynb")))
+    folder = folder or course.folder(step, assignment, student)
+    notebooks = sorted(map(str, folder.glob("*.ipynb")))
     try:
         with chdir(course.root):
             function = import_item(hook) if isinstance(hook, str) else hook

@@ -137,7 +137,7 @@ class FinalRuns(_Runs):
         results, history = prepared.results, history_of(prepared.course, assignment, student)
         submission = history.find(id)
         if submission and not results.is_run(history.results.get(submission.key)):
-            files, cause = results.files_of(submission)
+            files, cause = results.to_run(submission, history)
             if cause:
                 results.add_review(submission, cause)
             else:

@@ -1,12 +1,18 @@
 """The results of one plan: whether a stored one still stands, and adding another to the ledger."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 from msgspec import structs
 
 from graders.course.folder import Course
+from graders.course.hooks import call_hook, hook_of
+from graders.files import fill
 from graders.grading.assignment_plan import Plan
 from graders.grading.one_submission import Graded, for_review
 from graders.grading.slips import SLIPS
 from graders.notebook.notices import Notice
+from graders.records.history import History
 from graders.store import journal
 from graders.store.archive import Lost
 from graders.store.facts import StoredResult, Submission, new_key
@@ -39,6 +45,21 @@ class PlanResults:
             return self.inbox.files(submission), submission.cause
         except Lost:
             return {}, Notice("lost", submission.id)
+
+    def to_run(
+        self, submission: Submission, history: History
+    ) -> tuple[dict[str, bytes], Notice | None]:
+        """As `files_of`, for a final run. The course's hook changes the latest submission in
+        `submitted/`; an earlier one that it has not changed is given to it here, as a copy."""
+        files, cause = self.files_of(submission)
+        is_earlier = submission is not history.rows[-1] and submission.route != "hook"
+        if cause or not (is_earlier and hook_of(self.course, "Autograde", "pre")):
+            return files, cause
+        with TemporaryDirectory() as name:
+            fill(folder := Path(name), files)
+            who = submission.assignment, submission.student
+            call_hook(self.course, "Autograde", "pre", *who, folder)
+            return files | {path.name: path.read_bytes() for path in folder.glob("*.ipynb")}, None
 
     def add(self, submission: Submission, graded: Graded, compared: str = "") -> None:
         result = stored_result(self.course, submission, graded.result, graded.files, compared)

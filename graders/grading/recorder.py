@@ -21,7 +21,7 @@ from graders.grading.slips import slip_in
 from graders.records.history import Counted, History, Rule, history_of
 from graders.store.deadlines import Deadlines
 from graders.store.facts import Submission, facts_of
-from graders.store.folders import short_digest
+from graders.store.folders import digest, short_digest
 from graders.store.ledger import reading, writing
 from graders.store.libraries import remember_libraries
 from graders.store.recorded import (
@@ -73,7 +73,7 @@ class Recorder:
                 for history in (self._after_hook(histories[student]) for student in stale):
                     compared = rule.compared(history, rule.rivals(history))
                     for submission, files in self._lacking(rule, history, compared, force):
-                        running[submission.student, submission.digest] = submission, compared
+                        running[submission.student, digest(files)] = submission, compared
                         yield submission, files
 
             try:
@@ -109,11 +109,11 @@ class Recorder:
         """All but the ledger's facts that decides what is recorded for each student."""
         course = self._course
         settings = rule.policy, dict(course.config.LatePenalty), type(course.late_plugin).__name__
-        digest = cache(
+        rule_of = cache(
             lambda due: short_digest(self._plan.digest, settings, due and due.timestamp())
         )
         times = course.folder_times("submitted", self._name, students)
-        return {student: (digest(rule.deadlines[student]), times[student]) for student in times}
+        return {student: (rule_of(rule.deadlines[student]), times[student]) for student in times}
 
     def _rule(self, students: Sequence[str] | None) -> Rule:
         released = registered(self._course, self._name)
@@ -147,7 +147,7 @@ class Recorder:
             known = None if force else history.results.get(submission.key)
             if known and known.compared == compared and self.results.stands(known):
                 continue
-            files, cause = self.results.files_of(submission)
+            files, cause = self.results.to_run(submission, history)
             if compared and not cause:
                 cause = slip_in(submission, history, rule, self._plan, self._inbox)
             if known and self.results.is_run(known) and (not cause or cause.kind == "lost"):

@@ -54,5 +54,6 @@ def choose(course: Course, assignment: str, student: str, id: str | None, who: s
             )
         if among and not inbox.folder(student).is_dir():
             inbox.bring_back(history.rows[-1])
+            inbox.take([student])  # so that the choice comes after the end of the withdrawal
         with writing(course) as db:
             events.choose(db, assignment, student, id, among, who)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from nbgrader.api import Gradebook
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.store import journal
@@ -14,16 +14,12 @@ from graders.store.connection import (
     current,
     engine,
     explaining,
-    has_table,
     is_missing,
     transaction,
 )
 from graders.store.facts import Fact
 from graders.store.losses import refuse_losses
-from graders.store.schema import REVISION, VERSION
-from graders.store.upgrade import make_tables, upgrade
-
-_REVISION = select(VERSION)
+from graders.store.upgrade import is_migrated, make_tables, upgrade
 
 
 @contextmanager
@@ -39,7 +35,7 @@ def _opened(course: Course, patience: float = PATIENCE_SECONDS) -> Iterator[Conn
 
 
 def bring_up_to_date(course: Course, db: Connection, backs_up: bool = True) -> None:
-    if not has_table(db, VERSION.name) or db.scalar(_REVISION) != REVISION:
+    if not is_migrated(db):
         upgrade(course, db, backs_up)
     journal.catch_up(course, db)
 

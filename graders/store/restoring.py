@@ -12,7 +12,7 @@ from graders.course.folder import Course
 from graders.course.layout import SECRET
 from graders.errors import ArbresError
 from graders.files import write_atomically
-from graders.store import backups
+from graders.store import backups, journal
 from graders.store.backing_up import set_aside, start_afresh
 from graders.store.backups import GRADEBOOK, Backup
 from graders.store.connection import Unavailable, connected, is_missing, put, transaction
@@ -23,6 +23,7 @@ from graders.store.registered import ASSIGNMENT, ENTRY
 from graders.store.schema import DOCUMENT, LTI_SENT, RECORDED
 from graders.store.secret import draw_secret
 from graders.store.summary import contents, querying
+from graders.store.upgrade import is_migrated
 
 _LASTING = ("libraries", "reported")
 
@@ -47,6 +48,7 @@ def restore(course: Course, backup: Backup, paths: Sequence[str]) -> Restored:
         ):
             raise ArbresError(f"{copy} is damaged: choose another backup from `arbres restore`.")
         before = set_aside(course, f"before restore {backup.number}", bool(_faults(course)))
+        _mend_journal(course)
         entered, lasting = _entered(course), _lasting(course)
         for name, path in () if paths else backups.state_files(course.root).items():
             # Neither a release nor the drawing of a first secret is undone.
@@ -64,6 +66,14 @@ def restore(course: Course, backup: Backup, paths: Sequence[str]) -> Restored:
         now = _entered(course)
     undone = {name: len(rows - now[name]) for name, rows in entered.items() if name in now}
     return Restored(before, {name: count for name, count in undone.items() if count})
+
+
+def _mend_journal(course: Course) -> None:
+    """If it is lost, only the gradebook that is about to be replaced has the later facts."""
+    if not is_missing(course):
+        with suppress(Unavailable), connected(course) as db:
+            if is_migrated(db):
+                journal.catch_up(course, db)
 
 
 def _entered(course: Course) -> dict[str, set[str]]:

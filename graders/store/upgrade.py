@@ -12,11 +12,17 @@ from graders.store.connection import has_table, is_sqlite, transaction
 from graders.store.postgresql import add_unnamed_course
 from graders.store.schema import NBGRADERS_VERSION, REVISION, TABLES, VERSION
 
+_REVISION = select(VERSION)
+
 
 def make_tables(db: Connection) -> None:
     """nbgrader's and ours, empty."""
     api.Base.metadata.create_all(db)
     TABLES.create_all(db)
+
+
+def is_migrated(db: Connection) -> bool:
+    return has_table(db, VERSION.name) and db.scalar(_REVISION) == REVISION
 
 
 def upgrade(course: Course, db: Connection, backs_up: bool) -> None:
@@ -25,7 +31,7 @@ def upgrade(course: Course, db: Connection, backs_up: bool) -> None:
     from alembic.config import Config
 
     with course.lock("backups"):
-        if has_table(db, VERSION.name) and db.scalar(select(VERSION)) == REVISION:
+        if is_migrated(db):
             return  # another process has just done it
         if (is_stored := has_table(db, "assignment")) and backs_up:
             backing_up.set_aside(course, "before upgrading")

@@ -141,6 +141,8 @@ def own_works(site: Site, student: str, only: str | None = None) -> Iterator[lis
             with explaining():
                 found = [_from_gradebook(db, released, student) for released in asked]
         except ArbresError as error:  # the staff are told
+            if not journal.size(course):
+                raise
             opened.enter_context(given_up(error))
             facts = list(journal.facts_about(course, "", student))
             found = [

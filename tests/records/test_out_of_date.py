@@ -13,8 +13,10 @@ from graders.course.folder import Course
 from graders.course.term_settings import TermSettings
 from graders.records.standing import standings
 from graders.records.term import part_of
+from graders.records.windows import window_of
 from graders.store.backups import latest
 from graders.store.libraries import LIBRARIES
+from graders.store.windows import change_window
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, DUE, TP, exported, from_moodle, write_checks
 from tests.support import arbres, configure, refusal, run, submit
@@ -229,3 +231,45 @@ def test_a_restore_that_undoes_a_release_holds_the_grades_until_the_next(root):
     assert export(root)[0] == "not_graded"
     arbres(root, "release", TP)
     assert export(root)[0] == 6
+
+
+@pytest.mark.long
+def test_a_choice_holds_after_two_withdrawals(root):
+    configure(root, "c.Arbres.attempts = 'best'")
+    first = arbres(root, "submissions", TP, "ana").splitlines()[1].split()[0]
+    for answer in ("right", None):
+        for step in ("submitted", "autograded"):
+            shutil.rmtree(root / step)
+        refusal(root, "grade", TP)
+        if answer:
+            arbres(root, *from_moodle(root, "ana", answer, 15))
+            arbres(root, "grade", TP)
+    arbres(root, "submissions", TP, "ana", "--count", first)
+    arbres(root, "grade", TP)
+    assert export(root)[0] == 6
+
+
+@pytest.mark.long
+def test_the_hook_reaches_a_submission_that_was_replaced_before_any_grading(root):
+    mend = "[p.write_text(p.read_text().replace('abs(x)', 'x')) for p in map(Path, notebooks)]"
+    configure(
+        root,
+        "from pathlib import Path\nc.Arbres.attempts = 'best'",
+        f"c.Autograde.pre_convert_hook = lambda notebooks, **_: {mend}",
+    )
+    arbres(root, *from_moodle(root, "bob", "positive", 13))
+    submit(root, "bob", small_course.copy_with(root, "twice = abs"), TP, "n.ipynb")
+    arbres(root, "grade", TP)
+    export(root)
+    assert exported(root / "out.csv")["bob"] == 8
+
+
+@pytest.mark.long
+def test_a_restore_that_undoes_an_extension_shows_that_student_no_feedback(root):
+    course = Course.open(root)
+    arbres(root, "due", TP, "2020-01-15 12:00")
+    change_window(course, TP, is_open=True, published=True)
+    number = latest(root).number
+    arbres(root, "extend", TP, "bob", "2099-01-01 12:00")
+    assert "Withdrew the feedback of ps, as bob" in arbres(root, "restore", number)
+    assert not window_of(course, TP).shows_feedback("bob")

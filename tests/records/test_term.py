@@ -117,7 +117,7 @@ def test_a_wrong_setting_is_named(term, line):
 
 def test_bad_input_writes_nothing(term):
     assert "twice" in refusal(term, "export", "a", "b", "a", "-o", "t.csv")
-    assert "one TP at a time" in refusal(
+    assert "for each assignment" in refusal(
         term, "export", "a", "b", "-o", "t.csv", "--worksheet", "w"
     )
     assert "Is it bob?" in refusal(term, "excuse", "a", "bobb")

@@ -165,3 +165,11 @@ def test_a_journal_that_is_lost_is_written_again_for_the_next_restore(course, re
     (course / "gradebook.db").unlink()
     restored()
     assert ids(course) == receipts and not window_settings(Course.open(course), "tp1").published
+
+
+def test_a_restore_straight_after_the_loss_of_the_journal_loses_nothing(course, restored):
+    receipts = [sent(course, 1), sent(course, 2)]
+    change_window(Course.open(course), "tp1", published=False)
+    (course / ".arbres/journal").unlink()
+    restored()
+    assert ids(course) == receipts and not window_settings(Course.open(course), "tp1").published

@@ -10,6 +10,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 
+import filelock
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -87,7 +88,8 @@ def test_it_runs_once_after_a_backup_of_the_course_as_it_was(second):
     assert (before.occasion, after.occasion) == ("before upgrading", "upgraded")
     assert before.read(second, ".arbres/marked/essai.json") == marked
     assert {path.name for path in (second / ".arbres").iterdir()} == {
-        *(".gitignore", "archive", "journal", "links", "locks", "lti-key.pem", "model", "secret")
+        *(".gitignore", "archive", "journal", "links", "locks", "lti-key.pem", "model", "secret"),
+        *("course.lock", "desks.lock", "serve.lock"),
     }
 
 
@@ -237,3 +239,15 @@ def test_a_mark_given_under_stock_nbgrader_waits_if_the_work_has_come_again(tmp_
         if day == 1:
             mark(root, "ana", "ps", "test", 0.5, "n")
     assert exported(root, "ps")[1]["ana"]["status"] == "awaiting_mark"
+
+
+def test_it_waits_until_an_earlier_service_has_stopped(second):
+    with filelock.FileLock(second / ".arbres/serve.lock"):
+        assert "Stop its service" in refusal(second, "status")
+    arbres(second, "status")
+
+
+def test_an_earlier_release_cannot_take_its_lock_on_a_migrated_course(second):
+    arbres(second, "status")
+    with pytest.raises(IsADirectoryError):
+        filelock.FileLock(second / ".arbres/course.lock").acquire(timeout=0)

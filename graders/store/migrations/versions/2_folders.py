@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import filelock
 import msgspec
 from alembic import context, op
 from msgspec import structs
@@ -47,6 +48,7 @@ _OBSOLETE = (
     *("signed-out", "lti-sent", "*.json", "*.lock"),
 )
 _KEPT_WORK = ("hand-ins", "replaced")
+_FORMER_LOCKS = ("course.lock", "desks.lock", "serve.lock")
 
 
 def upgrade() -> None:
@@ -54,6 +56,7 @@ def upgrade() -> None:
     db, state = op.get_bind(), course.root / STATE
     kept = (folder.name for place in _KEPT_WORK for folder in (state / place).glob("[!.]*"))
     assignments = sorted({*course.assignments(), *kept})
+    _refuse_if_in_use(state)
     upgrade_declarations(course)
     if not journal.path(course).exists():
         for name in assignments:
@@ -66,8 +69,29 @@ def upgrade() -> None:
     for registered in filter(None, (find_registered(course, name) for name in assignments)):
         settle_extensions(db, registered)
         _record(course, registered)
+    if (state / "course.lock").exists():
+        _shut_out(state)
     if state.is_dir():
         context.config.attributes["afterwards"].append(lambda: _clean_up(course, assignments))
+
+
+def _refuse_if_in_use(state: Path) -> None:
+    for path in filter(Path.is_file, (state / name for name in _FORMER_LOCKS)):
+        try:
+            filelock.FileLock(path).acquire(timeout=0).lock.release()
+        except filelock.Timeout as error:
+            raise ArbresError(
+                "The course cannot be upgraded while an earlier arbres is at work on it. Stop "
+                "its service and its commands, then run this again."
+            ) from error
+
+
+def _shut_out(state: Path) -> None:
+    """What format 2 wrote from now on would never be read. It cannot lock a folder, so it stops."""
+    for path in (state / name for name in _FORMER_LOCKS):
+        if not path.is_dir():
+            path.unlink(missing_ok=True)
+            path.mkdir()
 
 
 def _read(course: Course, name: str) -> dict[str, Any] | None:
@@ -245,4 +269,5 @@ def _clean_up(course: Course, assignments: list[str]) -> None:
         with changing_links(course) as links:
             links.signed_out |= {path.name: path.stat().st_mtime + 120 * 86400 for path in ended}
     for path in (path for pattern in _OBSOLETE for path in state.glob(pattern)):
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if path.name not in _FORMER_LOCKS:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
