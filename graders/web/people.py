@@ -119,7 +119,8 @@ class Post(Visit):
 
     def text(self, name: str) -> str:
         value = self.form.get(name)
-        return value.replace("\r\n", "\n").strip() if isinstance(value, str) else ""
+        text = value.replace("\r\n", "\n").strip() if isinstance(value, str) else ""
+        return text.replace("\0", "\ufffd")  # PostgreSQL cannot query JSON that holds one
 
     def changed(self, *names: str) -> dict[str, str]:
         """The text of those fields that differ from what the page showed, in `shown-NAME`."""

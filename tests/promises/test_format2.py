@@ -338,9 +338,9 @@ def serve_with_lms(course):
             yield service, lms
 
 
-@pytest.fixture(scope="module")
-def with_lms(unpack_format2):
-    with serve_with_lms(grade(unpack_format2("last"), "essai")) as both:
+@pytest.fixture
+def with_lms(own_course):
+    with serve_with_lms(own_course) as both:
         yield both
 
 
@@ -356,12 +356,12 @@ def test_a_delivered_grade_is_still_acknowledged(with_lms):
     assert "2 acknowledged, 0 waiting" in tally.text
 
 
-def test_only_a_changed_grade_goes_to_the_stored_column(own_course):
-    with serve_with_lms(own_course) as (service, lms):
-        instructor = service.visitor("instructor")
-        marks = form(instructor.page("/course/essai/students/eve"), "/marks")
-        instructor.submit(marks, **{"mark essai/essai/signe": "1"})
-        until(lambda: lms.last_score("u-eve", "essai"))
+def test_only_a_changed_grade_goes_to_the_stored_column(with_lms):
+    service, lms = with_lms
+    instructor = service.visitor("instructor")
+    marks = form(instructor.page("/course/essai/students/eve"), "/marks")
+    instructor.submit(marks, **{"mark essai/essai/signe": "1"})
+    until(lambda: lms.last_score("u-eve", "essai"))
     assert [(score["userId"], score["scoreGiven"]) for _, score in lms.scores] == [("u-eve", 7)]
 
 
