@@ -18,7 +18,7 @@ from graders.store.fingerprint import UNDONE_RELEASE, Today
 from graders.store.ledger import reading
 from graders.store.losses import losses
 from graders.store.registered import students_of
-from graders.store.windows import change_window
+from graders.store.windows import change_window, window_settings
 
 _LISTED = ("rubric items", "second looks")
 
@@ -67,12 +67,8 @@ def restore(course: Course, number: int, paths: Sequence[str]) -> None:
     if not (backup := next((b for b in backups(course.root) if b.number == number), None)):
         raise ArbresError(f"There is no backup {number}: `arbres restore` lists them.")
     last = latest(course.root)
-    with course.locked():
-        still_working = {name: _kept_from_feedback(course, name) for name in course.assignments()}
+    with course.locked(), _exposing_no_feedback(course):
         done = restoring.restore(course, backup, paths)
-        for name, students in still_working.items():
-            if exposed := students - _kept_from_feedback(course, name):
-                _withdraw_feedback(course, name, exposed)
         for name in () if paths else course.assignments():
             with suppress(ArbresError):  # `arbres status` says what is left to do
                 follow_autograded(course, name)
@@ -100,26 +96,34 @@ def restore(course: Course, number: int, paths: Sequence[str]) -> None:
     say(f"To undo this: `arbres restore {before.number}`. Next: `arbres status`.")
 
 
-def _kept_from_feedback(course: Course, assignment: str) -> set[str]:
-    """The students from whom a published feedback is withheld, as they can still hand in."""
+@contextmanager
+def _exposing_no_feedback(course: Course) -> Iterator[None]:
+    """Withdraw a feedback that would now reach a student who had an extension."""
+    before = {name: _still_working(course, name) for name in course.assignments()}
+    yield
+    for name, students in before.items():
+        with suppress(ArbresError):  # it is not released, so nothing of it is shown
+            window, now = window_settings(course, name), _still_working(course, name)
+            exposed = ["a student"] if students is None else sorted(students - (now or set()))
+            if exposed and window.is_open and window.published:
+                said = "withdrew the feedback, for a restore"
+                change_window(course, name, COMMAND, said, published=False, is_withdrawn=True)
+                say(
+                    f"Withdrew the feedback of {name}, as {', '.join(exposed)} may have lost an "
+                    "extension. Check the deadlines, then publish it again."
+                )
+
+
+def _still_working(course: Course, assignment: str) -> set[str] | None:
+    """The students who can still hand in; None if the gradebook cannot tell."""
     with suppress(ArbresError):
-        if (window := window_of(course, assignment)).settings.published:
-            return set(filter(window.takes_from, students_of(course)))
-    return set()
-
-
-def _withdraw_feedback(course: Course, assignment: str, exposed: set[str]) -> None:
-    said = "withdrew the feedback, for a restore"
-    with suppress(ArbresError):  # the backup is from before the release, so nothing is shown
-        change_window(course, assignment, COMMAND, said, published=False, is_withdrawn=True)
-        say(
-            f"Withdrew the feedback of {assignment}, as {', '.join(sorted(exposed))} could still "
-            "hand in before this restore. Check the deadlines, then publish it again."
-        )
+        return set(filter(window_of(course, assignment).takes_from, students_of(course)))
+    return None
 
 
 def accept_loss(course: Course) -> None:
-    given_up, before = restoring.accept_losses(course)
+    with _exposing_no_feedback(course):
+        given_up, before = restoring.accept_losses(course)
     for loss in given_up:
         say(f"{loss.cause}: gave up {loss.cost}.")
         if loss.path == GRADEBOOK:

@@ -126,8 +126,8 @@ def typed_moment(post: Post, name: str) -> datetime | None:
 def change_settings(post: InstructorPosting, tp: str) -> Response:
     name = post.site.released(tp).name
     try:
-        due = typed_moment(post, "due")
-        change_window(post.course, name, shown=post.text("shown"), per_day=post.text("per-day"))
+        due, new = typed_moment(post, "due"), post.changed("shown", "per-day")
+        change_window(post.course, name, shown=new.get("shown"), per_day=new.get("per-day"))
         if post.changed("due"):
             _move_due_date(post, name, due)
     except (ArbresError, OSError) as error:

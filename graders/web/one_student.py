@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Response
@@ -26,7 +27,7 @@ from graders.store.marks import (
     typed_number,
     write_mark,
 )
-from graders.store.registered import roster, students_of
+from graders.store.registered import registered, roster, students_of
 from graders.web.failures import status_of
 from graders.web.instructor import noted, typed_moment
 from graders.web.pages import go_to, page
@@ -190,6 +191,7 @@ def change_extension(post: InstructorPosting, case: Theirs) -> Response:
     try:
         until = None if post.text("action") == "withdraw" else typed_moment(post, "until")
         with post.course.locked():
+            _require_deadline_as_shown(post, case, until)
             extend(post.course, case.tp, case.student, until)
     except (ArbresError, OSError) as error:
         return case_page(post, case, {"until": post.text("until")}, {"until": error})
@@ -197,3 +199,15 @@ def change_extension(post: InstructorPosting, case: Theirs) -> Response:
     noted(post, case.tp, case.student, said)
     post.site.dispatcher.record(case.tp, case.student)
     return case.back()
+
+
+def _require_deadline_as_shown(post: Post, case: Case, until: datetime | None) -> None:
+    """After a double click, it is already the one that is asked for."""
+    course, entry = post.course, registered(post.course, case.tp)
+    now, shown = Deadlines.of(course, entry, [case.student])[case.student], post.text("shown-until")
+    is_as_shown = not (now and shown) or f"{now.astimezone(course.zone):%Y-%m-%dT%H:%M}" == shown
+    if now and not is_as_shown and now != (until or entry.due):
+        raise Conflict(
+            f"Not saved: their deadline has become {course.local_time(now)} since you looked. "
+            "Save again to replace it."
+        )

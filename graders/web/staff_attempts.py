@@ -30,7 +30,11 @@ def download(visit: Instructor, case: Theirs, name: str = "", id: str = "") -> R
 
 @router.post("/counted")
 def count(post: InstructorPosting, case: Theirs) -> Response:
-    choose(post.course, case.tp, case.student, post.text("id") or None, post.id)
+    with case.released.inbox.lock(case.student):
+        if post.text("latest") not in ("", *(each.id for each in case.history.rows[-1:])):
+            said = "Not chosen: a newer submission has come since you looked. Look at it first."
+            return case_page(post, case, {}, {"counted": Conflict(said)})
+        choose(post.course, case.tp, case.student, post.text("id") or None, post.id)
     post.site.dispatcher.record(case.tp, case.student)
     return case.back()
 

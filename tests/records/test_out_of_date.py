@@ -265,11 +265,14 @@ def test_the_hook_reaches_a_submission_that_was_replaced_before_any_grading(root
 
 
 @pytest.mark.long
-def test_a_restore_that_undoes_an_extension_shows_that_student_no_feedback(root):
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_restore_that_undoes_an_extension_shows_that_student_no_feedback(root, is_lost):
     course = Course.open(root)
     arbres(root, "due", TP, "2020-01-15 12:00")
     change_window(course, TP, is_open=True, published=True)
     number = latest(root).number
     arbres(root, "extend", TP, "bob", "2099-01-01 12:00")
-    assert "Withdrew the feedback of ps, as bob" in arbres(root, "restore", number)
+    if is_lost:
+        (root / "gradebook.db").unlink()
+    assert "Withdrew the feedback of ps" in arbres(root, "restore", number)
     assert not window_of(course, TP).shows_feedback("bob")

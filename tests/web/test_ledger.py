@@ -12,6 +12,7 @@ from nbformat.v4 import new_code_cell
 from graders.course.folder import Course
 from graders.records.standing import standings
 from graders.store.backups import latest
+from graders.store.windows import window_settings
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP, copy_with
 from tests.support import arbres, as_bytes, configure, refusal
@@ -220,3 +221,28 @@ def test_a_deadline_that_a_command_changes_is_followed(root, serve):
         graded(root, "ana", 6)
         arbres(root, "extend", TP, "ana", "2027-01-18 12:00")
         graded(root, "ana", 8)
+
+
+def test_an_old_tab_saves_only_the_settings_that_were_changed_in_it(root, service):
+    settings = form((boss := service.visitor("instructor")).page(f"/course/{TP}"), "/settings")
+    arbres(root, "open", TP, "--show", "nothing")
+    boss.submit(settings, per_day="7")
+    window = window_settings(Course.open(root), TP)
+    assert (window.shown, window.per_day) == ("nothing", 7)
+
+
+def test_an_old_tab_does_not_choose_over_a_submission_that_it_does_not_show(root, service):
+    ana, boss = service.visitor("ana"), service.visitor("instructor")
+    first, _ = sent(ana, "positive"), sent(ana, "small")
+    old = form(boss.page(f"/course/{TP}/students/ana"), "/counted")
+    sent(ana, "right")
+    assert "a newer submission has come" in boss.submit(old, 409, id=first).text
+    graded(root, "ana", 8)
+
+
+def test_an_old_tab_does_not_shorten_a_newer_extension(root, service):
+    boss = service.visitor("instructor")
+    old = form(boss.page(f"/course/{TP}/students/ana"), "/extension")
+    arbres(root, "extend", TP, "ana", "2099-03-01 12:00")
+    page = boss.submit(old, 409, until="2099-01-02T12:00")
+    assert "has become 2099-03-01 12:00" in page.text
