@@ -283,7 +283,9 @@ class Steps:
         self.term.command("restore", number)
         undoing = next(b for b in backups(self.term.root) if b.occasion.startswith("before rest"))
         self._remember(undoing.number)
+        working = list(filter(self.model.takes_from, STUDENTS))
         self.model.decisions, checks = deepcopy(self._backups[number])
+        self.model.is_published &= all(map(self.model.takes_from, working))
         if checks != self.model.checks:  # as the command advises
             self.term.command("release", TP)
 
