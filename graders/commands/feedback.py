@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from graders.commands.output import counted, progress, say
-from graders.commands.standings import is_graded, say_who, standings_to_send
+from graders.commands.standings import is_graded, refuse_other_language, say_who, standings_to_send
 from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.errors import ArbresError
@@ -24,6 +24,7 @@ _UPLOAD = {
 
 def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
     """Write every page, and return them by student."""
+    refuse_other_language(course, assignment)
     with course.locked():
         writer = Feedback(course, assignment)
         if not is_graded(course, assignment):

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from graders.commands.output import progress, say
+from graders.commands.standings import refuse_other_language
 from graders.course.folder import Course
 from graders.files import write_atomically
 from graders.grading.executors import in_parallel
@@ -15,6 +16,7 @@ from graders.reports.feedback import Feedback
 
 
 def report(course: Course, assignment: str) -> None:
+    refuse_other_language(course, assignment)
     path = course.root / "reports" / f"{assignment}.html"
     # Not in feedback/, which may be missing or old, and from which nbgrader releases.
     folder = path.with_name(f"{assignment}-copies")

@@ -10,6 +10,7 @@ from graders.errors import ArbresError
 from graders.records.feedback_zips import drop_outdated_zips
 from graders.records.grade_changes import GradeChange, remember_grades, take_changes
 from graders.records.standing import Standing, standings
+from graders.store.fingerprint import Today
 from graders.store.ledger import reading
 from graders.store.recorded import recorded
 
@@ -20,12 +21,20 @@ def is_graded(course: Course, assignment: str) -> bool:
         return bool(course.in_sight("autograded", assignment) or recorded(db, assignment))
 
 
+def refuse_other_language(course: Course, assignment: str) -> None:
+    if language := Today(course, assignment).other_language:
+        raise ArbresError(
+            f"{assignment} is in {language}, so arbres has only its grades. For pages, run "
+            f"`nbgrader generate_feedback {assignment}`."
+        )
+
+
 def standings_to_send(course: Course, assignment: str) -> list[Standing]:
     """For a command that sends grades out, and holds the course's lock."""
     follow_moodle(course, assignment)  # Formgrader may have changed the due date
     everyone = standings(course, assignment)
     _say_changes(course, assignment, everyone)
-    if former := sum(bool(s.result and not s.result.basis) for s in everyone):
+    if former := sum(bool(s.stored and s.result and not s.result.basis) for s in everyone):
         say(
             f"An earlier arbres stored {counted(former, 'result')} of {assignment} without a "
             f"record of its checks: if they have changed since, run `arbres grade {assignment}`."

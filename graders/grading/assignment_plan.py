@@ -25,7 +25,7 @@ from graders.judge.suite import Suite
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items
 from graders.notebook.expected_cells import Skeleton
-from graders.notebook.master import DISPLAY_ONLY, read_master, read_visible
+from graders.notebook.master import DISPLAY_ONLY, other_language, read_whole, without_hidden
 from graders.notebook.opening import opening_of
 from graders.notebook.shipped_kit import grading_kit
 from graders.records.released_cells import load_skeletons
@@ -43,6 +43,7 @@ _WORTH_PRELOADING = (
     *("matplotlib", "networkx", "nltk", "numpy", "pandas", "PIL", "scipy", "seaborn", "skimage"),
     *("sklearn", "statsmodels", "sympy"),
 )
+_DRAWING_MAGIC = re.compile(r"^\s*%(matplotlib|pylab)\b", re.MULTILINE)
 _KIT_PYTHON = (3, 10)
 _OWN_FOLDER = re.compile(r"cwd\(|pwd\b|abspath\(|realpath\(|absolute\(|resolve\(")
 _PATH_PARTS = re.compile(r"\.(r?split\(|parts\b|parent\.name|parents\[\d\]\.name|basename\()")
@@ -138,7 +139,7 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
     fingerprint = Today(course, assignment).fingerprint
     material = _Material(
         load_skeletons(course, assignment),
-        {path.name: read_master(path) for path in course.sources(assignment)},
+        _masters(course, assignment),
         *Folders(course, assignment).side_files(),
         readable_paths(course),
         secret or secret_of(course),
@@ -152,7 +153,10 @@ def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
     fingerprint, concealed = Today(course, assignment).fingerprint, concealed_regions(course.config)
     material = _Material(
         [k.without_hidden(for_practice) for k in load_skeletons(course, assignment)],
-        {path.name: read_visible(path, concealed) for path in course.sources(assignment)},
+        {
+            name: without_hidden(own, concealed)
+            for name, own in _masters(course, assignment).items()
+        },
         *Folders(course, assignment).side_files("release"),
         public_paths(course),
         PRACTICE_SEED,
@@ -161,15 +165,21 @@ def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
     return _plan(course, assignment, confined, fingerprint, material)
 
 
+def _masters(course: Course, assignment: str) -> dict[str, NotebookNode]:
+    return {path.name: read_whole(course, assignment, path) for path in course.sources(assignment)}
+
+
 def _plan(
     course: Course, assignment: str, confined: bool, fingerprint: Fingerprint, material: _Material
 ) -> Plan:
     skeletons, secret = material.skeletons, material.secret
     chosen = given(course.config, EXECUTE, "kernel_name")
-    for skeleton in skeletons:
-        language = skeleton.metadata.get("kernelspec", {}).get("language", "python")
-        if not language.lower().startswith("python"):
-            raise ArbresError(f"{skeleton.name} is in {language}; arbres grades Python only.")
+    if language := other_language(material.masters.values()):
+        raise ArbresError(
+            f"{assignment} is in {language}, and arbres grades Python only. Grade it with "
+            f"`nbgrader autograde {assignment}`, without `use_arbres`: `arbres export` then "
+            "takes its grades."
+        )
     kernels = {skeleton.name: chosen or skeleton.kernel or NATIVE for skeleton in skeletons}
     items = [slot.item for skeleton in skeletons for slot in skeleton.tests]
     exercises = [item for item in items if isinstance(item, Exercise)]
@@ -261,7 +271,7 @@ def _heavy_imports(cells: Iterable[NotebookNode], ours: list[str]) -> list[str]:
     sources = [cell.source for cell in run]
     if any("sys.modules" in source for source in sources):
         return []  # a test may be looking at what the student has imported
-    modules = []
+    modules = ["matplotlib.pyplot"] * any(map(_DRAWING_MAGIC.search, sources))
     parsed = (statement for source in sources for statement in syntax.statements(source))
     for statement in parsed:
         modules += imported_by(statement)

@@ -273,7 +273,7 @@ def to_run(rebuilt: Rebuilt) -> list[Piece]:
         slot = piece.slot
         skipped = slot and (slot.display_only or (slot.item and slot.is_test))
         empty = not piece.source.strip() and not (slot and slot.is_test)
-        return piece.kind == "code" and not skipped and not empty
+        return piece.kind == "code" and not (skipped or piece.is_skipped or empty)
 
     return list(filter(runs, rebuilt.pieces))
 

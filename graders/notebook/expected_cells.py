@@ -15,7 +15,7 @@ from graders.errors import ArbresError
 from graders.judge.exercise import FormOnly, Item, is_value
 from graders.kit.messages import Words
 from graders.notebook import syntax
-from graders.notebook.master import DISPLAY_ONLY, grade_id
+from graders.notebook.master import DISPLAY_ONLY, SKIP, grade_id
 from graders.notebook.self_checks import KIT, VERIFIER
 
 _KIT_IMPORT = re.compile(rf"\A(import {KIT}|from {KIT} import {VERIFIER})\n+")
@@ -173,7 +173,7 @@ def build_skeleton(
 
     def slot(name: str, cell: NotebookNode) -> Slot:
         tags = cell.metadata.get("tags", ())
-        skipped = DISPLAY_ONLY in tags or ("skip-execution" in tags and name not in answers)
+        skipped = DISPLAY_ONLY in tags or (SKIP in tags and name not in answers)
         shared = {
             "concealed": concealed,
             "id": cell.get("id", ""),
@@ -199,10 +199,12 @@ def build_skeleton(
             **shared,
         )
 
-    # A header or a footer is registered without being in the master.
+    # Without the release, the cells of a header or a footer are known only to the gradebook.
     blank = NotebookNode(metadata={}, source="")
-    slots = [slot(name, blank) for name in saved if name not in by_id]
+    unplaced = [slot(name, blank) for name in saved if name not in by_id]
+    slots = [own for own in unplaced if not own.is_test]
     slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
+    slots += [own for own in unplaced if own.is_test]
     metadata, assignment = dict(master.metadata), registered.assignment.name
     return Skeleton(registered.name, slots, metadata, course.words, frozenset(others), assignment)
 

@@ -1,15 +1,18 @@
 """Reading a master notebook and its cells' metadata."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 
+from graders.course.folder import Course
 from graders.errors import ArbresError
 
-DISPLAY_ONLY = "display-only"
+DISPLAY_ONLY, SKIP = "display-only", "skip-execution"
 
 
 def read_master(path: Path) -> NotebookNode:
@@ -20,12 +23,38 @@ def read_master(path: Path) -> NotebookNode:
     return notebook
 
 
-def read_visible(path: Path, concealed: re.Pattern[str]) -> NotebookNode:
-    """The master without its hidden tests and marking guides. Its model answers stay."""
-    notebook = read_master(path)
+def read_whole(course: Course, assignment: str, path: Path) -> NotebookNode:
+    """The master, between the header and the footer that nbgrader gave its release.
+
+    Those can be named on nbgrader's command line, so only the release tells of them.
+    """
+    master = read_master(path)
+    with suppress(ArbresError):  # it has no release here
+        released = read_master(course.folder("release", assignment) / path.name).cells
+        own = {mark for cell in master.cells for mark in _marks(cell)}
+        places = [place for place, cell in enumerate(released) if own & _marks(cell)]
+        if places and len(released) > len(master.cells):
+            master.cells = [*released[: places[0]], *master.cells, *released[places[-1] + 1 :]]
+    return master
+
+
+def _marks(cell: NotebookNode) -> set[tuple[str, str]]:
+    """Those by which a cell of the master is known in the release."""
+    marks = {"label": grade_id(cell), "id": cell.get("id"), "text": cell.source.strip()}
+    return {(kind, mark) for kind, mark in marks.items() if mark}
+
+
+def without_hidden(notebook: NotebookNode, concealed: re.Pattern[str]) -> NotebookNode:
+    """Take out a master's hidden tests and marking guides. Its model answers stay."""
     for cell in notebook.cells:
         cell.source = concealed.sub("", cell.source)
     return notebook
+
+
+def other_language(masters: Iterable[NotebookNode]) -> str:
+    """The language of a notebook that is not in Python, if there is one."""
+    named = (own.metadata.get("kernelspec", {}).get("language", "python") for own in masters)
+    return next((name for name in named if not name.lower().startswith("python")), "")
 
 
 def ours(cell: NotebookNode, key: str) -> Any:

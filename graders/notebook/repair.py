@@ -35,6 +35,8 @@ class Piece:
     """The answer whose cell it was, or was split from."""
     is_as_released: bool = False
     """Whether it is an answer's stub as some release had it, by its own checksum."""
+    is_skipped: bool = False
+    """Whether the student has tagged it not to be run. An answer is run all the same."""
 
     @property
     def is_masters(self) -> bool:
@@ -130,6 +132,7 @@ class _Repair:
                 self._restore(match, cell, position)
             else:
                 piece = Piece(cell.kind, cell.source, position, match, cell.attachments)
+                piece.is_skipped = cell.is_skipped
                 piece.is_as_released = bool(match and match.is_answer and _as_released(match, cell))
                 self.pieces.append(piece)
         return foreign
@@ -162,12 +165,13 @@ class _Repair:
             self.note("duplicated", slot)
         written = [piece for piece in copies if piece.source.strip() != slot.visible]
         definer = self._definer(slot, written)
-        choices = [definer] if definer else written or self._nearby(slot) or copies
+        meant = [piece for piece in written if not piece.is_skipped] or written
+        choices = [definer] if definer else meant or self._nearby(slot) or copies
         if not choices:
             self.note("restored", slot)
             return
         winner = choices[-1]
-        self.answers[slot] = winner
+        self.answers[slot], winner.is_skipped = winner, False
         # Where no cell has kept its label, an answer in its own cell cannot be told from a new one.
         if winner not in copies and (copies or winner.slot or any(c.grade_id for c in self.cells)):
             self.note("moved", slot)
@@ -201,6 +205,7 @@ class _Repair:
                 and (piece.slot in (slot, None) or piece.slot.names.isdisjoint(slot.names))
             ]
         real = [p for p in candidates if p.kind == "code" and _really_defines(slot, p.source)]
+        real = [piece for piece in real if not piece.is_skipped] or real
         definitions = [s for p in real for s in slot.definitions(p.source) if not slot.is_stub(s)]
         if len(definitions) > len(slot.names):
             self.note("redefined", slot)
@@ -219,6 +224,7 @@ class _Repair:
         new = [
             p for p in self.pieces if not p.slot and start < p.position < end and p.source.strip()
         ]
+        new = [piece for piece in new if not piece.is_skipped]
         new = [p for p in new if p.kind == slot.kind] or [p for p in new if slot.points is not None]
         for piece in new[1:]:
             both = new[0].source, new[0].attachments, piece.source, piece.attachments

@@ -21,7 +21,7 @@ from graders.kit.messages import DOMAIN
 from graders.kit.selfcheck import CHECKS_FILE
 from graders.notebook import ready_made, syntax
 from graders.notebook.bindings import bound_items, ready_made_modules
-from graders.notebook.master import DISPLAY_ONLY, read_visible
+from graders.notebook.master import DISPLAY_ONLY, read_master, without_hidden
 from graders.notebook.requirements import REQUIREMENTS, requirements
 from graders.notebook.self_checks import KIT, assignment_code, taken_from_kit
 
@@ -35,7 +35,9 @@ _ONCE_IN_EVERY_KIT = ("data", "figures", "trees")
 def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
     """Return the files that a release of the assignment gains, by relative path."""
     concealed = concealed_regions(course.config)
-    notebooks = [read_visible(path, concealed) for path in course.sources(assignment)]
+    notebooks = [
+        without_hidden(read_master(path), concealed) for path in course.sources(assignment)
+    ]
     items, imported = _uses(course, assignment, notebooks)
     if not items and not imported:
         return {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graders.notebook.handout_cells import RELEASED, without_handout
+from graders.notebook.master import SKIP
 from graders.notebook.notices import NeedsReview, Notice
 
 MAX_CELLS = 2000
@@ -19,6 +20,8 @@ class Cell:
     id: str = ""
     nbgrader: dict[str, Any] = field(default_factory=dict)
     attachments: dict[str, Any] = field(default_factory=dict)
+    is_skipped: bool = False
+    """Whether it bears the tag by which nbgrader passes over a cell."""
 
     @property
     def grade_id(self) -> str:
@@ -50,7 +53,9 @@ def read_cells(name: str, content: bytes, kernel: str) -> tuple[list[Cell], list
         metadata = _dict(cell.get("metadata"))
         labels = _dict(metadata.get("nbgrader")) | _dict(metadata.get(RELEASED))
         kind = _text(cell.get("cell_type")) or "code"
-        cells.append(Cell(kind, own, _text(cell.get("id")), labels, _dict(cell.get("attachments"))))
+        is_skipped = isinstance(tags := metadata.get("tags"), list) and SKIP in tags
+        attachments = _dict(cell.get("attachments"))
+        cells.append(Cell(kind, own, _text(cell.get("id")), labels, attachments, is_skipped))
     return cells, notices
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.table import as_text, csv_bytes, number
-from graders.notebook.master import read_master
+from graders.notebook.master import grade_id, read_master, read_whole
 from graders.records.standing import Standing
 from graders.store.registered import CellKey, registered
 
@@ -41,7 +41,7 @@ class Scale:
 
 
 def graded_cells(course: Course, assignment: str) -> list[CellKey]:
-    """The cells that have points, in their masters' order. Those of a header or footer lead."""
+    """The cells that have points, in their masters' order."""
     points, cells = registered(course, assignment).points, []
     for path in course.sources(assignment):
         labels = [cell.metadata.get("nbgrader", {}) for cell in read_master(path).cells]
@@ -51,9 +51,10 @@ def graded_cells(course: Course, assignment: str) -> list[CellKey]:
                 f"The cell {new[0]} of {path.stem} is not in the gradebook: "
                 f"run `arbres release {assignment}` first."
             )
-        placed = [(path.stem, each.get("grade_id")) for each in labels]
+        whole = read_whole(course, assignment, path) if len(own) < len(points) else None
+        placed = [(path.stem, grade_id(cell)) for cell in whole.cells] if whole else own
         cells += [key for key in points if key[0] == path.stem and key not in placed]
-        cells += [key for key in placed if key in points]
+        cells += [(path.stem, name) for _, name in placed if name and (path.stem, name) in points]
     return cells
 
 

@@ -7,14 +7,14 @@ from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
 from graders.notebook.bindings import bound_items
 from graders.notebook.expected_cells import Skeleton, build_skeleton
-from graders.notebook.master import read_master
+from graders.notebook.master import read_whole
 from graders.notebook.notices import NeedsReview
 from graders.notebook.submitted_cells import read_cells
 from graders.store.registered import released
 
 
 def load_skeletons(course: Course, assignment: str) -> list[Skeleton]:
-    masters = {path.stem: read_master(path) for path in course.sources(assignment)}
+    masters = {own.stem: read_whole(course, assignment, own) for own in course.sources(assignment)}
     others = _texts_of_others(course, assignment)
     with released(course, assignment) as entry:
         saved = {notebook.name: notebook for notebook in entry.notebooks}

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.records.history import History, Rule
+from graders.records.stock_results import Outdated, StockResults
 from graders.store.deadlines import Deadlines
 from graders.store.facts import Event, StoredResult, Submission, facts_of, results_of
 from graders.store.fingerprint import Today
@@ -35,7 +36,7 @@ class Standing:
     result: Result | None = None
     """None unless the submission that counts has been graded, with today's fingerprint."""
     stored: StoredResult | None = None
-    """The row of `result`."""
+    """The row of `result`; None if nbgrader has graded the work by itself."""
     submission: Submission | None = None
     """The submission of which `result` is."""
     marks: dict[CellKey, float | None] = field(default_factory=dict)
@@ -121,11 +122,16 @@ def standings_of(
         rivals = [each for s, own in histories.items() if s in shown for each in rule.rivals(own)]
         for key, result in results_of(db, rivals).items():
             histories[result.student].results[key] = result
+        stock = today.other_language and StockResults(course, db, released, [*histories])
         for student, history in histories.items():
             name, email = names.get(student, (student, ""))
             everyone.append(standing := Standing(student, name, email, rule.max_score))
             standing.handed_in = inbox.holds_work(student, history.rows)
-            if standing.handed_in:
+            if standing.handed_in and stock:
+                found = stock.of(student)
+                standing.result = found if isinstance(found, Result) else None
+                standing.outdated_by = found.why if isinstance(found, Outdated) else ""
+            elif standing.handed_in:
                 if stored := shown.get(student):
                     _add_result(standing, history, stored, inbox, rule, today)
             elif course.folder("autograded", released.name, student).is_dir():

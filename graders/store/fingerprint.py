@@ -19,7 +19,7 @@ from graders.engine import engine_digest
 from graders.errors import ArbresError
 from graders.notebook.bindings import named_modules
 from graders.notebook.declarations import declaration_files
-from graders.notebook.master import read_master
+from graders.notebook.master import other_language, read_master
 from graders.notebook.used_content import content_digest
 from graders.store.connection import snapshot
 from graders.store.documents import Document
@@ -81,6 +81,10 @@ class Today:
     @cached_property
     def _masters(self) -> list[NotebookNode]:
         return list(map(read_master, self.course.sources(self.assignment)))
+
+    @cached_property
+    def other_language(self) -> str:
+        return other_language(self._masters)
 
     @cached_property
     def declared_in(self) -> dict[str, Path]:

@@ -68,7 +68,7 @@ def test_fatal_scratch_cells_cost_nothing(strict):
     cells = {
         LOOP: "TimeoutError",
         STUBBORN: "TimeoutError",
-        "exit()": "SystemExit",
+        "import sys; sys.exit()": "SystemExit",
         "import os; os._exit(0)": "SystemExit",
         "input()": "StdinNotImplementedError",
         "def f(:": "SyntaxError",

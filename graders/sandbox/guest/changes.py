@@ -212,7 +212,7 @@ def _shell_places(shell: Any) -> Iterator[Place]:
     for label, owner in owners.items():
         yield Place(label, vars(owner), type(owner))
         for kind in type(owner).__mro__:
-            if kind.__module__.startswith(("IPython.core", "graders")):
+            if kind.__module__.startswith(("IPython.core", "ipykernel", "graders")):
                 yield Place(label, vars(kind), kind.__base__)
 
 

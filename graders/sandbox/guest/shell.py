@@ -16,25 +16,27 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from types import SimpleNamespace
 from typing import Any, NoReturn
 
+from IPython.core.autocall import ZMQExitAutocall
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
+from traitlets import default
 from traitlets.config import Config
 
+from graders.sandbox.guest import open_figures
+from graders.sandbox.guest.kernel import Kernel
 from graders.sandbox.guest.outputs import Outputs, Stream
 
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|uv|apt(-get)?)\b.*\b(install|add)\b")
-_SKIPPED = ("pip", "conda", "mamba", "uv", "autoreload", "aimport", "autosave", "clear")
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, data: dict[str, Any], *args: Any, update: bool = False, **_: Any) -> None:
-        if not update:
-            self.shell.outputs.display(data)
+    def publish(self, data: dict[str, Any], *args: Any, update: bool = False, **how: Any) -> None:
+        name = (how.get("transient") or {}).get("display_id")
+        (self.shell.outputs.update if update else self.shell.outputs.display)(data, name)
 
     def clear_output(self, wait: bool = False) -> None:
         self.shell.outputs.clear(wait)
@@ -45,7 +47,7 @@ class _Result(DisplayHook):
         """A notebook draws its own."""
 
     def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
-        self.shell.outputs.display(format_dict, result=True)  # type: ignore[union-attr]
+        self.shell.outputs.display(format_dict, None, result=True)  # type: ignore[union-attr]
 
     def compute_format_data(self, result: Any) -> Any:
         """A figure that ends a cell is shown again when the cell is over: draw it once."""
@@ -79,8 +81,9 @@ def _announce(name: str) -> None:
 class ZMQInteractiveShell(InteractiveShell):
     """It bears the name of a kernel's shell, by which code tells that it is in a notebook."""
 
+    __module__ = "ipykernel.zmqshell"
     outputs: Outputs
-    kernel: SimpleNamespace
+    kernel: Kernel
 
     @classmethod
     def create(cls, cut_mark: str) -> ZMQInteractiveShell:
@@ -88,23 +91,14 @@ class ZMQInteractiveShell(InteractiveShell):
         _announce("ipykernel")
         _announce("ipykernel.zmqshell")
         config = Config({"HistoryManager": {"enabled": False}, "IPKernelApp": {"quiet": True}})
-        shell = cls.instance(
-            config=config, display_pub_class=_Publisher, displayhook_class=_Result, separate_out=""
-        )
-        shell.kernel = SimpleNamespace(shell=shell, get_parent=lambda *args: {})
-        shell.outputs = Outputs(cut_mark)
+        parts = {"display_pub_class": _Publisher, "displayhook_class": _Result}
+        shell = cls.instance(config=config, separate_out="", display_page=True, **parts)
+        shell.outputs, shell.kernel = Outputs(cut_mark), Kernel(shell)
         shell.streams = Stream(shell.outputs, "stdout"), Stream(shell.outputs, "stderr")
         sys.stdout, sys.stderr = shell.streams
         # Unlike epoll, poll keeps nothing in the kernel that forks would share.
         shell.loop = asyncio.SelectorEventLoop(selectors.PollSelector())
         asyncio.set_event_loop(shell.loop)
-        for name in _SKIPPED:
-            shell.register_magic_function(lambda line: None, "line", name)
-        shell.register_magic_function(lambda line: shell._draw_inline(), "line", "matplotlib")
-        assert shell.extension_manager is not None
-        shell.extension_manager.load_extension("storemagic")
-        # Loading it would complain of each module whose source cannot be read.
-        shell.extension_manager.loaded.add("autoreload")
         return shell
 
     streams: tuple[Stream, Stream]
@@ -133,6 +127,7 @@ class ZMQInteractiveShell(InteractiveShell):
                 variable.set(value)
         except BaseException as error:
             task.cancel()
+            self.outputs.end_captures()
             self.outputs.error(error)
         finally:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -145,6 +140,7 @@ class ZMQInteractiveShell(InteractiveShell):
         else:
             result = super().run_cell(source, store_history=True)  # type: ignore[no-untyped-call]
         failure = result.error_before_exec or result.error_in_exec
+        self.outputs.end_captures()
         if failure is not None and not self.outputs.has_error():
             self.outputs.error(failure)
         for _ in range(3 if len(asyncio.all_tasks()) > 1 else 0):
@@ -179,15 +175,20 @@ class ZMQInteractiveShell(InteractiveShell):
         finally:
             vars(self.display_formatter).pop("format", None)
 
-    def _draw_inline(self) -> None:
-        """It is the default, so there is something to do only after another backend."""
-        if (
-            matplotlib := sys.modules.get("matplotlib")
-        ) and "inline" not in matplotlib.get_backend():
-            self.enable_matplotlib("inline")
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        if open_figures.stands_in_for(gui):
+            return gui, open_figures.use(self)
+        return super().enable_matplotlib(gui)  # type: ignore[no-untyped-call]
+
+    def get_parent(self) -> dict[str, Any]:
+        return self.kernel.get_parent()
+
+    parent_header = property(get_parent)
 
     def system(self, cmd: str) -> None:
         """A `!` line. Installing is skipped: there is no network to wait for."""
+        if cmd.rstrip().endswith("&"):
+            raise OSError("Background processes not supported.")
         steps = re.split(r"(;|&&|\|\|)", self.var_expand(cmd, depth=1))
         line = "".join(" true " if _INSTALLER.search(step) else step for step in steps)
         command = [os.environ["SHELL"], "-c", line]
@@ -195,15 +196,22 @@ class ZMQInteractiveShell(InteractiveShell):
         print(done.stdout.decode(errors="replace"), end="")
         self.user_ns["_exit_code"] = done.returncode
 
+    @default("exiter")
+    def _kernels_exit(self) -> ZMQExitAutocall:
+        return ZMQExitAutocall(self)  # type: ignore[no-untyped-call]
+
     def ask_exit(self) -> None:
-        raise SystemExit
+        """In a kernel, `exit()` returns, and the cell goes on."""
 
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no window to show."""
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
         """IPython's own tracebacks take longer than most cells."""
-        self.outputs.error(sys.exc_info()[1] or RuntimeError())
+        if error := sys.exc_info()[1] or getattr(sys, "last_value", None):
+            last = {"last_type": type(error), "last_traceback": error.__traceback__}
+            vars(sys).update(last, last_value=error, last_exc=error)
+            self.outputs.error(error)
 
     showsyntaxerror = showindentationerror = showtraceback
 
