@@ -6,6 +6,7 @@ from graders.authoring.proof import prove
 from graders.commands.output import counted, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.sandbox.host.support import UnavailableError
 
 
 def check(course: Course, assignments: Sequence[str], confined: bool) -> None:
@@ -13,7 +14,16 @@ def check(course: Course, assignments: Sequence[str], confined: bool) -> None:
         course.sources(assignment)
     failed = []
     for assignment in assignments:
-        proof = prove(course, assignment, confined)
+        try:
+            proof = prove(course, assignment, confined)
+        except UnavailableError as error:
+            say(f"The sandbox cannot start. {error.cause}")
+            say(
+                "The check runs only the course's own code, so it goes on without. It cannot see "
+                "what the sandbox would refuse: `arbres grade` tries the model answer for that."
+            )
+            confined = False
+            proof = prove(course, assignment, confined)
         if proof.problems:
             failed.append(assignment)
             say(f"{assignment}: {counted(len(proof.problems), 'problem')}")

@@ -18,7 +18,7 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.grading.cluster import ClusterDown, threads_of
 from graders.grading.executors import cores
-from graders.sandbox.host.sandbox import can_confine
+from graders.sandbox.host.sandbox import why_unconfined
 from graders.store import journal
 from graders.store.backing_up import back_up
 from graders.store.facts import Event
@@ -45,10 +45,10 @@ def serve(
     _refuse_unless_needed(course)
     confined = confined or bool(scheduler)  # a cluster always confines
     family, address = _address(host, port, confined)
-    if confined and not scheduler and not can_confine():
+    if confined and not scheduler and (cause := why_unconfined()):
         raise ArbresError(
-            "This machine has no sandbox (Linux 5.13 with Landlock, and libseccomp). To try the "
-            "service on your own notebooks, pass --no-sandbox."
+            f"The sandbox cannot start. {cause} To try the service on your own notebooks, pass "
+            "--no-sandbox."
         )
     try:
         only_one = course.lock("serve").acquire(timeout=2)

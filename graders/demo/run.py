@@ -15,7 +15,7 @@ from graders.files import write_atomically
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import model_answers
 from graders.records.standing import standings
-from graders.sandbox.host.sandbox import can_confine
+from graders.sandbox.host.sandbox import why_unconfined
 
 ASSIGNMENT = "tp1"
 _MOODLE_FILES = ("rendus.zip", "notes.csv", "notes-remplies.csv")
@@ -37,9 +37,10 @@ def run_demo(folder: Path) -> None:
     _step(f"collect {ASSIGNMENT} moodle/{archive.name} --worksheet moodle/{worksheet.name}")
     collecting.collect(course, ASSIGNMENT, archive, worksheet)
     _step(f"grade {ASSIGNMENT}")
-    if not (confined := can_confine()):
-        say("This machine has no sandbox. The demo runs only its own code, so it goes on without.")
-    grading.grade(course, ASSIGNMENT, confined=confined)
+    if cause := why_unconfined():
+        say(f"The sandbox cannot start. {cause}")
+        say("The demo runs only its own code, so it goes on without.")
+    grading.grade(course, ASSIGNMENT, confined=not cause)
     _step(f"export {ASSIGNMENT} -o moodle/{upload.name} --worksheet moodle/{worksheet.name}")
     exporting.export(course, ASSIGNMENT, upload, worksheet)
     _step(f"feedback {ASSIGNMENT}")

@@ -18,7 +18,7 @@ from graders.errors import ArbresError
 from graders.grading.examiner import Examiner
 from graders.grading.executors import Executor, Job
 from graders.notebook.declarations import PACKAGE_PREFIX
-from graders.sandbox.host.sandbox import UnavailableError
+from graders.sandbox.host.support import UnavailableError
 
 _PATIENCE_SECONDS = 60
 _CONNECTION_SECONDS = 5

@@ -1,7 +1,7 @@
 """The first process of a sandbox. It imports once, and is forked for everything else.
 
 It runs no cell of the course and is not confined. When the host goes away, however abruptly, it
-kills all that is left and removes the sandbox's folder.
+kills all that is left (on Linux the kernel already has) and removes the sandbox's folder.
 """
 
 from __future__ import annotations

@@ -16,6 +16,7 @@ PATHS: dict[str, tuple[int | None, int | None]] = {
     **dict.fromkeys(("mkdir", "mknod", "unlink", "rmdir", "chmod", "truncate"), (None, 0)),
     **dict.fromkeys(("symlink", "link", "rename"), (None, 1)),
     **dict.fromkeys(("linkat", "renameat", "renameat2"), (2, 3)),
+    "execve": (None, 0),
     "symlinkat": (1, 2),
     "fchmod": (0, None),
 }
@@ -42,7 +43,9 @@ class Call:
     listener: int
     id: int
     pid: int
+    number: int
     name: str
+    """Empty for a call that is never allowed."""
     arguments: list[int]
 
     @classmethod
@@ -50,7 +53,12 @@ class Call:
         notice = bytearray(_NOTICE.size)
         fcntl.ioctl(listener, _RECEIVE, notice)
         identifier, pid, _, number, _, _, *arguments = _NOTICE.unpack(notice)
-        return cls(listener, identifier, pid, syscalls[number], arguments)
+        name = syscalls.get(number, "")
+        if name == "creat":
+            arguments.insert(1, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+        if name in ("creat", "open"):  # the older forms of one call
+            name, arguments = "openat", [_CURRENT_FOLDER, *arguments]
+        return cls(listener, identifier, pid, number, name, arguments)
 
     def reply(self, value: int | None = None, error: int = 0) -> None:
         """With neither a value nor an error, the kernel carries the call out."""

@@ -1,6 +1,7 @@
 """Process groups. A fork leads one, which holds all that it starts."""
 
 import contextlib
+import fcntl
 import os
 import signal
 import sys
@@ -60,16 +61,40 @@ def send(group: int, number: int) -> None:
         os.killpg(group, number)
 
 
+class Lifeline:
+    """Has Linux signal a group when this process ends, however it ends and whatever the group does.
+
+    It is a pipe of which only this process holds the ends. Each end is set to send the signal when
+    the other one closes, so the order in which the kernel closes them does not matter.
+    """
+
+    def __init__(self, group: int, number: signal.Signals) -> None:
+        self._ends = os.pipe() if sys.platform == "linux" else ()
+        for end in self._ends:
+            with contextlib.suppress(ProcessLookupError):  # the group has ended already
+                fcntl.fcntl(end, fcntl.F_SETOWN, -group)
+                fcntl.fcntl(end, fcntl.F_SETSIG, number)
+                fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
+
+    def close(self) -> None:
+        for end in self._ends:
+            os.close(end)
+
+
 class Groups:
-    """Those of a sandbox, listed in a file from which the zygote kills them if the host dies."""
+    """Those of a sandbox. They die with the host, even if they are stopped and the zygote is dead.
+
+    They are also listed in a file, from which the zygote kills them on other systems than Linux.
+    """
 
     def __init__(self, home: Path) -> None:
-        self._alive: set[int] = set()
+        self._alive: dict[int, Lifeline] = {}
         self._file = (home / GROUPS).open("wb", buffering=0)
 
     def add(self, group: int) -> None:
-        self._alive.add(group)
-        self._save()
+        if group not in self._alive:
+            self._alive[group] = Lifeline(group, signal.SIGKILL)
+            self._save()
 
     def kill(self, group: int, alone: bool = False) -> None:
         """Kill them all, and wait until none can write any more."""
@@ -77,7 +102,8 @@ class Groups:
         for process in members(group, alone):
             while not has_ended(process):
                 time.sleep(0.0005)
-        self._alive.discard(group)
+        if lifeline := self._alive.pop(group, None):
+            lifeline.close()
         self._save()
 
     def close(self) -> None:

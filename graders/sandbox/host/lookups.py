@@ -61,7 +61,7 @@ class Lookups:
         if call.name in _SOURCES:
             follows = call.name == "linkat" and bool(call.arguments[4] & _FOLLOW)
             self._resolved(call, *_SOURCES[call.name], follows, group)
-        folder, named = (None, 0) if call.name in ENTERING else PATHS[call.name]
+        folder, named = (None, 0) if call.name == "chdir" else PATHS[call.name]
         if named is None or (call.name == "utimensat" and not call.arguments[named]):
             return call.path()
         return self._resolved(call, folder, named, _follows(call), group)

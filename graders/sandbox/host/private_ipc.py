@@ -44,10 +44,13 @@ class PrivateIpc:
             raise OSError(errno.EACCES, "")
         return 0
 
-    def join(self, call: Call) -> str:
-        """Bind or connect a new socket, which replaces the caller's. Returns the address asked."""
+    def address(self, call: Call) -> str:
+        """What a `bind` or a `connect` asks for."""
         asked = call.memory(1, min(call.arguments[2], _LONGEST_ADDRESS))[_FAMILY:]
-        address = os.fsdecode(asked.rstrip(b"\0"))
+        return os.fsdecode(asked.rstrip(b"\0"))
+
+    def join(self, call: Call, address: str) -> None:
+        """Bind or connect a new socket, which replaces the caller's."""
         named = self.folder / hashlib.sha256(os.fsencode(address)).hexdigest()[:12]
         place = str(named if "\0" in address else self.place_of(address) or named)
         with socket.socket(socket.AF_UNIX) as made:
@@ -59,4 +62,3 @@ class PrivateIpc:
                     raise OSError(errno.EPERM if error == errno.ENOENT else error, "")
                 made.setblocking(True)
             call.give(made.detach(), call.integer(0))
-        return address

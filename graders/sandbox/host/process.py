@@ -276,6 +276,8 @@ class Fork:
     def _check(self, asleep_counts: bool) -> None:
         if (processes := self.meter.tick(asleep_counts)) is None:
             return
+        if self.warden:
+            self.warden.wake(processes)
         gone = self.pid and all(groups.has_ended(p) for p in processes if p.pid == self.pid)
         if gone and asleep_counts and self._channel.fileno() not in dict(self._poll.poll(0)):
             raise self._ending()  # its children keep the channel open

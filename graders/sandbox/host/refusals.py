@@ -15,10 +15,15 @@ class Refusal(NamedTuple):
 
 
 # Libraries probe these, and do without.
-_PROBED = ("/proc/", "/sys/", "/dev/", "/etc/", "/run/", "/var/cache/")
+_PROBED = (
+    *("/proc/", "/sys/", "/dev/", "/run/", "/var/cache/"),
+    *("/etc/nsswitch.conf", "/etc/host", "/etc/resolv.conf", "/etc/gai.conf", "/etc/selinux/"),
+    *("/etc/python", "/etc/ipython/", "/etc/jupyter/", "/etc/pip.conf", "/etc/xdg/"),
+)
 # The kernel enforces these by itself, so only the error tells of them.
 _BY_ERRNO = {
     errno.EFBIG: "file_mb",
+    errno.EINTR: "call",  # a signal has ended the wait for the warden
     errno.EMFILE: "call",
     errno.ENOSYS: "call",
     errno.EXDEV: "call",

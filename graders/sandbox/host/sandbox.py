@@ -1,6 +1,7 @@
 """A sandbox: a workspace and, for each kernel, a warm process from which all the others fork."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -15,13 +16,14 @@ import graders
 from graders.errors import ArbresError
 from graders.files import Files, fill
 from graders.kit.messages import Words
-from graders.sandbox.host.groups import Groups
+from graders.sandbox.host.groups import Groups, Lifeline
 from graders.sandbox.host.kernels import NATIVE, Kernel, find_kernel
 from graders.sandbox.host.policy import Policy
 from graders.sandbox.host.process import Death, Fork, Grounds, Killed
 from graders.sandbox.host.readable import checkout, import_folders, opened_paths, readable_paths
 from graders.sandbox.host.refusals import Foresight
 from graders.sandbox.host.snapshot import Snapshot
+from graders.sandbox.host.support import UnavailableError, refused_entry, require_support
 from graders.sandbox.host.veil import Veil
 from graders.sandbox.host.workspace import FOLDER, Workspace, link_to
 from graders.sandbox.scratch import empty
@@ -38,17 +40,6 @@ sys.modules["graders"] = importlib.util.module_from_spec(spec)
 from graders.sandbox.guest import zygote
 zygote.main()
 """
-
-
-class UnavailableError(ArbresError):
-    """This machine cannot confine a process."""
-
-
-def _unavailable(cause: str) -> UnavailableError:
-    return UnavailableError(
-        f"The sandbox cannot start ({cause}). It needs Linux 5.13 or later with Landlock, "
-        "and libseccomp. To run students' code unconfined, pass --no-sandbox."
-    )
 
 
 class Sandbox:
@@ -103,6 +94,7 @@ class Sandbox:
         while self.zygotes:
             started, zygote, _ = self.zygotes.popitem()[1]
             zygote.close()
+            started.send_signal(signal.SIGCONT)  # a fork of this process may hold its lifeline
             started.wait()
         if self.home.exists():
             empty(self.home)
@@ -116,6 +108,8 @@ class Sandbox:
 
     def _confined(self, name: str) -> Fork:
         limits = self.policy.limits
+        if self.policy.confined:
+            require_support()
         try:
             zygote, kernel = self._zygote(name)
             self.grounds.workspace.hold(self.furniture)
@@ -140,35 +134,37 @@ class Sandbox:
         return process
 
     def _confine(self, process: Fork, kernel: Kernel, bounds: dict[str, int]) -> None:
+        from graders.sandbox.host.caller import can_reach
+        from graders.sandbox.host.lookups import Lookups
+        from graders.sandbox.host.private_ipc import PrivateIpc
+        from graders.sandbox.host.rules import Rules
+        from graders.sandbox.host.warden import Warden
+
         policy, grounds, root = self.policy, self.grounds, self.grounds.workspace.root
         readable = [*readable_paths(kernel, policy), self.home / "library"]
         listable = import_folders(kernel, policy.hidden)
+        # Decided before any student's code runs, as a program can put itself out of reach.
+        reaches = can_reach(process.pid)
+        veils = bool(policy.veiled) and reaches
         try:
-            from graders.sandbox.host.caller import can_reach
-            from graders.sandbox.host.lookups import Lookups
-            from graders.sandbox.host.private_ipc import PrivateIpc
-            from graders.sandbox.host.rules import Rules
-            from graders.sandbox.host.warden import Warden
-
-            # Decided before any student's code runs, as a program can put itself out of reach.
-            veils = bool(policy.veiled) and can_reach(process.pid)
             rules = Rules(readable, listable, root, veils)
         except Exception as error:  # libseccomp and Landlock have errors of their own
-            raise _unavailable(f"{type(error).__name__}: {error}") from error
-        process.send(("limit", bounds, rules.entry), [rules.ruleset])
+            raise ArbresError(
+                "This system has all that the sandbox needs, but its rules could not be made "
+                f"({type(error).__name__}: {error})."
+            ) from error
+        process.send(("limit", bounds, (*rules.entry, reaches)), [rules.ruleset])
         os.close(rules.ruleset)
         # No student code has run yet, so this can be believed.
         if not (given := process.descriptors()):
-            raise _unavailable(
-                "Linux refused to confine a process, as under WSL's mirrored network"
-            )
+            raise refused_entry("".join(stream.text for stream in process.written()))
         self.to_close.append(lambda: os.close(given[0]))
         # A child Python lists its whole path, which in a checkout includes the checkout.
         # A traceback tries the guest's own files, and does without.
         guest = Path(graders.__file__).resolve().with_name("sandbox")
         foresight = Foresight([*readable, guest], [*listable, *checkout()], root)
         ipc = PrivateIpc(grounds.ipc)
-        shared = policy.limits, grounds.workspace, ipc, foresight, grounds.refusals
+        shared = policy.limits, grounds.workspace, ipc, foresight, grounds.refusals, grounds.groups
         lookups = None
         if veils:
             opened = [*opened_paths(kernel, policy), *listable, self.home]
@@ -196,6 +192,8 @@ class Sandbox:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
+        # A stopped zygote would not see that the host has gone.
+        self.to_close.append(Lifeline(started.pid, signal.SIGCONT).close)
         zygote = Fork(self.grounds, ours, [])
         zygote.pid = started.pid
         self.zygotes[name] = started, zygote, kernel
@@ -218,11 +216,15 @@ def _font_lists() -> Files:
     return {f"home/.cache/matplotlib/{path.name}": path.read_bytes() for path in found}
 
 
-def can_confine() -> bool:
-    """Whether this machine can run a confined fork."""
+def why_unconfined() -> str:
+    """What keeps this machine from running a confined fork, with the remedy; empty if nothing."""
     with Sandbox(Policy()) as sandbox:
         try:
             sandbox.blank()
-        except UnavailableError:
-            return False
-    return True
+        except UnavailableError as error:
+            return error.cause
+    return ""
+
+
+def can_confine() -> bool:
+    return not why_unconfined()

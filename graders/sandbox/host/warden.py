@@ -16,10 +16,11 @@ import psutil
 
 from graders.limits import Limits
 from graders.sandbox.host.caller import PATHS, Call
-from graders.sandbox.host.groups import is_in, members
+from graders.sandbox.host.groups import Groups, is_in, members
 from graders.sandbox.host.lookups import ENTERING, LOOKS, Lookups
 from graders.sandbox.host.private_ipc import PrivateIpc
 from graders.sandbox.host.refusals import Foresight, Refusal
+from graders.sandbox.host.rules import name_of
 from graders.sandbox.host.veil import Veiled
 from graders.sandbox.host.workspace import Workspace
 
@@ -28,6 +29,14 @@ _OWN_FIGURES = re.compile(r"/proc/(self|\d+)/(cmdline|maps|smaps|smaps_rollup|st
 _CREATING = ("mkdir", "mknod", "symlink", "link")
 _NOW, _OMIT, _NO_FOLLOW = 2**30 - 1, 2**30 - 2, 0x100
 _MOST_REFUSALS = 200
+_TERMINAL_IOCTLS, _CLONING_IOCTLS = 0x54, 0x94
+_RESTARTED = frozenset(
+    ("read", "readv", "write", "writev", "recvfrom", "recvmsg", "sendto", "sendmsg")
+) | {"accept", "accept4", "fcntl", "flock", "futex", "wait4", "waitid"}
+"""The waits that a signal handler with SA_RESTART does not end."""
+# Importing urllib3 tries the first, and looking any name up tries the others.
+_PROBED_FAMILIES = (socket.AF_INET6, socket.AF_NETLINK)
+_PROBED_SOCKETS = ("/var/run/nscd/", "/run/systemd/", "/var/lib/sss/")
 
 
 @dataclass
@@ -41,6 +50,7 @@ class Warden:
     ipc: PrivateIpc
     foresight: Foresight
     refusals: list[Refusal]
+    groups: Groups
     group: int
     lookups: Lookups | None
     """None unless some paths are veiled."""
@@ -48,6 +58,8 @@ class Warden:
     """Whether the group has started a process or a thread."""
     signalled: set[tuple[int, int]] = field(default_factory=set)
     """The signals that the group has sent to its own leader, each with that leader."""
+    _waits: dict[int, str] = field(default_factory=dict)
+    """The call in which each process was at the last look, with its arguments."""
     _due: tuple[str, ...] = ()
     _files: int = 0
     """No fewer than the new files. They are counted only when this reaches the limit."""
@@ -78,6 +90,17 @@ class Warden:
         except (ValueError, OverflowError):  # of a path or a date that the system cannot hold
             call.reply(error=errno.EINVAL)
 
+    def wake(self, processes: list[psutil.Process]) -> None:
+        """Let those that are in a long wait run their signal handlers: see the guest's `timers`."""
+        before, self._waits = self._waits, {}
+        for process in processes:
+            with contextlib.suppress(OSError):
+                wait = self._waits[process.pid] = Path(f"/proc/{process.pid}/syscall").read_text()
+                number = wait.partition(" ")[0]
+                is_long = wait == before.get(process.pid) and number.isdecimal()
+                if is_long and name_of(int(number)) in _RESTARTED:
+                    os.kill(process.pid, signal.SIGURG)  # others than Python ignore it
+
     def _decide(self, call: Call) -> int | None:
         if call.name not in PATHS and call.name not in LOOKS and call.name not in ENTERING:
             return self._on_other(call)
@@ -87,8 +110,11 @@ class Warden:
             return self.lookups.tell(call, self.group)
         path = self.lookups.checked(call, self.group)
         if call.name == "openat" and call.arguments[2] & os.O_PATH:
-            return self.lookups.open_path(call, path)
-        return None if call.name in ENTERING else self._on_path(call, path)
+            try:
+                return self.lookups.open_path(call, path)
+            except PermissionError:
+                raise self._refused(errno.EACCES, "call", "openat with O_PATH") from None
+        return None if call.name == "chdir" else self._on_path(call, path)
 
     def _note(self, refusal: Refusal) -> None:
         if len(self.refusals) < _MOST_REFUSALS and refusal not in self.refusals:
@@ -100,33 +126,50 @@ class Warden:
 
     def _on_other(self, call: Call) -> int | None:
         if call.name == "clone" and call.arguments[0] & _NEW_NAMESPACES:
-            raise OSError(errno.EPERM, "")
+            raise self._refused(errno.EPERM, "call", "clone into a namespace")
         if self._due[:1] == (call.name,):
             self._due = self._due[1:]
-            self.group = call.pid if call.name == "setsid" else self.group
+            if call.name == "setsid":
+                self.group = call.pid
+                self.groups.add(call.pid)  # before it leaves its parent's group
         elif call.name in ("clone", "fork", "vfork"):
             self.spawned = True
             if self._tasks() >= self.limits.processes:
                 raise self._refused(errno.EAGAIN, "processes")
-        elif call.name in ("kill", "tgkill"):
-            if call.integer(0) not in (0, -self.group) and not is_in(self.group, call.integer(0)):
-                raise OSError(
-                    errno.EPERM if psutil.pid_exists(abs(call.integer(0))) else errno.ESRCH, ""
-                )
-            number = call.integer(1 if call.name == "kill" else 2)
-            if call.integer(0) in (0, self.group, -self.group) and 0 < number < signal.NSIG:
-                self.signalled.add((self.group, number))
+        elif call.name in ("kill", "tkill", "tgkill"):
+            self._on_signal(call)
         elif call.name == "rt_sigaction":
             call.restart_after_handler()
         elif call.name in ("bind", "connect"):
             return self._join(call)
-        elif call.name != "socket":  # the process group is how everything gets killed
-            raise self._refused(errno.ENOSYS, "call", call.name)
-        elif call.arguments[0] == socket.AF_INET:  # mere imports try other families
-            raise self._refused(errno.EPERM, "network")
-        else:
-            raise OSError(errno.EPERM, "")
+        elif call.name not in ("prlimit64", "sched_setaffinity") or not is_in(
+            self.group, call.integer(0)
+        ):
+            raise self._denial(call)
         return None
+
+    def _denial(self, call: Call) -> OSError:
+        """`setsid` and `setpgid` end here too, since the group is how everything gets killed."""
+        if call.name == "socket" and call.arguments[0] in _PROBED_FAMILIES:
+            return OSError(errno.EPERM, "")
+        if call.name == "socket" and call.arguments[0] != socket.AF_UNIX:
+            return self._refused(errno.EPERM, "network")
+        if call.name == "ioctl" and call.arguments[1] >> 8 & 0xFF == _TERMINAL_IOCTLS:
+            return OSError(errno.ENOTTY, "")  # which is true of all that it can open
+        if call.name == "ioctl" and call.arguments[1] >> 8 & 0xFF == _CLONING_IOCTLS:
+            return OSError(errno.ENOTSUP, "")  # as on most file systems; `cp` then copies
+        return self._refused(errno.ENOSYS, "call", name_of(call.number))
+
+    def _on_signal(self, call: Call) -> None:
+        target, number = call.integer(0), call.integer(2 if call.name == "tgkill" else 1)
+        if target not in (0, -self.group) and not is_in(self.group, target):
+            if not psutil.pid_exists(abs(target)):
+                raise OSError(errno.ESRCH, "")
+            if not number:  # it only asks whether the process exists, and this says so
+                raise OSError(errno.EPERM, "")
+            raise self._refused(errno.EPERM, "call", call.name)
+        if target in (0, self.group, -self.group) and 0 < number < signal.NSIG:
+            self.signalled.add((self.group, number))
 
     def _tasks(self) -> int:
         count = 0
@@ -138,7 +181,13 @@ class Warden:
     def _join(self, call: Call) -> int:
         if call.name == "bind":
             self._make_room()
-        address = self.ipc.join(call)
+        address = self.ipc.address(call)
+        try:
+            self.ipc.join(call, address)
+        except PermissionError:
+            if not address.startswith(_PROBED_SOCKETS):
+                self._note(Refusal("call", f"{call.name} to a socket outside"))
+            raise
         if call.name == "bind" and address.startswith("/"):  # its owner expects to find a file
             self.workspace.disturb()
             parent = str(Path(address).parent)
@@ -149,10 +198,12 @@ class Warden:
         return 0
 
     def _on_path(self, call: Call, path: str) -> int | None:
+        if call.name == "execve":
+            return self._foresee(path, writes=False)
         flags = call.arguments[2] if call.name == "openat" else os.O_WRONLY
         # Before Linux 6.2, Landlock lets a file opened for reading be truncated.
         if flags & os.O_TRUNC and flags & os.O_ACCMODE not in (os.O_WRONLY, os.O_RDWR):
-            raise OSError(errno.EACCES, "")
+            raise self._refused(errno.EACCES, "call", "openat with O_TRUNC, for reading")
         if flags & os.O_TMPFILE == os.O_TMPFILE:  # it could not be counted; `tempfile` does without
             raise OSError(errno.ENOTSUP, "")
         place = self.ipc.place_of(path)
@@ -165,14 +216,21 @@ class Warden:
             elif call.name != "openat":
                 return None  # it fails by itself, as a kernel's would
         if place:
-            return self.ipc.act(call, place)
+            try:
+                return self.ipc.act(call, place)
+            except PermissionError:
+                raise self._refused(errno.EACCES, "write", path) from None
         if call.name in ("chmod", "fchmod", "fchmodat", "utimensat"):
             return self._set_metadata(call, path)
         if not writes and (own := _OWN_FIGURES.fullmatch(path)):
             pid = call.pid if own[1] == "self" else int(own[1])
             if pid < 2**31 and is_in(self.group, pid):
                 return call.give(os.open(f"/proc/{pid}/{own[2]}", os.O_RDONLY))
-        if not flags & os.O_PATH and (refusal := self.foresight.refusal(path, writes)):
+        return None if flags & os.O_PATH else self._foresee(path, writes)
+
+    def _foresee(self, path: str, writes: bool) -> int | None:
+        """Leave the call to Landlock, and note it if Landlock will refuse."""
+        if refusal := self.foresight.refusal(path, writes):
             self._note(refusal)
         return None
 
