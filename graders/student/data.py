@@ -1,7 +1,7 @@
 """Les données du cours. Les jeux B et C et les loyers sont fictifs."""
 
 # fmt: off
-#: Le jeu B : ((nombre de liens, nombre de mots en majuscules), 1 si le courriel est un spam).
+#: Le jeu B : ((taux de mots suspects en ‰, part de majuscules en %), 1 pour un spam).
 courriels = [
     ((1, 0), 0), ((2, 1), 0), ((0, 2), 0), ((3, 0), 0),
     ((1, 3), 0), ((4, 2), 0), ((2, 5), 0), ((6, 3), 0),

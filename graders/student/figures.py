@@ -87,7 +87,7 @@ def scatter_emails(ax: Any, rows: Sequence[Any], sizes: Sequence[float] | None =
             label=name,
             zorder=3,
         )
-    ax.set(xlabel="$x_1$ : liens", ylabel="$x_2$ : mots en majuscules")
+    ax.set(xlabel="$x_1$ : mots suspects (‰)", ylabel="$x_2$ : majuscules (%)")
     ax.set(xlim=(-0.7, 9.7), ylim=(-0.7, 7.7))
     for handle in ax.legend(loc="upper left", fontsize="small").legend_handles:
         handle.set_sizes([45])
