@@ -73,7 +73,8 @@ def _as_text(shown: Grid | Sketch) -> str:
 
 def _figure(title: str, shown: Grid | Sketch) -> str:
     drawn = as_svg(shown) if isinstance(shown, Sketch) else _table(shown)
-    return f"<div><div>{_with_code(title)}</div>{drawn}</div>"
+    # JupyterLab would shrink a wide tree until its text could not be read, so it scrolls instead.
+    return f'<div><div>{_with_code(title)}</div><div style="width:max-content">{drawn}</div></div>'
 
 
 def _table(grid: Grid) -> str:

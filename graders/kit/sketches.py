@@ -10,7 +10,7 @@ from .places import Node, Path, fields, subtrees
 from .showing import brief
 
 _LEAVES, _LEVELS, _FIELDS = 8, 6, 4
-_CHARACTER, _LINE, _GAP, _DROP = 7.3, 15, 8, 34  # pixels
+_CHARACTER, _LINE, _GAP, _DROP, _INDENT = 7.3, 15, 8, 34, 18  # pixels
 _RED = "rgb(229,83,75)"
 
 
@@ -73,48 +73,91 @@ def as_text(box: Box, indent: str = "") -> str:
 
 
 def as_svg(drawn: Sketch) -> str:
-    """It takes the colour of the text around it, and needs no style sheet."""
+    """The root is at the top, and the branches spread below it."""
     step = _LINE * max(len(box.lines) for box in _boxes(drawn.root)) + _GAP + _DROP
-    parts: list[str] = []
-    bottom = 0.0
-
-    def text(x: float, y: float, words: str, more: str = "") -> None:
-        parts.append(f'<text x="{x:.0f}" y="{y:.0f}"{more}>{html.escape(words)}</text>')
+    canvas = _Canvas()
 
     def place(box: Box, left: float, top: float) -> None:
-        nonlocal bottom
-        middle, width, height = left + _span(box) / 2, _width(box), _LINE * len(box.lines) + _GAP
-        bottom = max(bottom, top + height)
+        middle = left + _span(box) / 2
+        bottom = canvas.box(box, middle, top)
+        left = middle - sum(map(_span, box.below)) / 2
+        for inner in box.below:
+            x, y = left + _span(inner) / 2, top + step
+            canvas.line(f"M{middle:.0f} {bottom:.0f}V{y - 26:.0f}H{x:.0f}v9m0 13v4")
+            canvas.edge(x, y - 7, inner.edge)
+            place(inner, left, y)
+            left += _span(inner)
+
+    place(drawn.root, 0, 2)
+    return canvas.svg(drawn, spread(drawn))
+
+
+def spread(drawn: Sketch) -> int:
+    """The width of `as_svg`, in pixels."""
+    return round(_span(drawn.root))
+
+
+def as_narrow_svg(drawn: Sketch) -> str:
+    """Each node lies under the last, indented as in a list of files, so that a phone holds it."""
+    canvas = _Canvas()
+
+    def place(box: Box, left: float) -> float:
+        bottom = canvas.box(box, left + _width(box) / 2, canvas.bottom + 2)
+        right, x = left + _width(box), left + _INDENT
+        for inner in box.below:
+            canvas.bottom += _LINE + 2
+            canvas.edge(x + _CHARACTER * len(inner.edge) / 2, canvas.bottom - 2, inner.edge)
+            canvas.line(f"M{x - 9:.0f} {bottom:.0f}V{canvas.bottom + 14:.0f}h9")
+            bottom = canvas.bottom + 14
+            right = max(right, x + _CHARACTER * len(inner.edge), place(inner, x))
+        return right
+
+    return canvas.svg(drawn, round(place(drawn.root, 2) + 2))
+
+
+class _Canvas:
+    """An SVG that takes the colour of the text around it, and needs no style sheet."""
+
+    def __init__(self) -> None:
+        self.bottom = 0.0
+        self._parts: list[str] = []
+
+    def box(self, box: Box, middle: float, top: float) -> float:
+        """Draw a node, and return where it ends."""
+        width, height = _width(box), _LINE * len(box.lines) + _GAP
+        self.bottom = max(self.bottom, top + height)
         paint = (
             f'stroke="{_RED}" stroke-width="3" fill="{_RED}" fill-opacity=".15"'
             if box.marked
             else 'stroke="currentColor" stroke-opacity=".5" fill-opacity=".05"'
         )
-        parts.append(
+        self._parts.append(
             f'<rect x="{middle - width / 2:.0f}" y="{top:.0f}" width="{width:.0f}" '
             f'height="{height}" rx="{4 if box.below else 11}" {paint}/>'
         )
         for n, line in enumerate(box.lines, 1):
-            text(middle, top + n * _LINE, line)
-        left = middle - sum(map(_span, box.below)) / 2
-        for inner in box.below:
-            x, y = left + _span(inner) / 2, top + step
-            parts.append(
-                f'<path d="M{middle:.0f} {top + height:.0f}V{y - 26:.0f}H{x:.0f}v9m0 13v4" '
-                'fill="none" stroke="currentColor" stroke-opacity=".5"/>'
-            )
-            text(x, y - 7, inner.edge, ' font-size="11" font-style="italic"')
-            place(inner, left, y)
-            left += _span(inner)
+            self._text(middle, top + n * _LINE, line)
+        return top + height
 
-    place(drawn.root, 0, 2)
-    width, height = round(_span(drawn.root)), round(bottom + 2)
-    return (
-        f'<svg width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" '
-        f'aria-label="{html.escape(as_text(drawn.root))}" fill="currentColor" font-size="12" '
-        f'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" text-anchor="middle">'
-        f"{''.join(parts)}</svg>"
-    )
+    def line(self, path: str) -> None:
+        self._parts.append(
+            f'<path d="{path}" fill="none" stroke="currentColor" stroke-opacity=".5"/>'
+        )
+
+    def edge(self, x: float, y: float, label: str) -> None:
+        self._text(x, y, label, ' font-size="11" font-style="italic"')
+
+    def _text(self, x: float, y: float, words: str, more: str = "") -> None:
+        self._parts.append(f'<text x="{x:.0f}" y="{y:.0f}"{more}>{html.escape(words)}</text>')
+
+    def svg(self, drawn: Sketch, width: int) -> str:
+        height = round(self.bottom + 2)
+        return (
+            f'<svg width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" '
+            f'aria-label="{html.escape(as_text(drawn.root))}" fill="currentColor" font-size="12" '
+            f'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" text-anchor="middle">'
+            f"{''.join(self._parts)}</svg>"
+        )
 
 
 def _boxes(box: Box) -> Iterator[Box]:

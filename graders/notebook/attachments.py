@@ -18,7 +18,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
 _PLAIN_NAME = re.compile(r"[\w.-]+", re.ASCII)
 _TAG = re.compile(r"""<img\b[^<>]{0,500}?\bsrc\s*=\s*["']?([^\s"'<>]+)[^<>]{0,500}>""", re.I)
 _ALT = re.compile(r"""\balt\s*=\s*(["'])([^\[\]]{0,200}?)\1""", re.I)
-_CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.S)
+CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.S)
 _PASTED = re.compile(rf"(\][(:] ?)?{DATA_URL.pattern}")
 
 
@@ -45,13 +45,13 @@ def without_pasted(text: str) -> tuple[str, Attachments]:
         return f"{url[1]}attachment:{name}" if url[1] else f"![](attachment:{name})"
 
     if "data:image/" in text:
-        text = _PASTED.sub(reference, _without_tags(text))
+        text = _PASTED.sub(reference, without_tags(text))
     return text, pasted
 
 
 def attached(text: str, attachments: Mapping[str, Any]) -> tuple[str, Attachments]:
     """The text with each picture as `![…](attachment:NAME)`, and those that it refers to."""
-    text, pasted = without_pasted(_without_tags(text))
+    text, pasted = without_pasted(without_tags(text))
     kept: Attachments = {}
     for name, bundle in sorted({**attachments, **pasted}.items(), key=lambda kv: -len(kv[0])):
         plain = name if _PLAIN_NAME.fullmatch(name) else _name(bundle)
@@ -83,12 +83,12 @@ def _name(bundle: Any) -> str:
     return f"picture-{hashlib.sha256(ascii(bundle).encode()).hexdigest()[:16]}"
 
 
-def _without_tags(text: str) -> str:
+def without_tags(text: str) -> str:
     """<img> is how a picture is resized in a notebook. Within code, it is only text."""
 
     def as_markdown(tag: re.Match[str]) -> str:
         alt = _ALT.search(tag[0])
         return f"![{alt[2] if alt else ''}]({tag[1]})"
 
-    parts = _CODE.split(text)
+    parts = CODE.split(text)
     return "".join(p if index % 2 else _TAG.sub(as_markdown, p) for index, p in enumerate(parts))

@@ -1,16 +1,20 @@
 """A student's answers with their added cells and pictures, which only the graded notebook holds."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from graders.course.folder import Course
-from graders.notebook.attachments import DATA_URL, Attachments, attached, images
+from graders.notebook.attachments import Attachments, attached, images
 from graders.store.facts import StoredResult
 from graders.store.recorded import graded_notebook
 from graders.store.results import CellResult
+
+_DEFINES = re.compile(r"\\(def|let|[a-z]+command|DeclareMathOperator)\b")
 
 
 class Belonging(Struct, omit_defaults=True):
@@ -47,15 +51,23 @@ class _Notebook(Struct):
 
 
 @dataclass(frozen=True)
+class Shown:
+    """An output that a cell gave when it was graded."""
+
+    kind: Literal["picture", "html", "markdown", "latex", "text"]
+    text: str = ""
+    picture: dict[str, str] = field(default_factory=dict)
+    """In base64, by media type."""
+    attachments: Attachments = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class WrittenCell:
     is_code: bool
     text: str
     is_added: bool = False
     attachments: Attachments = field(default_factory=dict)
-    drawn: list[dict[str, str]] = field(default_factory=list)
-    """The pictures that it gave when it was graded, each by kind."""
-    printed: str = ""
-    """The text and the errors that it gave then."""
+    outputs: list[Shown] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -64,26 +76,33 @@ class Answer:
     """In the notebook's order; none if nothing was written."""
     is_whole: bool = True
     """False if the graded notebook has lost its added cells or its pictures."""
+    definitions: str = ""
+    """The notebook's cells that may define macros, which its formulas can use."""
 
 
 class WrittenWork:
     """The answers in one graded notebook."""
 
     def __init__(self, course: Course, stored: StoredResult, notebook: str) -> None:
-        self._cells: dict[str, list[WrittenCell]] = {}
+        self.cells: list[WrittenCell] = []
+        """All of them, answers or not. There is none if the notebook is lost."""
+        self._answers: dict[str, list[WrittenCell]] = {}
         content = graded_notebook(course, stored, f"{notebook}.ipynb")
         try:
             graded = msgspec.json.decode(content, type=_Notebook)
         except msgspec.DecodeError:
-            return
+            graded = _Notebook([])
         for cell in graded.cells:
-            if belonging := cell.metadata.arbres:
-                for name in belonging.answers:
-                    self._cells.setdefault(name, []).append(_written(cell, belonging))
+            belonging = cell.metadata.arbres or Belonging()
+            self.cells.append(_written(cell, belonging))
+            for name in belonging.answers:
+                self._answers.setdefault(name, []).append(self.cells[-1])
+        texts = (cell.text for cell in self.cells if not cell.is_code)
+        self.definitions = "\n".join(text for text in texts if _DEFINES.search(text))
 
     def answer(self, grade_id: str, result: CellResult, is_code: bool) -> Answer:
-        if cells := self._cells.get(grade_id):
-            return Answer(cells)
+        if cells := self._answers.get(grade_id):
+            return Answer(cells, definitions=self.definitions)
         if result.untouched or not result.answer:
             return Answer([], not result.extras)
         text, pasted = (result.answer, {}) if is_code else attached(result.answer, {})
@@ -92,23 +111,35 @@ class WrittenWork:
 
 def _written(cell: _Cell, belonging: Belonging) -> WrittenCell:
     return WrittenCell(
-        cell.cell_type == "code",
+        cell.cell_type != "markdown",
         "".join(cell.source) if belonging.typed is None else belonging.typed,
         belonging.added,
         {name: images(bundle) for name, bundle in cell.attachments.items()},
-        [picture for output in cell.outputs for picture in _pictures(output.data)],
-        "".join(map(_text, cell.outputs)),
+        _merged(map(_shown, cell.outputs)),
     )
 
 
-def _text(output: _Output) -> str:
+def _shown(output: _Output) -> Shown:
     if output.ename:
-        return f"{output.ename}: {output.evalue}\n"
-    shown = "" if images(output.data) else "".join(output.data.get("text/plain", ""))
-    return "".join(output.text) or (shown and f"{shown}\n")
+        return Shown("text", f"{output.ename}: {output.evalue}\n")
+    if found := images(output.data):
+        return Shown("picture", picture=found)
+    if (text := output.data.get("text/markdown")) is not None:
+        text, pasted = attached("".join(text), {})
+        return Shown("markdown", text, attachments=pasted)
+    for kind in ("html", "latex"):
+        if (text := output.data.get(f"text/{kind}")) is not None:
+            return Shown(kind, "".join(text))
+    plain = "".join(output.data.get("text/plain", ""))
+    return Shown("text", "".join(output.text) or f"{plain}\n")
 
 
-def _pictures(data: dict[str, Any]) -> list[dict[str, str]]:
-    if found := images(data):
-        return [found]
-    return [{kind: text} for kind, text in DATA_URL.findall("".join(data.get("text/html", "")))]
+def _merged(outputs: Iterable[Shown]) -> list[Shown]:
+    """Texts that follow each other become one, and what shows nothing is left out."""
+    merged: list[Shown] = []
+    for output in outputs:
+        if merged and merged[-1].kind == output.kind == "text":
+            merged[-1] = Shown("text", merged[-1].text + output.text)
+        elif output.picture or output.text.strip():
+            merged.append(output)
+    return merged

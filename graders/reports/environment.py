@@ -7,8 +7,17 @@ from markupsafe import Markup
 
 from graders.kit.exhibits import caption
 from graders.kit.messages import Words
-from graders.kit.sketches import as_svg
-from graders.reports.markup import code_spans, highlighted, typed_markdown, without_blobs
+from graders.kit.sketches import as_narrow_svg, as_svg, spread
+from graders.reports.markup import (
+    code_spans,
+    comment_markdown,
+    highlighted,
+    html_output,
+    latex_output,
+    typed_markdown,
+    without_blobs,
+)
+from graders.reports.tex_macros import definitions
 
 LONGEST_CELL = 20_000
 
@@ -30,9 +39,15 @@ def templates(words: Words) -> Environment:
     environment.globals["longest_cell"] = LONGEST_CELL
     environment.filters.update(
         as_svg=lambda drawn: Markup(as_svg(drawn)),
+        as_narrow_svg=lambda drawn: Markup(as_narrow_svg(drawn)),
+        spread=spread,
         without_blobs=without_blobs,
         code_spans=code_spans,
         highlighted=highlighted,
         markdown=partial(typed_markdown, words=words),
+        comment=partial(comment_markdown, words=words),
+        html_output=partial(html_output, words=words),
+        latex_output=latex_output,
+        macros=definitions,
     )
     return environment

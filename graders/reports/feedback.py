@@ -47,7 +47,10 @@ class Work:
     @property
     def has_more(self) -> bool:
         """Whether there is more to see than the text of one cell."""
-        return any(c.is_added or c.attachments or c.drawn for c in self.written.cells)
+        return any(
+            cell.is_added or cell.attachments or any(o.kind != "text" for o in cell.outputs)
+            for cell in self.written.cells
+        )
 
     @property
     def max_score(self) -> float:

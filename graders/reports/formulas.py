@@ -1,94 +1,99 @@
 """LaTeX as the MathML that browsers draw. `math.css` adds what they leave out, such as strokes."""
 
 import re
-from functools import lru_cache
-from html import unescape
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
 
-from latex2mathml.converter import convert_to_element
-from markupsafe import escape
+import nh3
+from math_core import LatexError, LatexToMathML
 
-TAGS = {
+from graders.reports.tex_macros import LONGEST, Macro
+from graders.reports.tex_spellings import respelt
+
+_TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"),
     *("msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"),
-    *("mpadded", "mphantom", "menclose"),
+    *("mpadded", "mphantom", "menclose", "mmultiscripts", "mprescripts"),
 }
-ATTRIBUTES = {
-    *("display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent"),
-    *("linethickness", "columnalign", "movablelimits", "notation", "scriptlevel", "accentunder"),
-    *("columnlines", "rowlines", "columnspacing", "minsize", "maxsize", "lspace", "rspace"),
+_ATTRIBUTES = {
+    *("display", "displaystyle", "mathvariant", "stretchy", "symmetric", "form", "accent"),
+    *("linethickness", "movablelimits", "largeop", "notation", "scriptlevel", "accentunder"),
+    *("minsize", "maxsize", "lspace", "rspace", "width", "style"),
 }
-
-_LONGEST = 4000
-_MACRO = re.compile(r"\\(def|(re)?newcommand|newenvironment|DeclareMathOperator)")
-_ALIGNED = ("align*", "")
-_ENVIRONMENTS = {
-    **dict.fromkeys(("align", "aligned", "alignat", "alignedat", "flalign", "split"), _ALIGNED),
-    **dict.fromkeys(("gather", "gathered", "multline"), ("array", "{c}")),
-    "eqnarray": ("array", "{rcl}"),
-    "dcases": ("cases", ""),
-}
-_EDGE = re.compile(r"\\(begin|end)\s*\{([a-zA-Z]+)\*?\}((?:(?<=at\})|(?<=at\*\}))\{\d+\})?")
-_GROUP = r"\{(?:[^{}]|\{[^{}]*\})*\}"
-_SPELLINGS = [
-    (re.compile(pattern), known)
-    for pattern, known in (
-        (r"\\(begin|end)\{(equation\*?|displaymath)\}|\\(nonumber|notag)\b|\\label\{[^{}]*\}", ""),
-        (r"\\require\{[^{}]*\}", ""),
-        (r"\\\\\[[\d.]+[a-z]{2}\]", r"\\\\"),
-        (rf"\\cancelto\s*({_GROUP})\s*({_GROUP})", r"{\\cancel\2}^\1"),
-        (r"\\(mathds|mathbbm)\b", r"\\mathbb"),
-        (r"\\bm\b", r"\\boldsymbol"),
-        (r"\\arg(min|max)(?![a-zA-Z])", r"\\operatorname*{arg\1}"),
-        (r"\\tag\*?\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
-    )
-]
+_CLEANER = nh3.Cleaner(tags=_TAGS | {"b", "i", "code"}, attributes={"*": _ATTRIBUTES})
+_CONVERTER = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
+# math-core bounds neither the size of what a definition gives, nor its own recursion.
+_DEFINITION = re.compile(r"\\([egx]?def|(future)?let|[a-z]+command|global)(?![a-zA-Z])")
+_MOST_NESTINGS = 800
+_COLOUR = re.compile(r"color:(#[0-9A-F]{6})")
+# Chromium draws a combining accent beside its letter, or not at all.
+_SPACING = {"\N{COMBINING CIRCUMFLEX ACCENT}": "ˆ", "\N{COMBINING RIGHT ARROW ABOVE}": "→"}
 _BREAKS, _SHORT = set("=<>≤≥≈≠+−⇒⇔⟹⟺→"), 10
 
 
-@lru_cache(maxsize=1024)
-def mathml(latex: str, display: bool) -> str:
-    """Not yet cleaned. The source is shown if it is not valid, or could expand without end."""
-    as_typed = f"<code>{escape(latex)}</code>"
-    if len(latex) > _LONGEST or _MACRO.search(latex):
-        return as_typed
+def mathml(latex: str, display: bool, macros: dict[str, Macro]) -> str | None:
+    """Inert markup, or None if the formula is not valid or could expand without end."""
     try:
-        math = convert_to_element(_respelt(latex), display="block" if display else "inline")
-    except Exception:  # latex2mathml's errors have no common base
-        return as_typed
-    for element in math.iter():
-        element.text = element.text and unescape(element.text)
-        if element.tag == "mi" and (element.text or "").startswith("\\") and element.text != "\\":
-            return as_typed  # an unknown command
-    _let_wrap(math)
-    return tostring(math, encoding="unicode", short_empty_elements=False)
+        math = _converted(latex, display, macros)
+        for element in math.iter():
+            if element.tag in ("mover", "munder"):
+                _mend_accent(element)
+            elif element.tag == "mtable" and len(element):
+                _mend_last_line(element)
+            _move_style(element)
+        _let_wrap(math)
+        if display:
+            math.set("tabindex", "0")  # it may scroll
+        return tostring(math, encoding="unicode", short_empty_elements=False)
+    except (LatexError, ParseError, RecursionError, ValueError):
+        return None
 
 
-def _respelt(latex: str) -> str:
-    """In the words that latex2mathml knows."""
+def _converted(latex: str, display: bool, macros: dict[str, Macro]) -> Element:
+    if len(latex) > LONGEST:
+        raise ValueError("The formula is too long.")
+    latex = respelt(latex, macros)
+    if _DEFINITION.search(latex) or latex.count("{") + latex.count("\\") > _MOST_NESTINGS:
+        raise ValueError("The formula could exhaust the converter.")
+    markup = _CONVERTER.convert_with_local_state(latex, displaystyle=display)
+    return fromstring(_CLEANER.clean(markup).replace("&nbsp;", "\xa0"))
 
-    def edge(found: re.Match[str]) -> str:
-        if found[2] not in _ENVIRONMENTS:
-            return found[0]
-        name, columns = _ENVIRONMENTS[found[2]]
-        return rf"\begin{{{name}}}{columns}" if found[1] == "begin" else rf"\end{{{name}}}"
 
-    for pattern, known in _SPELLINGS:
-        latex = pattern.sub(known, latex)
-    outside = re.sub(rf"(?s)\\begin\b.*\\end\b|\\substack{_GROUP}", "", latex)
-    if r"\\" in outside:  # browsers break no line outside a table
-        latex = rf"\begin{{gathered}}{latex}\end{{gathered}}"
-    return _EDGE.sub(edge, latex)
+def _mend_accent(element: Element) -> None:
+    """Few fonts stretch an overline, so it becomes a border."""
+    accent = element[-1]
+    if accent.text == "\N{COMBINING LOW LINE}":
+        element.attrib = {"notation": "top" if element.tag == "mover" else "bottom"}
+        element.tag = "menclose"
+        element.remove(accent)
+    elif accent.text in _SPACING:
+        accent.text = _SPACING[accent.text]
+        element.set("accent", "false" if accent.text == "→" else "true")  # a smaller arrow
+
+
+def _mend_last_line(table: Element) -> None:
+    """The line below a table comes as an empty row, which is only one cell wide."""
+    last = table[-1]
+    if len(last) == 1 and not len(last[0]) and "border-top" in last[0].get("style", ""):
+        table.set("style", f"{table.get('style', '')}border-bottom")
+        table.remove(last)
+
+
+def _move_style(element: Element) -> None:
+    """The service's pages allow no `style` attribute, so `math.css` reads it in `data-style`."""
+    style = element.attrib.pop("style", "")
+    if colour := _COLOUR.match(style):
+        element.set("mathcolor", colour[1])
+    elif style:
+        element.set("data-style", style.replace(" ", ""))
 
 
 def _let_wrap(math: Element) -> None:
     """Cut a long formula before its signs, into rows that can wrap on a narrow page."""
-    if len(math) != 1 or math[0].tag != "mrow" or len(terms := list(math[0])) <= _SHORT:
-        return
-    math.remove(math[0])
+    terms = list(math)
+    del math[:]
     row, depth = SubElement(math, "mrow"), 0
     for term in terms:
-        sign = term.text if term.tag == "mo" else None
+        sign = term.text if term.tag == "mo" and len(terms) > _SHORT else None
         depth += (sign in ("(", "[", "{")) - (sign in (")", "]", "}"))
         after_operand = len(row) and (row[-1].tag != "mo" or row[-1].text in (")", "]", "|"))
         if sign in _BREAKS and after_operand and (depth <= 0 or len(row) > 2 * _SHORT):

@@ -1,31 +1,29 @@
 """Text into HTML. Whoever wrote the text, what comes out is inert and loads nothing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
 import nh3
 import pygments
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markupsafe import Markup, escape
-from mdit_py_plugins.amsmath import amsmath_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from graders.kit.messages import Words
 from graders.kit.typography import french_spacing
-from graders.notebook.attachments import attached
-from graders.reports import formulas
+from graders.notebook.attachments import DATA_URL, attached
+from graders.notebook.inert import TAG
 from graders.reports.pictures import Gallery
+from graders.reports.shielding import NOTHING, PRODUCTS, SIGNS, WHOLE_TAG, Shielded
+from graders.reports.tex_macros import Macro
 
 _ADDRESSES = {"href": ("http://", "https://"), "src": ("data:image/",)}
 _CLEANER = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS | formulas.TAGS,
-    attributes={"a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}, "mspace": {"width"}}
-    | dict.fromkeys(formulas.TAGS - {"mspace"}, formulas.ATTRIBUTES),
+    attributes={"a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}, "details": {"open"}}
+    | {cell: {"colspan", "rowspan"} for cell in ("td", "th")},
     attribute_filter=lambda tag, name, value: (
         value if value.startswith(_ADDRESSES.get(name, "")) else None
     ),
@@ -38,13 +36,12 @@ _ACCESSIBLE = [
         (r"<h[1-6]>", "<p><strong>"),
         (r"</h[1-6]>", "</strong></p>"),
         (r"<th></th>", "<td></td>"),
-        (r'<(pre|math display="block")>', r"<\1 tabindex=0>"),
+        (r"<pre>", r"<pre tabindex=0>"),
     )
 ]
-_BARE_MATH = re.compile(
-    r"(\\begin\{([a-zA-Z]+\*?)\}.{0,4000}?\\end\{\2\})|\\\\\[(.{1,4000}?)\\\\\]|\\\\\((.{1,4000}?)\\\\\)",
-    re.S,
-)
+PICTURE = re.compile(r'!\[([^\[\]"<>]{0,200})\]\(([^\s()"<>]+)\)')
+"""`attached` writes an <img> so, even within a block of HTML, where Markdown is not read."""
+_TAGS = re.compile(rf"(<!--.*?-->|{TAG.pattern})|<", re.I | re.S)
 _BLOB = re.compile(r"([A-Za-z0-9+/]{40})[A-Za-z0-9+/]{960,}")
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 
@@ -74,40 +71,78 @@ def typed_markdown(
     words: Words,
     attachments: Mapping[str, Any] | None = None,
     gallery: Gallery | None = None,
+    macros: dict[str, Macro] | None = None,
 ) -> Markup:
-    """An answer or a comment. Tags are shown as typed: `a <b` is a comparison."""
-    return _rendered(_TYPED, text, attachments or {}, words, gallery or Gallery())
+    """An answer, as JupyterLab shows it. But `a*b*c` and `a <b et c> d` lose nothing."""
+    text, pictures = attached(text, attachments or {})
+    return _rendered(_TYPED.render, Shielded(text, PRODUCTS, macros), words, pictures, gallery)
 
 
-def master_markdown(text: str, attachments: Mapping[str, Any], words: Words) -> Markup:
+def comment_markdown(text: str, words: Words, inline: bool = False) -> Markup:
+    """A comment or a rubric item. It was typed with no preview, so its lines and signs stay."""
+    text, pictures = attached(text, {})
+    render = _COMMENT.renderInline if inline else _COMMENT.render
+    html = _rendered(render, Shielded(text, f"{PRODUCTS}|{SIGNS}"), words, pictures)
+    return _without_controls(html) if inline else html
+
+
+def master_markdown(
+    text: str, attachments: Mapping[str, Any], words: Words, macros: dict[str, Macro] | None = None
+) -> Markup:
     """A statement, with its harmless tags and its attached pictures."""
-    return _rendered(_MASTER, text, attachments, words, Gallery())
+    text, pictures = attached(text, attachments)
+    return _rendered(_MASTER.render, Shielded(text, NOTHING, macros), words, pictures)
 
 
 def title_markdown(text: str, words: Words) -> Markup:
-    """One line of a master. It may end up in a link, so it holds none."""
-    env = {"attachments": {}, "words": words, "gallery": Gallery()}
-    return Markup(re.sub(r"</?a\b[^>]*>", "", _CLEANER.clean(_MASTER.renderInline(text, env))))
+    """One line of a master."""
+    return _without_controls(_rendered(_MASTER.renderInline, Shielded(text), words, {}))
 
 
-def formula(latex: str, display: bool) -> str:
-    return _CLEANER.clean(formulas.mathml(latex, display))
+def latex_output(text: str, macros: dict[str, Macro] | None = None) -> Markup:
+    """What `Math`, `Latex` or SymPy displays: formulas, and plain text between them."""
+    shielded = Shielded(text, NOTHING, macros, is_markdown=False)
+    return Markup(shielded.restored(str(escape(shielded.text))))
+
+
+def html_output(html: str, words: Words, gallery: Gallery) -> Markup:
+    """A table, or any other HTML that a cell displays. Its pictures count in the page's budget."""
+
+    def picture(tag: re.Match[str]) -> str:
+        if not tag[0].startswith("<img"):
+            return tag[0]
+        url, title = DATA_URL.search(tag[0]), words("page.untitled-picture")
+        return _or_left_out(gallery.tag({url[1]: url[2]} if url else {}, title), title, words)
+
+    return Markup(_accessible(WHOLE_TAG.sub(picture, _CLEANER.clean(html))))
 
 
 def _rendered(
-    parser: MarkdownIt, text: str, attachments: Mapping[str, Any], words: Words, gallery: Gallery
+    render: Callable[[str, dict[str, Any]], str],
+    shielded: Shielded,
+    words: Words,
+    pictures: Mapping[str, Any],
+    gallery: Gallery | None = None,
 ) -> Markup:
-    text, pictures = attached(text, attachments)
-    env = {"attachments": pictures, "words": words, "gallery": gallery}
-    html = _CLEANER.clean(parser.render(text, env))
+    env = {"attachments": pictures, "words": words, "gallery": gallery or Gallery()}
+    html = _CLEANER.clean(render(shielded.text, env | {"shielded": shielded}))
+    return Markup(_accessible(shielded.restored(html)))
+
+
+def _accessible(html: str) -> str:
     for pattern, better in _ACCESSIBLE:
         html = pattern.sub(better, html)
-    return Markup(html)
+    return html
 
 
-def _picture(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -> str:
-    address, words, gallery = tokens[index].attrs["src"], env["words"], env["gallery"]
-    title = tokens[index].content.strip() or words("page.untitled-picture")
+def _without_controls(html: str) -> Markup:
+    """For a line that may end up in a link or a button."""
+    return Markup(re.sub(r"""</?a\b(?:"[^"]*"|[^">])*>|(?<=") tabindex="0"(?=>)""", "", html))
+
+
+def _picture(address: str, alt: str, env: Mapping[str, Any]) -> str:
+    words, gallery = env["words"], env["gallery"]
+    title = alt.strip() or words("page.untitled-picture")
     if address.startswith(_ADDRESSES["href"]):
         return (
             f'<a href="{escape(address)}">{escape(words("page.picture-online", title=title))}</a>'
@@ -115,33 +150,29 @@ def _picture(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -
     if address.startswith("attachment:"):
         tag = gallery.tag(env["attachments"].get(address.removeprefix("attachment:"), {}), title)
     else:
-        tag = gallery.file_tag(address, title)
+        tag = gallery.file_tag(env["shielded"].as_typed(address), title)
+    return _or_left_out(tag, title, words)
+
+
+def _or_left_out(tag: Markup | None, title: str, words: Words) -> str:
     return str(tag or f"<em>{escape(words('page.picture-left-out', title=title))}</em>")
 
 
-def _bare_math(state: StateInline, silent: bool) -> bool:
-    r"""Jupyter also typesets an environment without dollars, `\\(…\\)` and `\\[…\\]`."""
-    if not (found := _BARE_MATH.match(state.src, state.pos, state.posMax)):
-        return False
-    if not silent:
-        token = state.push("math_inline" if found[4] else "math_inline_double", "math", 0)
-        token.content = found[1] or found[3] or found[4]
-    state.pos = found.end()
-    return True
+def _parser(is_typed: bool, breaks: bool = False) -> MarkdownIt:
+    def image(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -> str:
+        return _picture(tokens[index].attrs["src"], tokens[index].content, env)
 
+    def tags(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -> str:
+        html = tokens[index].content
+        if is_typed:
+            html = _TAGS.sub(lambda tag: tag[1] or "&lt;", html)
+        return PICTURE.sub(lambda found: _picture(found[2], found[1], env), html)
 
-def _parser(**options: bool) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
-    parser.use(
-        dollarmath_plugin,
-        allow_labels=False,
-        double_inline=True,
-        renderer=lambda latex, mode: formulas.mathml(latex, mode["display_mode"]),
-    )
-    parser.use(amsmath_plugin, renderer=lambda latex: formulas.mathml(latex, True))
-    parser.inline.ruler.before("escape", "bare_math", _bare_math)
-    parser.add_render_rule("image", _picture)
+    parser = MarkdownIt("commonmark", {"breaks": breaks}).enable(["table", "strikethrough"])
+    for name, rule in (("image", image), ("html_inline", tags), ("html_block", tags)):
+        parser.add_render_rule(name, rule)
     return parser
 
 
-_TYPED, _MASTER = _parser(html=False, breaks=True), _parser(html=True)
+_MASTER, _TYPED = _parser(is_typed=False), _parser(is_typed=True)
+_COMMENT = _parser(is_typed=True, breaks=True).disable(["html_block", "lheading", "reference"])

@@ -13,6 +13,7 @@ from graders.judge.exercise import is_question
 from graders.kit.messages import Words
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.reports.markup import master_markdown, title_markdown
+from graders.reports.tex_macros import Macro, definitions
 
 _HEADING = re.compile(r"^ {0,3}(#{1,6}) +(.*?\S)(?: +#+)? *$", re.M)
 _FENCED = re.compile(r"^(```|~~~).*?^\1", re.M | re.S)
@@ -44,14 +45,16 @@ def outline(skeleton: Skeleton, config: Config) -> list[Section]:
     sections: list[Section] = []
     headed: list[tuple[Slot, str]] = []
     title, heading, text, attachments = _notebook_heading(skeleton), "", "", {}
+    macros: dict[str, Macro] = {}
     for slot in skeleton.slots:
         if slot.kind == "markdown" and not slot.is_answer:
             text, attachments = _without_guide(slot, guides), slot.attachments
+            macros |= definitions(text)
             heading = next((h for _, h in reversed(_headings(text)) if h != title), heading)
         if slot.is_answer or slot.is_task or (slot.is_test and not sections):
             first = _HEADING.match(text)
             text = text[first.end() :] if first and first[2] in (heading, title) else text
-            statement = master_markdown(text, attachments, words)
+            statement = master_markdown(text, attachments, words, macros)
             exercise = slot.item.name if slot.item else None
             sections.append(
                 Section(Markup(), statement, slot.grade_id, slot.kind == "code", exercise)

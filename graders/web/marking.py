@@ -9,15 +9,13 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 from msgspec import structs
 
 from graders.errors import ArbresError
-from graders.notebook.notices import NeedsReview
-from graders.notebook.submitted_cells import read_cells
 from graders.records.written_work import WrittenWork
 from graders.reports.pictures import Gallery
 from graders.store.events import changes
 from graders.store.facts import StoredResult
 from graders.store.ledger import reading, writing
 from graders.store.marks import Cell, Conflict, require_points, typed_number
-from graders.store.recorded import graded_notebook, recorded, result_of
+from graders.store.recorded import recorded, result_of
 from graders.store.registered import find_registered, registered, roster
 from graders.store.results import CellResult
 from graders.store.rubric import Choice, Rubric
@@ -238,10 +236,8 @@ def whole_notebook(visit: Marker, question: Asked, id: str) -> Response:
     piles = _piles(visit, question)
     (student,) = (m.student for m in piles[_place(piles, id)].marks if m.id == id)
     folder = visit.course.folder("autograded", question.cell.assignment, student)
-    name, stored = f"{question.cell.notebook}.ipynb", _recorded(visit, question, student)
-    try:
-        cells, _ = read_cells(name, graded_notebook(visit.course, stored, name), "")
-    except NeedsReview as error:
-        raise HTTPException(404) from error
+    written = WrittenWork(visit.course, _recorded(visit, question, student), question.cell.notebook)
+    if not written.cells:
+        raise HTTPException(404)
     back = *question.address, id
-    return page(visit.request, "notebook.html", cells=cells, gallery=Gallery(folder), back=back)
+    return page(visit.request, "notebook.html", written=written, gallery=Gallery(folder), back=back)

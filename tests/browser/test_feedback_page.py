@@ -8,6 +8,9 @@ import subprocess
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
+from graders.kit.messages import Words
+from graders.kit.sketches import sketch
+from graders.reports.environment import templates
 from tests.browser.accessible import PHONE, assert_accessible
 from tests.reports.essay import CODE, SVG, TASK, TEST, WHY, hand_in, png, release_essay
 from tests.reports.test_feedback import FORGETS_EMPTY, mark, path_of
@@ -96,7 +99,28 @@ def test_trees_are_drawn_side_by_side_and_fit_a_phone(released, new_page, tmp_pa
     arbres(course, "feedback", "tp2")
     page = new_page()
     page.goto(path_of(course, "s", "tp2").as_uri())
-    expected, got = (tree.bounding_box() for tree in page.locator("figure svg").all())
+    expected, got = (tree.bounding_box() for tree in page.locator("figure svg:visible").all())
     assert expected["y"] == got["y"] and expected["x"] + expected["width"] < got["x"]
-    assert page.locator("figure rect[stroke-width='3']").count() == 2
+    assert page.locator("figure rect[stroke-width='3']:visible").count() == 2
     assert_accessible(page)
+
+
+@pytest.mark.parametrize("leaves", [2, 5, 8])
+@pytest.mark.parametrize("screen", [PHONE, {"width": 1280, "height": 800}], ids=["phone", "desk"])
+def test_a_tree_is_whole_and_its_text_is_not_shrunk(new_page, screen, leaves):
+    def tree(size):
+        if size == 1:
+            return {"classe": 1, "effectif": 12}
+        half = size // 2
+        return {"variable": 0, "seuil": 2.5, "gauche": tree(half), "droite": tree(size - half)}
+
+    card = """{% extends "page.html" %}{% from "exhibits.html" import strip %}
+    {% block main %}<section class="card"><div class="callout bad">{{ strip([], [tree]) }}
+    </div></section>{% endblock %}"""
+    page = new_page()
+    page.set_viewport_size(screen)
+    page.set_content(templates(Words("fr")).from_string(card).render(tree=sketch(tree(leaves), "")))
+    drawn = page.locator("svg:visible")
+    assert drawn.locator("rect").count() == 2 * leaves - 1
+    assert drawn.evaluate("svg => svg.getScreenCTM().a") == 1
+    assert drawn.bounding_box()["width"] <= page.locator(".grids").bounding_box()["width"]

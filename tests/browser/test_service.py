@@ -49,7 +49,7 @@ def test_a_student_hands_in_an_assistant_marks_and_the_instructor_publishes(
         forgetful = model("tp2")["pousser"].replace("feuille_min, gain_min)", "1, 0)")
         hand_in(ana, as_bytes(answering(TRAP, pousser=forgetful)))
         expect(ana.locator("#score")).to_have_text("14 / 15")
-        expect(ana.locator("figure svg")).to_have_count(2)
+        expect(ana.locator("figure svg:visible")).to_have_count(2)
         assert_accessible(ana)
         for student, text in {"bob": "Deux.", "eve": "Trois."}.items():
             service.visitor(student).attempt(answering(text), "tp2")

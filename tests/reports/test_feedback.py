@@ -147,7 +147,7 @@ def test_an_ordinary_assignment_shows_scores_but_no_hidden_test_or_guide(course)
     assert [h.text for h in prose_page.select("section h2")] == ["Question 1", "Question 2"]
     assert "Test 2 (AssertionError)0 / 2" in text(code_page, "section table")
     assert text(prose_page, "#why-section .number") == "en attente"
-    assert prose_page.select("#why-section mfrac") and "<b>croît" in text(prose_page)
+    assert prose_page.select("#why-section mfrac") and "croît" in text(prose_page, "#why-section b")
     assert "Dessinez." in text(prose_page, "#draw-section")
 
     mark(course, ("prose", "ps", "s"), "why", 2, "Bien vu.")
