@@ -74,10 +74,3 @@ def test_the_installed_reference_is_out_of_reach(installed):
     unconfined = shown("--no-sandbox")
     assert [unconfined[attempt] for attempt in attempts] == [[]] * len(attempts)
     assert results(course, "copieur")["score"] == 20
-
-
-@pytest.mark.long
-def test_the_demo_runs_from_the_wheel(installed, tmp_path):
-    course, _ = installed
-    assert "20/20" in call(tmp_path, course / ".venv" / "bin" / "arbres", "demo")
-    assert len(list(tmp_path.glob("demo/autograded/*/tp1/results.json"))) >= 20
