@@ -89,6 +89,78 @@ REALISTIC = Workload(
 )
 
 
+_SMALL_DATA = """
+    import matplotlib.pyplot as plt
+    import numpy as np
+    import pandas as pd
+    from sklearn.datasets import load_iris
+    iris = load_iris(as_frame=True).frame.set_axis(["sl", "sw", "pl", "pw", "kind"], axis=1)
+    X, y = iris.drop(columns="kind"), iris.kind
+    """
+
+SMALL_PLOTS = Workload(
+    "Eight small plots",
+    [_SMALL_DATA],
+    {
+        "curve": (
+            r"""
+            t = np.linspace(0, 6, 50)
+            lines = plt.plot(t, np.sin(t), label=r'$\sin(\theta)$')
+            plt.legend();
+            """,
+            "assert len(lines) == 1",
+        ),
+        "counts": ("counts, _, _ = plt.hist(iris.pl, bins=12)", "assert counts.sum() == 150"),
+        "cloud": (
+            "cloud = plt.scatter(iris.pl, iris.pw, c=y)\nplt.colorbar();",
+            "assert len(cloud.get_offsets()) == 150",
+        ),
+        "bars": ("bars = X.mean().plot.bar(title='Means')", "assert len(bars.patches) == 4"),
+        "boxes": ("boxes = X.boxplot()", "assert boxes.lines"),
+        "heat": ("heat = plt.imshow(X.corr())", "assert heat.get_array().shape == (4, 4)"),
+        "growth": ("growth = plt.semilogy(2.0 ** np.arange(20))", "assert len(growth) == 1"),
+        "pair": (
+            """
+            figure, pair = plt.subplots(1, 2)
+            pair[0].plot(iris.sl)
+            pair[1].plot(iris.sw)
+            figure.tight_layout()
+            """,
+            "assert all(axes.lines for axes in pair)",
+        ),
+    },
+)
+
+
+def _fit(module: str, model: str) -> tuple[str, str]:
+    name = model.partition("(")[0]
+    answer = f"from sklearn.{module} import {name}\nmodel = {model}.fit(X, y)\nmodel"
+    return answer, "assert model.score(X, y) > 0.8"
+
+
+SMALL_FITS = Workload(
+    "Seven small fits",
+    [_SMALL_DATA],
+    {
+        "tree": _fit("tree", "DecisionTreeClassifier()"),
+        "neighbours": _fit("neighbors", "KNeighborsClassifier()"),
+        "logistic": _fit("linear_model", "LogisticRegression(max_iter=500)"),
+        "bayes": _fit("naive_bayes", "GaussianNB()"),
+        "forest": _fit("ensemble", "RandomForestClassifier(10)"),
+        "folds": (
+            "from sklearn.model_selection import cross_val_score\n"
+            "folds = cross_val_score(model, X, y, cv=3)",
+            "assert folds.mean() > 0.8",
+        ),
+        "report": (
+            "from sklearn.metrics import classification_report\n"
+            "report = classification_report(y, model.predict(X))\niris.groupby('kind').describe()",
+            "assert 'precision' in report",
+        ),
+    },
+)
+
+
 def _write_trips(path: Path, megabytes: int) -> None:
     """Made-up journeys, some with no distance."""
     draw, rows = np.random.default_rng(0), megabytes * 2**20 // 36

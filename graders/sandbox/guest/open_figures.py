@@ -27,7 +27,7 @@ def use(shell: Any) -> str:
     if _NAME not in sys.modules:
         sys.modules[_NAME] = _backend()
         shell.events.register("post_execute", _show_changed)
-    pylabtools.activate_matplotlib(name := f"module://{_NAME}")  # type: ignore[no-untyped-call]
+    pylabtools.activate_matplotlib(name := f"module://{_NAME}")
     configure_inline_support(shell, name)  # type: ignore[no-untyped-call]
     return name
 
@@ -57,5 +57,5 @@ def _show_changed() -> None:
     for manager in Gcf.get_all_fig_managers():
         figure = manager.canvas.figure
         if type(manager).__module__ == __name__ and figure.stale:
-            display(figure)  # type: ignore[no-untyped-call]
+            display(figure)
             figure.stale = False

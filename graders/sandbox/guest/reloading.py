@@ -40,4 +40,4 @@ class Reloader:
                     if before not in (None, self._sources[name]):
                         from IPython.extensions.autoreload import superreload
 
-                        superreload(module, old_objects={})  # type: ignore[no-untyped-call]
+                        superreload(module, old_objects={})

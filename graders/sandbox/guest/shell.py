@@ -198,7 +198,7 @@ class ZMQInteractiveShell(InteractiveShell):
 
     @default("exiter")
     def _kernels_exit(self) -> ZMQExitAutocall:
-        return ZMQExitAutocall(self)  # type: ignore[no-untyped-call]
+        return ZMQExitAutocall(self)
 
     def ask_exit(self) -> None:
         """In a kernel, `exit()` returns, and the cell goes on."""
