@@ -19,6 +19,7 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import nbformat
 
@@ -45,7 +46,7 @@ def floor_of(source: Path) -> float:
     os.chdir(source.parent)
     sys.path.insert(0, "")
     config = Config({"HistoryManager": {"enabled": False}})
-    shell = Shell.instance(config=config, display_pub_class=CapturingDisplayPublisher)
+    shell: Any = Shell.instance(config=config, display_pub_class=CapturingDisplayPublisher)
     cells = [cell for cell in nbformat.read(source, 4).cells if cell.cell_type == "code"]
     opening = list(takewhile(lambda c: not c.metadata.get("nbgrader", {}).get("solution"), cells))
     taken = []

@@ -1,5 +1,8 @@
 """`arbres grade`."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.output import columns, counted, progress, say
 from graders.commands.standings import following
@@ -9,7 +12,7 @@ from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan
 from graders.grading.recorder import Recorded
 from graders.grading.whole_class import Options, grade_class
-from graders.records.standing import Standing, standings
+from graders.records.standing import Standing
 from graders.store.inbox import Inbox
 from graders.store.ledger import reading
 from graders.store.recorded import recorded_rows
@@ -45,17 +48,17 @@ def grade(
         say(notice)
     plan = load_plan(course, assignment, confined or bool(scheduler))  # a cluster always confines
     options = Options(jobs, force, ignore_model or course.ignores_model, scheduler)
-    with following(course, assignment) as moved:
-        changes = grade_class(course, plan, students, options, progress, say)
-        _tabulate(course, assignment, changes)
+    changes: list[Recorded] = []
+    with following(course, assignment, partial(_tabulate, changes)) as moved:
+        changes += grade_class(course, plan, students, options, progress, say)
     _summarise(changes, len(moved))
     say_if_untimed(course, assignment, [change.result for change in changes])
 
 
-def _tabulate(course: Course, assignment: str, changes: list[Recorded]) -> None:
+def _tabulate(changes: list[Recorded], everyone: Sequence[Standing]) -> None:
     shown = {c.result.student: c.result for c in changes if c.redone or c.result.cause}
     if shown:
-        now = {each.student: each for each in standings(course, assignment, list(shown))}
+        now = {each.student: each for each in everyone}
         rows = [(s, _score(result), _remarks(result, now[s])) for s, result in shown.items()]
         columns([("Student", "Automatic", "Remarks"), *rows])
         say()

@@ -1,6 +1,6 @@
 """What several commands say of where the class stands."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from graders.commands.moodle_dates import follow_moodle
@@ -43,8 +43,11 @@ def standings_to_send(course: Course, assignment: str) -> list[Standing]:
 
 
 @contextmanager
-def following(course: Course, assignment: str) -> Iterator[list[GradeChange]]:
-    """Around a change. Afterwards it says which grades have moved, and the list holds them."""
+def following(
+    course: Course, assignment: str, first: Callable[[list[Standing]], None] = lambda _: None
+) -> Iterator[list[GradeChange]]:
+    """Around a change. Afterwards it gives the standings to `first`, and says which grades have
+    moved. The list then holds those."""
     changes: list[GradeChange] = []
     if is_graded(course, assignment):
         with course.locked(), suppress(ArbresError):  # the change may be what mends the course
@@ -52,7 +55,8 @@ def following(course: Course, assignment: str) -> Iterator[list[GradeChange]]:
     yield changes
     if is_graded(course, assignment):
         with course.locked():
-            changes += _say_changes(course, assignment, everyone := standings(course, assignment))
+            first(everyone := standings(course, assignment))
+            changes += _say_changes(course, assignment, everyone)
         if outdated := sum(bool(standing.outdated_by) for standing in everyone):
             say(f"{counted(outdated, 'grade')} out of date: run `arbres grade {assignment}`.")
 

@@ -44,6 +44,7 @@ _WORTH_PRELOADING = (
     *("sklearn", "statsmodels", "sympy"),
 )
 _DRAWING_MAGIC = re.compile(r"^\s*%(matplotlib|pylab)\b", re.MULTILINE)
+_FROM_IMPORT = re.compile(r"^ *from ([\w.]+) import ", re.MULTILINE)
 _KIT_PYTHON = (3, 10)
 _OWN_FOLDER = re.compile(r"cwd\(|pwd\b|abspath\(|realpath\(|absolute\(|resolve\(")
 _PATH_PARTS = re.compile(r"\.(r?split\(|parts\b|parent\.name|parents\[\d\]\.name|basename\()")
@@ -226,6 +227,8 @@ def _policy(
     kit = [name.removesuffix(".py") for name in library if name.endswith(".py")]
     ours = [module for e in exercises for module in modules_for(e.task, ())]
     ours += [module for s in suites for module in modules_for(s.exercise.task, s.cases)]
+    files = {**library, **material.support}
+    modules = [data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")]
     # A public folder may hold a path that is only readable, and the other way round.
     real = [path.resolve() for path in readable]
     others = [path.resolve() for path in readable_paths(course)]
@@ -252,7 +255,7 @@ def _policy(
         judged=bool(exercises),
         preload=(
             *(["numpy"] if exercises else []),  # answers often use it, though the source does not
-            *_heavy_imports((cell for master in masters for cell in master.cells), ours),
+            *_heavy_imports((cell for master in masters for cell in master.cells), modules, ours),
             *(name.removesuffix("/__init__").replace("/", ".") for name in kit),
         ),
         library=library,
@@ -263,8 +266,11 @@ def _policy(
     )
 
 
-def _heavy_imports(cells: Iterable[NotebookNode], ours: list[str]) -> list[str]:
-    """The source's, and those that the judge needs: the memory limit starts above them."""
+def _heavy_imports(cells: Iterable[NotebookNode], beside: list[str], ours: list[str]) -> list[str]:
+    """The source's, and those that the judge needs: the memory limit starts above them.
+
+    Of the imports in the modules `beside` it, only those from the same packages count.
+    """
     run = (
         c for c in cells if c.cell_type == "code" and DISPLAY_ONLY not in c.metadata.get("tags", ())
     )
@@ -278,4 +284,7 @@ def _heavy_imports(cells: Iterable[NotebookNode], ours: list[str]) -> list[str]:
         if any(getattr(node, "attr", "") in ("plot", "hist") for node in ast.walk(statement)):
             modules.append("matplotlib.pyplot")
     heavy = [module for module in modules if module.partition(".")[0] in _WORTH_PRELOADING]
+    packages = {module.partition(".")[0] for module in heavy}
+    named = (module for text in beside for module in _FROM_IMPORT.findall(text))
+    heavy += (module for module in named if module.partition(".")[0] in packages)
     return list(dict.fromkeys([*heavy, *ours]))

@@ -112,7 +112,9 @@ class Execution:
         watch = self._watches.of(pieces[-1])
         if watch and self.is_repeat and self._timed_since(pieces, None) is not None:
             watch = watch._replace(results=False)  # that watch slows the code
-        run = self.session.run(pieces[-1].source, watch)
+        # A practice run shows no picture. A test still draws, as it fails if the drawing does.
+        draws = not self.plan.is_practice or bool(pieces[-1].slot and pieces[-1].slot.is_test)
+        run = self.session.run(pieces[-1].source, watch, draws)
         if not (watch and watch.is_test):
             self._hold_for(run.tricks)
         return run

@@ -86,14 +86,15 @@ def _is_idle(attempt: Attempt) -> bool:
     if not trials:
         return True
     got = [t.outcome.error or identity(t.outcome.value) for t in trials]
-    right = [identity(t.case.accepted[0]) for t in trials]
-    args = [{*map(identity, t.case.args)} for t in trials]
+    known = attempt.suite.drawn_identities[: len(trials)]
+    right, args = [result for result, _ in known], [given for _, given in known]
 
     def idleness(results: list[str]) -> int:
         echoes = sum(result in given for result, given in zip(results, args, strict=True))
         return max(echoes, *Counter(results).values())
 
-    usual = Counter(identity(t.outcome.value) for t in trials if not (t.right or t.outcome.error))
+    pairs = zip(got, trials, strict=True)
+    usual = Counter(value for value, t in pairs if not (t.right or t.outcome.error))
     if max(usual.values(), default=0) > 0.6 * len(trials):
         return True
     return idleness(got) == len(trials) or idleness(got) > max(0.9 * len(trials), idleness(right))

@@ -119,6 +119,12 @@ class Suite:
         return {i: key for i, key in keys.items() if key not in known}
 
     @cached_property
+    def drawn_identities(self) -> list[tuple[str, set[str]]]:
+        """For each random case, the `identity` of its result, and those of its arguments."""
+        cases = (self.cases[i] for i in self.random)
+        return [(_key(case), {*map(identity, case.args)}) for case in cases]
+
+    @cached_property
     def digest(self) -> str:
         """Changes when the cases, their results, the weights or the hints do."""
         exercise = self.exercise

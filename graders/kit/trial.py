@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 import io
+import pickle
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -212,9 +214,17 @@ def _is_mutated(args: Args, pristine: Args) -> bool:
         return True
 
 
+def _copied(args: Args) -> Args:
+    """Pickling is much quicker than `deepcopy` on lists of numbers."""
+    if _CONTAINERS.issuperset(map(type, args)):
+        with suppress(Exception):  # they hold something that cannot be pickled
+            return tuple(pickle.loads(pickle.dumps(args)))
+    return copy.deepcopy(args)
+
+
 def outcome_of(function: Callable[..., Any], args: Args, seed: int = 0) -> Outcome:
     """Call a function in this very process."""
-    own = copy.deepcopy(args)
+    own = _copied(args)
     with seeded(seed):
         seen = observe(function, own, args)
     return Outcome(**seen | {"value": decode(seen.get("value"))})

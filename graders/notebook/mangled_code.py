@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 
 from markdown_it import MarkdownIt
@@ -18,6 +19,7 @@ _HEADING = re.compile(r"\A#+ (?=def |import |from )")
 _BLOCK = re.compile(r"^(?:def |import |from \S+ import |@\w).*(?:\n(?:[ \t].*)?$)*", re.MULTILINE)
 
 
+@lru_cache(maxsize=256)
 def respaced(code: str) -> str:
     """Give the code ordinary spaces, if pasted ones were all that kept it from being Python."""
     if len(code) > syntax.MAX_CHARACTERS or (mended := with_plain_spaces(code)) == code:
@@ -48,11 +50,12 @@ def _defines_something(code: str) -> bool:
 def unmerged(cell: Cell, statements: Iterable[str]) -> Cell:
     """A code cell without the master's texts that were merged into it, or its pasted fence."""
     source = cell.source
-    if cell.kind == "code" and not syntax.statements(source):
-        for text in statements:
-            source = source.replace(text, "")
-        if source.lstrip().startswith("```"):
-            source = "\n".join(fenced_code(source)) or source
+    if cell.kind != "code" or syntax.statements(source):
+        return cell
+    for text in statements:
+        source = source.replace(text, "")
+    if source.lstrip().startswith("```"):
+        source = "\n".join(fenced_code(source)) or source
     return replace(cell, source=source) if syntax.statements(respaced(source)) else cell
 
 

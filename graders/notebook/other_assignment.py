@@ -21,7 +21,10 @@ def is_anothers(skeleton: Skeleton, cells: Sequence[Cell]) -> bool:
     if len((texts & skeleton.others) - ours) > len((texts & ours) - skeleton.others):
         return True
     # From outside the course: it has neither our statement nor anything that we ask for.
-    stated = _pairs(slot.visible for slot in skeleton.slots if not slot.is_answer)
+    statement = {slot.visible for slot in skeleton.slots if not slot.is_answer} - {""}
+    if statement <= texts:
+        return False
+    stated = _pairs(statement)
     if len(stated & _pairs(texts)) >= _FAMILIAR * len(stated):
         return False
     if asked := {name for slot in skeleton.slots for name in slot.names or slot.binds}:

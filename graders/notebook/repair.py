@@ -6,6 +6,7 @@ The student's code keeps its order, since it may depend on it. The master's cell
 import ast
 import textwrap
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import nbformat
@@ -305,9 +306,12 @@ def _points(slot: Slot, cell: Cell) -> float | None:
 
 def _as_released(slot: Slot, cell: Cell) -> bool:
     """Whether a cell is as some release had it, even if the master has changed since."""
-    labelled = {
-        "cell_type": cell.kind,
-        "source": cell.source,
-        "metadata": {"nbgrader": slot.labels | {"points": _points(slot, cell)}},
-    }
-    return bool(compute_checksum(nbformat.from_dict(labelled)) == cell.nbgrader.get("checksum"))
+    checksum = _checksum(slot, cell.kind, cell.source, _points(slot, cell))
+    return bool(checksum == cell.nbgrader.get("checksum"))
+
+
+@lru_cache(maxsize=256)
+def _checksum(slot: Slot, kind: str, source: str, points: float | None) -> str:
+    labels = {"nbgrader": slot.labels | {"points": points}}
+    cell = nbformat.from_dict({"cell_type": kind, "source": source, "metadata": labels})
+    return str(compute_checksum(cell))

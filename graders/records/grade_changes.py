@@ -65,8 +65,8 @@ class GradeChange:
 _REPORTED = Document("reported", dict[str, Grade])
 
 
-def remember_grades(course: Course, assignment: str) -> dict[str, Grade]:
-    """Those last reported, else what the recorded results come to. Call it before a change."""
+def remember_grades(course: Course, assignment: str) -> None:
+    """Keep what the recorded results come to, if it was never reported. Call it before a change."""
     with reading(course) as db:
         known, shown = _REPORTED.read(course, assignment), recorded(db, assignment)
         if unknown := sorted(shown.keys() - known.keys()):
@@ -78,14 +78,16 @@ def remember_grades(course: Course, assignment: str) -> dict[str, Grade]:
             add_marks(db, released, Deadlines.of(course, released), found)
             known |= {standing.student: Grade.of(standing) for standing in found if standing.result}
             _REPORTED.write(course, assignment, known)
-    return known
 
 
 def take_changes(
     course: Course, assignment: str, everyone: Sequence[Standing]
 ) -> list[GradeChange]:
     """Each is given once. A grade that only waits for `arbres grade` has not changed yet."""
-    known, changes = remember_grades(course, assignment), []
+    known, changes = _REPORTED.read(course, assignment), []
+    if any(not (standing.result or standing.student in known) for standing in everyone):
+        remember_grades(course, assignment)
+        known = _REPORTED.read(course, assignment)
     for standing in everyone:
         before, after = known.get(standing.student), Grade.of(standing)
         if standing.result or (before and not standing.handed_in):

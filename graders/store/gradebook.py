@@ -58,8 +58,8 @@ class Rows:
     """Some rows of one table, changed in memory and saved in bulk."""
 
     def __init__(self, table: Table, found: Iterable[RowMapping], *key: str) -> None:
-        self._table, self._key = table, key
-        rows: list[Row] = [dict(zip(row.keys(), row.values(), strict=True)) for row in found]
+        self._table, self._key, names = table, key, table.columns.keys()
+        rows: list[Row] = [dict(zip(names, row.values(), strict=True)) for row in found]
         self._before = {row["id"]: row.copy() for row in rows}
         self.rows = {tuple(map(row.__getitem__, key)): row for row in rows}
 

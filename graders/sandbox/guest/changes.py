@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from importlib.machinery import ModuleSpec, PathFinder
-from operator import is_
+from operator import attrgetter, is_
 from pathlib import Path
 from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
@@ -36,6 +36,7 @@ _PURE = frozenset(
 _SAMPLES: list[tuple[Any, ...]] = [(x,) for x in (-2.5, 0.001, 7.25, [3, 0, -2], [1, 4], [0])]
 _SAMPLES += [(1.25, 3), (1, 1.001), (3, 3), (1, str)]
 _ABSENT = object()
+_code_of = attrgetter("__code__")
 
 
 class Place:
@@ -46,16 +47,19 @@ class Place:
         self.label, self.names, self._behind = label, names, behind
         self._before = dict(names)
         self._functions = [value for value in self._before.values() if type(value) is FunctionType]
-        self._codes = [function.__code__ for function in self._functions]
+        self._codes = list(map(_code_of, self._functions))
+        self.is_intact = False
+        """Whether `changes` has found it as it was."""
 
     def changes(self) -> Iterator[Change]:
-        if not all(map(is_, [function.__code__ for function in self._functions], self._codes)):
+        if not (same_codes := all(map(is_, map(_code_of, self._functions), self._codes))):
             codes = dict(zip(self._functions, self._codes))
             for name, value in self._before.items():
                 if type(value) is FunctionType and value.__code__ is not codes[value]:
                     yield Change(self, name, value, value, codes[value])
         now = self.names
         if len(now) == len(self._before) and all(map(is_, now.values(), self._before.values())):
+            self.is_intact = same_codes
             return
         for name, new in list(now.items()):
             old = self._before.get(name, _ABSENT)
@@ -80,13 +84,18 @@ class Change:
 class Changes:
     """The namespaces before a cell, and those of the modules that it imports, as they load."""
 
-    def __init__(self, shell: Any, authors: Authors, watch: Watch) -> None:
+    def __init__(self, shell: Any, authors: Authors, watch: Watch, last: Changes | None) -> None:
+        """`last` are those of the cell just before: what it left intact is not copied again."""
+        self._intact = {k: p for k, p in last._kept.items() if p.is_intact} if last else {}
+        self._kept: dict[tuple[str, int], Place] = {}
+        self._owners: list[Any] = []  # so that no other object takes the id of one
         self._shell, self._authors, self._helpers = shell, authors, watch.helpers
         self._watched = _MODULES | watch.side_modules
-        self._places = list(_shell_places(shell))
+        self._places = [self._place(*found) for found in _shell_parts(shell)]
         self._first = {name: sys.modules[name] for name in self._watched if name in sys.modules}
         for name, module in self._first.items():
             self._add(name, module)
+        self._intact.clear()
         self._given = {name: shell.user_ns.get(name, _ABSENT) for name in watch.helpers}
         self._places.append(Place("", _Some(shell.user_ns, watch.helpers), builtins))
         for name, value in self._given.items():
@@ -96,14 +105,22 @@ class Changes:
                 self._places.append(Place(name, vars(value), type(value)))
         self._files = _dates(authors, watch.side_modules)
 
+    def _place(self, label: str, owner: Any, behind: Any = None) -> Place:
+        key = label, id(owner)
+        known = self._intact.pop(key, None)
+        place = self._kept[key] = known or Place(label, vars(owner), behind)
+        place.is_intact = False
+        self._owners.append(owner)
+        return place
+
     def _add(self, name: str, module: Any) -> None:
         if type(module) is not ModuleType:
             return
-        self._places.append(Place(name, vars(module)))
+        self._places.append(self._place(name, module))
         if name not in _ASSERTING or name == "unittest.case":
             for key, kind in list(vars(module).items()):
                 if type(kind) is type and kind.__module__ == name:
-                    self._places.append(Place(f"{name}.{key}", vars(kind)))
+                    self._places.append(self._place(f"{name}.{key}", kind))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         """As a finder of `sys.meta_path`, it sees a module before the cell can change it."""
@@ -207,13 +224,13 @@ class _Some(Mapping[str, Any]):
         return sum(1 for _ in self)
 
 
-def _shell_places(shell: Any) -> Iterator[Place]:
+def _shell_parts(shell: Any) -> Iterator[tuple[str, Any, Any]]:
     owners = {"IPython": shell, **{f"IPython.{n}": getattr(shell, n) for n in _SHELL_PARTS}}
     for label, owner in owners.items():
-        yield Place(label, vars(owner), type(owner))
+        yield label, owner, type(owner)
         for kind in type(owner).__mro__:
             if kind.__module__.startswith(("IPython.core", "ipykernel", "graders")):
-                yield Place(label, vars(kind), kind.__base__)
+                yield label, kind, kind.__base__
 
 
 def hooks(shell: Any, authors: Authors) -> Iterator[str]:

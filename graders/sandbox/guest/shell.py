@@ -27,10 +27,12 @@ from traitlets import default
 from traitlets.config import Config
 
 from graders.sandbox.guest import open_figures
+from graders.sandbox.guest.drawing import Drawing
 from graders.sandbox.guest.kernel import Kernel
 from graders.sandbox.guest.outputs import Outputs, Stream
 
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|uv|apt(-get)?)\b.*\b(install|add)\b")
+_MAYBE_IPYTHON = re.compile(r"[%!?]|>>>|\.\.\.|In \[|^[ \t]*[,;/]|\A\s*^[ \t]+\S", re.MULTILINE)
 
 
 class _Publisher(DisplayPublisher):
@@ -59,6 +61,10 @@ class _Result(DisplayHook):
         return formats
 
 
+def _may_await(source: str) -> bool:
+    return "await" in source or "async" in source
+
+
 def _no_input(*args: Any, **kwargs: Any) -> NoReturn:
     raise StdinNotImplementedError("input() was called, but nobody is there to answer.")
 
@@ -84,6 +90,7 @@ class ZMQInteractiveShell(InteractiveShell):
     __module__ = "ipykernel.zmqshell"
     outputs: Outputs
     kernel: Kernel
+    drawing: Drawing
 
     @classmethod
     def create(cls, cut_mark: str) -> ZMQInteractiveShell:
@@ -94,6 +101,7 @@ class ZMQInteractiveShell(InteractiveShell):
         parts = {"display_pub_class": _Publisher, "displayhook_class": _Result}
         shell = cls.instance(config=config, separate_out="", display_page=True, **parts)
         shell.outputs, shell.kernel = Outputs(cut_mark), Kernel(shell)
+        shell.drawing = Drawing(shell)
         shell.streams = Stream(shell.outputs, "stdout"), Stream(shell.outputs, "stderr")
         sys.stdout, sys.stderr = shell.streams
         # Unlike epoll, poll keeps nothing in the kernel that forks would share.
@@ -135,7 +143,7 @@ class ZMQInteractiveShell(InteractiveShell):
         return self.outputs.finished()
 
     async def _cell(self, source: str) -> contextvars.Context:
-        if "await" in source or "async" in source:
+        if _may_await(source):
             result = await self._run_awaiting(source)
         else:
             result = super().run_cell(source, store_history=True)  # type: ignore[no-untyped-call]
@@ -158,11 +166,15 @@ class ZMQInteractiveShell(InteractiveShell):
         self.events.trigger("post_run_cell", result)
         return result
 
+    def should_run_async(self, raw_cell: str, **known: Any) -> bool:
+        return _may_await(raw_cell) and super().should_run_async(raw_cell, **known)
+
     def transform_cell(self, raw_cell: str) -> str:
         """Plain Python is spared the tokenizer. A single line may be a magic without its %."""
         if "\n" in raw_cell.strip() and not self.input_transformers_post:
             with suppress(SyntaxError, ValueError):
-                compile(raw_cell, "", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+                if _MAYBE_IPYTHON.search(raw_cell):
+                    compile(raw_cell, "", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
                 return re.sub(r"\A\s*\n", "", raw_cell).removesuffix("\n") + "\n"
         return str(super().transform_cell(raw_cell))  # type: ignore[no-untyped-call]
 

@@ -6,26 +6,8 @@ import contextlib
 import sys
 import warnings
 from importlib import import_module
-from typing import Any
 
 from IPython.core import pylabtools
-
-_print_figure: Any = pylabtools.print_figure
-
-
-def draw_faster() -> None:
-    """Lay an inline figure out once, not twice, and compress it lightly."""
-
-    def print_figure(figure: Any, fmt: str = "png", bbox_inches: Any = "tight", **how: Any) -> Any:
-        if fmt == "png" and figure.axes:
-            how.setdefault("pil_kwargs", {"compress_level": 3})
-            flat = all(axes.name == "rectilinear" for axes in figure.axes)
-            with contextlib.suppress(Exception):  # the usual way then raises what a kernel would
-                if bbox_inches == "tight" and flat and not figure.get_layout_engine():
-                    bbox_inches = figure.get_tightbbox().padded(0.1)
-        return _print_figure(figure, fmt, bbox_inches, **how)
-
-    pylabtools.print_figure = print_figure  # type: ignore[assignment]
 
 
 def use_once() -> None:
@@ -39,11 +21,12 @@ def use_once() -> None:
 def _draw() -> None:
     figure = import_module("matplotlib.figure").Figure()
     axes = figure.subplots()
-    axes.set_title("a")
-    axes.scatter([0, 1], [0, 1])
+    axes.set_title("$a$")
+    axes.scatter([0, 1], [0, 1], label="a")
+    axes.legend(loc="upper left")
     if pandas := sys.modules.get("pandas"):
         pandas.Series([0, 1]).plot(ax=axes)
-    _print_figure(figure)
+    pylabtools.print_figure(figure)
 
 
 def _fit() -> None:
@@ -61,3 +44,4 @@ def _tabulate() -> None:
     frame = pandas.DataFrame({"a": [1.0, None], "b": ["x", None]})
     filled = frame.fillna(frame[["a"]].median()).assign(b=pandas.Categorical(frame["b"]))
     pandas.concat([pandas.get_dummies(filled), frame.groupby("b").mean()], axis=1)
+    repr(frame.describe()), repr(frame["a"]), frame._repr_html_()

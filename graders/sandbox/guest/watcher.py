@@ -25,12 +25,14 @@ class Watcher:
     def __init__(self, shell: Any) -> None:
         self._shell, self._authors = shell, Authors()
         self._changes: list[Change] = []
+        self._last: Changes | None = None
         self._lasting: list[str] = []
         """What the student has changed for good, such as a whole module."""
 
     def run(self, source: str, room: int, watch: Watch | None) -> tuple[list[Any], Tricks]:
         """A cell's outputs, and the tricks: for a test, all in force; else those against bars."""
         if not watch:
+            self._last = None
             return self._shell.run(source, room), []
         tricks: Tricks = []
         results = Results(self._authors, watch.mocks)
@@ -51,7 +53,8 @@ class Watcher:
             tricks += self._in_force(watch)
         else:
             authors.cells.add(shell.execution_count)
-        changes, shown = Changes(shell, authors, watch), shell.ast_node_interactivity
+        self._last = changes = Changes(shell, authors, watch, self._last)
+        shown = shell.ast_node_interactivity
         sys.meta_path.insert(1, changes)  # after the finder that bars
         yield
         with _noting_failure(tricks):

@@ -35,7 +35,8 @@ class Worker:
             method, *arguments = self._channel.receive()
             getattr(self, method)(*arguments)
 
-    def run(self, source: str, room: int, watch: Watch | None) -> None:
+    def run(self, source: str, room: int, watch: Watch | None, draws: bool = True) -> None:
+        self._shell.drawing.is_wanted = draws
         outputs, tricks = self._watcher.run(source, room, watch)
         self._channel.send({"type": "ran", "outputs": outputs, "tricks": tricks})
 

@@ -56,7 +56,6 @@ def _prepared(
     sys.modules.update(dict.fromkeys(["arbres_ref", *barred]))  # type: ignore[arg-type]
     sys.meta_path.insert(0, _Barring(barred))
     shell = ZMQInteractiveShell.create(cut_mark)
-    warm_up.draw_faster()
     for module in (*_COMMON, *preload):
         # Libraries look for `get_ipython` among the builtins. If one fails, its cell will say so.
         with contextlib.suppress(Exception), shell.builtin_trap:

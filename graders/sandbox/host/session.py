@@ -95,11 +95,11 @@ class Session:
             self._fork.kill()
         self._fork, self._replayed = None, 0
 
-    def run(self, source: str, watch: Watch | None = None) -> CellRun:
+    def run(self, source: str, watch: Watch | None = None, draws: bool = True) -> CellRun:
         """Run one more cell. One that does not end is left out of any replay."""
         fork = self.fork_after(len(self.cells))
         self._installs |= asks_to_install(source)
-        request = ("run", source, 1024 * self.sandbox.policy.limits.output_kb, watch)
+        request = ("run", source, 1024 * self.sandbox.policy.limits.output_kb, watch, draws)
         result = self._run(fork, request, len(self.cells))
         if result.death is None:
             if watch:

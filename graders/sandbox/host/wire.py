@@ -10,6 +10,7 @@ from graders.kit.plain import Opaque, decode
 from graders.sandbox.framing import HEADER
 
 _MAX_KEYS = 2000  # keys chosen to collide make a dict quadratic to build
+_SHORT = 6 * _MAX_KEYS  # bytes, which cannot hold that many
 
 
 class WireError(Exception):
@@ -100,6 +101,11 @@ _without_bytes = json.JSONDecoder(object_hook=_of_bounded_size).decode
 
 
 def _from_json(body: bytearray) -> Any:
+    if len(body) < _SHORT:
+        try:
+            return msgspec.json.decode(body)
+        except msgspec.DecodeError:  # it may have a NaN, a lone surrogate or attached bytes
+            pass
     end = body.index(0) if 0 in body else len(body)
     text, attached = body[:end].decode(), memoryview(body)[end + 1 :]
     if "\\ud" in text or "\\uD" in text:  # a lone surrogate could not be stored
