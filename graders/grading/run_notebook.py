@@ -82,7 +82,8 @@ class Execution:
             run = done.get(piece) or self._run(pieces[: place + 1])
             outputs = [_obituary(run, self.skeleton.words)] if run.death else run.outputs
             outputs = _without_self_checks(outputs, piece.slot)
-            shown = [inert_output(in_notebook_format(o, len(self._after) + 1)) for o in outputs]
+            made = (in_notebook_format(output, len(self._after) + 1) for output in outputs)
+            shown = [inert_output(output, self.skeleton.words) for output in made]
             if error := CellRun(outputs).error:
                 self.errors[piece] = error
             if piece.slot and piece.slot.is_test:

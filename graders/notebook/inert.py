@@ -50,7 +50,6 @@ _CHART_LIBRARY = re.compile(r"plotly|vega-?embed|bokeh", re.I)
 _BARE_OBJECT = re.compile(r"\s*(<[\w.]+( object)?( at 0x\w+)?>)?\s*")
 _SVG_EDGE = re.compile(r"<svg\b|</svg\s*>")
 _DRAWING = re.compile(r"<(path|rect|circle|ellipse|line|poly|text|image)")
-_ENGLISH = Words("en")
 
 
 def inert_markdown(text: str, attached: Container[str]) -> str:
@@ -73,7 +72,7 @@ def _inert_latex(text: str) -> str:
     return _TEX_LINK.sub(r"\\ ", _HARMLESS_REQUIRE.sub("", text))
 
 
-def inert_output(output: dict[str, Any], words: Words = _ENGLISH) -> dict[str, Any]:
+def inert_output(output: dict[str, Any], words: Words) -> dict[str, Any]:
     """An output in the notebook format, with its `text/plain` and at most one richer form.
 
     What has no inert form is replaced by a sentence that says what it was.

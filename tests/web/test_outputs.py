@@ -62,7 +62,7 @@ def test_a_table_and_json_are_shown(page):
 
 
 def test_a_chart_is_named_and_no_object_is(page):
-    assert page.select_one("em:-soup-contains('notebook')").text.startswith("[")
+    assert page.select_one("em:-soup-contains('notebook')").text.startswith("[Graphique interactif")
     assert "<IPython" not in page.text
 
 

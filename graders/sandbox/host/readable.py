@@ -11,6 +11,7 @@ SYSTEM = (
     "/usr /lib /lib64 /bin /sbin /nix/store /etc/ld.so.cache /etc/localtime /etc/timezone "
     "/etc/passwd /etc/group /etc/os-release /etc/fonts /etc/mime.types /etc/ssl/certs "
     "/etc/ssl/openssl.cnf /etc/magic /etc/locale.alias /etc/debian_version /etc/lsb-release "
+    "/etc/inputrc /etc/terminfo /etc/matplotlibrc /etc/protocols /etc/services "
     "/dev/urandom /dev/random /dev/zero /proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg "
     "/sys/devices/system/cpu /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us "
     "/sys/fs/cgroup/cpu/cpu.cfs_period_us"
