@@ -40,6 +40,7 @@ _ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MB of the memory limit
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    "GIT_CONFIG_NOSYSTEM": "1",  # it cannot be read
     "NBGRADER_EXECUTION": "autograde",
 }
 
