@@ -122,7 +122,7 @@ def test_bad_input_writes_nothing(term):
     )
     assert "Is it bob?" in refusal(term, "excuse", "a", "bobb")
     configure(term, "c.Term.drop_lowest = 2")
-    assert "No TP would be left" in refusal(term, "export", "a", "b", "-o", "t.csv")
+    assert "No assignment would be left" in refusal(term, "export", "a", "b", "-o", "t.csv")
     assert not (term / "t.csv").exists()
 
 
