@@ -9,7 +9,16 @@ from typing import TypeVar
 from sqlalchemy import select
 
 from graders.course.folder import Course
-from graders.lms.names import Person, is_safe_id, may_be_one, slug, spellings, squashed, words
+from graders.lms.names import (
+    Person,
+    first_and_last,
+    is_safe_id,
+    may_be_one,
+    slug,
+    spellings,
+    squashed,
+    words,
+)
 from graders.store.documents import Document
 from graders.store.gradebook import Rows
 from graders.store.ledger import reading, writing
@@ -136,9 +145,9 @@ class Roster:
         # Canvas's file names run the name together, and Excel may have lost a letter of it.
         whole = " " in known.name and "?" not in known.name
         name = known.name if whole else person.name or known.name
-        self._keep(
-            Person(name, person.email or known.email, person.lms_id or known.lms_id, student)
-        )
+        parts = person.parts if spellings(name) & spellings(person.name) else None
+        kept = Person(name, person.email or known.email, person.lms_id or known.lms_id, student)
+        self._keep(kept.named(*parts or known.parts or ("", "")))
         if person.participant:
             self.participants[person.participant] = Person(
                 person.name, student_id=student, participant=person.participant, group=person.group
@@ -165,7 +174,7 @@ class Roster:
         """Mend the accents of a name that was once read in the wrong encoding."""
         known = self.students[student]
         if known.name.encode("ascii", "ignore") == name.encode("ascii", "ignore"):
-            self._keep(replace(known, name=name))
+            self._keep(replace(known, name=name, parts=None))
 
     def forget_all_numbers(self) -> None:
         self.participants, self._numbered, self.blind = {}, set(), {}
@@ -183,8 +192,10 @@ class Roster:
             table = Rows(STUDENT, db.execute(select(STUDENT)).mappings(), "id")
             for student in self.students.values():
                 row = table.row(student.student_id)
-                if student.name != " ".join(filter(None, (row["first_name"], row["last_name"]))):
-                    row["first_name"], _, row["last_name"] = student.name.partition(" ")
+                stored = " ".join(filter(None, (row["first_name"], row["last_name"])))
+                if student.parts or student.name != stored:
+                    parts = student.parts or first_and_last(student.name)
+                    row["first_name"], row["last_name"] = parts
                 row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
             table.save(db, "first_name", "last_name", "email", "lms_user_id")
 

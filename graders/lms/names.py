@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,32 @@ class Person:
     participant: str = ""
     """Moodle's number, or Canvas's anonymous id. It holds for one assignment only."""
     group: str = ""
+    parts: tuple[str, str] | None = field(default=None, compare=False)
+    """The first and the last name, if they were given apart."""
+
+    def named(self, first: str, last: str) -> "Person":
+        """With this first and last name, unless both are empty."""
+        first, last = " ".join(first.split()), " ".join(last.split())
+        name = f"{first} {last}".strip()
+        return replace(self, name=name, parts=(first, last)) if name else self
 
     def __str__(self) -> str:
         details = self.email or self.participant or self.lms_id
         return (
             f"{self.name or 'Participant'} ({details})" if details else self.name or self.student_id
         )
+
+
+def first_and_last(name: str) -> tuple[str, str]:
+    """The likeliest parts of a name that came whole. Some write the last name in capitals."""
+    if match := re.fullmatch(r"([^,]+),(?! *(?:Jr|Sr|I+|IV)\.?$)([^,]+)", name):
+        return match[2].strip(), match[1].strip()
+    parts = name.split(" ")
+    capitals = (n for n in range(len(parts)) if " ".join(parts[n:]).isupper())
+    cut = next((n for n in capitals if len(parts[n].strip(".")) > 1), 1) or 1
+    if parts[-1] in ("II", "III", "IV"):
+        cut = 1
+    return " ".join(parts[:cut]), " ".join(parts[cut:])
 
 
 def words(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -126,14 +126,16 @@ def _canvas(table: Table) -> Sheet:
     names, first, last, logins, groups = map(table.texts, columns)
     people = {}
     for line, lms_id in _numbered(table, ("ID",), r"(\d+)(?:[.,]0+)?").items():
-        name = _canvas_name(names[line]) or " ".join(map(_unquoted, (first[line], last[line])))
-        people[line] = Person(name.strip(), _email_in(logins[line]), lms_id, group=groups[line])
+        person = Person("", _email_in(logins[line]), lms_id, group=groups[line])
+        apart = person.named(_unquoted(first[line]), _unquoted(last[line]))
+        people[line] = _with_canvas_name(apart, names[line])
     return Sheet("canvas", table, people)
 
 
-def _canvas_name(text: str) -> str:
+def _with_canvas_name(person: Person, text: str) -> Person:
     """Canvas writes `Dupont, Léa`."""
-    return " ".join(reversed(_unquoted(text).split(", ", 1)))
+    last, comma, first = (name := _unquoted(text)).partition(", ")
+    return person.named(first, last) if comma else replace(person, name=name or person.name)
 
 
 def _unquoted(text: str) -> str:
@@ -151,12 +153,10 @@ def _roster(table: Table) -> Sheet:
     full, first, last, emails, logins, lms_ids, groups = map(table.texts, columns)
     if table.column(_FIRST) is not None and table.column(_LAST) is None:
         last = table.texts(["Name"])
-    if table.column(_CANVAS_ID) is not None:
-        full = {line: _canvas_name(name) for line, name in full.items()}
     ids = _ids(table, (*_OUR_ID, "id", *IDENTIFIER))
     people = {
         line: Person(
-            f"{first[line]} {last[line]}".strip() or full[line],
+            full[line],
             emails[line] or _email_in(logins[line]),
             re.sub(r"^(\d+)[.,]0+$", r"\1", lms_ids[line]),
             ids[line],
@@ -164,6 +164,13 @@ def _roster(table: Table) -> Sheet:
         )
         for line in table.rows
     }
+    for line, person in people.items():
+        if last[line] and table.column(_FIRST) is not None:
+            people[line] = person.named(first[line], last[line])
+        elif alone := first[line] or last[line]:  # such a column may hold the whole name
+            people[line] = replace(person, name=alone)
+        elif table.column(_CANVAS_ID) is not None:
+            people[line] = _with_canvas_name(person, full[line])
     listed = {
         line: p
         for line, p in people.items()
