@@ -301,6 +301,10 @@ def links(
     assistant: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Add one.")] = None,
     instructor: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Add one.")] = None,
     revoke: Annotated[list[str] | None, typer.Option(metavar="ID", help="End this link.")] = None,
+    unbind: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Free this person of their LMS account, and end the link."),
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Write each person's link to the service."""
@@ -308,7 +312,7 @@ def links(
 
     with _backed_up("links") as course:
         staff = assistant or [], instructor or []
-        opening.links(course, output, url, roster, *staff, revoke or [], encoding)
+        opening.links(course, output, url, roster, *staff, revoke or [], unbind or [], encoding)
 
 
 @app.command()

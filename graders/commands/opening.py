@@ -17,6 +17,7 @@ from graders.lms.sheets import read_sheet
 from graders.lms.table import as_text, csv_bytes
 from graders.store.events import COMMAND
 from graders.store.links import Link, Role, issue_links, read_links
+from graders.store.lms_accounts import appoint, confirm_students, is_lms_staff, unbind
 from graders.store.registered import registered, roster
 from graders.store.windows import change_window, window_settings
 
@@ -64,6 +65,7 @@ def links(
     assistants: Sequence[str],
     instructors: Sequence[str],
     revoked: Sequence[str],
+    unbound: Sequence[str],
     encoding: str | None = None,
 ) -> None:
     if output.suffix.lower() not in (".csv", ".txt"):
@@ -74,10 +76,16 @@ def links(
     if url is None:
         url = read_links(course).url or _url_in(output) or _LOOPBACK
     _require_origin(url)
+    if unbound:
+        unbind(course, unbound)
+        say(f"Unbound from the LMS: {', '.join(unbound)}. The next launch that matches is theirs.")
     if sheet:
         _enrol(course, sheet, encoding)
     staff: list[tuple[str, Role]] = [(name, "assistant") for name in assistants]
     staff += [(name, "instructor") for name in instructors]
+    for name, role in staff:
+        if name not in revoked and is_lms_staff(course, name):
+            appoint(course, name, role)
     issued = issue_links(course, staff, revoked, url)
     emails = {student: email for student, (_, email) in roster(course).items()}
     rows = [["id", "role", "url", "email"]]
@@ -90,8 +98,8 @@ def links(
     say(f"Wrote {output}: {counted(students, 'student')}, {len(issued) - students} staff.")
     say(f"They lead to {url}, until you give another --url.")
     say("A link is as good as a password: send each to its owner alone.")
-    if revoked:
-        say(f"The earlier links of {', '.join(revoked)} no longer work.")
+    if ended := [*revoked, *unbound]:
+        say(f"The earlier links of {', '.join(ended)} no longer work.")
     if not students:
         say("The roster is empty: give it with --roster FILE.")
 
@@ -120,9 +128,11 @@ def _enrol(course: Course, path: Path, encoding: str | None) -> None:
         raise ArbresError("This course has no assignment yet: start one with `arbres new NAME`.")
     with course.locked():
         students = Roster(course, course.assignments()[0])
-        for line, found in students.identify(sheet.people).items():
+        identified = students.identify(sheet.people)
+        for line, found in identified.items():
             if isinstance(found, Unplaced):
                 raise ArbresError(f"{path}, line {line}: {found}.")
         students.save_students()
+        confirm_students(course, [str(id) for id in identified.values()])
     for note in sheet.notes:
         say(note)

@@ -6,7 +6,7 @@ others can read and copy. No restore thus revives a revoked link, and no outage 
 
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -20,6 +20,7 @@ from graders.files import flush, write_atomically
 from graders.store.registered import students_of
 
 Role = Literal["student", "assistant", "instructor"]
+STAFF: frozenset[Role] = frozenset(["assistant", "instructor"])
 
 
 class Link(Struct, frozen=True):
@@ -28,12 +29,22 @@ class Link(Struct, frozen=True):
     token: str
 
 
+class Appointment(Struct, frozen=True):
+    """The role that an instructor has given to an LMS's account, whatever its launches prove."""
+
+    role: Role
+    even_as_learner: bool = False
+    """Whether the LMS called them a learner then. If not, such a launch is a preview."""
+
+
 class Links(Struct):
     links: list[Link] = []
     url: str = ""
     """The service's address, as `arbres links` was last given it."""
     signed_out: dict[str, float] = {}
     """When each ended sign-in would have expired."""
+    appointed: dict[str, Appointment] = {}
+    """By the id of a member of staff."""
 
 
 def links_file(course: Course) -> Path:
@@ -89,6 +100,7 @@ def issue_links(
         people += [(student, "student") for student in students]
         stored.links = [Link(*who, tokens.get(who) or secrets.token_urlsafe(24)) for who in people]
         stored.url = url or stored.url
+        stored.appointed = {id: to for id, to in stored.appointed.items() if id not in revoked}
     return stored.links
 
 
@@ -100,7 +112,18 @@ def link_for(course: Course, id: str, role: Role) -> Link:
     return link
 
 
-def drop_links(course: Course, staff: str, but: Role | None) -> None:
-    """End the rights that a member of staff had in any other role."""
+def drop_links(course: Course, ids: Collection[str], roles: Collection[Role]) -> None:
+    """End the rights that these people had in these roles."""
     with changing_links(course) as stored:
-        stored.links = [k for k in stored.links if k.id != staff or k.role in (but, "student")]
+        stored.links = [k for k in stored.links if not (k.id in ids and k.role in roles)]
+        given = stored.appointed.items()
+        stored.appointed = {id: to for id, to in given if not (id in ids and to.role in roles)}
+
+
+def give_role(course: Course, staff: str, appointment: Appointment) -> None:
+    """Their link keeps its token, so that they have the role at once, without signing in again."""
+    with changing_links(course) as stored:
+        theirs = [link for link in stored.links if link.id == staff and link.role != "student"]
+        stored.links = [link for link in stored.links if link not in theirs]
+        stored.links += [Link(staff, appointment.role, link.token) for link in theirs[:1]]
+        stored.appointed[staff] = appointment

@@ -193,6 +193,9 @@ LTI_ACCOUNT = Table(
     TABLES,
     *_keys("issuer", "sub"),
     *(Column(name, Text) for name in ("student", "context", "staff")),
+    Column("name", Text),  # with the email, as its latest launch gave them
+    Column("role", Text),  # that its latest launch proved
+    Column("is_newcomer", Boolean),  # whether its launch added its student to the roster
 )
 LTI_ACTIVITY = Table(
     "arbres_lti_activity",
@@ -210,4 +213,5 @@ LTI_SENT = Table(
     Column("tries", Integer, nullable=False),  # 0 once it is acknowledged
     Column("error", Text),
     Column("status", Integer),
+    Column("outcome", Text),  # "held", "doubted" until it is read back again, or "refused"
 )

@@ -21,6 +21,7 @@ from graders.web import (
 from graders.web.failures import status_of
 from graders.web.guard import Guard
 from graders.web.lti import routes as lti
+from graders.web.lti import staff_pages as lms
 from graders.web.pages import page, words_for
 from graders.web.people import SignIns
 from graders.web.piles import Claims
@@ -37,6 +38,7 @@ ROUTERS = [
         student,
         attempts,
         marking,
+        lms,
         instructor,
         one_student,
         staff_attempts,

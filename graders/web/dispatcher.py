@@ -49,6 +49,7 @@ class Dispatcher:
         self._turns: dict[Run, Turns] = {"practice": Turns(graders), "final": Turns(self._cores)}
         self._to_record: dict[str, set[str | None]] = {}
         """By assignment: students, and None for whoever else may need it."""
+        self._recording = ""
         self._settings = Settings(folder, confined, scheduler)
         self._graders = {"practice": graders, "final": self._cores}
 
@@ -85,6 +86,14 @@ class Dispatcher:
 
     def is_stopped(self, run: Run, assignment: str) -> bool:
         return (run, assignment) in self._round.problems
+
+    def is_grading(self, assignment: str) -> bool:
+        """Whether its final runs or their recording are under way, and nothing stops them."""
+        with self._changed:
+            if any((kind, assignment) in self._round.problems for kind in ("final", "record")):
+                return False
+            is_recorded = assignment in (self._recording, *self._to_record)
+            return is_recorded or self._turns["final"].has_jobs(assignment)
 
     def problem(self, assignment: str) -> str:
         """Why it is not being graded, which is the course's fault or the machine's."""
@@ -149,6 +158,7 @@ class Dispatcher:
                     self._changed.wait(1)
                     continue
                 students = self._to_record.pop(assignment := ready[0])
+                self._recording = assignment
             if current is not self._round:
                 worker.stop()
                 current, worker = self._new_worker("record")
@@ -156,6 +166,7 @@ class Dispatcher:
             job = [student for student in students if student], None in students
             done = self._try("record", worker, current, "record", assignment, *job)
             with self._changed:
+                self._recording = ""
                 for student, id in done.wanted if done else ():
                     self.grade("final", Job(assignment, student, id))
                 for again in () if done else students:

@@ -7,10 +7,11 @@ from graders.web.refusals import Refusal
 
 MOST_MB = 25
 _FORM_BYTES = 4096  # of a form, around its file
-POLICY = (
+FRAMED_POLICY = (
     "default-src 'none'; script-src 'self'; img-src data:; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "form-action 'self'; base-uri 'none'"
 )
+POLICY = f"{FRAMED_POLICY}; frame-ancestors 'none'"
 _HEADERS = {
     "Content-Security-Policy": POLICY,
     "Referrer-Policy": "no-referrer",

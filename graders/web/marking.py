@@ -14,12 +14,14 @@ from graders.reports.pictures import Gallery
 from graders.store.events import changes
 from graders.store.facts import StoredResult
 from graders.store.ledger import reading, writing
+from graders.store.lms_accounts import is_lms_staff
 from graders.store.marks import Cell, Conflict, require_points, typed_number
 from graders.store.recorded import recorded, result_of
 from graders.store.registered import find_registered, registered, roster
 from graders.store.results import CellResult
 from graders.store.rubric import Choice, Rubric
 from graders.web.failures import status_of
+from graders.web.lti.activities import faulty_activities
 from graders.web.pages import go_to, page
 from graders.web.people import Marker, MarkerPosting, Post, Visit
 from graders.web.piles import Pile, caught_up, mark_pile, piles_of
@@ -51,7 +53,14 @@ def queue(visit: Marker) -> Response:
                     queues[tp] = found
             except ArbresError as error:
                 problems[tp] = str(error)
-    return page(visit.request, "questions.html", queues=queues, problems=problems)
+    return page(
+        visit.request,
+        "questions.html",
+        queues=queues,
+        problems=problems,
+        faulty=faulty_activities(visit.course),
+        is_from_lms=is_lms_staff(visit.course, visit.id),
+    )
 
 
 def _piles(visit: Visit, question: Question) -> list[Pile]:

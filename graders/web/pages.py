@@ -15,7 +15,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from graders.kit.messages import Words
 from graders.reports.environment import templates
-from graders.web.guard import POLICY
+from graders.web.guard import FRAMED_POLICY, POLICY
 
 ENGLISH = Words("en")
 _STYLE = re.compile(rb"<style>(.*?)</style>", re.DOTALL)
@@ -47,13 +47,15 @@ def page(request: Request, template: str, status: int = 200, /, **values: Any) -
     found = _templates(words_for(request)).get_template(template)
     visit = getattr(request.state, "visit", None)
     text = found.render(visit=visit, url=url, local=local, zone=zone.key, **values)
-    return html(text.encode(errors="replace"), status)
+    # An LMS may frame these pages, on which nobody is signed in and nothing can be changed.
+    policy = FRAMED_POLICY if request.url.path.startswith("/lti/") else POLICY
+    return html(text.encode(errors="replace"), status, policy)
 
 
-def html(content: bytes, status: int = 200) -> Response:
+def html(content: bytes, status: int = 200, policy: str = POLICY) -> Response:
     style = _STYLE.search(content)
     digest = base64.b64encode(hashlib.sha256(style[1] if style else b"").digest()).decode()
-    policy = f"{POLICY}; style-src 'sha256-{digest}'"
+    policy = f"{policy}; style-src 'sha256-{digest}'"
     return HTMLResponse(content, status, {"Content-Security-Policy": policy})
 
 

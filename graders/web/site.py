@@ -32,7 +32,7 @@ class Site:
             secret_of(self.course)
         self._files, self._ledger = state_of(self.course), object()
         self.dispatcher = Dispatcher(folder, confined, workers, scheduler)
-        self.grade_return = GradeReturn(lambda: self.course)
+        self.grade_return = GradeReturn(lambda: self.course, self.dispatcher)
 
     def _open(self) -> None:
         course = Course.open(self._folder)

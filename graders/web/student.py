@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from graders.errors import ArbresError
 from graders.kit.messages import Message
@@ -22,6 +22,7 @@ from graders.web.turns import Job
 
 router = APIRouter(prefix="/tp")
 _LATEST = 5
+_NOBODY = "(preview)"
 
 
 @dataclass
@@ -47,17 +48,27 @@ class Card:
 
 def home(visit: Visit, only: str | None = None) -> Response:
     """With `only`, it has that assignment alone, and all its attempts."""
-    with own_works(visit.site, visit.id, only) as works:
+    return _home(visit.request, visit.id, only)
+
+
+def preview(request: Request) -> Response:
+    """The page of a student who has handed nothing in. It signs nobody in, and does nothing."""
+    return _home(request, _NOBODY, None)
+
+
+def _home(request: Request, student: str, only: str | None) -> Response:
+    site = request.app.state.site
+    with own_works(site, student, only) as works:
         if only and not works:
             raise Refusal(404, "site.not-found")
         cards = [_card(work, None if only else _LATEST) for work in works]
         return page(
-            visit.request,
+            request,
             "student.html",
             cards=sorted(cards, key=lambda card: not card.takes),
             longest=second_looks.LONGEST_REQUEST,
-            most_mb=min(MOST_MB, visit.course.limits.submission_mb),
-            keeps_best=visit.course.config.Arbres.get("attempts") == "best",
+            most_mb=min(MOST_MB, site.course.limits.submission_mb),
+            keeps_best=site.course.config.Arbres.get("attempts") == "best",
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container
+from itertools import chain
 from typing import NamedTuple
 
 SLOW_SECONDS = 3
@@ -35,6 +36,10 @@ class Turns:
     @property
     def running(self) -> int:
         return len(self._running)
+
+    def has_jobs(self, assignment: str) -> bool:
+        jobs = chain(self._running.values(), *self._queued.values())
+        return any(job.assignment == assignment for job in jobs)
 
     def add(self, job: Job) -> None:
         if job not in self:

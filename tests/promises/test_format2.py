@@ -356,6 +356,14 @@ def test_a_delivered_grade_is_still_acknowledged(with_lms):
     assert "2 acknowledged, 0 waiting" in tally.text
 
 
+@pytest.mark.slow
+def test_an_upgrade_neither_clears_a_delivered_grade_nor_sends_it_again(unpack_format2):
+    with serve_with_lms(unpack_format2("last")) as (service, lms):
+        instructor = service.visitor("instructor")
+        until(lambda: "2 acknowledged" in instructor.page("/course/essai").select_one("#lms").text)
+        assert lms.scores == []
+
+
 def test_only_a_changed_grade_goes_to_the_stored_column(with_lms):
     service, lms = with_lms
     instructor = service.visitor("instructor")

@@ -32,6 +32,12 @@ class Lms(LTI1P3PlatformConfAbstract):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.lms, self.url = self, f"http://127.0.0.1:{self._server.server_port}"
         self.key, self.asked, self.scores, self.failure = new_key(), [], [], None
+        self.cells = {}
+        """What each column holds for each person, out of 100."""
+        self.unlisted = set()
+        """The people whose grade has no date, and so is not among the results until it changes."""
+        self.overridden, self.refusals = set(), {}
+        """The people whose cell keeps its grade; by path or person, an answer that refuses."""
         self._registration = (
             Registration()
             .set_iss("https://lms.example")
@@ -110,18 +116,31 @@ class _Launch(LTIAdvantageMessageLaunchAbstract):
 
 
 class _Grades(AssignmentsGradesService):
-    find_lineitems = find_lineitem = get_results = None
+    find_lineitems = find_lineitem = None
     create_lineitem = update_lineitem = delete_lineitem = None
+
+    def get_results(self, column, user_id, **_):
+        cells = self.platform_config.cells
+        result = {"userId": user_id}
+        if (score := cells.get((column, user_id))) is not None:
+            result |= {"resultScore": score, "resultMaximum": 100}
+        is_listed = (column, user_id) in cells and user_id not in self.platform_config.unlisted
+        return {"content": [result] * is_listed, "has_next": False}
 
     def update_score(self, column, score):
         lms = self.platform_config
         # To the second, as Moodle compares them.
-        if (
-            lms.last_score(score["userId"], column).get("timestamp", "")[:19]
-            >= score["timestamp"][:19]
-        ):
+        last = lms.last_score(score["userId"], column)
+        is_dated = "scoreGiven" in last and score["userId"] not in lms.unlisted
+        if is_dated and last["timestamp"][:19] >= score["timestamp"][:19]:
             return UpdateScoreStatus.OLD_TIMESTAMP
         lms.scores.append((column, score))
+        if "scoreGiven" not in score:
+            lms.unlisted.discard(score["userId"])
+        if score["userId"] not in lms.overridden:  # out of 100, and to five decimals, as in Moodle
+            given = score.get("scoreGiven")
+            scaled = given and round(100 * given / score["scoreMaximum"], 5)
+            lms.cells[column, score["userId"]] = scaled
         return UpdateScoreStatus.SUCCESS
 
 
@@ -138,6 +157,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, lms, request):
         lms.asked.append(request.path)
+        person = (request.json or {}).get("userId")
+        if refusal := lms.refusals.get(person) or lms.refusals.get(request.path.split("/")[-1]):
+            return refusal[0], json.dumps(refusal[1]), {}
         match request.path.split("/")[1:]:
             case ["activity"]:
                 login = _Login(request, lms)
@@ -158,6 +180,10 @@ class _Handler(BaseHTTPRequestHandler):
                     "",
                     {},
                 )
+            case ["columns", column, "results"]:
+                grades = _Grades(request, lms, f"{lms.url}/columns")
+                found = grades.handle_resp(grades.handle_get_results, line_item_id=column)
+                return found.code, json.dumps(found.result["content"]), {}
         return 404, "", {}
 
     def log_message(self, *_):

@@ -20,7 +20,7 @@ from graders.store.windows import change_window
 from graders.web.lti.deliveries import (
     Delivery,
     final_grades,
-    note_answer,
+    note_held,
     note_try,
 )
 from graders.web.lti.platforms import platforms_of
@@ -114,7 +114,9 @@ def test_signing_out_ends_the_cookie_of_a_launch(service, launch):
     assert service.visitor().get("/", headers=held).status_code == 401 and who(elsewhere) == "ana"
 
 
-def test_a_cross_site_launch_ends_signed_in_in_chromium(service, lms):
+@pytest.fixture
+def cross_site(service, lms):
+    """A page of Chromium's, and the service's address under another name than the LMS's."""
     programs = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     if not (program := next(filter(None, programs), None)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
@@ -123,15 +125,54 @@ def test_a_cross_site_launch_ends_signed_in_in_chromium(service, lms):
     lms.register(tool)
     try:
         with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=program, args=[names]).new_page()
-            with page.expect_request("**/lti/launch") as posted:
-                page.goto(lms.activity(**ANA), wait_until="commit")
-            assert page.inner_text("header .soft") == "ana"
-            assert page.url == f"{tool}/#tp1"
-            assert posted.value.header_value("Origin") == lms.url
-            assert [cookie["name"] for cookie in page.context.cookies()] == ["arbres"]
+            yield playwright.chromium.launch(executable_path=program, args=[names]).new_page(), tool
     finally:
         lms.register(service.url)
+
+
+def test_a_cross_site_launch_ends_signed_in_in_chromium(cross_site, lms):
+    page, tool = cross_site
+    with page.expect_request("**/lti/launch") as posted:
+        page.goto(lms.activity(**ANA), wait_until="commit")
+    assert page.inner_text("header .soft") == "ana"
+    assert page.url == f"{tool}/#tp1"
+    assert posted.value.header_value("Origin") == lms.url
+    assert [cookie["name"] for cookie in page.context.cookies()] == ["arbres"]
+
+
+def test_a_framed_launch_offers_a_window_in_chromium(cross_site, lms):
+    page, _ = cross_site
+    page.goto(f"{lms.url}/keys")
+    page.set_content(f'<iframe src="{lms.activity(**ANA)}" width="800" height="500"></iframe>')
+    with page.context.expect_page() as opened:
+        page.frame_locator("iframe").get_by_text("Open it in a new window").press("Enter")
+    assert opened.value.inner_text("header .soft") == "ana"
+
+
+def test_only_the_pages_of_a_launch_can_be_framed(service, launch):
+    refused, home = launch("u-x").post(), launch(**ANA).enter().get("/")
+    assert "frame-ancestors" not in refused.headers["Content-Security-Policy"]
+    assert "frame-ancestors 'none'" in home.headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "said"),
+    [
+        ("launch", {"lti_message_type": "basic-lti-launch-request"}, "must be 1.3"),
+        ("launch", {"iss": "https://lms.example", "login_hint": "1"}, "end in /lti/login"),
+        ("login", {"iss": "https://lms.example", "client_id": "<b>"}, "client_id='<b>'"),
+    ],
+)
+def test_a_wrongly_registered_tool_is_told_its_setting(service, path, fields, said):
+    assert said in soup(service.visitor().post(f"/lti/{path}", data=fields), 400).text
+
+
+def test_an_unlisted_deployment_is_named(launch):
+    assert "deployments='2'" in launch(**ANA, claims={f"{LTI}deployment_id": "2"}).refused()
+
+
+def test_a_learner_who_comes_with_no_name_or_email_is_told_of_the_privacy_settings(launch):
+    assert "privacy settings" in launch("u-nameless").refused(409)
 
 
 def test_a_learner_is_found_by_an_identifier_and_stays_bound(launch):
@@ -272,7 +313,6 @@ def test_final_grades_reach_the_lms_and_follow_every_change(service, lms, launch
     assert shows("1 acknowledged, 0 waiting, 1 cannot be sent") and shows("Ida Roux")
     sent = lms.last_score("u-ana")
     assert (sent["scoreMaximum"], sent["gradingProgress"]) == (20, "FullyGraded")
-    assert sent["submission"]["submittedAt"] < sent["timestamp"]
 
     lms.failure = 302  # to a page that answers 200, as a login page would
     mark("ana", "0.5")
@@ -322,10 +362,8 @@ def test_what_a_restored_gradebook_calls_acknowledged_is_sent_again(course):
     opened = Course.open(course)
 
     def acknowledge(score):
-        note_try(
-            opened, delivery := Delivery(None, "column", "u", "ana", "tp1", score, 20, None, None)
-        )
-        note_answer(opened, delivery, "", None)
+        note_try(opened, delivery := Delivery(None, "column", "u", "ana", "tp1", score, 20, None))
+        note_held(opened, delivery)
 
     def is_settled():
         with writing(opened) as db:

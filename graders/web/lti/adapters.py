@@ -22,6 +22,10 @@ COOKIE_PREFIX = "__Host-arbres-"
 """No other host of the domain can set a cookie that is named so."""
 
 
+class UnknownDeployment(Exception):
+    """A launch is properly signed, for a deployment that the course does not list."""
+
+
 class _Fields(Request):
     def __init__(self, fields: Mapping[str, str]) -> None:
         self._fields = fields
@@ -70,9 +74,10 @@ class _Trusted(ToolConfAbstract[_Fields]):
     def find_registration_by_issuer(self, iss: str, *_: Any, **__: Any) -> Any:
         return registration(self._platform) if iss == self._platform.issuer else None
 
-    def find_deployment(self, iss: str, deployment_id: str) -> Deployment | None:
-        is_known = deployment_id in self._platform.deployments
-        return Deployment().set_deployment_id(deployment_id) if is_known else None
+    def find_deployment(self, iss: str, deployment_id: str) -> Deployment:
+        if deployment_id not in self._platform.deployments:
+            raise UnknownDeployment(deployment_id)
+        return Deployment().set_deployment_id(deployment_id)
 
     def find_registration_by_params(self, *_: Any, **__: Any) -> Registration:
         raise NotImplementedError  # it serves to choose among several clients

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, case, select
 
 from graders.course.folder import Course
 from graders.records.standing import Standing
@@ -15,6 +15,7 @@ from graders.store.ledger import reading, writing
 from graders.store.schema import LTI_ACCOUNT, LTI_ACTIVITY, LTI_SENT
 from graders.store.windows import note_reader
 from graders.web.lti.claims import Claims
+from graders.web.lti.failures import Failed
 from graders.web.lti.platforms import Platform
 
 NEVER = datetime.min.replace(tzinfo=UTC)
@@ -31,14 +32,18 @@ class Delivery:
     url: str
     """Of the column."""
     sub: str
-    student: str
+    student: str | None
+    """None if the account was unbound."""
     assignment: str
     score: float | None
     """None to clear it."""
     maximum: float
-    submitted_at: datetime | None
     sent: Any
     """The row of the last try, if there was one."""
+
+    @property
+    def who(self) -> str:
+        return self.student or f"the unbound account {self.sub}"
 
     @property
     def is_new(self) -> bool:
@@ -49,7 +54,22 @@ class Delivery:
 
     @property
     def is_waiting(self) -> bool:
-        return self.is_new or self.tries > 0
+        if self.is_unchecked:
+            return bool(self.sent.outcome)
+        return self.is_new or (self.tries > 0 and not self.is_refused)
+
+    @property
+    def is_refused(self) -> bool:
+        """Whether this score is no longer tried."""
+        return self.tries > 0 and self.sent.outcome == "refused"
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether the LMS has accepted this score, and it is to be read back.
+
+        With no outcome at all, it was sent by a release that read nothing back.
+        """
+        return bool(self.sent and not (self.is_new or self.tries) and self.sent.outcome != "held")
 
     @property
     def tries(self) -> int:
@@ -63,26 +83,20 @@ class Delivery:
         return last + backoff(self.tries)
 
 
-def note_activity(course: Course, platform: Platform, claims: Claims) -> None:
-    """Anyone's launch of an activity tells its column, for all the students of that course."""
-    if claims.column:
-        place = {"issuer": platform.issuer, "client_id": platform.client_id}
-        place |= {"context": claims.context.id, "assignment": claims.assignment}
-        with writing(course) as db:
-            put(db, LTI_ACTIVITY, {"url": claims.column}, place)
-
-
-def assignments_with_columns(course: Course) -> list[str]:
-    with reading(course) as db:
-        return list(db.scalars(select(LTI_ACTIVITY.c.assignment).distinct()))
+def _shown(course: Course, tp: str, some: Sequence[Standing]) -> dict[str, Standing]:
+    """Those whose students may read them: none while an extension lets them hand in again."""
+    if not some or not (window := window_of(course, tp)).settings.published:
+        return {}
+    return {each.student: each for each in some if window.shows_feedback(each.student)}
 
 
 def final_grades(course: Course, tp: str, everyone: Sequence[Standing]) -> dict[str, Standing]:
-    """Those that their students may read: none while an extension lets them hand in again."""
-    if not everyone or not (window := window_of(course, tp)).settings.published:
-        return {}
-    final = (standing for standing in everyone if standing.score is not None)
-    return {s.student: s for s in final if window.shows_feedback(s.student)}
+    return _shown(course, tp, [each for each in everyone if each.score is not None])
+
+
+def to_be_graded(course: Course, tp: str, everyone: Sequence[Standing]) -> set[str]:
+    """The students whose grade may be final again once the service has run their work."""
+    return set(_shown(course, tp, [each for each in everyone if each.status == "not_graded"]))
 
 
 def deliveries(
@@ -98,27 +112,55 @@ def deliveries(
             sent = {row.sub: row for row in db.execute(select(LTI_SENT).filter_by(url=column.url))}
             for account in db.execute(select(LTI_ACCOUNT).filter_by(issuer=column.issuer)):
                 last, where = sent.get(account.sub), (platform, column.url, account.sub)
-                if account.context != column.context and not last:
+                if not (last or (account.student and account.context == column.context)):
                     continue
                 if standing := final.get(account.student):
-                    grade = standing.score, standing.max_score or 1, standing.submitted_at
+                    grade = standing.score, standing.max_score or 1
                 else:
-                    grade = None, last.maximum if last else 1, None
+                    grade = None, last.maximum if last else 1
                 found.append(Delivery(*where, account.student, tp, *grade, last))
     return found
 
 
 def note_try(course: Course, delivery: Delivery) -> None:
     """Before it is sent: from then on the LMS may hold it, even if no answer comes."""
-    window = window_of(course, delivery.assignment, [delivery.student])
-    if delivery.score is not None and delivery.student not in window.readers:
-        note_reader(course, delivery.assignment, delivery.student, window.settings)
+    if delivery.student and delivery.score is not None:
+        window = window_of(course, delivery.assignment, [delivery.student])
+        if delivery.student not in window.readers:
+            note_reader(course, delivery.assignment, delivery.student, window.settings)
     grade = {"score": delivery.score, "maximum": delivery.maximum}
-    _note(course, delivery, grade | {"tries": delivery.tries + 1})
+    _note(course, delivery, grade | {"tries": delivery.tries + 1, "outcome": None})
 
 
-def note_answer(course: Course, delivery: Delivery, error: str, status: int | None) -> None:
-    _note(course, delivery, {"error": error, "status": status} | ({} if error else {"tries": 0}))
+def note_held(course: Course, delivery: Delivery) -> None:
+    _note(course, delivery, {"error": "", "status": None, "tries": 0, "outcome": "held"})
+
+
+def note_failure(course: Course, delivery: Delivery, failure: Failed) -> None:
+    """A grade that was changed in the LMS since it was accepted is not sent over it unasked."""
+    values: dict[str, Any] = {"error": str(failure), "status": failure.status}
+    tries = delivery.tries + 1
+    if failure.kind == "grade" and (delivery.is_unchecked or tries >= failure.most_tries):
+        values |= {"tries": tries, "outcome": "refused"}
+    _note(course, delivery, values)
+
+
+def forget_answers(course: Course, tp: str) -> None:
+    """The assignment's refused grades are sent again, and its acknowledged ones read back."""
+    columns = select(LTI_ACTIVITY.c.url).filter_by(assignment=tp)
+    _forget(course, LTI_SENT.c.url.in_(columns))
+
+
+def forget_refusals(course: Course, claims: Claims) -> None:
+    """Someone who has just launched an activity may have been enrolled again."""
+    theirs = (LTI_SENT.c.sub == claims.sub) & (LTI_SENT.c.url == claims.column)
+    _forget(course, theirs & (LTI_SENT.c.outcome == "refused") & LTI_SENT.c.status.is_not(None))
+
+
+def _forget(course: Course, which: ColumnElement[bool]) -> None:
+    tries = case((LTI_SENT.c.tries > 0, 1), else_=0)
+    with writing(course) as db:
+        db.execute(LTI_SENT.update().where(which).values(outcome="doubted", error="", tries=tries))
 
 
 def _note(course: Course, delivery: Delivery, values: dict[str, Any]) -> None:

@@ -16,9 +16,10 @@ import msgspec
 from fastapi import Response
 from pylti1p3.exception import LtiException, OIDCException
 
-from graders.web.lti.adapters import COOKIE_PREFIX, Launch, Login
-from graders.web.lti.calls import Failed, KeySets
+from graders.web.lti.adapters import COOKIE_PREFIX, Launch, Login, UnknownDeployment
+from graders.web.lti.calls import KeySets
 from graders.web.lti.claims import Claims
+from graders.web.lti.failures import Failed
 from graders.web.lti.platforms import Platform
 from graders.web.refusals import Refusal
 
@@ -37,6 +38,33 @@ def refused(status: int, said: str, why: str, **values: object) -> Refusal:
     return Refusal(status, said, 0, **values)
 
 
+def _unlisted(status: int, **ids: object) -> Refusal:
+    """The ids are the visitor's own, so showing them gives nothing away."""
+    said = ", ".join(f"{name}={str(id)[:100]!r}".replace("`", "") for name, id in ids.items())
+    return refused(status, "site.lms-unlisted", f"c.Lti.platforms lacks {said}", ids=said)
+
+
+def platform_meant(platforms: list[Platform], login: Mapping[str, str]) -> Platform:
+    issuer, client = login.get("iss", ""), login.get("client_id")
+    meant = [p for p in platforms if p.issuer == issuer and client in (None, p.client_id)]
+    if len(meant) != 1:
+        raise _unlisted(400, issuer=issuer, client_id=client or "")
+    return meant[0]
+
+
+def _refuse_what_is_no_launch(fields: Mapping[str, str]) -> None:
+    """What an LMS posts when the tool is wrongly registered."""
+    if "id_token" in fields:
+        return
+    if "lti_message_type" in fields:
+        raise refused(400, "site.lms-old-version", "the tool is registered for LTI 1.1, not 1.3")
+    if "login_hint" in fields:
+        raise refused(400, "site.lms-wrong-login", "the tool's login URL must end in /lti/login")
+    if error := fields.get("error"):
+        why = f"the LMS answered the login with {error}: {fields.get('error_description', '')}"
+        raise refused(401, "site.lms-refused", why)
+
+
 class _Begun(NamedTuple):
     platform: Platform
     nonce: str
@@ -49,17 +77,13 @@ class Handshakes:
         self._lock, self._keys = threading.Lock(), KeySets()
 
     def begin(self, platforms: list[Platform], fields: Mapping[str, str], back: str) -> Response:
-        issuer, client = fields.get("iss"), fields.get("client_id")
-        meant = [p for p in platforms if p.issuer == issuer and client in (None, p.client_id)]
-        if len(meant) != 1:
-            why = f"c.Lti.platforms has no issuer {issuer!r} with the client_id {client!r}"
-            raise refused(400, "site.lms-refused", why)
+        platform = platform_meant(platforms, fields)
         try:
-            response, state, nonce = Login(meant[0], fields).begin(back)
+            response, state, nonce = Login(platform, fields).begin(back)
         except OIDCException as error:
             raise refused(400, "site.lms-refused", str(error)) from error
         with self._lock:
-            self._begun[state] = _Begun(meant[0], nonce, time.monotonic() + _SECONDS)
+            self._begun[state] = _Begun(platform, nonce, time.monotonic() + _SECONDS)
             if len(self._begun) > _MOST:
                 self._begun.popitem(last=False)
         response.set_cookie(COOKIE_PREFIX + state, state, _SECONDS, **_COOKIE)
@@ -68,6 +92,7 @@ class Handshakes:
     def finish(
         self, platforms: list[Platform], fields: Mapping[str, str], cookies: Mapping[str, str]
     ) -> tuple[Platform, Claims]:
+        _refuse_what_is_no_launch(fields)
         with self._lock:
             begun = self._begun.pop(state := fields.get("state", ""), None)
         if not begun or begun.expiry < time.monotonic() or begun.platform not in platforms:
@@ -93,6 +118,8 @@ def _checked(launch: Launch) -> Claims:
         if not launch.validate().is_resource_launch():
             raise LtiException("only the launch of an activity is supported")
         return msgspec.convert(launch.get_launch_data(), Claims)
+    except UnknownDeployment as error:
+        raise _unlisted(401, deployments=error) from error
     except Failed as error:
         raise refused(502, "site.lms-unreachable", str(error)) from error
     except (LtiException, msgspec.ValidationError) as error:

@@ -12,7 +12,7 @@ from graders.web.lti.platforms import Platform
 
 
 def _key(course: Course) -> JWK:
-    """It is made on first use. Platforms fetch its public half, so it needs no backup."""
+    """It is made on first use. An LMS can be given another, so it needs no backup."""
     with course.lock("keys"):
         if not (path := course.private / "lti-key.pem").exists():
             write_atomically(path, JWK.generate(kty="RSA", size=2048).export_to_pem(True, None))
@@ -22,8 +22,13 @@ def _key(course: Course) -> JWK:
         raise ArbresError(f"{path} is damaged: delete it, and another is made.") from error
 
 
+def public_key(course: Course) -> str:
+    """In PEM, to be pasted into an LMS that cannot fetch it."""
+    return str(_key(course).export_to_pem().decode())
+
+
 def public_keys(course: Course) -> dict[str, Any]:
-    return {"keys": [Registration.get_jwk(_key(course).export_to_pem().decode())]}
+    return {"keys": [Registration.get_jwk(public_key(course))]}
 
 
 def registration(platform: Platform) -> Registration:

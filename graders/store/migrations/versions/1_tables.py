@@ -3,12 +3,12 @@
 from datetime import UTC
 
 from alembic import op
-from sqlalchemy import MetaData, Table, select
+from sqlalchemy import Column, MetaData, Table, inspect, select
 
 from graders.store import journal
 from graders.store.connection import has_table
 from graders.store.facts import Event, new_key
-from graders.store.schema import BY_HAND, MARKING, RUBRIC, STATE, TABLES
+from graders.store.schema import BY_HAND, LTI_ACCOUNT, LTI_SENT, MARKING, RUBRIC, STATE, TABLES
 
 revision, down_revision = "1", None
 
@@ -23,8 +23,18 @@ def upgrade() -> None:
             who, time = (row.assignment, row.student), row.time.replace(tzinfo=UTC)
             journal.insert(db, [Event(new_key(), *who, "change", row.who, row.change, time, {})])
         log.drop(db)
+    _add_columns(LTI_ACCOUNT)
+    _add_columns(LTI_SENT)
     _give_directions()
     _index_nbgraders_tables()
+
+
+def _add_columns(table: Table) -> None:
+    """Those that format 2 did not give it."""
+    present = {column["name"] for column in inspect(op.get_bind()).get_columns(table.name)}
+    for column in table.columns:
+        if column.name not in present:
+            op.add_column(table.name, Column(column.name, column.type))
 
 
 def _index_nbgraders_tables() -> None:
