@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from nbgrader import api
 from sqlalchemy import (
@@ -81,22 +82,28 @@ def _copy_tables(source: Connection, target: Connection) -> None:
     """Of the tables that we know, `target` then has just those of `source`.
 
     A table that both have is emptied, not dropped: its readers need not stop, and see it whole.
+    Before it is migrated, either database may lack some of a table's columns.
     """
     wanted, present = (inspect(db).get_table_names() for db in (source, target))
     known = [*api.Base.metadata.sorted_tables, *TABLES.sorted_tables, NBGRADERS_VERSION, _OLD_LOG]
     for table in (table for table in reversed(known) if table.name in present):
-        if table.name in wanted:
+        if table.name in wanted and len(_columns(target, table)) == len(table.columns):
             target.execute(table.delete())
         else:
             table.drop(target)
     for table in (table for table in known if table.name in wanted):
         table.create(target, checkfirst=True)
-        for rows in source.execute(select(table)).mappings().partitions(1000):
+        for rows in source.execute(select(*_columns(source, table))).mappings().partitions(1000):
             target.execute(table.insert(), list(map(dict, rows)))
         if not is_sqlite(target):
             continue_numbers(target, table)
             if table is api.Course.__table__:
                 add_unnamed_course(target)
+
+
+def _columns(db: Connection, table: Table) -> list[Column[Any]]:
+    present = {column["name"] for column in inspect(db).get_columns(table.name)}
+    return [column for column in table.columns if column.name in present]
 
 
 def _copy_file(source: Path, target: Path) -> None:

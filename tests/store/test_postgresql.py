@@ -369,6 +369,7 @@ def hosted_term(server, term):
     old, new = (create_engine(url) for url in (f"sqlite:///{term}/gradebook.db", course.url))
     (found := MetaData()).reflect(old)
     known = {**Base.metadata.tables, **schema.TABLES.tables}
+    del known[schema.LTI_ACCOUNT.name], known[schema.LTI_SENT.name]  # they have gained columns
     with old.connect() as source, new.begin() as target:
         for table in (known.get(each.name, each) for each in found.sorted_tables):
             for column in () if table.name in known else table.columns:
