@@ -10,15 +10,15 @@ import dis
 import re
 import symtable
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import CodeType, FunctionType
 from typing import Any
 
 from .bars import is_theirs
 from .messages import Message, message
+from .statements import guessed_names
 
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
-_DEFINES = re.compile(r"^[ \t]*(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=(?!=)", re.MULTILINE)
 
 
 class Definitions:
@@ -42,10 +42,15 @@ class Definitions:
             if name in namespace and self._before.get(name) != held:
                 self._stale.pop(name, None)
             elif error:
-                self._stale[name] = held, message("check.cell-failed", name=name, error=error)
+                self.failed([name], error, namespace)
             elif name not in defined and name in namespace:
                 self._stale[name] = held, message("check.cell-changed", name=name)
         self._cells |= dict.fromkeys(defined, cell)
+
+    def failed(self, names: Iterable[str], error: str, namespace: Mapping[str, Any]) -> None:
+        for name in names:
+            why = message("check.cell-failed", name=name, error=error)
+            self._stale[name] = id(namespace.get(name)), why
 
     def stale(self, name: str, namespace: Mapping[str, Any]) -> Message | None:
         """Why that answer, or something that it uses, is not what the notebook says."""
@@ -80,5 +85,5 @@ def _defined_by(code: str) -> set[str]:
             warnings.simplefilter("ignore")
             symbols = symtable.symtable(_MAGIC.sub(r"\1pass", code), "", "exec").get_symbols()
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return {function or variable for function, variable in _DEFINES.findall(code)}
+        return guessed_names(code)
     return {s.get_name() for s in symbols if s.is_assigned()}

@@ -8,6 +8,7 @@ from typing import Any
 
 from .cells_to_run import cells_to_run
 from .definitions import Definitions
+from .history import History
 from .language import LANGUAGE
 from .messages import Words
 from .packages import absent, missing_report
@@ -15,6 +16,7 @@ from .report import Report, VerificationError
 from .spaces import with_plain_spaces
 
 DEFINITIONS = Definitions()
+HISTORY = History()
 
 
 def show(report: Report) -> None:
@@ -30,6 +32,7 @@ def watch_cells() -> None:
 
     def before_cell(info: Any) -> None:
         DEFINITIONS.starting(_as_run(info.raw_cell), shell.user_ns)
+        HISTORY.starting(info.raw_cell)
 
     def after_cell(result: Any) -> None:
         if not (info := getattr(result, "info", None)):
@@ -38,11 +41,14 @@ def watch_cells() -> None:
         error = result.error_before_exec or result.error_in_exec
         failure = "" if isinstance(error, VerificationError | None) else type(error).__name__
         DEFINITIONS.ended(code, getattr(info, "cell_id", None), failure, shell.user_ns)
+        if error:
+            HISTORY.failed(error)
         if code != info.raw_cell:
             print(textwrap.fill(words("check.spaces"), 90))
         if report := _explained(error, words):
             show(report)
 
+    HISTORY.recall(shell, DEFINITIONS)
     shell.events.register("pre_run_cell", before_cell)
     shell.events.register("post_run_cell", after_cell)
     shell.input_transformers_cleanup.insert(0, _respaced)

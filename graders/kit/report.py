@@ -31,10 +31,13 @@ class Report:
     printed: str = ""
     """What the student's code printed, under the last paragraph, which introduces it."""
     warnings: Sequence[str] = ()
+    is_waiting: bool = False
+    """Whether nothing failed, but the tick awaits a saved notebook."""
 
     @property
     def _heading(self) -> str:
-        return f"{'✔' if self.passed else '✘'} {self.title}"
+        mark = "…" if self.is_waiting else "✔" if self.passed else "✘"
+        return f"{mark} {self.title}"
 
     def __repr__(self) -> str:
         drawn = [f"{title}\n{_as_text(shown)}" for title, shown in self.exhibits]
@@ -43,7 +46,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         # Text keeps the theme's colour; a translucent ground suits light and dark themes.
-        colour = "46,160,67" if self.passed else "229,83,75"
+        colour = "56,139,253" if self.is_waiting else "46,160,67" if self.passed else "229,83,75"
         parts = list(map(_with_code, self.paragraphs))
         given = [_figure(title, shown) for title, shown in self.exhibits if not shown.role]
         results = [_figure(title, shown) for title, shown in self.exhibits if shown.role]

@@ -18,9 +18,10 @@ from .definitions import names_used
 from .diagnosis import Lookalike, Zone, advice, diagnoses
 from .exhibits import captioned
 from .forms import read_answer
-from .kernel import DEFINITIONS, show, watch_cells
+from .kernel import DEFINITIONS, HISTORY, show, watch_cells
 from .language import LANGUAGE
 from .messages import Words
+from .origins import Difference
 from .packages import absent, missing_report
 from .plain import count, decode
 from .report import Report, VerificationError
@@ -60,8 +61,13 @@ def verifier(name: str = "", **keywords: str) -> None:
     words = Words(LANGUAGE)
     if name not in checks:
         raise VerificationError(words("check.unknown", name=repr(name), known=", ".join(checks)))
-    report = self_check(name, checks, sys._getframe(1).f_globals)
-    show(replace(report, warnings=[words(warning) for warning in hand_in_warnings(name)]))
+    namespace = sys._getframe(1).f_globals
+    report = self_check(name, checks, namespace)
+    report = replace(report, warnings=[words(warning) for warning in hand_in_warnings(name)])
+    is_judged = name in namespace and not DEFINITIONS.stale(name, namespace)
+    if is_judged and (difference := HISTORY.difference(name, checks)):
+        report = _with_difference(report, name, difference, words)
+    show(report)
     if report.passed:
         return
     if os.environ.get("NBGRADER_VALIDATING"):  # Validate shows a cell's error, and nothing else
@@ -71,6 +77,18 @@ def verifier(name: str = "", **keywords: str) -> None:
 
 
 verifier.__doc__ = Words(LANGUAGE)("check.help")
+
+
+def _with_difference(report: Report, name: str, difference: Difference, words: Words) -> Report:
+    """No tick is given for code other than the saved notebook's."""
+    advice = words(difference.advice)
+    if difference.is_unsaved:
+        if not report.passed:
+            return report
+        return replace(report, paragraphs=[advice, *report.paragraphs[1:]], is_waiting=True)
+    if not report.passed:
+        return replace(report, warnings=[advice, *report.warnings])
+    return Report(False, words("check.not-checked", name=name), [advice], warnings=report.warnings)
 
 
 def self_check(

@@ -62,6 +62,7 @@ class Student:
 
     def check(self, typed):
         self.run("gini", typed)
+        self.save()
         return self.run("test_gini")
 
     def save(self):
@@ -109,6 +110,24 @@ def test_an_old_definition_is_not_judged_after_its_cell_fails(student):
         expect(check).not_to_contain_text("✔")
 
 
+def test_the_tick_waits_for_the_notebook_to_be_saved(student):
+    student.check(GINI)
+    student.run("gini", f"essai = 1\n{GINI}")
+    expect(check := student.run("test_gini")).to_contain_text("Il reste à enregistrer")
+    expect(check).not_to_contain_text("✔")
+    student.page.screenshot(path="/tmp/show1.png")
+    student.save()
+    expect(student.run("test_gini")).to_contain_text("✔")
+
+
+def test_a_cell_that_is_saved_and_not_run_gets_no_tick(student):
+    student.check(GINI)
+    student.select("gini").locator(".cm-content").fill("def gini(e): return 1")
+    student.save()
+    expect(student.run("test_gini")).to_contain_text("Exécutez la cellule qui commence par def")
+    student.page.screenshot(path="/tmp/show2.png")
+
+
 def test_after_a_restart_the_cells_to_run_are_named(student):
     student.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
     expect(check := student.run("test_gini")).to_contain_text("cellule où vous définissez gini")
@@ -131,8 +150,8 @@ def test_prints_are_shown_within_bounds(student):
 def test_pasted_spaces_are_mended_in_the_kernel_and_in_grading(student):
     said = student.run("gini", GINI.replace("    ", "\u00a0 \u00a0 "))
     expect(said).to_contain_text("espaces insécables")
-    expect(student.run("test_gini")).to_contain_text("✔")
     student.save()
+    expect(student.run("test_gini")).to_contain_text("✔")
     shutil.copytree(student.desk / "tp1", student.course / "submitted/pasted/tp1")
     arbres(student.course, "grade", "tp1")
     result = results(student.course, "pasted")
