@@ -85,7 +85,7 @@ def _with_difference(report: Report, name: str, difference: Difference, words: W
     if difference.is_unsaved:
         if not report.passed:
             return report
-        return replace(report, paragraphs=[advice, *report.paragraphs[1:]], is_waiting=True)
+        return replace(report, paragraphs=[advice, *report.paragraphs], is_waiting=True)
     if not report.passed:
         return replace(report, warnings=[advice, *report.warnings])
     return Report(False, words("check.not-checked", name=name), [advice], warnings=report.warnings)

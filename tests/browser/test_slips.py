@@ -115,7 +115,6 @@ def test_the_tick_waits_for_the_notebook_to_be_saved(student):
     student.run("gini", f"essai = 1\n{GINI}")
     expect(check := student.run("test_gini")).to_contain_text("Il reste à enregistrer")
     expect(check).not_to_contain_text("✔")
-    student.page.screenshot(path="/tmp/show1.png")
     student.save()
     expect(student.run("test_gini")).to_contain_text("✔")
 
@@ -125,7 +124,6 @@ def test_a_cell_that_is_saved_and_not_run_gets_no_tick(student):
     student.select("gini").locator(".cm-content").fill("def gini(e): return 1")
     student.save()
     expect(student.run("test_gini")).to_contain_text("Exécutez la cellule qui commence par def")
-    student.page.screenshot(path="/tmp/show2.png")
 
 
 def test_after_a_restart_the_cells_to_run_are_named(student):

@@ -24,8 +24,12 @@ class Editor:
     def __init__(self, folder, tp="tp1"):
         self.path, self.notebook = folder / f"{tp}.ipynb", blank(tp)
         self.save()
+        self.start()
+
+    def start(self):
         self.kernel = KernelManager()
-        self.kernel.start_kernel(cwd=folder, env=os.environ | {"JPY_SESSION_NAME": str(self.path)})
+        env = os.environ | {"JPY_SESSION_NAME": str(self.path)}
+        self.kernel.start_kernel(cwd=self.path.parent, env=env)
         self.client = self.kernel.client()
         self.client.start_channels()
         self.client.wait_for_ready(60)
@@ -35,8 +39,9 @@ class Editor:
         self.kernel.shutdown_kernel(now=True)
 
     def restart(self):
-        self.kernel.restart_kernel(now=True)
-        self.client.wait_for_ready(60)
+        """A client that reconnects may miss the first outputs, so it is replaced too."""
+        self.close()
+        self.start()
 
     def cell(self, id):
         return next((cell for cell in self.notebook.cells if cell.id == id), None)
@@ -137,6 +142,28 @@ def test_a_variable_must_be_computed_again_after_its_input_changes(editor):
     assert "commence par `DEUX" in editor.check()
 
 
+def test_a_deleted_import_is_missed(editor):
+    editor.run("import", "from fractions import Fraction", above=True)
+    editor.run("helper", HELPER.replace("else 0", "else int(Fraction(0))"))
+    editor.delete("import")
+    editor.save()
+    assert "connaît encore `Fraction`" in editor.check()
+
+
+def test_the_file_that_vs_code_names_is_read(editor):
+    editor.restart()
+    other = editor.path.with_name("code.ipynb")
+    editor.run("name", f"__vsc_ipynb_file__ = {str(other)!r}")
+    editor.run("gini", GINI)
+    editor.save()
+    editor.edit("gini", WRONG)
+    nbformat.write(editor.notebook, other)
+    report = editor.run("test_gini", sends_id=False)
+    other.unlink()
+    editor.restart()
+    assert "commence par `def gini" in report
+
+
 def test_an_answer_may_be_checked_in_its_own_cell(editor):
     editor.edit("gini", f"{GINI}\nverifier('gini')")
     editor.save()
@@ -194,7 +221,7 @@ VERSIONS = {
 def test_a_tick_means_that_the_saved_file_earns_the_points(editor, released, seed):
     draw, ticked = random.Random(seed), set()
     for step in range(150):
-        if step % 10 == 0:
+        if step % 3 == 0:
             editor.solve()
         cell = draw.choice(list(VERSIONS))
         action = draw.choices(["edit", "run", "delete", "restart"], [20, 10, 6, 1])[0]
