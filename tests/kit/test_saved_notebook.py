@@ -154,6 +154,7 @@ def test_the_file_that_vs_code_names_is_read(editor):
     editor.restart()
     other = editor.path.with_name("code.ipynb")
     editor.run("name", f"__vsc_ipynb_file__ = {str(other)!r}")
+    editor.run("outils")
     editor.run("gini", GINI)
     editor.save()
     editor.edit("gini", WRONG)
@@ -220,7 +221,7 @@ VERSIONS = {
 @pytest.mark.parametrize("seed", range(3))
 def test_a_tick_means_that_the_saved_file_earns_the_points(editor, released, seed):
     draw, ticked = random.Random(seed), set()
-    for step in range(150):
+    for step in range(400):
         if step % 3 == 0:
             editor.solve()
         cell = draw.choice(list(VERSIONS))
