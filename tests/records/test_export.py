@@ -17,7 +17,7 @@ from graders.records.export import Scale
 from tests.lms.files import ENGLISH, FRENCH, read_csv, row, sheet, zipped
 from tests.support import arbres, blank, configure, model, refusal, solved, submit
 
-ODD = "=Zoé [+], O'Neil"
+ODD = "=Zoé, [+], O'Neil"
 ROWS = [
     row(1, "Léa Dupont", "lea@example.org", "vendredi 15 janvier 2027, 23:59"),
     row(2, ODD, "zoe@example.org", "dimanche 17 janvier 2027, 08:00"),
