@@ -76,11 +76,11 @@ def links(
     if url is None:
         url = read_links(course).url or _url_in(output) or _LOOPBACK
     _require_origin(url)
+    if sheet:
+        _enrol(course, sheet, encoding)
     if unbound:
         unbind(course, unbound)
         say(f"Unbound from the LMS: {', '.join(unbound)}. The next launch that matches is theirs.")
-    if sheet:
-        _enrol(course, sheet, encoding)
     staff: list[tuple[str, Role]] = [(name, "assistant") for name in assistants]
     staff += [(name, "instructor") for name in instructors]
     for name, role in staff:
@@ -132,6 +132,14 @@ def _enrol(course: Course, path: Path, encoding: str | None) -> None:
         for line, found in identified.items():
             if isinstance(found, Unplaced):
                 raise ArbresError(f"{path}, line {line}: {found}.")
+        for line, found in identified.items():
+            person = sheet.people[line]
+            unlisted = students.called(person.name) - {*identified.values()}
+            if found in students.namesakes and unlisted and not person.student_id:
+                raise ArbresError(
+                    f"{path}, line {line}: {person} may be {min(unlisted)} with a new address. Add "
+                    f"a column id, with {min(unlisted)} if so, and else with an id of their own."
+                )
         students.save_students()
         confirm_students(course, [str(id) for id in identified.values()])
     for note in sheet.notes:

@@ -83,11 +83,29 @@ class Roster:
                 ids[key] = _ambiguous(
                     candidates, "give a sheet with a column 'Student id' that says which"
                 )
+            elif other := self._someone_else(people[key]):
+                ids[key] = Unplaced(
+                    f"the id {other.student_id} is already that of {other}, and not of "
+                    f"{people[key]}: give each student an id of their own. To rename a student, "
+                    "use `nbgrader db student add`"
+                )
             else:
                 ids[key] = student = self._record(people[key], next(iter(candidates), None))
                 if student not in before and self.called(people[key].name) & before:
                     self.namesakes.append(student)
         return ids
+
+    def _someone_else(self, person: Person) -> Person | None:
+        """The student who has this person's id, if neither the name nor the email is the same."""
+        for id in self._index["id", person.student_id.casefold()]:
+            known = self.students[id]
+            is_named_so = may_be_one(known.name, person.name) or (
+                {*words(known.name)} <= {*words(person.name)}
+                or {*words(person.name)} <= {*words(known.name)}
+            )
+            if not (is_named_so or id in self._index["email", person.email.casefold()]):
+                return known
+        return None
 
     def called(self, name: str) -> set[str]:
         return {student for key in spellings(name) for student in self._index["name", key]}

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ def first_and_last(name: str) -> tuple[str, str]:
     if match := re.fullmatch(r"([^,]+),(?! *(?:Jr|Sr|I+|IV)\.?$)([^,]+)", name):
         return match[2].strip(), match[1].strip()
     parts = name.split(" ")
+    leading = list(takewhile(lambda part: part.isupper() and part[1:2].isalpha(), parts))
+    if 0 < len(leading) < len(parts) and len(leading[0]) > 2:
+        return " ".join(parts[len(leading) :]), " ".join(leading)
     capitals = (n for n in range(len(parts)) if " ".join(parts[n:]).isupper())
     cut = next((n for n in capitals if len(parts[n].strip(".")) > 1), 1) or 1
     if parts[-1] in ("II", "III", "IV"):

@@ -13,9 +13,12 @@ from graders.lms.table import Table, decoded, find_table, squared
 IDENTIFIER = ("Identifier", "Identifiant")
 GRADE = ("Grade", "Note")
 _NAME = ("Full name", "Nom complet", "Name", "Student", "Étudiant")
-_FIRST = ("First name", "Prénom")
-_LAST = ("Last name", "Surname", "Nom de famille", "Nom")
-_EMAIL = ("Email address", "Adresse de courriel", "Email", "Courriel", "Adresse e-mail", "Mail")
+_FIRST = ("First name", "Given name", "Forename", "First", "Prénom", "Prénoms")
+_LAST = ("Last name", "Surname", "Family name", "Last", "Nom de famille", "Nom")
+_EMAIL = (
+    *("Email address", "Adresse de courriel", "Email", "Courriel", "Adresse e-mail", "Mail"),
+    *("Adresse mail", "Adresse électronique", "Mél"),
+)
 _GROUP = ("Group", "Groupe", "group_name")
 _OUR_ID = ("Student id",)
 _CANVAS_ID = ("canvas_user_id",)
@@ -157,7 +160,7 @@ def _roster(table: Table) -> Sheet:
     people = {
         line: Person(
             full[line],
-            emails[line] or _email_in(logins[line]),
+            _email_in(emails[line]) or _email_in(logins[line]),
             re.sub(r"^(\d+)[.,]0+$", r"\1", lms_ids[line]),
             ids[line],
             group=groups[line],
@@ -171,9 +174,11 @@ def _roster(table: Table) -> Sheet:
             people[line] = replace(person, name=alone)
         elif table.column(_CANVAS_ID) is not None:
             people[line] = _with_canvas_name(person, full[line])
+    # A repeated row is one person, unless it has only a name, which two people may share.
+    first_lines = {person: line for line, person in reversed(people.items())}
     listed = {
         line: p
         for line, p in people.items()
-        if squashed(p.name + p.email + p.lms_id + p.student_id)
+        if (first_lines[p] == line if p.email + p.lms_id + p.student_id else squashed(p.name))
     }
     return Sheet("roster", table, listed)
