@@ -45,6 +45,8 @@ class Links(Struct):
     """When each ended sign-in would have expired."""
     appointed: dict[str, Appointment] = {}
     """By the id of a member of staff."""
+    unbound: list[tuple[str, str, str]] = []
+    """Each LMS account that was unbound, by issuer and subject, with the id that it had."""
 
 
 def links_file(course: Course) -> Path:

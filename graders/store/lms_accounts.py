@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, select
@@ -11,9 +12,17 @@ from graders.errors import ArbresError
 from graders.lms.names import slug
 from graders.store.folders import short_digest
 from graders.store.ledger import reading, writing
-from graders.store.links import STAFF, Appointment, Role, drop_links, give_role
+from graders.store.links import (
+    STAFF,
+    Appointment,
+    Role,
+    changing_links,
+    drop_links,
+    give_role,
+    read_links,
+)
 from graders.store.registered import ENTRY, STUDENT
-from graders.store.schema import LTI_ACCOUNT, SUBMISSION
+from graders.store.schema import EVENT, LTI_ACCOUNT, LTI_ACTIVITY, LTI_SENT, SUBMISSION
 
 Account = Row[Any]
 
@@ -59,6 +68,11 @@ def unbind(course: Course, ids: Collection[str]) -> None:
         raise ArbresError(f"No LMS account is bound to {unknown[0]!r}: nothing was unbound.")
     students, staff = {*ids} & {a.student for a in accounts}, {*ids} & {a.staff for a in accounts}
     with course.locked():
+        with changing_links(course) as stored:
+            ended = (
+                (a.issuer, a.sub, id) for a in accounts for id in {a.student, a.staff} & {*ids}
+            )
+            stored.unbound = sorted({*stored.unbound, *ended})
         drop_links(course, students, ["student"])
         drop_links(course, staff, STAFF)
         with writing(course) as db:
@@ -67,6 +81,36 @@ def unbind(course: Course, ids: Collection[str]) -> None:
             change = LTI_ACCOUNT.update()
             db.execute(change.where(LTI_ACCOUNT.c.student.in_(students)).values(student=None))
             db.execute(change.where(LTI_ACCOUNT.c.staff.in_(staff)).values(staff=None))
+
+
+def note_binding(course: Course, issuer: str, sub: str, id: str) -> None:
+    """A launch has bound this account, perhaps to the id from which it was once unbound."""
+    with changing_links(course) as stored:
+        stored.unbound = [ended for ended in stored.unbound if ended != (issuer, sub, id)]
+
+
+def follow_restore(course: Course, db: Connection) -> None:
+    """No unbound account comes back, and every grade that the LMS may hold is sent or cleared."""
+    for issuer, sub, id in read_links(course).unbound:
+        for column in ("student", "staff"):
+            which = {"issuer": issuer, "sub": sub, column: id}
+            db.execute(LTI_ACCOUNT.update().filter_by(**which).values({column: None}))
+    db.execute(LTI_SENT.update().values(tries=1))
+    # A student is noted as a reader before a grade is sent, and that note outlasts any restore.
+    account, activity = LTI_ACCOUNT.c, LTI_ACTIVITY.c
+    unrecorded = select(activity.url, account.sub).where(
+        account.issuer == activity.issuer,
+        account.context == activity.context,
+        exists().where(
+            EVENT.c.kind == "read",
+            EVENT.c.assignment == activity.assignment,
+            EVENT.c.student == account.student,
+        ),
+        ~exists().where(LTI_SENT.c.url == activity.url, LTI_SENT.c.sub == account.sub),
+    )
+    for url, sub in db.execute(unrecorded).all():
+        unknown = {"maximum": 1, "time": datetime.now(UTC), "tries": 1}
+        db.execute(LTI_SENT.insert().values(url=url, sub=sub, **unknown))
 
 
 def take_staff_off_roster(course: Course) -> None:

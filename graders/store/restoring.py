@@ -18,9 +18,10 @@ from graders.store.backups import GRADEBOOK, Backup
 from graders.store.connection import Unavailable, connected, is_missing, put, transaction
 from graders.store.copies import copy_back, is_sound, remove_database
 from graders.store.ledger import bring_up_to_date
+from graders.store.lms_accounts import follow_restore
 from graders.store.losses import Loss, losses
 from graders.store.registered import ASSIGNMENT, ENTRY
-from graders.store.schema import DOCUMENT, LTI_SENT, RECORDED
+from graders.store.schema import DOCUMENT, RECORDED
 from graders.store.secret import draw_secret
 from graders.store.summary import contents, querying
 from graders.store.upgrade import is_migrated
@@ -97,7 +98,7 @@ def _catch_up(course: Course, lasting: Sequence[Any]) -> None:
         with connected(course) as db:
             bring_up_to_date(course, db, backs_up=False)  # the caller takes them
             with transaction(db):
-                db.execute(LTI_SENT.update().values(tries=1))  # the LMS may hold later grades
+                follow_restore(course, db)
                 for assignment, kind, value in lasting:
                     put(db, DOCUMENT, {"assignment": assignment, "kind": kind}, {"value": value})
 

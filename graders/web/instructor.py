@@ -16,6 +16,7 @@ from graders.store.deadlines import Deadlines
 from graders.store.due_dates import set_due_date
 from graders.store.events import changes, log
 from graders.store.ledger import reading, writing
+from graders.store.marks import Conflict
 from graders.store.registered import find_registered, registered, roster
 from graders.store.windows import LEVELS, change_window, window_settings
 from graders.web.failures import status_of
@@ -109,6 +110,12 @@ def change_state(post: InstructorPosting, tp: str) -> Response:
         for student in post.course.students("submitted", name):
             post.site.dispatcher.record(name, student)
     elif action in _STATES:
+        is_unseen = window_settings(post.course, name).published and post.text("unpublished")
+        if action == "open" and is_unseen:
+            said = (
+                "Not opened: the feedback was published since you looked, and may have been read."
+            )
+            return _assignment_page(post, name, Conflict(said))
         if action in ("open", "publish"):
             refuse_giveaways(post.course, name)
         changed, said = _STATES[action]
@@ -127,12 +134,26 @@ def change_settings(post: InstructorPosting, tp: str) -> Response:
     name = post.site.released(tp).name
     try:
         due, new = typed_moment(post, "due"), post.changed("shown", "per-day")
+        if post.changed("due"):
+            _require_due_as_shown(post, name, due)
         change_window(post.course, name, shown=new.get("shown"), per_day=new.get("per-day"))
         if post.changed("due"):
             _move_due_date(post, name, due)
     except (ArbresError, OSError) as error:
         return _assignment_page(post, name, error)
     return go_to("course", name)
+
+
+def _require_due_as_shown(post: Post, tp: str, due: datetime | None) -> None:
+    """After a double click, it is already the one that is asked for."""
+    now = registered(post.course, tp).due
+    as_field = f"{now.astimezone(post.course.zone):%Y-%m-%dT%H:%M}" if now else ""
+    if now != due and as_field != post.text("shown-due"):
+        became = post.course.local_time(now) if now else "none"
+        raise Conflict(
+            f"Not saved: the due date has become {became} since you looked. "
+            "Save again to replace it."
+        )
 
 
 def _move_due_date(post: Post, tp: str, due: datetime | None) -> None:

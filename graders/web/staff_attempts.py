@@ -34,6 +34,10 @@ def count(post: InstructorPosting, case: Theirs) -> Response:
         if post.text("latest") not in ("", *(each.id for each in case.history.rows[-1:])):
             said = "Not chosen: a newer submission has come since you looked. Look at it first."
             return case_page(post, case, {}, {"counted": Conflict(said)})
+        chosen = case.history.chosen or ""
+        if "chosen" in post.form and chosen not in (post.text("chosen"), post.text("id")):
+            said = "Not changed: another choice has been made since you looked. Look at it first."
+            return case_page(post, case, {}, {"counted": Conflict(said)})
         choose(post.course, case.tp, case.student, post.text("id") or None, post.id)
     post.site.dispatcher.record(case.tp, case.student)
     return case.back()

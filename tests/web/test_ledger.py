@@ -246,3 +246,25 @@ def test_an_old_tab_does_not_shorten_a_newer_extension(root, service):
     arbres(root, "extend", TP, "ana", "2099-03-01 12:00")
     page = boss.submit(old, 409, until="2099-01-02T12:00")
     assert "has become 2099-03-01 12:00" in page.text
+
+
+def test_an_old_tab_does_not_replace_a_newer_due_date(root, service):
+    old = form((boss := service.visitor("instructor")).page(f"/course/{TP}"), "/settings")
+    arbres(root, "due", TP, "2099-06-01 12:00")
+    assert "has become 2099-06-01 12:00" in boss.submit(old, 409, due="2026-12-30T12:00").text
+
+
+def test_an_old_tab_does_not_reopen_what_was_published_since(root, service):
+    old = form((boss := service.visitor("instructor")).page(f"/course/{TP}"), "/state")
+    boss.submit(old, action="publish")
+    assert "published since you looked" in boss.submit(old, 409, action="open").text
+    assert window_settings(Course.open(root), TP).published
+
+
+def test_an_old_tab_does_not_erase_a_newer_choice(root, service):
+    ana, boss = service.visitor("ana"), service.visitor("instructor")
+    first, second = sent(ana, "positive"), sent(ana, "right")
+    arbres(root, "submissions", TP, "ana", "--count", second)
+    old = boss.page(f"/course/{TP}/students/ana").select('form[action$="/counted"]')[-1]
+    arbres(root, "submissions", TP, "ana", "--count", first)
+    assert "another choice" in boss.submit(old, 409).text

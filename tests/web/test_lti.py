@@ -15,7 +15,7 @@ from graders.store.backups import latest
 from graders.store.due_dates import set_due_date
 from graders.store.ledger import writing
 from graders.store.registered import roster as names_and_emails
-from graders.store.schema import LTI_SENT
+from graders.store.schema import LTI_ACCOUNT, LTI_ACTIVITY, LTI_SENT
 from graders.store.windows import change_window
 from graders.web.lti.deliveries import (
     Delivery,
@@ -376,6 +376,25 @@ def test_what_a_restored_gradebook_calls_acknowledged_is_sent_again(course):
     assert is_settled()
     arbres(course, "restore", backup)
     assert not is_settled()
+
+
+def test_a_grade_that_was_first_sent_after_the_restored_backup_is_cleared(course):
+    opened = Course.open(course)
+    with writing(opened) as db:
+        place = {"issuer": "lms", "context": "c"}
+        db.execute(
+            LTI_ACTIVITY.insert().values(url="column", client_id="", assignment="tp1", **place)
+        )
+        for student in ("ana", "bob"):
+            db.execute(LTI_ACCOUNT.insert().values(sub=f"u-{student}", student=student, **place))
+    arbres(course, "due", "tp1", "2027-01-15 12:00")
+    backup = latest(course).number
+    note_try(opened, Delivery(None, "column", "u-ana", "ana", "tp1", 12, 20, None))
+    arbres(course, "restore", backup)
+    with writing(opened) as db:
+        (sent,) = db.execute(LTI_SENT.select())
+    assert Delivery(None, "column", sent.sub, "ana", "tp1", None, 20, sent).is_waiting
+    assert sent.sub == "u-ana"
 
 
 def test_faulty_settings_are_named(course, lms):

@@ -8,6 +8,7 @@ from itertools import count
 import pytest
 from nbgrader.api import Gradebook
 
+from graders.store.backups import latest
 from tests.support import DATA, arbres, configure, refusal
 from tests.web.lms import INSTRUCTOR, LEARNER, Lms
 from tests.web.service import Service, form, links, soup
@@ -146,6 +147,17 @@ def test_an_unbound_student_can_come_with_another_account(service, lms):
     assert who(Launch(service, lms, "u-ana-2", email="ana@x.example").enter()) == "ana"
     assert old.get("/").status_code == 401
     assert UNSURE in Launch(service, lms, "u-ana", email="ana@x.example").refused(409)
+
+
+def test_no_restore_binds_an_unbound_account_again(service, lms):
+    (sheet := service.folder.parent / "zoe.csv").write_text("id,email\nzoe,zoe@x.example\n")
+    links(service.folder, "--roster", sheet)
+    Launch(service, lms, "u-zoe", email="zoe@x.example").enter()
+    arbres(service.folder, "due", "tp1", "2099-01-15 12:00")
+    backup = latest(service.folder).number
+    links(service.folder, "--unbind", "zoe")
+    arbres(service.folder, "restore", backup)
+    assert who(Launch(service, lms, "u-zoe-2", email="zoe@x.example").enter()) == "zoe"
 
 
 def test_an_unbound_newcomer_leaves_the_roster_unless_a_sheet_lists_them(service, lms):

@@ -12,7 +12,7 @@ from graders.lms.names import Person, is_safe_id, slug
 from graders.store.connection import put
 from graders.store.ledger import reading, writing
 from graders.store.links import STAFF, Link, Role, drop_links, link_for, read_links
-from graders.store.lms_accounts import Account, staff_id, take_staff_off_roster
+from graders.store.lms_accounts import Account, note_binding, staff_id, take_staff_off_roster
 from graders.store.registered import students_of
 from graders.store.schema import LTI_ACCOUNT
 from graders.web.lti.claims import Claims
@@ -47,6 +47,8 @@ def admit(course: Course, claims: Claims) -> Link | None:
             values |= {"student": student, "context": claims.context.id}
         with writing(course) as db:
             put(db, LTI_ACCOUNT, key, values)
+        if id:
+            note_binding(course, claims.iss, claims.sub, id)
         take_staff_off_roster(course)
         return link_for(course, id, role) if id else None
 
