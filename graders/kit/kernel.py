@@ -11,12 +11,14 @@ from .definitions import Definitions
 from .history import History
 from .language import LANGUAGE
 from .messages import Words
+from .own_modules import OwnModules
 from .packages import absent, missing_report
 from .report import Report, VerificationError
 from .spaces import with_plain_spaces
 
 DEFINITIONS = Definitions()
 HISTORY = History()
+OWN_MODULES = OwnModules()
 
 
 def show(report: Report) -> None:
@@ -41,6 +43,7 @@ def watch_cells() -> None:
         error = result.error_before_exec or result.error_in_exec
         failure = "" if isinstance(error, VerificationError | None) else type(error).__name__
         DEFINITIONS.ended(code, getattr(info, "cell_id", None), failure, shell.user_ns)
+        OWN_MODULES.note()
         if error:
             HISTORY.failed(error)
         if code != info.raw_cell:

@@ -135,7 +135,7 @@ class _Comparison:
             return Difference(message("check.unsaved", name=name), is_unsaved=True)
         if saved:
             return _run_again("check.not-run", name, saved)
-        return Difference(message("check.deleted", name=name))
+        return Difference(message("check.deleted", name=name.replace("*", "import *")))
 
     def _of_inputs(self, name: str, held: Origin, saved: Origin) -> Difference | None:
         for lost in sorted(held.found - saved.found):

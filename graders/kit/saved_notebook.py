@@ -30,8 +30,17 @@ class SavedNotebook:
 
     def date(self) -> int | None:
         """The file's dates are only ever compared with each other, since clocks may disagree."""
+        self._follow_renaming()
         status = _status(self._path)
         return status.st_mtime_ns if status else None
+
+    def _follow_renaming(self) -> None:
+        """The kernel is not told of it, but the file stays the same one."""
+        for path in (self._path, *self._path.parent.glob("*.ipynb")):
+            status = _status(path)
+            if self._first and status and status.st_ino and os.path.samestat(status, self._first):
+                self._path = path
+                return
 
     def difference(
         self, name: str, answers: Collection[str], runs: Sequence[Run]
@@ -42,12 +51,10 @@ class SavedNotebook:
             return None
         if not (found := difference(name, answers, runs, cells, date)):
             return None
-        # The kernel is not told when its notebook is renamed, or saved under another name.
+        # The kernel is not told when its notebook is saved under another name.
         for other in self._path.parent.glob("*.ipynb"):
             if not (status := _status(other)) or other.resolve() == self._path.resolve():
                 continue
-            if self._first and status.st_ino and os.path.samestat(status, self._first):
-                return None
             is_newer = found.is_unsaved and status.st_mtime_ns > date
             if is_newer and not difference(name, answers, runs, _code(other), date):
                 return None

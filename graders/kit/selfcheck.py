@@ -18,7 +18,7 @@ from .definitions import names_used
 from .diagnosis import Lookalike, Zone, advice, diagnoses
 from .exhibits import captioned
 from .forms import read_answer
-from .kernel import DEFINITIONS, HISTORY, show, watch_cells
+from .kernel import DEFINITIONS, HISTORY, OWN_MODULES, show, watch_cells
 from .language import LANGUAGE
 from .messages import Words
 from .origins import Difference
@@ -96,7 +96,8 @@ def self_check(
 ) -> Report:
     """What the public checks say of the answer called `name` in `namespace`."""
     check, words = checks[name], Words(language)
-    if stale := DEFINITIONS.stale(name, namespace):
+    used = map(namespace.get, names_used(name, namespace))
+    if stale := DEFINITIONS.stale(name, namespace) or OWN_MODULES.stale(used):
         return Report(False, words("check.not-checked", name=name), [words(stale)])
     if "form" in check:
         if name not in namespace and (to_run := cells_to_run([name], words)):

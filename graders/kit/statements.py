@@ -14,7 +14,7 @@ from functools import lru_cache
 from .spaces import with_plain_spaces
 
 _DEFINES = re.compile(r"^[ \t]*(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=(?!=)", re.MULTILINE)
-_PYTHON_MAGIC = re.compile(r"\A\s*%%(?:time|capture)\b.*")
+_PYTHON_MAGIC = re.compile(r"\A\s*%%(?:time|capture)\b.*|(?<![^\s=])%time +")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (*_FUNCTIONS, ast.ClassDef)
 _ADDING = {"append", "extend", "insert", "pop", "remove", "reverse"}
@@ -77,9 +77,13 @@ def _statements(module: ast.Module) -> Iterator[Statement]:
         changed = {name for part in parts if (name := _changed(part))}
         reads = frozenset(own | changed | (set() if defers else inner))
         yield from (s for part in parts for s in _imports(part, line))
+        assigned = {s.get_name() for s in table.get_symbols() if s.is_assigned()}
+        declared = {
+            n for part in ast.walk(node) if isinstance(part, ast.Global) for n in part.names
+        }
         yield Statement(
             before + text,
-            frozenset(changed | {s.get_name() for s in table.get_symbols() if s.is_assigned()}),
+            frozenset(changed | assigned | declared),
             line,
             reads,
             inner if defers or any(isinstance(p, (*_SCOPES, ast.Lambda)) for p in parts) else _NONE,

@@ -49,6 +49,7 @@ _LIVE_TAGS = {"script", "style", "title", "audio", "video", "iframe", "object", 
 _CHART_LIBRARY = re.compile(r"plotly|vega-?embed|bokeh", re.I)
 _BARE_OBJECT = re.compile(r"\s*(<[\w.]+( object)?( at 0x\w+)?>)?\s*")
 _SVG_EDGE = re.compile(r"<svg\b|</svg\s*>")
+_UNQUOTED = re.compile(r"""(\s[\w:-]{1,40}=)([\w.#%-]+)(?=[^<>]{0,500}>)""")
 _DRAWING = re.compile(r"<(path|rect|circle|ellipse|line|poly|text|image)")
 
 
@@ -149,6 +150,7 @@ def _with_svg_as_img(html: str) -> Iterator[str]:
         svg = "" if depth else html[start : edge.end()]
         if _DRAWING.search(svg) and "<symbol" not in svg:  # a set of icons shows nothing
             if "xmlns=" not in svg.partition(">")[0]:
+                svg = _UNQUOTED.sub(r'\1"\2"', svg)  # HTML takes those, and XML does not
                 svg = svg.replace("<svg", '<svg xmlns="http://www.w3.org/2000/svg"', 1)
             yield html[at:start] + _img(SVG, images({SVG: svg})[SVG])
             at = edge.end()

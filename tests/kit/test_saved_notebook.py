@@ -179,6 +179,35 @@ def test_a_notebook_that_took_the_name_is_not_mistaken_for_it(editor):
     assert report.startswith("✔")
 
 
+def test_a_renamed_notebook_is_still_read(editor):
+    first, editor.path = editor.path, editor.path.rename(editor.path.with_name("mine.ipynb"))
+    editor.edit("gini", WRONG)
+    editor.save()
+    report = editor.check()
+    editor.path = editor.path.rename(first)
+    assert "✔" not in report and "commence par `def gini" in report
+
+
+@pytest.mark.parametrize(
+    "setting", ["%time K = 2", "def regler():\n    global K\n    K = 2\nregler()"]
+)
+def test_a_deleted_cell_is_missed_however_it_set_a_name(editor, setting):
+    editor.run("setting", setting, above=True)
+    editor.run("gini", WITH_HELPER.replace("DEUX", "K"))
+    editor.delete("setting")
+    editor.save()
+    assert "connaît encore `K`" in editor.check()
+
+
+def test_a_module_that_was_edited_since_its_import_gets_no_tick(editor):
+    (module := editor.path.with_name("aide.py")).write_text(HELPER)
+    editor.run("helper", "from aide import part")
+    editor.save()
+    assert "✔" in editor.check()
+    module.write_text(WRONG_HELPER)
+    assert "`aide.py` a changé" in editor.check()
+
+
 def test_a_program_that_runs_cells_is_not_held_to_the_file(editor):
     editor.run("gini", GINI)
     assert editor.run("test_gini", sends_id=False).startswith("✔")

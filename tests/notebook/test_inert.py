@@ -1,5 +1,8 @@
 """An output is kept in an inert form, or a sentence says what it was."""
 
+import base64
+from xml.etree import ElementTree
+
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -81,3 +84,9 @@ def test_plain_text_stays_alone(plain):
 @pytest.mark.parametrize("kind", ["text/markdown", "text/latex", "application/javascript"])
 def test_the_text_that_nbgrader_scores_does_not_change(kind):
     assert kept({"text/plain": "0.5", kind: "a"})["text/plain"] == "0.5"
+
+
+def test_an_svg_written_as_html_becomes_one_that_a_picture_can_hold():
+    page = html(display.HTML("<svg width=50><circle r=10 fill=red /></svg>"))
+    drawing = ElementTree.fromstring(base64.b64decode(page.img["src"].partition(",")[2]))
+    assert drawing[0].attrib == {"r": "10", "fill": "red"}
