@@ -115,6 +115,16 @@ class Oversight:
     """As for a Mistake."""
 
 
+@dataclass(frozen=True)
+class ModelAnswer:
+    """Where a notebook has the model answer of an exercise that it declares."""
+
+    source: str
+    """The answer's cell, or its module, with the solution markers."""
+    lines: frozenset[int]
+    """The numbers of the lines that students write, from 1."""
+
+
 def _unit(*args: Any) -> float:
     return 1.0
 
@@ -152,6 +162,8 @@ class Exercise:
     """Whether a result is right, given a case. It replaces the comparison."""
     variable: str = ""
     """The name, if the reference is a value: see `Variable`."""
+    model: ModelAnswer | None = None
+    """Set by arbres, on an exercise that a notebook declares."""
 
     def __post_init__(self) -> None:
         _require(
