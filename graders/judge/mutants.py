@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 _OPERATORS: dict[type[ast.AST], list[type[ast.AST]]] = {
@@ -36,12 +36,17 @@ class Mutant:
     source: str
 
 
-def mutants(source: str) -> Iterator[Mutant]:
-    """Every version of `source` with one comparison, constant or operator changed."""
+def mutants(source: str, lines: Container[int] | None = None) -> Iterator[Mutant]:
+    """Every version of `source` with one comparison, constant or operator changed.
+
+    With `lines`, counted from 1, only what starts on one of those lines is changed.
+    """
     tree = ast.parse(source)
     nodes = list(ast.walk(tree))
     parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
     for index, node in enumerate(nodes):
+        if lines is not None and getattr(node, "lineno", 0) not in lines:
+            continue
         for replacement in _replacements(node):
             twin = copy.deepcopy(tree)
             twins = list(ast.walk(twin))
