@@ -12,9 +12,11 @@ from graders.judge.exercise import (
     Variable,
     WrongAnswer,
 )
+from graders.judge.like.examples import Call
 from graders.judge.properties import Hidden, at_least, at_most, required
 
 __all__ = [
+    "Call",
     "Exercise",
     "Group",
     "Hidden",

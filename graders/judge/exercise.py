@@ -1,5 +1,6 @@
 """Declarations. Labels and hints are in the course's language, with code in backticks."""
 
+import copy
 import inspect
 import pkgutil
 import traceback
@@ -12,9 +13,13 @@ from random import Random
 from typing import Any
 
 from graders.errors import ArbresError
+from graders.judge.like.examples import as_arguments, signature_of
+from graders.judge.like.likeness import Likeness
 from graders.judge.portable import NotPortable, source_of
 from graders.judge.properties import Hidden
+from graders.judge.verdict import DRAWN, EXAMPLES, HIDDEN_EXAMPLES, OWN_GROUPS
 from graders.kit.compare import Tolerance
+from graders.kit.messages import Words
 from graders.kit.plain import tables_in
 from graders.kit.symptoms import SYMPTOMS
 from graders.kit.tables import is_table
@@ -138,7 +143,13 @@ class Exercise:
 
     reference: Any
     _: KW_ONLY
-    groups: Sequence[Group]
+    like: Sequence[Any] = ()
+    """Public examples, each a tuple of arguments, one argument or a `Call`. Cases are drawn like
+    them."""
+    hidden_like: Sequence[Any] = ()
+    """Examples that only the final run knows."""
+    groups: Sequence[Group] = ()
+    """The groups that the examples make are added to these."""
     needs: Sequence["Exercise"] = ()
     """Earlier exercises that an answer may call. If one fails, the judge stands in for it."""
     valid: Callable[..., object] = lambda *args: True
@@ -181,10 +192,13 @@ class Exercise:
         )
         _require(not isinstance(self.groups, Group), f"{self.name}: write groups=[Group(...)].")
         self._check_judgement()
+        self._take_examples()
+        _require(self.groups, f"{self.name}: give examples of its arguments, as in like=[(1, 2)].")
         fixed = (arg for group in self.groups for args in group.cases for arg in args)
         _require(
             any(group.draw for group in self.groups)
             or self.variable
+            or self.has_examples
             or any(isinstance(arg, Hidden) for arg in fixed),
             f"{self.name}: add a Group with draw=, or a table of results would earn full marks.",
         )
@@ -229,6 +243,49 @@ class Exercise:
             "code. Bar its package, or ask for a function.",
         )
         self.task  # noqa: B018  (a drive is read now, while its file is what was imported)
+
+    def _take_examples(self) -> None:
+        """Doing it again changes nothing, so `dataclasses.replace` is safe."""
+        for option in ("like", "hidden_like"):
+            object.__setattr__(self, option, self._examples(option))
+        groups = [group for group in self.groups if group.key not in OWN_GROUPS]
+        english, examples = Words("en"), [*self.like, *self.hidden_like]
+        for key, cases in ((EXAMPLES, self.like), (HIDDEN_EXAMPLES, self.hidden_like)):
+            if cases:
+                groups.append(Group(english(key), 1, cases=cases, public=key == EXAMPLES, key=key))
+        if any(examples):
+            draw = Likeness(examples, self.reference)
+            groups.append(Group(english(DRAWN), 2, draw=draw, count=30, key=DRAWN))
+        object.__setattr__(self, "groups", groups)
+
+    def _examples(self, option: str) -> list[Args]:
+        given = getattr(self, option)
+        _require(
+            isinstance(given, (list, tuple)),
+            f"{self.name}: {option}= lists examples, as in {option}=[(X, y)].",
+        )
+        examples = []
+        for number, example in enumerate(given, 1):
+            signature = signature_of(self.reference, self.drive)
+            try:
+                examples.append(as_arguments(example, signature))
+            except TypeError as error:
+                raise DeclarationError(
+                    f"{self.name}: example {number} of {option}= does not fit the parameters "
+                    f"{signature}: {error}. Write each example as a tuple of arguments."
+                ) from error
+        return examples
+
+    def changed(self, **fields: Any) -> "Exercise":
+        """A copy with other cases or needs. It is not checked again, and its drive is not read."""
+        other = copy.copy(self)
+        vars(other).update(fields)
+        other._take_examples()
+        return other
+
+    @property
+    def has_examples(self) -> bool:
+        return bool(self.like or self.hidden_like)
 
     def _check_judgement(self) -> None:
         for option in ("rtol", "atol"):
@@ -301,7 +358,8 @@ def Variable(name: str, value: Any, **options: Any) -> Exercise:
         Mistake(known.id, known.hint, known.answer) if isinstance(known, WrongAnswer) else known
         for known in options.pop("mistakes", ())
     ]
-    options.setdefault("groups", [Group(f"`{name}`", 1, cases=[()])])
+    if not (options.get("like") or options.get("hidden_like")):
+        options.setdefault("groups", [Group(f"`{name}`", 1, cases=[()])])
     return Exercise(value, variable=name, mistakes=mistakes, **options)
 
 

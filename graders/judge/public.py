@@ -9,6 +9,7 @@ from graders.judge.cases import declared, drawn, size, solved
 from graders.judge.exercise import DeclarationError, Exercise, Item, Question
 from graders.judge.shrink_tables import first_rows
 from graders.judge.suite import Patterns
+from graders.judge.verdict import OWN_GROUPS
 from graders.kit.plain import encode, identity
 from graders.kit.shapes import Form, form_of
 from graders.kit.tables import is_table
@@ -18,11 +19,28 @@ _DRAWN, _KEPT, _FOR_FORM = 30, 16, 3
 _MOST_BYTES = 20_000
 
 
+def without_hidden_examples(exercise: Exercise) -> Exercise | None:
+    """The exercise as if it had no `hidden_like`. None if it then has no case."""
+    if not exercise.hidden_like:
+        return exercise
+    if not exercise.like and all(group.key in OWN_GROUPS for group in exercise.groups):
+        return None
+    return exercise.changed(hidden_like=())
+
+
+def _is_compared(exercise: Exercise) -> bool:
+    """The result of a function with no argument is its whole answer, as a variable's value is."""
+    is_constant = exercise.like and not any(exercise.like) and not exercise.drive
+    return not (exercise.holds or exercise.variable or is_constant)
+
+
 def public_cases(exercise: Exercise) -> list[Case]:
     """The public groups, the examples, and small cases drawn with a seed that is no secret."""
+    if not (public := without_hidden_examples(exercise)):
+        return []
+    exercise = public
     fixed = [args for group in exercise.groups if group.public for args in group.cases]
-    is_compared = not (exercise.holds or exercise.variable)
-    wanted, kept = (_DRAWN, _KEPT) if is_compared else (_FOR_FORM, _FOR_FORM)
+    wanted, kept = (_DRAWN, _KEPT) if _is_compared(exercise) else (_FOR_FORM, _FOR_FORM)
     random = [case for g in exercise.groups for case in drawn(exercise, g, "public", wanted)]
     random.sort(key=lambda case: size(case.args))
     cases = declared(exercise, [*fixed, *exercise.examples])
@@ -57,8 +75,8 @@ def public_checks(items: Iterable[Item]) -> dict[str, Any]:
 
 def _checks(exercise: Exercise, packages: list[str]) -> dict[str, Any]:
     cases = public_cases(exercise)
-    is_compared = not (exercise.holds or exercise.variable)
-    is_void = all(case.accepted[0] is None for case in cases)
+    is_compared = bool(cases) and _is_compared(exercise)
+    is_void = bool(cases) and all(case.accepted[0] is None for case in cases)
     if is_void and (exercise.drive or any(case.table_bytes for case in cases)):
         returns = "drive" if exercise.drive else "reference"
         raise DeclarationError(f"The {returns} of {exercise.name} gives only None: add a return.")

@@ -9,6 +9,9 @@ from graders.kit.messages import Message, Words
 from graders.kit.showing import Grid
 from graders.kit.sketches import Sketch
 
+OWN_GROUPS = EXAMPLES, HIDDEN_EXAMPLES, DRAWN = "group.examples", "group.hidden", "group.drawn"
+"""The keys of the groups that examples make. The catalogues have their labels."""
+
 
 class GroupScore(Struct, frozen=True):
     label: str
@@ -67,6 +70,10 @@ class Verdict(Struct, frozen=True):
         """With its texts filled in from its facts. One stored without facts keeps its texts."""
         return replace(
             self,
+            groups=[
+                replace(group, label=words(group.key)) if group.key in OWN_GROUPS else group
+                for group in self.groups
+            ],
             hint=words(self.advice) if self.advice else self.hint,
             notes=list(map(words, self.remarks)) or self.notes,
             counterexample=self.counterexample and self.counterexample.worded(words),

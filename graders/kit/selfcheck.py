@@ -106,6 +106,13 @@ def self_check(
         if remark:
             return Report(False, words("check.bad-form", name=name), [words(remark)])
         return Report(True, words("check.good-form", name=name), [words("check.form-only")])
+    if not check["cases"]:
+        if name in namespace:
+            return Report(True, words("check.defined", name=name), [words("check.no-case")])
+        undefined = [words("trial.undefined", name=name)]
+        return cells_to_run([name], words) or Report(
+            False, words("check.to-do", name=name), undefined
+        )
     try:
         trials = _trials(check, namespace)
     except ImportError as error:  # the cases or the drive need it
@@ -144,7 +151,7 @@ def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
         for args, accepted, scale, *rest in decode(check["cases"])
     ]
     if not (function := Task(**check["task"]).caller(namespace)):
-        return [Trial(cases[0], Outcome(error=MISSING))]
+        return [Trial(case, Outcome(error=MISSING)) for case in cases[:1]]
     trials, deadline = [], time.monotonic() + PATIENCE_SECONDS
     with draws_put_back():
         for case in cases:

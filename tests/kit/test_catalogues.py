@@ -16,7 +16,7 @@ from graders.kit.symptoms import LATER_SYMPTOMS, SYMPTOMS
 from graders.notebook.notices import KINDS
 from tests.support import ROOT
 
-FAMILIES = "text|hint|trial|form|check|note|run|stub|handout|copy|notice|page|site"
+FAMILIES = "text|group|hint|trial|form|check|note|run|stub|handout|copy|notice|page|site"
 DOMAINS = sorted({DOMAIN, *OTHER_DOMAINS.values()})
 ENGINE = [
     path

@@ -1,0 +1,1 @@
+"""Cases from examples: what the examples share, and how other such cases are drawn."""
