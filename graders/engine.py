@@ -23,6 +23,7 @@ _ENGINE = (
     "grading/assignment_plan.py",
     "grading/examiner.py",
     "grading/graded_notebook.py",
+    "grading/judge_notebook.py",
     "grading/model_check.py",
     "grading/native_threads.py",
     "grading/one_submission.py",

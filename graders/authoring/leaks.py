@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -13,14 +13,16 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from graders.authoring.shown_answers import shown_answers
-from graders.judge.exercise import Exercise, Item, Question
+from graders.judge.exercise import Exercise, Question, is_value
 from graders.judge.public import public_cases
 from graders.judge.suite import Suite
 from graders.kit.messages import Words
 from graders.kit.plain import count, encode
 from graders.kit.showing import literal
 from graders.notebook import syntax
-from graders.notebook.master import grade_id
+from graders.notebook.blocks import MARKER
+from graders.notebook.judged_cells import Judged
+from graders.notebook.master import grade_id, is_code_answer
 from graders.notebook.ready_made import REFERENCE
 
 _REGION = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)(.*?)END \1", re.DOTALL)
@@ -29,6 +31,7 @@ _MARKERS = [
     for edge in ("BEGIN", "END", "DEBUT", "FIN")
     for what in ("SOLUTION", "HIDDENTESTS", "MARKSCHEME")
 ]
+_DECLARES = re.compile(r"^\s*(from|import) +graders\.judge\b", re.MULTILINE)
 _TYPED = 5000  # numbers: nobody pastes a larger case
 _TELLING = 40  # characters: shorter text can be anywhere by chance
 
@@ -37,7 +40,7 @@ def leaks(
     master: NotebookNode,
     released: NotebookNode,
     files: Mapping[str, bytes],
-    items: Mapping[str, Item],
+    judged: Judged,
     reference_files: Iterable[Path],
     secret: str,
     words: Words,
@@ -47,19 +50,28 @@ def leaks(
     Each exercise's reference is looked for, and so is every function in the `reference_files`.
     """
     yield from _stray_markers(released)
-    yield from _unhollowed(released, items)
-    for question in (item for item in items.values() if isinstance(item, Question)):
-        yield from shown_answers(question, released, words)
+    yield from _unhollowed(master, released, judged)
+    for cell in filter(is_code_answer, released.cells):
+        for question in (item for item in judged.of(grade_id(cell)) if isinstance(item, Question)):
+            yield from shown_answers(question, cell, released, words)
     texts = {name: content.decode(errors="replace") for name, content in files.items()}
     texts["the notebook"] = "\n".join(cell.source for cell in released.cells)
-    exercises = [item for item in items.values() if isinstance(item, Exercise)]
-    private = [*_regions(master), *_reference_code(exercises, reference_files)]
+    exercises = [item for item in judged.declared if isinstance(item, Exercise)]
+    answers = (cell.source for cell in released.cells if is_code_answer(cell))
+    skeletons = {_squeeze(line) for source in answers for line in source.splitlines()}
+    code = _reference_code([e for e in exercises if not e.model], reference_files, skeletons)
+    private = [*_regions(master), *code]
     cases = list(_hidden_cases(exercises, secret))
     for name, text in texts.items():
         squeezed = _squeeze(text)
         lines = set(map(_squeeze, text.splitlines()))
         if secret in text:
             yield f"{name} holds the course's secret"
+        if MARKER.search(text) or _DECLARES.search(text):
+            yield (
+                f"{name} holds checks: put them in a code cell of a notebook, between "
+                "### BEGIN CHECKS and ### END CHECKS"
+            )
         if re.search(rf"\b(import|from)\s+{REFERENCE}\b", text) or REFERENCE in name:
             yield f"{name} uses the reference, {REFERENCE}"
         yield from (f"{name} holds {what}" for what, body in private if _quotes(lines, body))
@@ -80,24 +92,19 @@ def _stray_markers(released: NotebookNode) -> Iterator[str]:
                 yield f"{line.strip()!r} looks like a mistyped marker"
 
 
-def _unhollowed(released: NotebookNode, items: Mapping[str, Item]) -> Iterator[str]:
-    for cell in released.cells:
-        item = items.get(f"test_{grade_id(cell)}")
-        if isinstance(item, Exercise) and not item.variable:
+def _unhollowed(master: NotebookNode, released: NotebookNode, judged: Judged) -> Iterator[str]:
+    models = {grade_id(cell): cell.source for cell in filter(is_code_answer, master.cells)}
+    for cell in filter(is_code_answer, released.cells):
+        model = models.get(grade_id(cell), "")
+        for item in (item for item in judged.of(grade_id(cell)) if not is_value(item)):
+            is_whole = all(syntax.is_in(s, cell.source) for s in syntax.statements(model))
             defined = [s for s in syntax.statements(cell.source) if item.name in syntax.bound(s)]
-            if len(defined) != 1 or not _is_left_to_write(defined[0]):
+            if is_whole or (not defined and item.name not in judged.own.answers):
                 yield (
-                    f"the cell {item.name} is not a stub: put the whole body of the function, or "
-                    "of each method, and not its def line, between ### BEGIN SOLUTION and "
+                    f"the cell {grade_id(cell)} is not a stub: put what students write of "
+                    f"{item.name}, and not its def line, between ### BEGIN SOLUTION and "
                     "### END SOLUTION"
                 )
-
-
-def _is_left_to_write(statement: ast.stmt) -> bool:
-    """A class may come with some of its methods."""
-    if isinstance(statement, ast.ClassDef):
-        return any(syntax.is_hollow(line) or isinstance(line, ast.Raise) for line in statement.body)
-    return syntax.is_hollow(statement)
 
 
 def _regions(master: NotebookNode) -> Iterator[tuple[str, str]]:
@@ -111,7 +118,10 @@ def _regions(master: NotebookNode) -> Iterator[tuple[str, str]]:
             yield f"the {names[kind]} of {grade_id(cell)}", body
 
 
-def _reference_code(exercises: list[Exercise], files: Iterable[Path]) -> Iterator[tuple[str, str]]:
+def _reference_code(
+    exercises: list[Exercise], files: Iterable[Path], given: Container[str]
+) -> Iterator[tuple[str, str]]:
+    """Less the lines that are `given` in the answers' skeletons."""
     if not exercises:
         return
     sources = [path.read_text("utf-8") for path in files]
@@ -122,7 +132,9 @@ def _reference_code(exercises: list[Exercise], files: Iterable[Path]) -> Iterato
         for function in syntax.statements(source):
             if isinstance(function, ast.FunctionDef):
                 body = function.body[1:] if ast.get_docstring(function) else function.body
-                yield f"the reference's {function.name}", syntax.text_of(source, body)
+                lines = syntax.text_of(source, body).splitlines()
+                own = (line for line in lines if _squeeze(line) not in given)
+                yield f"the reference's {function.name}", "\n".join(own)
 
 
 def _quotes(lines: set[str], body: str) -> bool:

@@ -17,7 +17,6 @@ from graders.grading.assignment_plan import Plan, load_plan, load_practice_plan
 from graders.grading.examiner import Examiner
 from graders.grading.one_submission import grade_submission
 from graders.grading.practice import model_problem
-from graders.grading.sessions import placed
 from graders.judge.attempt import Attempt
 from graders.judge.exercise import Exercise, Item, Question
 from graders.judge.local import lax_property, misjudged_mistakes
@@ -25,7 +24,9 @@ from graders.judge.mutants import mutants
 from graders.judge.properties import PropertyError
 from graders.judge.suite import Suite
 from graders.kit.messages import Words
-from graders.notebook.expected_cells import Skeleton
+from graders.notebook.solutions import Markers
+from graders.authoring.model_run import ModelRun, near_limits
+from graders.judge.ignorable import ignorable_arguments
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import filled, model_answers
 from graders.sandbox.host.sandbox import Sandbox
@@ -46,8 +47,11 @@ class Proof:
     problems: list[str] = field(default_factory=list)
     mistakes: int = 0
     mutants: int = 0
+    killed: int = 0
     equivalent: list[str] = field(default_factory=list)
     """The mutants that keep full marks and are recorded as right, with the reason."""
+    notes: list[str] = field(default_factory=list)
+    """What the author should weigh, and may leave as it is."""
     practice: str = ""
     """Why the service could give no early result. The grades do not depend on that."""
 
@@ -71,11 +75,15 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
         for name, answers in models.items()
     }
     with Sandbox(plan.policy) as sandbox:
-        proof.problems += _off_target(grade_submission(plan, sandbox, "blank", blank).result, 0)
-        lost = list(_off_target(grade_submission(plan, sandbox, "model", solved).result, 1))
+        proof.problems += _off_target(plan, grade_submission(plan, sandbox, "blank", blank).result, 0)
+        model = grade_submission(plan, sandbox, "model", solved).result
+        lost = list(_off_target(plan, model, 1))
         proof.problems += lost
         for skeleton in plan.skeletons if not lost else ():
-            _sharpness(plan, sandbox, skeleton, models[skeleton.name], proof)
+            master = read_master(course.folder("source", assignment) / f"{skeleton.name}.ipynb")
+            run = ModelRun(plan, sandbox, skeleton, master, Markers.of(course.config))
+            proof.notes += near_limits(run)
+            _sharpness(run, proof)
     if practice and not lost:
         with closing(Examiner(practice, ignore_model=True)) as examiner:
             proof.practice = model_problem(examiner.model())
@@ -95,15 +103,15 @@ def _with_trial_gradebook(course: Course) -> Iterator[Course]:
             yield trial
 
 
-def _off_target(result: Result, share: int) -> Iterator[str]:
+def _off_target(plan: Plan, result: Result, share: int) -> Iterator[str]:
     """The automatic cells that do not earn `share` of their points."""
     who = "the model answer" if share else "the stub"
     if result.cause:
         yield f"{who} cannot be graded: {result.cause.english}"
-    for cells in result.notebooks.values():
+    for notebook, cells in result.notebooks.items():
         for name, cell in cells.items():
             if cell.score is not None and cell.max_score and cell.score != share * cell.max_score:
-                verdict = result.exercises.get(name.removeprefix("test_"))
+                verdict = next(map(result.exercises.get, plan.checked(notebook, name)), None)
                 why = (
                     verdict.counterexample.worded(Words("en")).text
                     if verdict and verdict.counterexample
@@ -113,43 +121,48 @@ def _off_target(result: Result, share: int) -> Iterator[str]:
                 yield f"{earned}. {why}" if why else earned
 
 
-def _sharpness(
-    plan: Plan, sandbox: Sandbox, skeleton: Skeleton, models: dict[str, str], proof: Proof
-) -> None:
-    cells = [
-        models.get(slot.grade_id, slot.source)
-        for slot in skeleton.slots
-        if slot.kind == "code" and not slot.is_test and not slot.display_only
-    ]
-    files, kernel = (
-        {**sandbox.furniture, **placed(plan.policy.folder, plan.support)},
-        plan.kernels[skeleton.name],
-    )
-    for item in (test.item for test in skeleton.tests if isinstance(test.item, Item)):
-        declared: Suite | Question = (
-            Suite(item, _FIXED_SECRET) if isinstance(item, Exercise) else item
-        )
+def _sharpness(run: ModelRun, proof: Proof) -> None:
+    items = [item for item in run.skeleton.points if isinstance(item, Item)]
+    suites = {item: Suite(item, _FIXED_SECRET) for item in items if isinstance(item, Exercise)}
+    for item in items:
         proof.mistakes += len(item.mistakes)
-        problems = list(misjudged_mistakes(declared))
-        if isinstance(declared, Suite):
-            with Session(sandbox, files, list(cells), kernel) as session:
-                problems += risks(declared.exercise, State(session, len(cells)))
-            problems += lax_property(declared)
-            changed = list(mutants(models[item.name]))
-            proof.mutants += len(changed)
-            survivors = [
-                mutant.change
-                for mutant in changed
-                if _survives(declared, Session(sandbox, files, [*cells, mutant.source], kernel))
-            ]
-            reasons = declared.exercise.equivalent
-            if declared.exercise.holds:  # another setting of a model is often as good
-                reasons = dict.fromkeys(survivors, "It has the property too.")
-            proof.equivalent += [
-                f"{item.name}: {c}. {reasons[c]}" for c in survivors if c in reasons
-            ]
-            problems += _unexplained(survivors, reasons)
+        problems = list(misjudged_mistakes(item if isinstance(item, Question) else suites[item]))
+        if isinstance(item, Exercise):
+            with run.session(item) as session:
+                problems += risks(item, State(session, len(session.cells)))
+            problems += lax_property(suites[item])
+            proof.notes += [f"{item.name}: {note}" for note in ignorable_arguments(suites[item])]
+            problems += _mutation_test(run, item, suites, proof)
         proof.problems += [f"{item.name}: {problem}" for problem in problems]
+
+
+def _mutation_test(
+    run: ModelRun, exercise: Exercise, suites: Mapping[Exercise, Suite], proof: Proof
+) -> Iterator[str]:
+    """A mutant of a cell that answers several exercises is killed by any of them."""
+    together = [suites[e] for e in run.answered_with(exercise)]
+    model = run.model_of(exercise)
+    changed = list(mutants(model.source, model.lines))
+    survivors = [
+        mutant.change
+        for mutant in changed
+        if all(_survives(s, run.session(s.exercise, mutant.source)) for s in together)
+    ]
+    proof.mutants += len(changed)
+    proof.killed += len(changed) - len(survivors)
+    reasons = exercise.equivalent
+    if exercise.holds:  # another setting of a model is often as good
+        reasons = dict.fromkeys(survivors, "It has the property too.")
+    proof.equivalent += [f"{exercise.name}: {c}. {reasons[c]}" for c in survivors if c in reasons]
+    if exercise.model:
+        proof.notes += (
+            f"{exercise.name}: the mutant {change!r} keeps full marks. If it is wrong, add an "
+            "example that shows it."
+            for change in dict.fromkeys(survivors)
+            if change not in reasons
+        )
+        survivors = [change for change in survivors if change in reasons]
+    yield from _unexplained(survivors, reasons)
 
 
 def _survives(suite: Suite, session: Session) -> bool:

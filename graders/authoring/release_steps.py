@@ -1,5 +1,7 @@
 """Our steps among those of nbgrader's `generate_assignment`."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
@@ -9,11 +11,14 @@ from graders.authoring.leaks import leaks
 from graders.authoring.side_markers import copied_files, refuse_marked_side_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.judge.exercise import Exercise, is_value
+from graders.judge.exercise import Exercise
 from graders.judge.idle_bars import refuse_idle_bars
-from graders.notebook import syntax
-from graders.notebook.bindings import bound_items, refuse_idle_checks
-from graders.notebook.master import grade_id, ours, read_master
+from graders.notebook.bindings import refuse_idle_checks
+from graders.notebook.blocks import has_block, remove_blocks
+from graders.notebook.judged_cells import judged_cells
+from graders.notebook.solutions import Markers
+from graders.authoring.stubs import Stubs
+from graders.notebook.master import grade_id, is_code_answer, read_master
 from graders.notebook.ready_made import reference_files
 from graders.notebook.shipped_kit import kit_files
 from graders.notebook.used_content import used_content
@@ -22,38 +27,41 @@ from graders.store.secret import secret_of
 Resources = dict[str, Any]
 
 
+def _source_of(course: Course, resources: Resources) -> Path:
+    names = resources["nbgrader"]
+    return course.folder("source", names["assignment"]) / f"{names['notebook']}.ipynb"
+
+
 class ClearAnswers(ClearSolutions):  # type: ignore[misc]
-    """Leaves a stub in the course's language, or the stub in the cell's own metadata."""
+    """Removes the blocks of checks. Leaves the stub in a cell's own metadata, or the course's
+    `code_stub`, or else one in the course's language."""
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
         course = Course.of(self.parent.parent)
-        items = bound_items(nb, course.root, resources["nbgrader"]["assignment"]).values()
-        self._words = course.words
-        self._questions = {item.name for item in items if is_value(item)}
-        self._variables = {item.name for item in items if isinstance(item, Exercise)}
-        if not any("text_stub" in self.config[name] for name in self.section_names()):
-            self.text_stub = self._words("stub.text")
+        judged = judged_cells(course, _source_of(course, resources), remove_blocks(nb), True)
+        given = {name for section in self.section_names() for name in self.config[section]}
+        self._judged, self._markers = judged, Markers.of(course.config)
+        own = self.code_stub["python"] if "code_stub" in given and judged.own.tests else ""
+        self._stubs = Stubs(course.words, own)
+        if "text_stub" not in given:
+            self.text_stub = course.words("stub.text")
         done: tuple[NotebookNode, Resources] = super().preprocess(nb, resources)
         return done
-
-    def _stub(self, cell: NotebookNode) -> str:
-        name, given = grade_id(cell), str(ours(cell, "stub") or "")
-        if name not in self._questions:
-            return given or self._words("stub.code", name=name)
-        # A copied cell keeps the stub of the original, which sets another variable.
-        sets = {variable for s in syntax.statements(given) for variable in syntax.bound(s)}
-        usual = "stub.variable" if name in self._variables else "stub.question"
-        return given if given and sets <= {name} else self._words(usual, name=name)
 
     def preprocess_cell(
         self, cell: NotebookNode, resources: Resources, cell_index: int
     ) -> tuple[NotebookNode, Resources]:
-        self.code_stub = {**self.code_stub, "python": self._stub(cell)}  # type: ignore[has-type]
+        usual = self._stubs.own or self._stubs.words("stub.code", name=grade_id(cell))
+        self.code_stub = {**self.code_stub, "python": usual}  # type: ignore[has-type]
         try:
+            if is_code_answer(cell) and resources["language"] == "python":
+                stub = partial(self._stubs.in_cell, cell, self._judged.of(grade_id(cell)))
+                cell.source = self._markers.hollowed(cell.source, stub)
+                return cell, resources
             cleared: tuple[NotebookNode, Resources] = super().preprocess_cell(
                 cell, resources, cell_index
             )
-        except RuntimeError as error:
+        except (RuntimeError, ValueError) as error:
             raise ArbresError(
                 f"Mend the solution markers of cell {grade_id(cell) or cell_index + 1}: {error}"
             ) from error
@@ -65,16 +73,21 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         course = Course.of(self.parent.parent)
         names = resources["nbgrader"]
         source = course.folder("source", names["assignment"])
-        master = read_master(source / f"{names['notebook']}.ipynb")
+        master = read_master(path := _source_of(course, resources))
         refuse_marked_side_files(course, names["assignment"], "source")
-        refuse_idle_checks(master, course.root, names["assignment"])
+        if any(map(has_block, nb.cells)):
+            raise ArbresError(
+                f"{names['assignment']} was not released: it has ### BEGIN CHECKS blocks, which "
+                "nbgrader by itself would hand out. Call use_arbres(c) in nbgrader_config.py."
+            )
+        judged = judged_cells(course, path, master, runs_source=True)
+        refuse_idle_checks(master, course.root, names["assignment"], judged.own.tests)
         kit = kit_files(course, names["assignment"])
         copied = copied_files(source, [*course.directory.ignore, "*.ipynb"])
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit
-        items = bound_items(master, course.root, names["assignment"])
-        refuse_idle_bars([item for item in items.values() if isinstance(item, Exercise)])
+        refuse_idle_bars([item for item in judged.declared if isinstance(item, Exercise)])
         references = reference_files(used_content(course, names["assignment"], [master]))
-        for leak in leaks(master, nb, files, items, references, secret_of(course), course.words):
+        for leak in leaks(master, nb, files, judged, references, secret_of(course), course.words):
             raise ArbresError(f"{names['assignment']} was not released: {leak}.")
         resources.setdefault("outputs", {}).update(kit)
         return nb, resources

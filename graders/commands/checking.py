@@ -31,11 +31,13 @@ def check(course: Course, assignments: Sequence[str], confined: bool) -> None:
             say(
                 f"{assignment}: proved. Model answers earn everything and stubs nothing; "
                 f"{counted(proof.mistakes, 'mistake')} named; "
-                f"{proof.mutants - len(proof.equivalent)} of {proof.mutants} mutants killed; "
+                f"{proof.killed} of {proof.mutants} mutants killed; "
                 "the release is fresh and leaks nothing."
             )
         for survivor in proof.equivalent:
             say(f"  equivalent mutant, {survivor}")
+        for note in proof.notes:
+            say(f"  NOTE {note}")
         if proof.practice:
             say(f"  NOTE The service would give no early result. {proof.practice}")
         for problem in proof.problems:

@@ -23,7 +23,6 @@ from graders.judge.exercise import Exercise, Question
 from graders.judge.practice import PRACTICE_SEED, for_practice
 from graders.judge.suite import Suite
 from graders.notebook import syntax
-from graders.notebook.bindings import bound_items
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.master import DISPLAY_ONLY, other_language, read_whole, without_hidden
 from graders.notebook.opening import opening_of
@@ -89,6 +88,11 @@ class Plan:
         code = (s.source for k in self.skeletons for s in k.slots if s.kind == "code")
         return any(_OWN_FOLDER.search(cell) and _PATH_PARTS.search(cell) for cell in code)
 
+    def checked(self, notebook: str, cell: str) -> list[str]:
+        """The names of the exercises that a graded cell checks."""
+        tests = (test for k in self.skeletons if k.name == notebook for test in k.tests)
+        return [item.name for test in tests if test.grade_id == cell for item in test.items]
+
     def folder_of(self, student: str) -> str:
         """Else all run in one place, so that they share the side files and the opening cells."""
         return _folder(student, self.assignment) if self.reads_its_folder else self.policy.folder
@@ -110,7 +114,7 @@ class Plan:
             self.scoring,
             self.support_digest,
             [(slot.grade_id, slot.points, slot.source) for slot in slots],
-            [slot.item for slot in slots if isinstance(slot.item, Question)],
+            [item for slot in slots for item in slot.items if isinstance(item, Question)],
             [suite.digest for suite in self.suites.values()],
             # The fingerprint knows neither what is public nor what the release holds.
             self.is_practice and (self.policy.readable, digest(self.support)),
@@ -126,6 +130,8 @@ class _Material:
     """All that differs between the final run and the practice run."""
 
     skeletons: list[Skeleton]
+    declared: list[Exercise]
+    """For their bars and drives, which are public even where only the form is practised."""
     masters: dict[str, NotebookNode]
     support: dict[str, bytes]
     editable: dict[str, bytes]
@@ -138,8 +144,10 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
     """The plan of the final run."""
     # First, so that an edit made meanwhile leaves the results out of date.
     fingerprint = Today(course, assignment).fingerprint
+    skeletons = load_skeletons(course, assignment, runs_source=True)
     material = _Material(
-        load_skeletons(course, assignment),
+        skeletons,
+        _exercises(skeletons),
         _masters(course, assignment),
         *Folders(course, assignment).side_files(),
         readable_paths(course),
@@ -152,8 +160,10 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
 def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
     """The plan of the practice run. Changing anything hidden changes nothing that comes of it."""
     fingerprint, concealed = Today(course, assignment).fingerprint, concealed_regions(course.config)
+    skeletons = load_skeletons(course, assignment, runs_source=True)
     material = _Material(
-        [k.without_hidden(for_practice) for k in load_skeletons(course, assignment)],
+        [skeleton.without_hidden(for_practice) for skeleton in skeletons],
+        _exercises(skeletons),
         {
             name: without_hidden(own, concealed)
             for name, own in _masters(course, assignment).items()
@@ -164,6 +174,10 @@ def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
         is_practice=True,
     )
     return _plan(course, assignment, confined, fingerprint, material)
+
+
+def _exercises(skeletons: list[Skeleton]) -> list[Exercise]:
+    return [item for k in skeletons for item in k.points if isinstance(item, Exercise)]
 
 
 def _masters(course: Course, assignment: str) -> dict[str, NotebookNode]:
@@ -182,11 +196,10 @@ def _plan(
             "takes its grades."
         )
     kernels = {skeleton.name: chosen or skeleton.kernel or NATIVE for skeleton in skeletons}
-    items = [slot.item for skeleton in skeletons for slot in skeleton.tests]
-    exercises = [item for item in items if isinstance(item, Exercise)]
+    exercises, is_judged = _exercises(skeletons), any(k.tests for k in skeletons)
     found = {name: find_kernel(name) for name in sorted({*kernels.values()})}
     for name, kernel in found.items():
-        if items and kernel.version < _KIT_PYTHON:
+        if is_judged and kernel.version < _KIT_PYTHON:
             raise ArbresError(f"Judged exercises need Python 3.10 or later: update kernel {name}.")
     libraries = Libraries.installed(folder for kernel in found.values() for folder in kernel.path)
     model = {name: json.dumps(master).encode() for name, master in material.masters.items()}
@@ -220,10 +233,8 @@ def _policy(
     course: Course, assignment: str, confined: bool, material: _Material, suites: Iterable[Suite]
 ) -> Policy:
     masters, readable = list(material.masters.values()), material.readable
-    # Bars and drives are public, even those of an exercise of which only the form is practised.
-    items = (i for master in masters for i in bound_items(master, course.root, assignment).values())
-    exercises = [item for item in items if isinstance(item, Exercise)]
-    library = grading_kit(course, assignment, masters)
+    exercises, is_judged = material.declared, any(k.tests for k in material.skeletons)
+    library = grading_kit(course, assignment, masters, is_judged)
     kit = [name.removesuffix(".py") for name in library if name.endswith(".py")]
     ours = [module for e in exercises for module in modules_for(e.task, ())]
     ours += [module for s in suites for module in modules_for(s.exercise.task, s.cases)]

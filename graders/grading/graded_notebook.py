@@ -38,9 +38,10 @@ def graded_notebook(
         cell: dict[str, Any] = {"id": f"cell-{index}", "metadata": metadata, "source": piece.source}
         if piece.kind == "code":
             shown = outputs.get(piece, [])
-            if slot and slot.item and slot.is_test and slot.item.name in verdicts:
-                text = summary(verdicts[slot.item.name], words)
-                shown = [{"output_type": "stream", "name": "stdout", "text": text}]
+            names = [item.name for item in slot.items] if slot and slot.is_test else []
+            for name in (name for name in names if name in verdicts):
+                text = f"{name}\n" * (len(names) > 1) + summary(verdicts[name], words)
+                shown = [*shown, {"output_type": "stream", "name": "stdout", "text": text}]
             cell |= {"cell_type": "code", "execution_count": counts.get(piece), "outputs": shown}
         elif slot and piece.is_masters:
             cell |= {"cell_type": slot.kind, "attachments": slot.attachments}

@@ -158,7 +158,7 @@ def _graded(
         graded_files[name] = graded_notebook(
             skeleton, rebuilt, execution.outputs, verdicts, notices
         )
-        notebooks[skeleton.name] = execution.cell_results(verdicts)
+        notebooks[skeleton.name] = execution.cell_results()
         exercises |= verdicts
         repairs += notices
         tricks += execution.tricks

@@ -40,7 +40,7 @@ def practice_of(plan: Plan, graded: Graded, files: dict[str, bytes]) -> Practice
     result = graded.result
     if result.cause:
         return Practice(checks=plan.digest, cause=result.cause)
-    items = (test.item for skeleton in plan.skeletons for test in skeleton.tests)
+    items = (item for skeleton in plan.skeletons for item in skeleton.points)
     formal = {item.name for item in items if isinstance(item, FormOnly)}
     verdicts = result.exercises.items()
     return Practice(
@@ -85,7 +85,7 @@ def _tests_something(slot: Slot) -> bool:
     """Without its hidden lines, a test may be left with only a docstring and imports."""
     nodes = (node for statement in syntax.statements(slot.source) for node in ast.walk(statement))
     is_active = any(isinstance(node, (ast.Assert, ast.Call, ast.Raise)) for node in nodes)
-    return slot.is_test and bool(slot.points) and not slot.item and is_active
+    return slot.is_test and bool(slot.points) and not slot.items and is_active
 
 
 def _of_test(outputs: list[dict[str, Any]]) -> list[Failure]:

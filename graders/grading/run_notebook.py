@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from graders.grading.assignment_plan import Plan
+from graders.grading.judge_notebook import Run, judge_notebook
 from graders.grading.timed_tests import timed_since
 from graders.grading.watches import Watches
 from graders.judge.exercise import FormOnly, Question, is_value
@@ -36,7 +37,6 @@ from graders.store.results import CellResult
 _OUTPUT_CELLS = 16  # a notebook keeps as much output as this many cells may each make
 _MOST_NOTICES = 3
 _OF_THE_SYSTEM = ("PermissionError", "OSError", "URLError", "ConnectionError")
-_SYNTAX = ("SyntaxError", "IndentationError", "TabError")
 
 
 class Harmless(msgspec.Struct, frozen=True):
@@ -69,6 +69,7 @@ class Execution:
     notices: list[Notice] = field(default_factory=list)
     _after: dict[Piece, int] = field(default_factory=dict)
     _scores: dict[Piece, float] = field(default_factory=dict)
+    _judged: dict[Slot, float] = field(default_factory=dict)
 
     def run_cells(self, done: Mapping[Piece, CellRun]) -> None:
         """`done` are the opening cells, if the session starts after them."""
@@ -115,7 +116,9 @@ class Execution:
             watch = watch._replace(results=False)  # that watch slows the code
         # A practice run shows no picture. A test still draws, as it fails if the drawing does.
         draws = not self.plan.is_practice or bool(pieces[-1].slot and pieces[-1].slot.is_test)
-        run = self.session.run(pieces[-1].source, watch, draws)
+        slot = pieces[-1].slot
+        code = slot.asserts if slot and slot.items and slot.is_test else pieces[-1].source
+        run = self.session.run(code, watch, draws)
         if not (watch and watch.is_test):
             self._hold_for(run.tricks)
         return run
@@ -168,68 +171,15 @@ class Execution:
                 return
 
     def verdicts(self) -> dict[str, Verdict]:
-        verdicts: dict[str, Verdict] = {}
-        answers = {slot.item: piece for slot, piece in self.rebuilt.answers.items()}
-        if self.plan.suites:
-            self.session.prepare_for_resets()
-        ends = self._ends()
-        for test in self.skeleton.tests:
-            item, points = test.item, test.points or 0
-            assert item is not None
-            states = [*ends, *self._just_after(answers[item], item.name)]
-            if isinstance(item, Question):
-                verdict = judge_question(item, points, states)
-            elif isinstance(item, FormOnly):
-                verdict = judge_form(item, points, states)
-            else:
-                failed = [
-                    self.plan.suites[e]
-                    for e in item.dependencies
-                    if verdicts[e.name].counterexample
-                ]
-                suite = self.plan.suites[item]
-                verdict = judge_exercise(suite, points, states, failed, self.plan.partial_credit)
-            error = self.errors.get(answers[item])
-            if verdict.score < points and error:
-                verdict = _with_cell_error(verdict, error, not is_value(item))
-            verdicts[item.name] = verdict.worded(self.skeleton.words)
+        run = Run(self.skeleton, self.rebuilt, self.session, self._after, self.errors, self._scores)
+        verdicts, self._judged = judge_notebook(self.plan, run)
         if any(verdict.score < verdict.max_score for verdict in verdicts.values()):
             usual = self.harmless.refusals if self.harmless else []
             met = (r for r in self.session.refusals if r not in usual)
             self.notices += list(dict.fromkeys(map(notice_of, met)))[:_MOST_NOTICES]
         return verdicts
 
-    def _state(self) -> State:
-        return State(self.session, len(self.session.cells))
-
-    def _ends(self) -> list[State]:
-        """The notebook at its end; also with what the student overwrote defined again."""
-        ends = [self._state()]
-        if not self.skeleton.tests:
-            return ends
-        written = _written(self._after)
-        overwritten = _rebound(written) & self.skeleton.supplied
-        again = [slot.source for slot in self.skeleton.setup if overwritten]
-        variables = _rebound([s for s in written if not isinstance(s, syntax.FUNCTIONS)])
-        for slot, piece in self.rebuilt.answers.items():
-            if slot.item and not is_value(slot.item) and slot.item.name in variables:
-                again += map(ast.unparse, slot.definitions(piece.source)[-1:])
-        for source in again:
-            self.session.run(source)
-        return [*ends, self._state()] if again else ends
-
-    def _just_after(self, answer: Piece, name: str) -> list[State]:
-        """The notebook just after an answer, if later cells overwrite a name that it may use."""
-        if answer not in self._after or answer.is_masters:
-            return []
-        ran = list(self._after)
-        cut = ran.index(answer) + 1
-        rebound = _rebound(_written(ran[cut:]))
-        used = (syntax.mentioned(statement) for statement in _written(ran[:cut]))
-        undone = rebound and (rebound & {name, "*"} or any(rebound & names for names in used))
-        return [State(self.session, self._after[answer])] if undone else []
-
-    def cell_results(self, verdicts: dict[str, Verdict]) -> dict[str, CellResult]:
+    def cell_results(self) -> dict[str, CellResult]:
         results = {}
         # A written answer may lie in any text that the student added: a human must look.
         stray_text = bool(self.skeleton.tests) and any(
@@ -249,8 +199,8 @@ class Execution:
                 elsewhere = stray_text or any(part.piece.kind != "code" for part in parts)
                 blank = untouched and slot.points is not None and not elsewhere
                 score = self._scores.get(piece, 0 if blank else None)
-                if slot.item and slot.is_test:
-                    score = verdicts[slot.item.name].score
+                if slot.items and slot.is_test:
+                    score = self._judged[slot]
                 error = self.errors[piece].name[:80] if piece in self.errors else None
                 answer = piece.source if slot.is_answer else None
                 if answer and piece.kind != "code":
@@ -262,19 +212,10 @@ class Execution:
         return results
 
 
-def _written(pieces: Iterable[Piece]) -> list[ast.stmt]:
-    return [s for piece in pieces if not piece.is_masters for s in syntax.statements(piece.source)]
-
-
-def _rebound(statements: list[ast.stmt]) -> set[str]:
-    """`import math` a second time changes nothing; `from numpy import *` does."""
-    return {name for s in statements if not isinstance(s, ast.Import) for name in syntax.bound(s)}
-
-
 def to_run(rebuilt: Rebuilt) -> list[Piece]:
     def runs(piece: Piece) -> bool:
         slot = piece.slot
-        skipped = slot and (slot.display_only or (slot.item and slot.is_test))
+        skipped = slot and (slot.display_only or (slot.items and slot.is_test and not slot.asserts))
         empty = not piece.source.strip() and not (slot and slot.is_test)
         return piece.kind == "code" and not (skipped or piece.is_skipped or empty)
 
@@ -287,13 +228,18 @@ def notice_of(refusal: Refusal) -> Notice:
 
 
 def _is_stub(piece: Piece) -> bool:
-    return bool(piece.slot and piece.slot.item and piece.slot.is_answer and piece.is_masters)
+    """A skeleton's cell stays in its place, as what it supplies may rest on the cells above."""
+    if not (piece.slot and piece.slot.items and piece.slot.is_answer and piece.is_masters):
+        return False
+    own = (s for s in syntax.statements(piece.source) if not syntax.is_idle(s))
+    return all(syntax.bound(statement) <= piece.slot.names for statement in own)
 
 
 def _without_self_checks(outputs: Sequence[Output], slot: Slot | None) -> list[Output]:
     """A test that rests on the self-check alone would pass whatever the answer."""
     kept = [o for o in outputs if not (isinstance(o, Rich) and SKIPPED in o.data)]
-    if len(kept) < len(outputs) and slot and slot.is_test and not syntax.asserts(slot.source):
+    is_ordinary = slot and slot.is_test and not slot.items
+    if len(kept) < len(outputs) and slot and is_ordinary and not syntax.asserts(slot.source):
         raise NeedsReview("unjudged", slot.grade_id)
     return kept
 
@@ -302,17 +248,3 @@ def _obituary(run: CellRun, words: Words) -> Error:
     said = words({TIMEOUT: "run.timeout", MEMORY: "run.memory"}.get(run.death or "", "run.crash"))
     name = {TIMEOUT: "TimeoutError", MEMORY: MEMORY}.get(run.death or "", "SystemExit")
     return Error(name, said, [f"{name}: {said}"])
-
-
-def _with_cell_error(verdict: Verdict, error: Error, is_function: bool) -> Verdict:
-    place = re.search(r" \(<[^<>]*>, line (\d+)\)$", error.message)
-    said = f"{error.name}: {error.message[: place and place.start()]}"[:200].replace("`", "'")
-    if place:
-        remark = message("note.cell-error-at", error=said, line=place[1])
-    else:
-        remark = message("note.cell-error", error=said)
-    verdict = msgspec.structs.replace(verdict, remarks=[remark, *verdict.remarks])
-    if is_function and error.name in _SYNTAX and verdict.mistake == "missing":
-        advice = message("hint.invisible-character" if "non-printable" in said else "hint.syntax")
-        return msgspec.structs.replace(verdict, mistake="syntax", advice=advice)
-    return verdict

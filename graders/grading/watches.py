@@ -44,7 +44,7 @@ class Watches:
 
     @cached_property
     def _tests(self) -> list[str]:
-        return [slot.source for slot in self.skeleton.slots if slot.is_test and not slot.item]
+        return [slot.asserts for slot in self.skeleton.slots if slot.is_test and slot.asserts]
 
     @cached_property
     def _work(self) -> str:

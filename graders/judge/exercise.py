@@ -3,6 +3,7 @@
 import copy
 import inspect
 import pkgutil
+import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -28,6 +29,19 @@ from graders.kit.trial import Args, Case, Task
 
 class DeclarationError(ArbresError):
     """An exercise is declared wrongly."""
+
+
+DECLARED: list["Item"] = []
+"""What the running notebook has declared, in order."""
+
+
+def _note(item: "Item") -> None:
+    """Only a declaration that a notebook makes itself counts, and not a changed copy of one."""
+    frame = sys._getframe(1)
+    while frame.f_globals.get("__name__") == __name__ and frame.f_back:
+        frame = frame.f_back
+    if frame.f_globals.get("__name__") == "__main__":
+        DECLARED.append(item)
 
 
 def _require(condition: object, message: str) -> None:
@@ -243,6 +257,7 @@ class Exercise:
             "code. Bar its package, or ask for a function.",
         )
         self.task  # noqa: B018  (a drive is read now, while its file is what was imported)
+        _note(self)
 
     def _take_examples(self) -> None:
         """Doing it again changes nothing, so `dataclasses.replace` is safe."""
@@ -393,6 +408,7 @@ class Question:
                 isinstance(self.answer, str) and set() < set(self.answer) <= set(self.choices),
                 f'{self.name}: give choices="abcd" and an answer made of those letters.',
             )
+        _note(self)
 
 
 Item = Exercise | Question

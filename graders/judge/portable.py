@@ -87,7 +87,7 @@ class _Gathered:
 
 def _is_library(module: str) -> bool:
     package = module.partition(".")[0]
-    if package in ("graders", "arbres_ref"):
+    if package in ("graders", "arbres_ref", "__main__"):
         return False
     loaded = sys.modules.get(package)
     place = getattr(loaded, "__file__", None) or ""

@@ -4,6 +4,6 @@ Students receive this package as `arbres_kit`, to keep unchanged beside the note
 only itself, by relative imports, and the standard library.
 """
 
-from .selfcheck import verifier
+from .selfcheck import check, verifier
 
-__all__ = ["verifier"]
+__all__ = ["check", "verifier"]

@@ -51,6 +51,11 @@ _VALIDATE_COLUMNS = 80  # `nbgrader validate` cuts longer lines
 _UNKNOWN_NAMES = ("ImportError", "ModuleNotFoundError", "NameError", MISSING)
 
 
+def checks_declared_here(name: str) -> dict[str, Any]:
+    """The kit of a source notebook replaces this, to try what the notebook has just declared."""
+    return {}
+
+
 def verifier(name: str = "", **keywords: str) -> None:
     name = keywords.get("nom", name)  # its name in the first kits
     if GRADING:
@@ -58,6 +63,7 @@ def verifier(name: str = "", **keywords: str) -> None:
             sys.modules["IPython"].display.display({SKIPPED: name}, raw=True)
         return
     checks = json.loads(Path(__file__).with_name(CHECKS_FILE).read_text(encoding="utf-8"))
+    checks |= checks_declared_here(name)
     words = Words(LANGUAGE)
     if name not in checks:
         raise VerificationError(words("check.unknown", name=repr(name), known=", ".join(checks)))
@@ -77,6 +83,7 @@ def verifier(name: str = "", **keywords: str) -> None:
 
 
 verifier.__doc__ = Words(LANGUAGE)("check.help")
+check = verifier
 
 
 def _with_difference(report: Report, name: str, difference: Difference, words: Words) -> Report:

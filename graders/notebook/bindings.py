@@ -1,10 +1,11 @@
-"""Which graded cells are judged from outside, and by which exercise.
+"""Which graded cells are judged by an exercise of `exercises/`, and by which.
 
 The self-check does nothing at grading. So a graded cell that reaches it must be bound: as an
 ordinary test, it would give any answer full marks.
 """
 
 import re
+from collections.abc import Container
 from pathlib import Path
 
 from nbformat import NotebookNode
@@ -17,15 +18,18 @@ from graders.notebook.declarations import (
     is_ready_made,
     own_declarations,
 )
-from graders.notebook.master import grade_id, ours
+from graders.notebook.master import grade_id, is_test, ours
 from graders.notebook.self_checks import SelfChecks
 
 _KEYS = ("exercise", "stub", "supplies")
-_SELF_CHECK = re.compile(r"""^verifier\(["'](.*)["']\)""", re.MULTILINE)
+_SELF_CHECK = re.compile(r"""^(?:verifier|check)\(["'](.*)["']\)""", re.MULTILINE)
 
 
-def bound_items(notebook: NotebookNode, root: Path, assignment: str) -> dict[str, Item]:
-    """The exercise or question of each bound cell, by the cell's grade id, in order."""
+def bound_items(
+    notebook: NotebookNode, root: Path, assignment: str, others: Container[object] = ()
+) -> dict[str, Item]:
+    """The exercise or question of `exercises/` to which each cell is bound, by the cell's grade
+    id, in order. The `others` cells check what the notebook itself declares."""
     ids = {grade_id(cell) for cell in notebook.cells}
     modules = named_modules(notebook)
     checks = _self_checks(notebook, root, assignment)
@@ -36,6 +40,8 @@ def bound_items(notebook: NotebookNode, root: Path, assignment: str) -> dict[str
                 f"The metadata of the cell {grade_id(cell)} has {unknown[0]!r} under 'arbres', "
                 f"which takes only: {', '.join(_KEYS)}."
             )
+        if grade_id(cell) in others:
+            continue
         if not (item := _item(cell, notebook, checks, [assignment, *modules], root)):
             continue
         name = item.name
@@ -55,17 +61,19 @@ def bound_items(notebook: NotebookNode, root: Path, assignment: str) -> dict[str
     return items
 
 
-def refuse_idle_checks(notebook: NotebookNode, root: Path, assignment: str) -> None:
+def refuse_idle_checks(
+    notebook: NotebookNode, root: Path, assignment: str, others: Container[object] = ()
+) -> None:
     """A release must hold no check that seems to count and does not. Work that was released
     with one is still graded."""
-    items = bound_items(notebook, root, assignment)
+    items = bound_items(notebook, root, assignment, others)
     checks = _self_checks(notebook, root, assignment)
-    for cell in filter(_is_test, notebook.cells):
+    for cell in filter(is_test, notebook.cells):
         if grade_id(cell) in items:
             called = _SELF_CHECK.findall(cell.source)
             if "BEGIN HIDDEN TESTS" in cell.source or any(f"test_{n}" not in items for n in called):
                 raise _not_one_line(cell)
-        elif checks.used_in(cell.source):
+        elif grade_id(cell) not in others and checks.used_in(cell.source):
             raise _not_one_line(cell)
 
 
@@ -81,9 +89,10 @@ def _self_checks(notebook: NotebookNode, root: Path, assignment: str) -> SelfChe
     return SelfChecks(notebook, declared)
 
 
-def _is_test(cell: NotebookNode) -> bool:
-    labels = cell.metadata.get("nbgrader", {})
-    return bool(cell.cell_type == "code" and labels.get("grade") and not labels.get("solution"))
+def declared_apart(notebook: NotebookNode, root: Path, assignment: str) -> set[str]:
+    """The names that the notebook's modules of `exercises/` declare."""
+    modules = (m for m in {assignment, *named_modules(notebook)} if is_declared(m, root, notebook))
+    return {name for module in modules for name in declarations(module, root, notebook)}
 
 
 def named_modules(notebook: NotebookNode) -> list[str]:
@@ -111,7 +120,7 @@ def _item(
                 f"{', '.join(declared)}. Add the exercise, or mend the cell's metadata."
             )
         return declared[name]
-    if not _is_test(cell) or not checks.used_in(cell.source):
+    if not is_test(cell) or not checks.used_in(cell.source):
         return None
     if called is None:
         if syntax.asserts(cell.source):

@@ -15,10 +15,12 @@ from graders.errors import ArbresError
 from graders.judge.exercise import FormOnly, Item, is_value
 from graders.kit.messages import Words
 from graders.notebook import syntax
+from graders.notebook.blocks import without_blocks
+from graders.notebook.judged_cells import Judged
 from graders.notebook.master import DISPLAY_ONLY, SKIP, grade_id
-from graders.notebook.self_checks import KIT, VERIFIER
+from graders.notebook.self_checks import CHECK, KIT, VERIFIER
 
-_KIT_IMPORT = re.compile(rf"\A(import {KIT}|from {KIT} import {VERIFIER})\n+")
+_KIT_IMPORT = re.compile(rf"\A(import {KIT}|from {KIT} import (?:{VERIFIER}|{CHECK}))\n+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +41,10 @@ class Slot:
     """These are the names that an answer must define."""
     binds: frozenset[str] = frozenset()
     """These are the names that the model answer sets, imports aside."""
-    item: Item | FormOnly | None = None
-    """The exercise that this cell answers or tests."""
+    items: tuple[Item | FormOnly, ...] = ()
+    """The exercises that this cell answers or checks."""
+    checks: frozenset[str] = frozenset()
+    """The lines that check the notebook's own exercises, in a cell whose other lines count too."""
     attachments: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -60,6 +64,17 @@ class Slot:
     @property
     def is_test(self) -> bool:
         return self.points is not None and self.kind == "code" and not self.is_answer
+
+    @cached_property
+    def asserts(self) -> str:
+        """The code that is run of a test. A judged one has none, unless it is beside its checks."""
+        if not self.items:
+            return self.source
+        code = self.source
+        for check in self.checks:
+            code = re.sub(rf"^{re.escape(check)}$", "pass", code, flags=re.MULTILINE)
+        is_idle = all(map(syntax.is_idle, syntax.statements(code) or [ast.Raise()]))
+        return "" if is_idle or not self.checks else code
 
     @property
     def is_fixed(self) -> bool:
@@ -86,7 +101,11 @@ class Slot:
         return syntax.is_in(statement, self.source)
 
     def is_stub(self, statement: ast.stmt) -> bool:
-        return syntax.is_hollow(statement) or self.holds(statement)
+        """A skeleton is one too, as long as nothing but `pass` stands for its placeholders."""
+        if syntax.is_hollow(statement) or self.holds(statement):
+            return True
+        own = syntax.statements(self.source) if self.items else ()
+        return any(syntax.fills_nothing(statement, given) for given in own)
 
     def definitions(self, source: str) -> list[ast.stmt]:
         """The statements of `source` that define what this answer must, stubs included."""
@@ -99,7 +118,9 @@ class Slot:
     def _defines(self, statement: ast.stmt) -> bool:
         if isinstance(statement, syntax.ASSIGNMENTS):
             # `sce = sce(loyers)` in a scratch cell overwrites an answer, but is not one.
-            return is_value(self.item) or isinstance(statement.value, (ast.Lambda, ast.Name))
+            values = {item.name for item in self.items if is_value(item)}
+            is_variable = not values.isdisjoint(syntax.bound(statement))
+            return is_variable or isinstance(statement.value, (ast.Lambda, ast.Name))
         return isinstance(statement, syntax.FUNCTIONS)
 
 
@@ -132,7 +153,16 @@ class Skeleton:
     @cached_property
     def tests(self) -> list[Slot]:
         """The graded cells that are judged from outside."""
-        return [slot for slot in self.slots if slot.item and slot.is_test]
+        return [slot for slot in self.slots if slot.items and slot.is_test]
+
+    @cached_property
+    def points(self) -> dict[Item | FormOnly, float]:
+        """Those of each exercise. The checks of one cell share its points equally."""
+        points: dict[Item | FormOnly, float] = {}
+        for test in self.tests:
+            for item in test.items:
+                points[item] = points.get(item, 0) + (test.points or 0) / len(test.items)
+        return points
 
     @property
     def kernel(self) -> str:
@@ -140,15 +170,13 @@ class Skeleton:
 
     def without_hidden(self, stand_for: Callable[[Item], Item | FormOnly]) -> "Skeleton":
         """Return this skeleton with no hidden test or marking guide, and each item replaced."""
-        items: dict[object, Item | FormOnly] = {
-            test.item: stand_for(test.item) for test in self.tests if isinstance(test.item, Item)
-        }
+        items = {item: stand_for(item) if isinstance(item, Item) else item for item in self.points}
         slots = [
             replace(
                 slot,
                 source=slot.concealed.sub("", slot.source).rstrip(),
                 checksum=None,
-                item=items.get(slot.item),
+                items=tuple(items[item] for item in slot.items),
             )
             for slot in self.slots
         ]
@@ -156,7 +184,7 @@ class Skeleton:
 
 
 def build_skeleton(
-    master: NotebookNode, registered: Any, items: dict[str, Item], others: set[str], course: Course
+    master: NotebookNode, registered: Any, judged: Judged, others: set[str], course: Course
 ) -> Skeleton:
     """Texts and points come from the gradebook's notebook, `registered`, as they do in nbgrader."""
     concealed = concealed_regions(course.config)
@@ -182,12 +210,13 @@ def build_skeleton(
         }
         if name not in saved:
             return Slot(cell.cell_type, cell.source.replace("\r\n", "\n"), **shared)
-        stored, item = saved[name], items.get(f"test_{name}" if name in answers else name)
-        functions = _functions(stored.source) or _functions(cell.source)
-        names = {item.name} if item else functions if stored.cell_type == "code" else set()
+        stored, items = saved[name], judged.of(name)
+        source = stored.source.replace("\r\n", "\n")
+        functions = _functions(source) or _functions(cell.source)
+        names = {item.name for item in items} or (functions if stored.cell_type == "code" else ())
         return Slot(
             stored.cell_type,
-            stored.source.replace("\r\n", "\n"),
+            without_blocks(source),  # nbgrader by itself would have registered them
             grade_id=name,
             is_answer=name in answers,
             is_task=name in tasks,
@@ -195,7 +224,8 @@ def build_skeleton(
             checksum=stored.checksum,
             names=frozenset(names if name in answers else ()),
             binds=frozenset(_binds(cell.source) if name in answers else ()),
-            item=item,
+            items=items,
+            checks=frozenset(judged.own.lines if name in judged.own.tests else ()),
             **shared,
         )
 

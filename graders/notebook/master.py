@@ -11,11 +11,18 @@ from nbformat import NotebookNode
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.notebook.blocks import remove_blocks
 
 DISPLAY_ONLY, SKIP = "display-only", "skip-execution"
 
 
 def read_master(path: Path) -> NotebookNode:
+    """Without its blocks of checks, so that no reader can pass them on."""
+    return remove_blocks(read_source(path))
+
+
+def read_source(path: Path) -> NotebookNode:
+    """The notebook as its author wrote it."""
     try:
         notebook: NotebookNode = nbformat.reads(path.read_text("utf-8-sig"), 4)
     except Exception as error:  # nbformat raises whatever the damage leads to
@@ -65,3 +72,12 @@ def ours(cell: NotebookNode, key: str) -> Any:
 def grade_id(cell: NotebookNode) -> str | None:
     name: str | None = cell.metadata.get("nbgrader", {}).get("grade_id")
     return name
+
+
+def is_test(cell: NotebookNode) -> bool:
+    labels = cell.metadata.get("nbgrader", {})
+    return bool(cell.cell_type == "code" and labels.get("grade") and not labels.get("solution"))
+
+
+def is_code_answer(cell: NotebookNode) -> bool:
+    return bool(cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("solution"))

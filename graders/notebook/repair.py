@@ -185,7 +185,9 @@ class _Repair:
         for piece in copies:
             piece.slot, piece.copy_of = None, slot
             if piece is not winner and piece not in written:
-                self.pieces.remove(piece)
+                piece.source = _given_beside_stub(slot)
+                if not piece.source:
+                    self.pieces.remove(piece)
         if not (winner.slot and winner.slot.is_answer):
             winner.slot = slot
         self._remove_stubs(slot)
@@ -195,7 +197,7 @@ class _Repair:
         if not slot.names:
             return None
         # An ordinary test sees what precedes it, so an answer in its own cell stays the answer.
-        if slot.item is None and any(_really_defines(slot, piece.source) for piece in written):
+        if not slot.items and any(_really_defines(slot, piece.source) for piece in written):
             candidates = written
         else:
             candidates = [
@@ -216,7 +218,7 @@ class _Repair:
 
     def _nearby(self, slot: Slot) -> list[Piece]:
         """New cells that lie where an answer should, as one cell, when nothing else tells them."""
-        if slot.item or (slot.kind == "code" and self._copies(slot) and slot.points is None):
+        if slot.items or (slot.kind == "code" and self._copies(slot) and slot.points is None):
             return []
         index = self.slots.index(slot)
         places = [(self.slots.index(p.slot), p.position) for p in self.pieces if p.slot]
@@ -234,7 +236,10 @@ class _Repair:
         return new[:1]
 
     def _remove_stubs(self, slot: Slot) -> None:
-        answered = slot.definitions(self.answers[slot].source)
+        # Each of several exercises of one cell may have been moved on its own.
+        code = (p for p in self.pieces if p.kind == "code" and not p.is_skipped)
+        holders = code if len(slot.items) > 1 else [self.answers[slot]]
+        answered = [s for piece in holders for s in slot.definitions(piece.source)]
         real = {name for s in answered if not slot.is_stub(s) for name in syntax.bound(s)}
         for piece in self.pieces:
             if (
@@ -283,7 +288,7 @@ def _typed_into(skeleton: Skeleton, slot: Slot, source: str) -> list[ast.stmt]:
     typed = syntax.statements(source)
     guarded = [line for s in typed if isinstance(s, ast.Try) for line in s.body]
     # An edited set-up could mislead an assert cell. The judge tries both versions, from outside.
-    harmless = slot in skeleton.setup and all(s.item for s in skeleton.slots if s.is_test)
+    harmless = slot in skeleton.setup and not any(s.asserts for s in skeleton.slots if s.is_test)
     return [
         statement
         for statement in (*guarded, *typed)
@@ -293,6 +298,13 @@ def _typed_into(skeleton: Skeleton, slot: Slot, source: str) -> list[ast.stmt]:
             or (isinstance(statement, _DEFINITIONS) and not syntax.bound(statement) <= taken)
         )
     ]
+
+
+def _given_beside_stub(slot: Slot) -> str:
+    """What a judged answer's cell supplies, which the answer may need wherever it was written."""
+    parsed = syntax.statements(slot.source) if slot.items else ()
+    given = [s for s in parsed if isinstance(s, _DEFINITIONS) and not syntax.bound(s) & slot.names]
+    return syntax.text_of(slot.source, given)
 
 
 def _really_defines(slot: Slot, source: str) -> bool:

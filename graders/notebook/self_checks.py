@@ -10,6 +10,8 @@ from graders.notebook import syntax
 
 KIT = "arbres_kit"
 VERIFIER = "verifier"
+CHECK = "check"
+"""The same function, under its English name."""
 
 
 def statements_of(notebook: NotebookNode) -> list[ast.stmt]:
@@ -44,16 +46,20 @@ def taken_from_kit(code: Iterable[str]) -> set[str]:
 
 
 class SelfChecks:
-    """A notebook's calls of the kit's `verifier`. A course may have a `verifier` of its own."""
+    """A notebook's calls of the kit's self-check. A course may have a function of either name."""
 
     def __init__(self, notebook: NotebookNode, declared: bool) -> None:
         code = statements_of(notebook)
         imported = [pair for statement in code for pair in kit_imports(statement)]
-        self._names = {name for taken, name in imported if taken == VERIFIER and name}
+        self._names = {name for taken, name in imported if taken in (VERIFIER, CHECK) and name}
         self._packages = {name for taken, name in imported if taken in ("", "selfcheck")} | {KIT}
-        own = any(VERIFIER in syntax.bound(s) and not any(kit_imports(s)) for s in code)
-        if (imported or declared) and not own:
+        own = {name for s in code if not any(kit_imports(s)) for name in syntax.bound(s)}
+        if (imported or declared) and VERIFIER not in own:
             self._names.add(VERIFIER)
+        if ("*", "*") in imported and CHECK not in own:
+            self._names.add(CHECK)
+        self.shadowed = self._names & own - {VERIFIER}
+        """The names of the self-check that the notebook also gives to something else."""
         self._wrappers: set[str] = set()
         code = [s for s in code if not isinstance(s, ast.For)]  # its variable is only a name
         while more := {n for s in code if self._uses(s) for n in syntax.bound(s)} - self._wrappers:
@@ -64,7 +70,7 @@ class SelfChecks:
             case ast.Name(name, ast.Load()):
                 return name in self._names
             case ast.Attribute(ast.Name(package) | ast.Attribute(ast.Name(package)), attribute):
-                return attribute == VERIFIER and package in self._packages
+                return attribute in (VERIFIER, CHECK) and package in self._packages
         return False
 
     def _uses(self, statement: ast.stmt) -> bool:
@@ -82,8 +88,13 @@ class SelfChecks:
 
     def checked_by(self, source: str) -> str | None:
         """The name in a cell that is one `verifier("name")` and, imports aside, nothing else."""
-        match [s for s in syntax.statements(source) if not isinstance(s, syntax.IMPORTS)]:
-            case [ast.Expr(ast.Call(function, args, keywords))] if self._is_verifier(function):
+        others = [s for s in syntax.statements(source) if not isinstance(s, syntax.IMPORTS)]
+        return self.checked_in(others[0]) if len(others) == 1 else None
+
+    def checked_in(self, statement: ast.stmt) -> str | None:
+        """The name, if the statement is `check("name")`."""
+        match statement:
+            case ast.Expr(ast.Call(function, args, keywords)) if self._is_verifier(function):
                 match [*args, *(keyword.value for keyword in keywords)]:
                     case [ast.Constant(str(name))]:
                         return name

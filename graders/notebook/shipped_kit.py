@@ -1,10 +1,7 @@
 """The folder that travels with a released notebook: `graders.kit`, the public checks, and those
 ready-made modules that the assignment imports from it."""
 
-import ast
 import json
-from collections.abc import Iterable
-from pathlib import Path
 
 from nbformat import NotebookNode
 from nbgrader.utils import is_grade, is_solution
@@ -16,67 +13,63 @@ from graders.errors import ArbresError
 from graders.judge.exercise import Item
 from graders.judge.public import public_checks
 from graders.kit.cells_to_run import CELLS_FILE
-from graders.kit.language import LANGUAGE
-from graders.kit.messages import DOMAIN
 from graders.kit.selfcheck import CHECKS_FILE
-from graders.notebook import ready_made, syntax
-from graders.notebook.bindings import bound_items, ready_made_modules
+from graders.notebook import syntax
+from graders.notebook.bindings import ready_made_modules
+from graders.notebook.judged_cells import judged_cells
+from graders.notebook.kit_code import CORE, EXTRAS, extras, kit_code
 from graders.notebook.master import DISPLAY_ONLY, read_master, without_hidden
 from graders.notebook.requirements import REQUIREMENTS, requirements
 from graders.notebook.self_checks import KIT, assignment_code, taken_from_kit
 
 CHECKS = f"{KIT}/{CHECKS_FILE}"
-_CORE = Path(graders.kit.__file__).parent
-_EXTRAS = ready_made.kit_modules()
 # The first kits all had these, so a notebook that a student already holds may use them.
 _ONCE_IN_EVERY_KIT = ("data", "figures", "trees")
 
 
-def kit_files(course: Course, assignment: str) -> dict[str, bytes]:
-    """Return the files that a release of the assignment gains, by relative path."""
+def kit_files(course: Course, assignment: str, runs_source: bool = True) -> dict[str, bytes]:
+    """Return the files that a release of the assignment gains, by relative path.
+
+    Unless the source is run, the checks lack what its blocks declare.
+    """
     concealed = concealed_regions(course.config)
-    notebooks = [
-        without_hidden(read_master(path), concealed) for path in course.sources(assignment)
-    ]
-    items, imported = _uses(course, assignment, notebooks)
+    masters = {path: read_master(path) for path in course.sources(assignment)}
+    judged = (judged_cells(course, path, own, runs_source) for path, own in masters.items())
+    items = [item for cells in judged for item in cells.declared]
+    notebooks = [without_hidden(master, concealed) for master in masters.values()]
+    imported = taken_from_kit(assignment_code(notebooks, course.folder("source", assignment)))
     if not items and not imported:
         return {}
     source = course.folder("source", assignment)
-    modules = (path.stem for folder in (_CORE, source / KIT) for path in folder.glob("*.py"))
+    modules = (path.stem for folder in (CORE, source / KIT) for path in folder.glob("*.py"))
     own = {"", "*", *graders.kit.__all__, *modules}
-    if unknown := sorted(imported - own - {*_EXTRAS}):
+    if unknown := sorted(imported - own - {*EXTRAS}):
         raise ArbresError(
-            f"{assignment} imports {unknown[0]} from {KIT}, which offers verifier, "
-            f"{', '.join(sorted(_EXTRAS))}. Put a module of your own beside the notebook."
+            f"{assignment} imports {unknown[0]} from {KIT}, which offers check, verifier, "
+            f"{', '.join(sorted(EXTRAS))}. Put a module of your own beside the notebook."
         )
-    extras = _extras(imported)
-    files = _core(course.words.language) | extras
+    files = kit_code(course.words.language, imported)
     checks = public_checks(items)
     files[CHECKS] = json.dumps(checks, ensure_ascii=False).encode() + b"\n"
     cells = _defining_cells(notebooks, items)
     files[f"{KIT}/{CELLS_FILE}"] = json.dumps(cells, ensure_ascii=False).encode() + b"\n"
     if not (source / REQUIREMENTS).exists():
-        code = [*assignment_code(notebooks, source), *map(bytes.decode, extras.values())]
+        code = [*assignment_code(notebooks, source), *map(bytes.decode, extras(imported).values())]
         helpers = (path.relative_to(source).with_suffix("") for path in source.rglob("*.py"))
         local = {part for helper in helpers for part in helper.parts}
         files[REQUIREMENTS] = requirements(code, {KIT, *local}, checks)
     return files
 
 
-def grading_kit(course: Course, assignment: str, notebooks: list[NotebookNode]) -> dict[str, bytes]:
+def grading_kit(
+    course: Course, assignment: str, notebooks: list[NotebookNode], is_judged: bool
+) -> dict[str, bytes]:
     """Return the sandbox's kit, which has no checks and also fits any earlier release."""
-    items, imported = _uses(course, assignment, notebooks)
-    if not items and not imported:
+    imported = taken_from_kit(assignment_code(notebooks, course.folder("source", assignment)))
+    if not is_judged and not imported:
         return {}
     named = (name for nb in notebooks for name in ready_made_modules(nb, course.root, assignment))
-    return _core(course.words.language) | _extras([*imported, *named, *_ONCE_IN_EVERY_KIT])
-
-
-def _uses(
-    course: Course, assignment: str, notebooks: list[NotebookNode]
-) -> tuple[list[Item], set[str]]:
-    items = [i for nb in notebooks for i in bound_items(nb, course.root, assignment).values()]
-    return items, taken_from_kit(assignment_code(notebooks, course.folder("source", assignment)))
+    return kit_code(course.words.language, [*imported, *named, *_ONCE_IN_EVERY_KIT])
 
 
 def _defining_cells(notebooks: list[NotebookNode], items: list[Item]) -> dict[str, str]:
@@ -99,20 +92,3 @@ def _defining_cells(notebooks: list[NotebookNode], items: list[Item]) -> dict[st
 
 def _first_line(source: str) -> str:
     return source.strip().partition("\n")[0][:60]
-
-
-def _core(language: str) -> dict[str, bytes]:
-    paths = [*sorted(_CORE.glob("*.py")), *_CORE.glob(f"locale/{language}/*/{DOMAIN}.mo")]
-    files = {f"{KIT}/{path.relative_to(_CORE).as_posix()}": path.read_bytes() for path in paths}
-    chosen = files[f"{KIT}/language.py"].decode().replace(f'"{LANGUAGE}"', f'"{language}"')
-    return files | {f"{KIT}/language.py": chosen.encode()}
-
-
-def _extras(names: Iterable[str]) -> dict[str, bytes]:
-    """The modules of those names, and the ones that they import in turn."""
-    files: dict[str, bytes] = {}
-    for name in sorted({*names} & {*_EXTRAS}):
-        files[f"{KIT}/{name}.py"] = source = _EXTRAS[name].read_bytes()
-        imports = (node for node in ast.parse(source).body if isinstance(node, ast.ImportFrom))
-        files |= _extras(node.module or "" for node in imports if node.level)
-    return files

@@ -19,13 +19,27 @@ ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 def statements(source: str) -> tuple[ast.stmt, ...]:
     """A cell's top-level statements, IPython's own lines aside; none if it is not Python."""
     if len(source) <= MAX_CHARACTERS:
-        for text in (source, textwrap.dedent(_MAGIC.sub(r"\1pass", source))):
+        for text in (source, _without_magics(source)):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     return tuple(ast.parse(text).body)
             except (SyntaxError, ValueError, RecursionError, MemoryError):
                 continue
     return ()
+
+
+def _without_magics(source: str) -> str:
+    return textwrap.dedent(_MAGIC.sub(r"\1pass", source))
+
+
+def as_python(source: str) -> str:
+    """A cell that Python itself can read, with its lines in their places."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
+    except SyntaxError:
+        return _without_magics(source)
+    return source
 
 
 @lru_cache(maxsize=256)
@@ -70,18 +84,48 @@ def mentioned(statement: ast.stmt) -> frozenset[str]:
     return frozenset(name.id for name in names if isinstance(name.ctx, ast.Load))
 
 
+@lru_cache(maxsize=256)
+def free_in(function: ast.stmt) -> frozenset[str]:
+    """The names that a function or a class reads, and does not set anywhere."""
+    nodes = list(ast.walk(function))
+    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    own |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return mentioned(function) - own
+
+
 def asserts(source: str) -> bool:
     return any(isinstance(node, ast.Assert) for s in statements(source) for node in ast.walk(s))
 
 
 def is_hollow(statement: ast.stmt) -> bool:
     """Whether a function has only a docstring, `pass` or `raise NotImplementedError` for a body."""
-    return isinstance(statement, ast.FunctionDef) and all(
+    return isinstance(statement, ast.FunctionDef) and all(map(_is_placeholder, statement.body))
+
+
+def _is_placeholder(line: object) -> bool:
+    return (
         isinstance(line, ast.Pass)
         or (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))
         or (isinstance(line, ast.Raise) and "NotImplementedError" in mentioned(line))
-        for line in statement.body
     )
+
+
+def is_idle(statement: ast.stmt) -> bool:
+    """Whether it can neither test nor set anything, an import aside."""
+    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_text or isinstance(statement, (ast.Pass, *IMPORTS))
+
+
+def fills_nothing(a: object, b: object) -> bool:
+    """Whether two trees are the same code, once their placeholders and docstrings are removed."""
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, ast.AST):
+        return all(fills_nothing(value, getattr(b, name)) for name, value in ast.iter_fields(a))
+    if isinstance(a, list) and isinstance(b, list):
+        ours, theirs = ([line for line in side if not _is_placeholder(line)] for side in (a, b))
+        return len(ours) == len(theirs) and all(map(fills_nothing, ours, theirs))
+    return a == b
 
 
 def _lines(statement: ast.stmt) -> range:

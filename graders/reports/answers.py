@@ -61,7 +61,7 @@ def parts(skeletons: Sequence[Skeleton], config: Config) -> list[ReportedSection
         answers = {slot.grade_id for slot in skeleton.slots if slot.is_answer}
         prefix = f"{skeleton.name}: " if len(skeletons) > 1 else ""
         for section in outline(skeleton, config):
-            name = prefix + (section.exercise or section.title)
+            name = prefix + (", ".join(section.exercises) or section.title)
             found.append(
                 ReportedSection(
                     len(found) + 1, name, skeleton.name, section, section.cell in answers
@@ -77,10 +77,15 @@ def answers_to(part: ReportedSection, graded: Sequence[Standing]) -> list[Answer
             standing,
             cells := standing.result.notebooks.get(part.notebook, {}),
             cells.get(section.cell, _NOTHING),
-            standing.result.exercises.get(section.exercise or ""),
+            _costliest(standing.result.exercises, section.exercises),
             {name: standing.marks.get((part.notebook, name)) for name in section.points},
             standing.comments.get((part.notebook, section.cell), ""),
         )
         for standing in graded
         if standing.result
     ]
+
+
+def _costliest(verdicts: dict[str, Verdict], names: list[str]) -> Verdict | None:
+    own = (verdicts[name] for name in names if name in verdicts)
+    return max(own, key=lambda verdict: verdict.max_score - verdict.score, default=None)

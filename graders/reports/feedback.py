@@ -33,7 +33,7 @@ class Work:
     section: Section
     cells: dict[str, CellResult]
     marks: dict[str, float | None]
-    verdict: Verdict | None
+    verdicts: dict[str, Verdict]
     comment: str | None
     earlier_comment: str | None
     """One that was written before the answer changed."""
@@ -121,7 +121,7 @@ class Feedback:
                 section,
                 cells,
                 {name: standing.marks.get((notebook, name)) for name in section.points},
-                result.exercises.get(section.exercise or ""),
+                {name: result.exercises[name] for name in section.exercises if name in result.exercises},
                 standing.comments.get((notebook, section.cell)),
                 standing.earlier_comments.get((notebook, section.cell)),
                 written.answer(

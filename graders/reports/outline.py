@@ -32,8 +32,8 @@ class Section:
     cell: str
     """The grade id under which the answer and the instructor's comment are kept."""
     is_code: bool
-    exercise: str | None
-    """The name of its verdict, if it is judged from outside."""
+    exercises: list[str] = field(default_factory=list)
+    """The names of its verdicts, if it is judged from outside."""
     points: dict[str, float] = field(default_factory=dict)
     """The maximum of each graded cell, by grade id."""
     tests: list[str] = field(default_factory=list)
@@ -43,6 +43,7 @@ class Section:
 def outline(skeleton: Skeleton, config: Config) -> list[Section]:
     guides, words = ClearMarkScheme(config=config, enforce_metadata=False), skeleton.words
     sections: list[Section] = []
+    homes: dict[str, Section] = {}
     headed: list[tuple[Slot, str]] = []
     title, heading, text, attachments = _notebook_heading(skeleton), "", "", {}
     macros: dict[str, Macro] = {}
@@ -51,21 +52,22 @@ def outline(skeleton: Skeleton, config: Config) -> list[Section]:
             text, attachments = _without_guide(slot, guides), slot.attachments
             macros |= definitions(text)
             heading = next((h for _, h in reversed(_headings(text)) if h != title), heading)
-        if slot.is_answer or slot.is_task or (slot.is_test and not sections):
+        names = [item.name for item in slot.items]
+        home = next((homes[name] for name in names if name in homes), None)
+        if slot.is_answer or slot.is_task or (slot.is_test and not home and (names or not sections)):
             first = _HEADING.match(text)
             text = text[first.end() :] if first and first[2] in (heading, title) else text
             statement = master_markdown(text, attachments, words, macros)
-            exercise = slot.item.name if slot.item else None
-            sections.append(
-                Section(Markup(), statement, slot.grade_id, slot.kind == "code", exercise)
-            )
+            sections.append(home := Section(Markup(), statement, slot.grade_id, slot.kind == "code"))
+            homes |= dict.fromkeys(names, home)
             headed.append((slot, heading))
             text = ""
         if slot.points is not None and sections:
-            bound = (s for s in sections if slot.item and s.exercise == slot.item.name)
-            section = next(bound, sections[-1])
+            section = home or sections[-1]
             section.points[slot.grade_id] = slot.points
-            if slot.is_test and not slot.is_task and not slot.item:
+            if slot.is_test and names:
+                section.exercises += [n for n in names if not any(n in s.exercises for s in sections)]
+            elif slot.is_test and not slot.is_task:
                 section.tests.append(slot.grade_id)
     for section, said in zip(sections, _titles(headed, words), strict=True):
         section.title = title_markdown(said, words)
@@ -90,7 +92,8 @@ def cell_names(skeleton: Skeleton, sections: list[Section]) -> dict[str, str]:
 
 def _asked(slot: Slot) -> list[str]:
     """What an answer must define, but for the names that only the model answer has."""
-    return sorted(name for name in slot.names if slot.item or name in slot.visible)
+    judged = sorted(item.name for item in slot.items)
+    return judged or sorted(name for name in slot.names if name in slot.visible)
 
 
 def _without_guide(slot: Slot, guides: ClearMarkScheme) -> str:
@@ -118,7 +121,7 @@ def _titles(headed: list[tuple[Slot, str]], words: Words) -> list[str]:
     ranks: Counter[tuple[str, bool]] = Counter()
     titles = []
     for slot, heading in headed:
-        asks = is_question(slot.item) or slot.kind != "code"
+        asks = any(map(is_question, slot.items)) or slot.kind != "code"
         ranks[heading, asks] += 1
         rank = ranks[heading, asks]
         own = words("page.question" if asks else "page.exercise", number=rank)

@@ -19,7 +19,7 @@ from graders.engine import engine_digest
 from graders.errors import ArbresError
 from graders.notebook.bindings import named_modules
 from graders.notebook.declarations import declaration_files
-from graders.notebook.master import other_language, read_master
+from graders.notebook.master import other_language, read_master, read_source
 from graders.notebook.used_content import content_digest
 from graders.store.connection import snapshot
 from graders.store.documents import Document
@@ -91,6 +91,15 @@ class Today:
         modules = [self.assignment, *(name for nb in self._masters for name in named_modules(nb))]
         return declaration_files(modules, self.course.root)
 
+    @property
+    def _declaring_code(self) -> list[str]:
+        """All the code of a source that has blocks, as its model answers are then the reference."""
+        paths = self.course.sources(self.assignment)
+        if not any(b"BEGIN CHECKS" in path.read_bytes() for path in paths):
+            return []
+        cells = (cell for path in paths for cell in read_source(path).cells)
+        return [cell.source for cell in cells if cell.cell_type == "code"]
+
     @cached_property
     def _course_parts(self) -> dict[str, str]:
         config, masters = self.course.config, self._masters
@@ -107,6 +116,7 @@ class Today:
             "declarations": short_digest(
                 {n: file_digest(p) for n, p in self.declared_in.items()},
                 content_digest(self.course, self.assignment, masters),
+                *self._declaring_code,
             ),
             "files": self.folders.side_digest(),
             "settings": short_digest(

@@ -1,6 +1,7 @@
 """A practice result, laid out by section and cut to the level that the instructor has chosen."""
 
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from markupsafe import Markup
 from msgspec.structs import replace
@@ -55,16 +56,19 @@ def laid_out(released: Released, window: WindowSettings, practice: Practice) -> 
     early = Early(notices=[notice.message for notice in practice.repairs])
     for part in released.parts:
         section, ran = part.section, practice.tests.get(part.notebook, {})
-        verdict = practice.exercises.get(section.exercise or "")
+        names = [name for name in section.exercises if name in practice.exercises]
         tests = [ran[name] for name in section.tests if name in ran]
         if not window.shows("hints"):
             tests = [replace(test, failures=[]) for test in tests]
-        if (verdict or tests) and window.shows("score"):
-            early.lines.append(Line(section.title, verdict and _cut(verdict, window), tests))
+        if (names or tests) and window.shows("score"):
+            verdicts = [_cut(practice.exercises[name], window) for name in names]
+            titles = [Markup("<code>{}</code>").format(name) for name in names]
+            lines = zip_longest(titles if names[1:] else [section.title], verdicts, [tests])
+            early.lines.extend(Line(title, verdict, own or []) for title, verdict, own in lines)
         else:
             early.left_out.append(section.title)
-        if fault := practice.bad_forms.get(section.exercise or ""):
-            early.bad_forms.append((section.title, fault))
+        faults = filter(None, map(practice.bad_forms.get, section.exercises))
+        early.bad_forms.extend((section.title, fault) for fault in faults)
         if section.cell in practice.blank.get(part.notebook, ()):
             early.blank.append(section.title)
     return early

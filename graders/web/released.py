@@ -97,7 +97,7 @@ class Released:
     @cached_property
     def has_helpers(self) -> bool:
         """Whether an exercise may call another, for which the final run can stand in."""
-        items = (test.item for skeleton in self.skeletons for test in skeleton.tests)
+        items = (item for skeleton in self.skeletons for item in skeleton.points)
         return any(isinstance(item, Exercise) and item.needs for item in items)
 
     @cached_property
