@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import ceil
 
 from nbformat import NotebookNode
 
@@ -50,7 +51,7 @@ class ModelRun:
         return ModelAnswer(syntax.as_python(source), self.markers.written_lines(source) & lines)
 
     def cells(self, exercise: Exercise | None = None, mutant: str | None = None) -> list[str]:
-        """Those that come before the exercise is judged: up to its check, if a block declares it."""
+        """Those that are run before it is judged: up to its check, if a block declares it."""
         cells = []
         for slot in self.skeleton.slots:
             if exercise and exercise.model and slot.is_test and exercise in slot.items:
@@ -75,7 +76,7 @@ def near_limits(run: ModelRun) -> Iterator[str]:
         if used * _ROOM > (limit := getattr(limits, setting)):
             yield (
                 f"{what} takes {used:.1f} s of the {limit:g} s that c.Limits.{setting} allows, so "
-                f"a slower right answer would lose points. Raise it to {2 * _ROOM * used:.0f} or more."
+                f"a slower right answer would lose points. Raise it to {ceil(2 * _ROOM * used)}."
             )
 
     with run.session() as session:

@@ -10,6 +10,7 @@ import nbformat
 from nbgrader.coursedir import CourseDirectory
 
 from graders.authoring.chance import risks
+from graders.authoring.model_run import ModelRun, near_limits
 from graders.authoring.release import render, restore_kit, stale_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
@@ -19,16 +20,15 @@ from graders.grading.one_submission import grade_submission
 from graders.grading.practice import model_problem
 from graders.judge.attempt import Attempt
 from graders.judge.exercise import Exercise, Item, Question
+from graders.judge.ignorable import ignorable_arguments
 from graders.judge.local import lax_property, misjudged_mistakes
 from graders.judge.mutants import mutants
 from graders.judge.properties import PropertyError
 from graders.judge.suite import Suite
 from graders.kit.messages import Words
-from graders.notebook.solutions import Markers
-from graders.authoring.model_run import ModelRun, near_limits
-from graders.judge.ignorable import ignorable_arguments
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import filled, model_answers
+from graders.notebook.solutions import Markers
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import Session
 from graders.sandbox.host.state import State
@@ -75,7 +75,9 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
         for name, answers in models.items()
     }
     with Sandbox(plan.policy) as sandbox:
-        proof.problems += _off_target(plan, grade_submission(plan, sandbox, "blank", blank).result, 0)
+        proof.problems += _off_target(
+            plan, grade_submission(plan, sandbox, "blank", blank).result, 0
+        )
         model = grade_submission(plan, sandbox, "model", solved).result
         lost = list(_off_target(plan, model, 1))
         proof.problems += lost
@@ -153,6 +155,8 @@ def _mutation_test(
     reasons = exercise.equivalent
     if exercise.holds:  # another setting of a model is often as good
         reasons = dict.fromkeys(survivors, "It has the property too.")
+    elif exercise.model and exercise.variable and not exercise.drive:
+        reasons = dict.fromkeys(survivors, "It gives the same value.")
     proof.equivalent += [f"{exercise.name}: {c}. {reasons[c]}" for c in survivors if c in reasons]
     if exercise.model:
         proof.notes += (

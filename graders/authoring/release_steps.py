@@ -9,6 +9,7 @@ from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor
 
 from graders.authoring.leaks import leaks
 from graders.authoring.side_markers import copied_files, refuse_marked_side_files
+from graders.authoring.stubs import Stubs
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.judge.exercise import Exercise
@@ -16,11 +17,10 @@ from graders.judge.idle_bars import refuse_idle_bars
 from graders.notebook.bindings import refuse_idle_checks
 from graders.notebook.blocks import has_block, remove_blocks
 from graders.notebook.judged_cells import judged_cells
-from graders.notebook.solutions import Markers
-from graders.authoring.stubs import Stubs
 from graders.notebook.master import grade_id, is_code_answer, read_master
 from graders.notebook.ready_made import reference_files
 from graders.notebook.shipped_kit import kit_files
+from graders.notebook.solutions import Markers
 from graders.notebook.used_content import used_content
 from graders.store.secret import secret_of
 
@@ -35,6 +35,8 @@ def _source_of(course: Course, resources: Resources) -> Path:
 class ClearAnswers(ClearSolutions):  # type: ignore[misc]
     """Removes the blocks of checks. Leaves the stub in a cell's own metadata, or the course's
     `code_stub`, or else one in the course's language."""
+
+    code_stub: dict[str, str]
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
         course = Course.of(self.parent.parent)
@@ -52,7 +54,7 @@ class ClearAnswers(ClearSolutions):  # type: ignore[misc]
         self, cell: NotebookNode, resources: Resources, cell_index: int
     ) -> tuple[NotebookNode, Resources]:
         usual = self._stubs.own or self._stubs.words("stub.code", name=grade_id(cell))
-        self.code_stub = {**self.code_stub, "python": usual}  # type: ignore[has-type]
+        self.code_stub = {**self.code_stub, "python": usual}
         try:
             if is_code_answer(cell) and resources["language"] == "python":
                 stub = partial(self._stubs.in_cell, cell, self._judged.of(grade_id(cell)))

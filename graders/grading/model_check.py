@@ -81,7 +81,9 @@ def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
             if failed and unanswered and all(trouble.excusable for trouble in troubles):
                 unproved.append(name)
             elif failed:
-                why = why or _why(graded, plan.checked(notebook, name), name, troubles, plan.kernels[notebook])
+                why = why or _why(
+                    graded, plan.checked(notebook, name), name, troubles, plan.kernels[notebook]
+                )
                 lost.append(f"{name}, in {notebook}.ipynb")
             elif is_test and not unproved:
                 unanswered = False
@@ -108,7 +110,9 @@ def _line(error: dict[str, Any]) -> str:
     return "".join(frame[0].splitlines()[1:2])
 
 
-def _why(graded: Graded, checked: list[str], test: str, troubles: list[_Trouble], kernel: str) -> str:
+def _why(
+    graded: Graded, checked: list[str], test: str, troubles: list[_Trouble], kernel: str
+) -> str:
     told = [f"{notice_of(refusal).english}." for refusal in graded.met.refusals[:3]]
     refused = " ".join(sentence[0].upper() + sentence[1:] for sentence in told)
     verdict = next((graded.result.exercises[name] for name in checked), None)

@@ -1,8 +1,6 @@
 """Run a rebuilt notebook in the sandbox, then judge its exercises from outside."""
 
-import ast
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,11 +11,8 @@ from graders.grading.assignment_plan import Plan
 from graders.grading.judge_notebook import Run, judge_notebook
 from graders.grading.timed_tests import timed_since
 from graders.grading.watches import Watches
-from graders.judge.exercise import FormOnly, Question, is_value
-from graders.judge.judge import judge_exercise, judge_question
-from graders.judge.practice import judge_form
 from graders.judge.verdict import Verdict
-from graders.kit.messages import Words, message
+from graders.kit.messages import Words
 from graders.kit.selfcheck import SKIPPED
 from graders.kit.trial import TIMEOUT
 from graders.notebook import syntax
@@ -30,7 +25,6 @@ from graders.notebook.whole_answers import digest_of_extras, whole_answers
 from graders.sandbox.host.process import MEMORY
 from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.session import CellRun, Session
-from graders.sandbox.host.state import State
 from graders.sandbox.host.wire import Error, Output, Rich, Trick, in_notebook_format
 from graders.store.results import CellResult
 

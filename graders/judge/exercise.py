@@ -323,6 +323,9 @@ class Exercise:
     def name(self) -> str:
         return self.variable or str(getattr(self.reference, "__name__", ""))
 
+    def _ipython_display_(self) -> None:
+        """A declaration that ends a cell shows nothing."""
+
     def declared(self, mistake: str) -> Mistake | Oversight:
         return next(known for known in self.mistakes if known.id == mistake)
 
@@ -409,6 +412,9 @@ class Question:
                 f'{self.name}: give choices="abcd" and an answer made of those letters.',
             )
         _note(self)
+
+    def _ipython_display_(self) -> None:
+        """A declaration that ends a cell shows nothing."""
 
 
 Item = Exercise | Question

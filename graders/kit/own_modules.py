@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from .messages import Message, message
@@ -18,11 +19,11 @@ class OwnModules:
 
     def note(self) -> None:
         """To be called when the kernel may have imported or reloaded some."""
-        folder = str(Path.cwd())
+        folder = f"{Path.cwd()}{os.sep}"
         for name, module in list(sys.modules.items()):
             spec = vars(module).get("__spec__") if type(module) is ModuleType else None
             file = str(getattr(spec, "origin", ""))
-            is_own = file.startswith(folder) and file.endswith(".py") and "-packages" not in file
+            is_own = file.endswith(".py") and file.startswith(folder + name.partition(".")[0])
             if is_own and self._imported.get(name, (None,))[0] is not spec:
                 self._imported[name] = spec, Path(file), _content(Path(file))
 
@@ -33,10 +34,11 @@ class OwnModules:
         for _, file, content in self._imported.values() if own else ():
             if _content(file) != content:
                 return message("check.module-changed", file=file.name)
-        for value in own:
-            now = getattr(sys.modules.get(_module_of(value)), getattr(value, "__name__", ""), value)
-            if getattr(now, "__code__", None) != getattr(value, "__code__", None):
-                file = self._imported[_module_of(value)][1]
+        for function in (value for value in own if isinstance(value, FunctionType)):
+            file = self._imported[function.__module__][1]
+            now = getattr(sys.modules.get(function.__module__), function.__qualname__, function)
+            is_from_file = function.__code__.co_filename == str(file)
+            if is_from_file and getattr(now, "__code__", function.__code__) != function.__code__:
                 return message("check.module-changed", file=file.name)
         return None
 

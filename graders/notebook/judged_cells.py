@@ -5,6 +5,7 @@ one model.
 """
 
 import ast
+import builtins
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from graders.notebook.blocks import blocks_in
 from graders.notebook.master import grade_id, read_source
 from graders.notebook.own_checks import OwnChecks, own_checks
 from graders.notebook.own_declarations import declared_in_source
+from graders.notebook.self_checks import statements_of
 from graders.notebook.solutions import Markers
 
 
@@ -55,6 +57,7 @@ def judged_cells(course: Course, path: Path, master: NotebookNode, runs_source: 
     if blocks and runs_source:
         declared = declared_in_source(course, assignment)[path.stem]
         _require_agreement(path, own, declared, apart)
+        _require_no_name_from(blocks, master, path)
         known |= _completed(declared, own, Markers.of(course.config))
     tests = (id for cell in master.cells if (id := grade_id(cell)) in {*bound, *own.tests})
     return Judged({name: known[name] for id in tests for name in cells[id or ""]}, cells, own)
@@ -73,12 +76,28 @@ def _require_agreement(
     for name in (name for name in declared if name not in own.forms):
         raise DeclarationError(
             f'{path.name} declares {name}, and no graded cell checks it. Put check("{name}") in '
-            'an "Autograder tests" cell, outside the block and after `from arbres_kit import check`.'
+            'an "Autograder tests" cell, outside the block, after `from arbres_kit import check`.'
         )
     for name in (name for name in declared if name not in own.answers):
         raise DeclarationError(
             f"{path.name} declares {name}, which no answer defines before its check. Make its cell "
             'an "Autograded answer".'
+        )
+
+
+def _require_no_name_from(blocks: str, master: NotebookNode, path: Path) -> None:
+    """The source would run in JupyterLab, and the release would not."""
+    code = statements_of(master)
+    defined = {name for statement in code for name in syntax.bound(statement)}
+    only = (
+        {n for s in syntax.statements(blocks) for n in syntax.bound(s)}
+        - defined
+        - {*vars(builtins)}
+    )
+    for name in (name for s in code if "*" not in defined for name in syntax.free_in(s) & only):
+        raise DeclarationError(
+            f"{path.name} uses {name}, which only a block defines. Students will not have the "
+            "block: define it outside."
         )
 
 

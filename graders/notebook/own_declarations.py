@@ -112,7 +112,9 @@ def _steps(course: Course, path: Path, notebook: NotebookNode) -> Iterator[Step]
         for is_block, code in parts_of(cell.source):
             shown = code if is_block else concealed.sub(lambda m: "\n" * m[0].count("\n"), code)
             if shown.strip() and (is_block or not is_skipped):
-                yield Step(place, shown, is_block, must_work=is_answer and _is_checked(cell, blocks))
+                yield Step(
+                    place, shown, is_block, must_work=is_answer and _is_checked(cell, blocks)
+                )
 
 
 def _is_checked(answer: NotebookNode, blocks: str) -> bool:
@@ -146,7 +148,9 @@ def _declared_by(
         ) from None
     if not result.is_file():
         last = "".join(done.stderr.decode(errors="replace").strip().splitlines()[-1:])
-        raise DeclarationError(f"{path} was run to read its checks, and stopped Python. {last:.200}")
+        raise DeclarationError(
+            f"{path} was run to read its checks, and stopped Python. {last:.200}"
+        )
     outcome: Outcome = pickle.loads(result.read_bytes())
     if outcome.problem:
         raise DeclarationError(outcome.problem)

@@ -56,7 +56,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 def _own_modules() -> list[Any]:
     here = str(Path.cwd())
-    files = {module: vars(module).get("__file__") for module in list(sys.modules.values()) if module}
+    files = {
+        module: vars(module).get("__file__") for module in list(sys.modules.values()) if module
+    }
     return [module for module, file in files.items() if str(file).startswith(here)]
 
 
@@ -97,7 +99,9 @@ class Notebook:
         exec(compile("\n" * above + code, step.place, "exec", dont_inherit=True), self.names)
 
     def _run_block(self, step: Step) -> None:
-        own = {n: value for n, (value, then) in self._of_blocks.items() if self.names.get(n) is then}
+        own = {
+            n: value for n, (value, then) in self._of_blocks.items() if self.names.get(n) is then
+        }
         generators = {n: copy.deepcopy(v) for n, v in self.names.items() if _is_generator(v)}
         scope = (given := self.names | generators) | own
         with draws_put_back():
@@ -119,10 +123,14 @@ def _pickled(items: list[Any]) -> bytes:
 
 
 def _told(step: Step, error: BaseException) -> str:
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == step.place]
+    lines = [
+        f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == step.place
+    ]
     line = lines[-1] if lines else getattr(error, "lineno", None)
     said = str(error) if isinstance(error, ArbresError) else f"{type(error).__name__}: {error}"
-    return f"{step.place}{f', line {line}' * bool(line)}: {' '.join(said.split())[:600].rstrip('.')}."
+    return (
+        f"{step.place}{f', line {line}' * bool(line)}: {' '.join(said.split())[:600].rstrip('.')}."
+    )
 
 
 def run(steps: list[Step]) -> Outcome:
@@ -144,11 +152,15 @@ def run(steps: list[Step]) -> Outcome:
                 return Outcome(problem=f"{told} Before that, {earlier}" if is_unexplained else told)
             earlier = earlier or told
         if DECLARED and not step.is_block:
-            return Outcome(problem=f"{step.place}: put the declaration in a ### BEGIN CHECKS block.")
+            return Outcome(
+                problem=f"{step.place}: put the declaration in a ### BEGIN CHECKS block."
+            )
         try:
             outcome.declared += [(step.place, _pickled(DECLARED))] if DECLARED else []
         except Exception as error:
-            remedy = "An exercise cannot keep an open file or a connection: open it in the function."
+            remedy = (
+                "An exercise cannot keep an open file or a connection: open it in the function."
+            )
             return Outcome(problem=f"{_told(step, error)} {remedy}")
     return outcome
 

@@ -27,13 +27,7 @@ def load_skeletons(course: Course, assignment: str, runs_source: bool = False) -
                 f"{new[0]} is not in the gradebook: run `arbres release {assignment}` first."
             )
         return [
-            build_skeleton(
-                master,
-                saved[name],
-                judged[name],
-                others,
-                course
-            )
+            build_skeleton(master, saved[name], judged[name], others, course)
             for name, master in masters.items()
         ]
 

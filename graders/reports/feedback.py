@@ -121,7 +121,11 @@ class Feedback:
                 section,
                 cells,
                 {name: standing.marks.get((notebook, name)) for name in section.points},
-                {name: result.exercises[name] for name in section.exercises if name in result.exercises},
+                {
+                    name: result.exercises[name]
+                    for name in section.exercises
+                    if name in result.exercises
+                },
                 standing.comments.get((notebook, section.cell)),
                 standing.earlier_comments.get((notebook, section.cell)),
                 written.answer(

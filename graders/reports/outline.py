@@ -54,11 +54,17 @@ def outline(skeleton: Skeleton, config: Config) -> list[Section]:
             heading = next((h for _, h in reversed(_headings(text)) if h != title), heading)
         names = [item.name for item in slot.items]
         home = next((homes[name] for name in names if name in homes), None)
-        if slot.is_answer or slot.is_task or (slot.is_test and not home and (names or not sections)):
+        if (
+            slot.is_answer
+            or slot.is_task
+            or (slot.is_test and not home and (names or not sections))
+        ):
             first = _HEADING.match(text)
             text = text[first.end() :] if first and first[2] in (heading, title) else text
             statement = master_markdown(text, attachments, words, macros)
-            sections.append(home := Section(Markup(), statement, slot.grade_id, slot.kind == "code"))
+            sections.append(
+                home := Section(Markup(), statement, slot.grade_id, slot.kind == "code")
+            )
             homes |= dict.fromkeys(names, home)
             headed.append((slot, heading))
             text = ""
@@ -66,7 +72,9 @@ def outline(skeleton: Skeleton, config: Config) -> list[Section]:
             section = home or sections[-1]
             section.points[slot.grade_id] = slot.points
             if slot.is_test and names:
-                section.exercises += [n for n in names if not any(n in s.exercises for s in sections)]
+                section.exercises += [
+                    n for n in names if not any(n in s.exercises for s in sections)
+                ]
             elif slot.is_test and not slot.is_task:
                 section.tests.append(slot.grade_id)
     for section, said in zip(sections, _titles(headed, words), strict=True):

@@ -80,7 +80,7 @@ def test_an_example_of_form_must_not_be_the_answer(answer, text, stub, leaks, la
     question = Question("q", answer, hint="…", choices="abcd" if answer == "bd" else "")
     cell = nbformat.v4.new_code_cell(stub, metadata={"nbgrader": {"grade_id": "q"}})
     notebook = nbformat.NotebookNode(cells=[nbformat.v4.new_markdown_cell(text), cell])
-    assert any(shown_answers(question, notebook, Words(language))) == leaks
+    assert any(shown_answers(question, cell, notebook, Words(language))) == leaks
 
 
 @pytest.mark.long
