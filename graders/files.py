@@ -7,8 +7,9 @@ import shutil
 import stat
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 Files = Mapping[str, bytes]
@@ -84,3 +85,16 @@ def flush(*paths: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def copied_files(
+    folder: Path, ignored: Sequence[str], follow_links: bool = False
+) -> Iterator[Path]:
+    """Yield the files that nbgrader's `find_all_files` finds, but list each folder only once."""
+
+    def kept(names: list[str]) -> list[str]:
+        return sorted(name for name in names if not any(fnmatch(name, glob) for glob in ignored))
+
+    for parent, folders, files in os.walk(folder, followlinks=follow_links):
+        folders[:] = kept(folders)
+        yield from (Path(parent, name) for name in kept(files))

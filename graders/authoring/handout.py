@@ -25,6 +25,7 @@ from graders.errors import ArbresError
 from graders.files import Files, write_atomically
 from graders.kit.messages import Words
 from graders.notebook.handout_cells import LOADED, RELEASED, UNPACK
+from graders.notebook.modules import model_modules
 from graders.notebook.requirements import REQUIREMENTS
 from graders.notebook.self_checks import KIT
 from graders.store.folders import read_files
@@ -77,7 +78,7 @@ def download(course: Course, assignment: str) -> tuple[str, bytes]:
         raise ArbresError(
             f"The release of {assignment} has no {KIT}: run `arbres release {assignment}`."
         )
-    with suppress(ArbresError, KeyError):  # it is too large, or the source has a new notebook
+    with suppress(ArbresError, KeyError):  # it cannot be packed, or the source has a new notebook
         if len(packed := _packed(course, assignment, files)) == 1:
             return packed.popitem()
     return f"{assignment}.zip", _zipped({f"{assignment}/{n}": c for n, c in files.items()})
@@ -120,6 +121,11 @@ def _too_large(assignment: str, limit: str) -> ArbresError:
 
 
 def _packed(course: Course, assignment: str, files: Files) -> dict[str, bytes]:
+    for module in model_modules(course, assignment):
+        raise ArbresError(
+            f"Students complete {module}, which a notebook cannot carry back. Hand out the "
+            f"release folder of {assignment}."
+        )
     notebooks = {path.name: files[path.name] for path in course.sources(assignment)}
     if carried := _carried(course, assignment, files):
         archive = _zipped(carried)

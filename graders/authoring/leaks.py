@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
 
@@ -36,19 +37,27 @@ _TYPED = 5000  # numbers: nobody pastes a larger case
 _TELLING = 40  # characters: shorter text can be anywhere by chance
 
 
+@dataclass(frozen=True)
+class Private:
+    master: NotebookNode
+    modules: Mapping[str, str]
+    """The model of each module that students complete."""
+    reference_files: Iterable[Path]
+    secret: str
+
+
 def leaks(
-    master: NotebookNode,
+    private: Private,
     released: NotebookNode,
     files: Mapping[str, bytes],
     judged: Judged,
-    reference_files: Iterable[Path],
-    secret: str,
     words: Words,
 ) -> Iterator[str]:
     """Each leak in a released notebook and the `files` that go with it, in a few words.
 
-    Each exercise's reference is looked for, and so is every function in the `reference_files`.
+    Each exercise's reference is looked for, and so is every function in the reference's files.
     """
+    master, secret = private.master, private.secret
     yield from _stray_markers(released)
     yield from _unhollowed(master, released, judged)
     for cell in filter(is_code_answer, released.cells):
@@ -59,8 +68,13 @@ def leaks(
     exercises = [item for item in judged.declared if isinstance(item, Exercise)]
     answers = (cell.source for cell in released.cells if is_code_answer(cell))
     skeletons = {_squeeze(line) for source in answers for line in source.splitlines()}
-    code = _reference_code([e for e in exercises if not e.model], reference_files, skeletons)
-    private = [*_regions(master), *code]
+    code = _reference_code(
+        [e for e in exercises if not e.model], private.reference_files, skeletons
+    )
+    sources = {
+        grade_id(cell) or f"cell {n + 1}": cell.source for n, cell in enumerate(master.cells)
+    }
+    bodies = [*_regions(sources | {**private.modules}), *code]
     cases = list(_hidden_cases(exercises, secret))
     for name, text in texts.items():
         squeezed = _squeeze(text)
@@ -74,7 +88,7 @@ def leaks(
             )
         if re.search(rf"\b(import|from)\s+{REFERENCE}\b", text) or REFERENCE in name:
             yield f"{name} uses the reference, {REFERENCE}"
-        yield from (f"{name} holds {what}" for what, body in private if _quotes(lines, body))
+        yield from (f"{name} holds {what}" for what, body in bodies if _quotes(lines, body))
         yield from (f"{name} holds {what}" for what, case in cases if case in squeezed)
 
 
@@ -107,15 +121,15 @@ def _unhollowed(master: NotebookNode, released: NotebookNode, judged: Judged) ->
                 )
 
 
-def _regions(master: NotebookNode) -> Iterator[tuple[str, str]]:
+def _regions(sources: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     names = {
         "SOLUTION": "model answer",
         "HIDDEN TESTS": "hidden tests",
         "MARK SCHEME": "marking guide",
     }
-    for cell in master.cells:
-        for kind, body in _REGION.findall(cell.source):
-            yield f"the {names[kind]} of {grade_id(cell)}", body
+    for name, source in sources.items():
+        for kind, body in _REGION.findall(source):
+            yield f"the {names[kind]} of {name}", body
 
 
 def _reference_code(

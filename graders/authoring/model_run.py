@@ -12,6 +12,7 @@ from graders.judge.exercise import Exercise, ModelAnswer
 from graders.notebook import syntax
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.master import grade_id, is_code_answer
+from graders.notebook.modules import import_name
 from graders.notebook.solutions import Markers
 from graders.sandbox.host.sandbox import Sandbox
 from graders.sandbox.host.session import Session
@@ -28,22 +29,21 @@ class ModelRun:
     master: NotebookNode
     markers: Markers
 
-    def _answer_of(self, exercise: Exercise) -> Slot:
-        return next(s for s in self.skeleton.slots if s.is_answer and exercise in s.items)
-
     def _code(self, slot: Slot) -> str:
         models = {grade_id(c): c.source for c in filter(is_code_answer, self.master.cells)}
         return str(models.get(slot.grade_id, slot.source))
 
     def answered_with(self, exercise: Exercise) -> list[Exercise]:
-        """That exercise, then the others of its cell."""
-        others = (item for item in self._answer_of(exercise).items if isinstance(item, Exercise))
-        return list(dict.fromkeys([exercise, *others]))
+        """The exercises of its cell or of its module, in order."""
+        cells = (s.items for s in self.skeleton.slots if s.is_answer and exercise in s.items)
+        together = [e for e in next(cells, self.skeleton.points) if isinstance(e, Exercise)]
+        return [e for e in together if e.task.module == exercise.task.module]
 
     def model_of(self, exercise: Exercise) -> ModelAnswer:
         """With the lines that students write for it. Those of a helper go to the cell's first."""
-        source = self._code(slot := self._answer_of(exercise))
-        names, lines = [item.name for item in slot.items], set()
+        cells = (s for s in self.skeleton.slots if s.is_answer and exercise in s.items)
+        source = exercise.model.source if exercise.model else self._code(next(cells))
+        names, lines = [item.name for item in self.answered_with(exercise)], set()
         for statement in syntax.statements(source):
             owner = next((name for name in names if name in syntax.bound(statement)), names[0])
             if owner == exercise.name:
@@ -63,7 +63,12 @@ class ModelRun:
         return cells
 
     def session(self, exercise: Exercise | None = None, mutant: str | None = None) -> Session:
-        files = {**self.sandbox.furniture, **placed(self.plan.policy.folder, self.plan.support)}
+        beside = {n: content for n, content in self.plan.model.items() if not n.endswith(".ipynb")}
+        for path in self.skeleton.modules:
+            if exercise and mutant and exercise.task.module == import_name(path):
+                beside[path] = mutant.encode()
+        beside |= self.plan.support
+        files = {**self.sandbox.furniture, **placed(self.plan.policy.folder, beside)}
         cells = self.cells(exercise, mutant) if exercise else []
         return Session(self.sandbox, files, cells, self.plan.kernels[self.skeleton.name])
 

@@ -8,13 +8,13 @@ from graders.authoring.grading_rules import TEMPLATE, grading_rules
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import write_atomically
-from graders.notebook.declarations import EXERCISES_FOLDER
+from graders.notebook.declarations import own_declarations
 
 KINDS = ("function", "array", "table", "estimator")
 
 
-def scaffold(course: Course, name: str, kind: str) -> list[Path]:
-    """Write the notebook, the reference and the declaration, none of which may exist yet."""
+def scaffold(course: Course, name: str, kind: str) -> Path:
+    """Write its notebook, which must not exist yet."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,59}", name):
         raise ArbresError(
             f"{name!r} cannot name an assignment: start with a letter, then use letters without "
@@ -27,16 +27,9 @@ def scaffold(course: Course, name: str, kind: str) -> list[Path]:
         return (TEMPLATE / course.words.language / file).read_text("utf-8").replace("NAME", name)
 
     # Two blank lines end a Markdown cell.
-    notebook = f"{text('opening.md')}\n{grading_rules(course)}\n\n\n{text(f'{kind}/notebook.md')}"
-    source, exercises = course.folder("source", name), course.root / EXERCISES_FOLDER
-    files = {
-        source / f"{name}.ipynb": notebook_from_text(notebook, name),
-        exercises / f"{name}_ref.py": text(f"{kind}/reference.py"),
-        exercises / f"{name}.py": text(f"{kind}/declaration.py"),
-    }
-    for path in (source, *files):
-        if path.exists():
-            raise ArbresError(f"{path} already exists. Choose another name.")
-    for path, content in files.items():
-        write_atomically(path, content.encode())
-    return list(files)
+    notebook = f"{text('opening.md')}\n{grading_rules(course)}\n\n\n{text(f'{kind}.md')}"
+    source = course.folder("source", name)
+    for path in filter(Path.exists, (source, own_declarations(name, course.root))):
+        raise ArbresError(f"{path} already exists. Choose another name.")
+    write_atomically(path := source / f"{name}.ipynb", notebook_from_text(notebook, name).encode())
+    return path

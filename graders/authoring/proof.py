@@ -68,12 +68,16 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
         plan = load_plan(trial_course, assignment, confined, secret)
         practice = None if stale else load_practice_plan(trial_course, assignment, confined)
     models = {path.stem: model_answers(read_master(path)) for path in course.sources(assignment)}
-    solved = blank | {
-        f"{name}.ipynb": nbformat.writes(
-            filled(nbformat.reads(blank[f"{name}.ipynb"], 4), answers)
-        ).encode()
-        for name, answers in models.items()
-    }
+    solved = (
+        blank
+        | plan.model
+        | {
+            f"{name}.ipynb": nbformat.writes(
+                filled(nbformat.reads(blank[f"{name}.ipynb"], 4), answers)
+            ).encode()
+            for name, answers in models.items()
+        }
+    )
     with Sandbox(plan.policy) as sandbox:
         proof.problems += _off_target(
             plan, grade_submission(plan, sandbox, "blank", blank).result, 0
@@ -142,7 +146,7 @@ def _mutation_test(
     run: ModelRun, exercise: Exercise, suites: Mapping[Exercise, Suite], proof: Proof
 ) -> Iterator[str]:
     """A mutant of a cell that answers several exercises is killed by any of them."""
-    together = [suites[e] for e in run.answered_with(exercise)]
+    together = [suites[e] for e in dict.fromkeys([exercise, *run.answered_with(exercise)])]
     model = run.model_of(exercise)
     changed = list(mutants(model.source, model.lines))
     survivors = [

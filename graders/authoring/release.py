@@ -20,6 +20,7 @@ from traitlets.utils.importstring import import_item
 
 from graders.authoring.giveaways import supplied_by
 from graders.authoring.release_steps import AddKitAndRefuseLeaks
+from graders.authoring.side_markers import stubs_of_modules
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, fill
@@ -77,7 +78,8 @@ def render(course: Course, assignment: str, register: bool = False) -> dict[str,
                 raise cause from None
             said = str(getattr(cause, "orig", cause)).strip().splitlines()[0]
             raise ArbresError(f"{assignment} was not released: {said}") from cause
-        return read_files(Path(directory.format_path(target, ".", assignment)), [])
+        files = read_files(Path(directory.format_path(target, ".", assignment)), [])
+    return files | stubs_of_modules(course, assignment) if register else files
 
 
 def _is_leak_check(step: object) -> bool:

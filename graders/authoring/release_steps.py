@@ -7,17 +7,19 @@ from typing import Any
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor
 
-from graders.authoring.leaks import leaks
-from graders.authoring.side_markers import copied_files, refuse_marked_side_files
+from graders.authoring.leaks import Private, leaks
+from graders.authoring.side_markers import refuse_marked_side_files, stubs_of_modules
 from graders.authoring.stubs import Stubs
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.files import copied_files
 from graders.judge.exercise import Exercise
 from graders.judge.idle_bars import refuse_idle_bars
 from graders.notebook.bindings import refuse_idle_checks
 from graders.notebook.blocks import has_block, remove_blocks
 from graders.notebook.judged_cells import judged_cells
 from graders.notebook.master import grade_id, is_code_answer, read_master
+from graders.notebook.modules import model_modules
 from graders.notebook.ready_made import reference_files
 from graders.notebook.shipped_kit import kit_files
 from graders.notebook.solutions import Markers
@@ -84,12 +86,15 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
             )
         judged = judged_cells(course, path, master, runs_source=True)
         refuse_idle_checks(master, course.root, names["assignment"], judged.own.tests)
-        kit = kit_files(course, names["assignment"])
+        kit = kit_files(course, names["assignment"]) | stubs_of_modules(course, names["assignment"])
         copied = copied_files(source, [*course.directory.ignore, "*.ipynb"])
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit
         refuse_idle_bars([item for item in judged.declared if isinstance(item, Exercise)])
         references = reference_files(used_content(course, names["assignment"], [master]))
-        for leak in leaks(master, nb, files, judged, references, secret_of(course), course.words):
+        hidden = Private(
+            master, model_modules(course, names["assignment"]), references, secret_of(course)
+        )
+        for leak in leaks(hidden, nb, files, judged, course.words):
             raise ArbresError(f"{names['assignment']} was not released: {leak}.")
         resources.setdefault("outputs", {}).update(kit)
         return nb, resources

@@ -41,7 +41,7 @@ class Stubs:
 
     def in_module(self, source: str, name: str, region: range) -> str:
         around = _around(syntax.statements(source), region)
-        return self.own or self.words("stub.code", name=min(around, default=name))
+        return self.words("stub.code", name=min(around, default=name))
 
 
 def _around(statements: Sequence[ast.stmt], region: range) -> set[str]:

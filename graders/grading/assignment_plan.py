@@ -238,7 +238,7 @@ def _policy(
     kit = [name.removesuffix(".py") for name in library if name.endswith(".py")]
     ours = [module for e in exercises for module in modules_for(e.task, ())]
     ours += [module for s in suites for module in modules_for(s.exercise.task, s.cases)]
-    files = {**library, **material.support}
+    files = {**library, **material.support, **material.editable}
     modules = [data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")]
     # A public folder may hold a path that is only readable, and the other way round.
     real = [path.resolve() for path in readable]

@@ -14,7 +14,7 @@ from graders.judge.judge import judge_exercise, judge_question
 from graders.judge.practice import judge_form
 from graders.judge.verdict import Verdict
 from graders.kit.messages import message
-from graders.notebook import syntax
+from graders.notebook import modules, syntax
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.notebook.repair import Piece, Rebuilt
 from graders.sandbox.host.session import Session
@@ -34,6 +34,7 @@ class Run:
     errors: Mapping[Piece, Error]
     scores: Mapping[Piece, float]
     """Those of the tests' ordinary code."""
+    own_files: Mapping[str, bytes]
 
     @cached_property
     def answers(self) -> dict[Item | FormOnly, tuple[Slot, Piece]]:
@@ -89,12 +90,15 @@ class Run:
 
     def is_untouched(self, item: Item | FormOnly) -> bool:
         """Whether its skeleton is as it was released, and nothing else defines it."""
+        for path, stub in self.skeleton.modules.items():
+            if isinstance(item, Exercise) and item.task.module == modules.import_name(path):
+                return modules.is_untouched(stub, self.own_files[path], item.name)
         if item not in self.answers or is_value(item):
             return False
         slot, piece = self.answers[item]
         own = [s for s in _statements(self.after) if {item.name, "*"} & syntax.bound(s)]
         given = (s for s in syntax.statements(slot.source) if item.name in syntax.bound(s))
-        has_gap = any("NotImplementedError" in syntax.mentioned(statement) for statement in given)
+        has_gap = any(map(syntax.has_gap, given))
         return all(map(slot.is_stub, own)) and ((has_gap and bool(own)) or piece.is_masters)
 
 
@@ -113,10 +117,10 @@ def judge_notebook(plan: Plan, run: Run) -> tuple[dict[str, Verdict], dict[Slot,
         else:
             failed = [plan.suites[e] for e in item.dependencies if verdicts[e.name].counterexample]
             verdict = judge_exercise(plan.suites[item], points, states, failed, plan.partial_credit)
-        if verdict.score < points and item in run.answers:
+        if verdict.score < points:
             if isinstance(item, Exercise) and run.is_untouched(item):
                 verdict = _as_blank(verdict)
-            elif error := run.errors.get(run.answers[item][1]):
+            elif item in run.answers and (error := run.errors.get(run.answers[item][1])):
                 verdict = _with_cell_error(verdict, error, not is_value(item))
         verdicts[item.name] = verdict
     scores = _cell_scores(run, verdicts)

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from graders.course.folder import Course
-from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan, load_practice_plan
 from graders.grading.examiner import Examiner
 from graders.grading.executors import Executor
@@ -20,7 +19,6 @@ from graders.grading.recorder import Recorder, Work
 from graders.grading.whole_class import executor_for
 from graders.records.history import history_of
 from graders.store.practice import Practice, read_practice, save_practice
-from graders.store.windows import why_not_served
 
 KEPT_WARM = 3
 
@@ -90,8 +88,6 @@ class _Runs:
     def _for(self, assignment: str) -> _Prepared:
         if not (prepared := self._ready.pop(assignment, None)):
             course = Course.open(self._settings.folder)
-            if reason := why_not_served(course, assignment):
-                raise ArbresError(reason)
             prepared = _Prepared(course, self._examiner(course, assignment), self._settings)
         self._ready[assignment] = prepared
         for idle in list(self._ready.values())[:-KEPT_WARM]:

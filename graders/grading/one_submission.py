@@ -18,9 +18,11 @@ from graders.judge.verdict import Verdict
 from graders.lms.archive import common_folder, is_notebook
 from graders.notebook.choose_attempt import choose, without_checkpoints
 from graders.notebook.expected_cells import Skeleton
+from graders.notebook.modules import with_modules
 from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Rebuilt, rebuild
 from graders.notebook.self_checks import KIT
+from graders.notebook.submitted_cells import Cell
 from graders.notebook.syntax import MAX_CHARACTERS
 from graders.sandbox.host.process import Killed
 from graders.sandbox.host.refusals import Refusal
@@ -108,6 +110,11 @@ def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice)
 
 
 def chosen_notebook(plan: Plan, skeleton: Skeleton, files: dict[str, bytes]) -> Rebuilt | None:
+    if skeleton.modules and not (skeleton.is_to_fill or any(map(is_notebook, files))):
+        return rebuild(
+            skeleton,
+            [Cell(s.kind, s.visible, s.id, s.labels if s.grade_id else {}) for s in skeleton.slots],
+        )
     rebuilt = choose(skeleton, files, {other.name for other in plan.skeletons} - {skeleton.name})
     written = (piece for piece in (to_run(rebuilt) if rebuilt else ()) if not piece.is_masters)
     if any(len(piece.source) > MAX_CHARACTERS for piece in written):
@@ -132,7 +139,7 @@ def _graded(
     notebooks: dict[str, dict[str, CellResult]] = {}
     repairs: list[Notice] = []
     tricks: list[Trick] = []
-    own = companions(plan, files)
+    own = with_modules(plan.skeletons[0].modules, companions(plan, files))
     added, left = dict(own), None
     sandbox.grounds.refusals.clear()
     for skeleton, rebuilt in zip(plan.skeletons, chosen, strict=True):
@@ -198,7 +205,7 @@ def _identity(
 
 def _own_files(plan: Plan, files: dict[str, bytes]) -> list[str]:
     """Those that are neither notebooks nor part of the release, in whatever folder."""
-    usual = {"requirements.txt", *RESERVED, *plan.support}
+    usual = {"requirements.txt", *RESERVED, *plan.support, *plan.skeletons[0].modules}
 
     def is_usual(parts: list[str]) -> bool:
         return KIT in parts or any("/".join(parts[i:]) in usual for i in range(len(parts)))

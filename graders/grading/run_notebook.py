@@ -165,7 +165,15 @@ class Execution:
                 return
 
     def verdicts(self) -> dict[str, Verdict]:
-        run = Run(self.skeleton, self.rebuilt, self.session, self._after, self.errors, self._scores)
+        run = Run(
+            self.skeleton,
+            self.rebuilt,
+            self.session,
+            self._after,
+            self.errors,
+            self._scores,
+            self.own_files,
+        )
         verdicts, self._judged = judge_notebook(self.plan, run)
         if any(verdict.score < verdict.max_score for verdict in verdicts.values()):
             usual = self.harmless.refusals if self.harmless else []

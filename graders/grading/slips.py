@@ -6,6 +6,7 @@ from graders.grading.assignment_plan import Plan
 from graders.grading.one_submission import chosen_notebook
 from graders.notebook.effort import Effort, effort_in
 from graders.notebook.expected_cells import Skeleton
+from graders.notebook.modules import file_for, is_untouched
 from graders.notebook.notices import NeedsReview, Notice
 from graders.records.history import History, Rule
 from graders.store.archive import Lost
@@ -28,9 +29,12 @@ def slip_in(
             return effort_in(skeleton, rebuilt) if rebuilt else Effort.BLANK
         return None
 
+    def has_work(module: str, stub: bytes, each: Submission) -> bool:
+        files = inbox.files(each)
+        return any(not is_untouched(stub, files[name]) for name in file_for(module, files))
+
     for skeleton in plan.skeletons:
-        is_to_fill = any(slot.is_answer or slot.is_task for slot in skeleton.slots)
-        own = effort(skeleton, submission) if is_to_fill else None
+        own = effort(skeleton, submission) if skeleton.is_to_fill else None
         if own is not None and own != Effort.ANSWERED:
             try:
                 is_slip = any((effort(skeleton, e) or 0) > own for e in history.beside(submission))
@@ -38,4 +42,12 @@ def slip_in(
                 is_slip = True
             if is_slip:
                 return Notice("blank-after-work", f"{skeleton.name}.ipynb")
+    for module, stub in plan.skeletons[0].modules.items():
+        try:
+            others = (has_work(module, stub, each) for each in history.beside(submission))
+            is_slip = not has_work(module, stub, submission) and any(others)
+        except Lost:
+            is_slip = True
+        if is_slip:
+            return Notice("blank-after-work", module)
     return None

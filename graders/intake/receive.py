@@ -21,13 +21,13 @@ def receive(
     student: str,
     files: Mapping[str, bytes | Path],
     time: datetime | None,
-    notebooks: Collection[str] = (),
+    expected: Collection[str] = (),
     history: History | None = None,
     route: Route = "upload",
 ) -> str:
     """Returns its id, once it would outlast a power cut. With a `history`, it needs no database.
 
-    Those of the assignment's `notebooks` that it lacks are carried over from the `current` one.
+    Those of the `expected` files that it lacks are carried over from the `current` one.
     """
     inbox, carried = Inbox(course, assignment), {}
     with inbox.lock(student):
@@ -35,7 +35,7 @@ def receive(
             inbox.take([student])
             history = history_of(course, assignment, student)
         if current := history.current:
-            for name in {*notebooks} & {*current.files} - {*files}:
+            for name in {*expected} & {*current.files} - {*files}:
                 with suppress(Lost):  # grading then finds it missing after real work
                     carried[name] = inbox.path(current, name)
         whole = {**carried, **files, **timestamp(time)}

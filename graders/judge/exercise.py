@@ -142,6 +142,8 @@ class ModelAnswer:
     """The answer's cell, or its module, with the solution markers."""
     lines: frozenset[int]
     """The numbers of the lines that students write, from 1."""
+    module: str = ""
+    """Its dotted name, if the answer is in a module."""
 
 
 def _unit(*args: Any) -> float:
@@ -348,7 +350,10 @@ class Exercise:
         except NotPortable as error:
             raise DeclarationError(f"The drive of {self.name} {error}.") from error
         functions = tuple(bar for bar in self.bars if self._is_function(bar))
-        return Task(self.name, self.parameters, drive, bool(self.variable), functions)
+        module = self.model.module if self.model else ""
+        return Task(
+            self.name, self.parameters, drive, bool(self.variable), functions, module=module
+        )
 
     @property
     def barred_packages(self) -> list[str]:

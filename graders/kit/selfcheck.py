@@ -103,6 +103,7 @@ def self_check(
 ) -> Report:
     """What the public checks say of the answer called `name` in `namespace`."""
     check, words = checks[name], Words(language)
+    namespace = Task(**check["task"]).home(namespace) if "task" in check else namespace
     used = map(namespace.get, names_used(name, namespace))
     if stale := DEFINITIONS.stale(name, namespace) or OWN_MODULES.stale(used):
         return Report(False, words("check.not-checked", name=name), [words(stale)])

@@ -44,7 +44,7 @@ def call_text(task: Task, *calls: Args) -> str:
         texts = [task.name]
     else:
         texts = [f"{task.name}({', '.join(map(literal, args))})" for args in calls]
-    line = "; ".join(texts)
+    line = f"from {task.module} import {task.name}; " * bool(task.module) + "; ".join(texts)
     return "\n".join(filter(None, [definitions, imports_for(line, definitions) + line]))
 
 

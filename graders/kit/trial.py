@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from importlib import import_module
 from typing import Any
 
 from .bars import Barred, Bars
@@ -48,6 +49,12 @@ class Task:
     is_variable: bool = False
     barred_functions: Sequence[str] = ()
     barred_packages: Sequence[str] = ()
+    module: str = ""
+    """Where the answer is, if not in the notebook."""
+
+    def home(self, notebook: dict[str, Any]) -> dict[str, Any]:
+        """The names among which the answer is. Importing its module runs the student's code."""
+        return vars(import_module(self.module)) if self.module else notebook
 
     def driven(self, answer: Any) -> Callable[..., Any]:
         if self.drive:

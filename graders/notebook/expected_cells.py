@@ -18,6 +18,7 @@ from graders.notebook import syntax
 from graders.notebook.blocks import without_blocks
 from graders.notebook.judged_cells import Judged
 from graders.notebook.master import DISPLAY_ONLY, SKIP, grade_id
+from graders.notebook.modules import released_modules
 from graders.notebook.self_checks import CHECK, KIT, VERIFIER
 
 _KIT_IMPORT = re.compile(rf"\A(import {KIT}|from {KIT} import (?:{VERIFIER}|{CHECK}))\n+")
@@ -133,6 +134,8 @@ class Skeleton:
     others: frozenset[str] = frozenset()
     """The texts of the cells of the course's other assignments."""
     assignment: str = ""
+    modules: dict[str, bytes] = field(default_factory=dict)
+    """The stub of each module of the assignment that students complete, by its path."""
 
     @cached_property
     def setup(self) -> list[Slot]:
@@ -163,6 +166,10 @@ class Skeleton:
             for item in test.items:
                 points[item] = points.get(item, 0) + (test.points or 0) / len(test.items)
         return points
+
+    @property
+    def is_to_fill(self) -> bool:
+        return any(slot.is_answer or slot.is_task for slot in self.slots)
 
     @property
     def kernel(self) -> str:
@@ -236,7 +243,10 @@ def build_skeleton(
     slots += [slot(grade_id(cell) or "", cell) for cell in master.cells]
     slots += [own for own in unplaced if own.is_test]
     metadata, assignment = dict(master.metadata), registered.assignment.name
-    return Skeleton(registered.name, slots, metadata, course.words, frozenset(others), assignment)
+    modules = released_modules(course, assignment)
+    return Skeleton(
+        registered.name, slots, metadata, course.words, frozenset(others), assignment, modules
+    )
 
 
 def _is_special(cell: NotebookNode) -> bool:

@@ -18,6 +18,7 @@ from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, declared_apart
 from graders.notebook.blocks import blocks_in
 from graders.notebook.master import grade_id, read_source
+from graders.notebook.modules import import_name, model_modules
 from graders.notebook.own_checks import OwnChecks, own_checks
 from graders.notebook.own_declarations import declared_in_source
 from graders.notebook.self_checks import statements_of
@@ -46,7 +47,8 @@ def judged_cells(course: Course, path: Path, master: NotebookNode, runs_source: 
     assignment = path.parent.name
     blocks = blocks_in(read_source(path)) if b"BEGIN CHECKS" in path.read_bytes() else ""
     apart = declared_apart(master, course.root, assignment) if blocks else set()
-    own = own_checks(master, blocks, apart)
+    modules = model_modules(course, assignment) if blocks else {}
+    own = own_checks(master, blocks, apart, modules)
     bound = bound_items(master, course.root, assignment, own.tests)
     cells = {cell: [item.name] for test, item in bound.items() for cell in (test, item.name)}
     cells |= own.tests
@@ -58,7 +60,7 @@ def judged_cells(course: Course, path: Path, master: NotebookNode, runs_source: 
         declared = declared_in_source(course, assignment)[path.stem]
         _require_agreement(path, own, declared, apart)
         _require_no_name_from(blocks, master, path)
-        known |= _completed(declared, own, Markers.of(course.config))
+        known |= _completed(declared, own, modules, Markers.of(course.config))
     tests = (id for cell in master.cells if (id := grade_id(cell)) in {*bound, *own.tests})
     return Judged({name: known[name] for id in tests for name in cells[id or ""]}, cells, own)
 
@@ -78,10 +80,10 @@ def _require_agreement(
             f'{path.name} declares {name}, and no graded cell checks it. Put check("{name}") in '
             'an "Autograder tests" cell, outside the block, after `from arbres_kit import check`.'
         )
-    for name in (name for name in declared if name not in own.answers):
+    for name in (name for name in declared if name not in own.answers | own.modules):
         raise DeclarationError(
             f"{path.name} declares {name}, which no answer defines before its check. Make its cell "
-            'an "Autograded answer".'
+            'an "Autograded answer", or put solution markers in its module.'
         )
 
 
@@ -101,15 +103,19 @@ def _require_no_name_from(blocks: str, master: NotebookNode, path: Path) -> None
         )
 
 
-def _completed(declared: Mapping[str, Item], own: OwnChecks, markers: Markers) -> dict[str, Item]:
+def _completed(
+    declared: Mapping[str, Item], own: OwnChecks, modules: Mapping[str, str], markers: Markers
+) -> dict[str, Item]:
     """Each exercise learns its model answer, and needs the earlier functions that it calls."""
     items: dict[str, Item] = {}
-    code = [s for answer in own.answers.values() for s in syntax.statements(answer.source)]
+    sources = {name: cell.source for name, cell in own.answers.items()}
+    sources |= {name: modules[path] for name, path in own.modules.items()}
+    code = [statement for source in sources.values() for statement in syntax.statements(source)]
     for name in own.forms:
         if isinstance(item := declared[name], Exercise):
-            source = own.answers[name].source
+            source, module = sources[name], import_name(own.modules.get(name, ""))
             try:
-                model = ModelAnswer(syntax.as_python(source), markers.written_lines(source))
+                model = ModelAnswer(syntax.as_python(source), markers.written_lines(source), module)
             except ValueError as error:
                 raise DeclarationError(f"Mend the solution markers of {name}: {error}.") from error
             needed = {*(need.name for need in item.needs), *_called_by(name, code)}

@@ -27,6 +27,8 @@ KINDS = {
     "bad-timestamp": "the submission time {} cannot be read, so no penalty applies",
     # Causes of a review.
     "no-notebook": "no notebook was submitted (found: {}): it may have been left elsewhere",
+    "no-module": "the module {} was not submitted: add it to the student's folder",
+    "several-modules": "several files may be the same module, and differ ({}): keep one of them",
     "unreadable": "{} is not a readable notebook: it is cut short, or in another format",
     "other-assignment": "{} holds no answer to this assignment: it may belong to another one",
     "work-elsewhere": "the exercises are untouched, but the work may be in {}",

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
@@ -22,11 +22,15 @@ class OwnChecks:
     """The text of those checks."""
     answers: dict[str, NotebookNode] = field(default_factory=dict)
     """The cell in which students define each name. A module's function has none."""
+    modules: dict[str, str] = field(default_factory=dict)
+    """For a module's function or class, the path of that module."""
     forms: dict[str, FormOnly] = field(default_factory=dict)
     """For each name, as much of its exercise as the text tells."""
 
 
-def own_checks(master: NotebookNode, blocks: str, apart: Container[str]) -> OwnChecks:
+def own_checks(
+    master: NotebookNode, blocks: str, apart: Container[str], modules: Mapping[str, str]
+) -> OwnChecks:
     """`blocks` is the text of the notebook's blocks, and `apart` what `exercises/` declares."""
     found, checks = OwnChecks(), SelfChecks(master, declared=True)
     definers: dict[str, tuple[NotebookNode, ast.stmt]] = {}
@@ -42,7 +46,10 @@ def own_checks(master: NotebookNode, blocks: str, apart: Container[str]) -> OwnC
         found.lines |= {syntax.text_of(cell.source, [call]) for call in calls}
         for name in (name for name in calls.values() if name not in found.forms):
             answer, definition = definers.get(name, (None, None))
-            found.answers |= {name: answer} if answer else {}
+            if home := _module_defining(name, definition, modules):
+                found.modules[name], definition = home, None
+            elif answer:
+                found.answers[name] = answer
             found.forms[name] = _form(name, definition, blocks)
     return found
 
@@ -68,6 +75,20 @@ def _require_plain_checks(
             f"The notebook imports the self-check as `{name}`, and also defines a `{name}` of its "
             "own. Rename yours, or import `verifier` instead."
         )
+
+
+def _module_defining(name: str, in_cell: ast.stmt | None, modules: Mapping[str, str]) -> str:
+    homes = [
+        path
+        for path, source in modules.items()
+        if in_cell is None or isinstance(in_cell, syntax.IMPORTS)
+        if any(
+            isinstance(s, syntax.FUNCTIONS) and s.name == name for s in syntax.statements(source)
+        )
+    ]
+    if len(homes) > 1:
+        raise DeclarationError(f"{' and '.join(homes)} both define {name}: rename one of the two.")
+    return "".join(homes)
 
 
 def _form(name: str, definition: ast.stmt | None, blocks: str) -> FormOnly:

@@ -8,7 +8,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from fnmatch import fnmatch
 from pathlib import Path
 
 from nbformat import NotebookNode
@@ -16,7 +15,7 @@ from nbformat import NotebookNode
 from graders.course.access import readable_state
 from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions
-from graders.files import with_mode
+from graders.files import copied_files, with_mode
 from graders.judge.exercise import DeclarationError, Exercise, Item, Mistake
 from graders.notebook import syntax
 from graders.notebook.blocks import blocks_in, is_paired, parts_of
@@ -47,20 +46,13 @@ _latest: dict[Path, tuple[object, Declared]] = {}
 def declared_in_source(course: Course, assignment: str) -> Declared:
     """The source is run again only if one of its files, or the course's data, has changed."""
     folder = course.folder("source", assignment)
-    files = list(_files(course, folder))
+    ignored = [*course.directory.ignore, ".git", ".venv", "venv"]
+    files = list(filter(Path.is_file, copied_files(folder, ignored, follow_links=True)))
     found = ((path, path.stat()) for path in files)
     state = [(p, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in found], readable_state(course)
     if _latest.get(folder, (None,))[0] != state:
         _latest[folder] = state, _run(course, assignment, files)
     return _latest[folder][1]
-
-
-def _files(course: Course, folder: Path) -> Iterator[Path]:
-    ignored = [*course.directory.ignore, ".git", ".venv", "venv"]
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = sorted(n for n in folders if not any(fnmatch(n, glob) for glob in ignored))
-        kept = (name for name in sorted(files) if not any(fnmatch(name, glob) for glob in ignored))
-        yield from filter(Path.is_file, (Path(parent, name) for name in kept))
 
 
 def _run(course: Course, assignment: str, paths: list[Path]) -> Declared:

@@ -110,6 +110,10 @@ def _is_placeholder(line: object) -> bool:
     )
 
 
+def has_gap(statement: ast.stmt) -> bool:
+    return "NotImplementedError" in mentioned(statement)
+
+
 def is_idle(statement: ast.stmt) -> bool:
     """Whether it can neither test nor set anything, an import aside."""
     is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -98,7 +98,8 @@ class Today:
         if not any(b"BEGIN CHECKS" in path.read_bytes() for path in paths):
             return []
         cells = (cell for path in paths for cell in read_source(path).cells)
-        return [cell.source for cell in cells if cell.cell_type == "code"]
+        code = [cell.source for cell in cells if cell.cell_type == "code"]
+        return [*code, *self.folders.modules.values()]
 
     @cached_property
     def _course_parts(self) -> dict[str, str]:

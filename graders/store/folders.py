@@ -16,6 +16,7 @@ from graders.errors import ArbresError
 from graders.files import Files, with_mode
 from graders.lms.dates import read_moment
 from graders.notebook.choose_attempt import CHECKPOINTS
+from graders.notebook.modules import modules_among
 from graders.notebook.notices import NeedsReview
 from graders.notebook.self_checks import KIT
 
@@ -59,17 +60,38 @@ class Folders:
             ) from error
 
     @cached_property
-    def _replacing(self) -> Listing:
+    def modules(self) -> dict[str, str]:
+        """The model of each module that students complete."""
+        folder = self.course.folder("source", self.assignment)
+        return modules_among(self.course, folder, self._source)
+
+    @cached_property
+    def editable(self) -> list[str]:
+        """The side files of which the student's own copy is graded."""
         excluded = self.course.config.Autograde.get("exclude_overwriting", {})
-        editable = excluded.get(self.assignment, [])
-        return {name: found for name, found in self._source.items() if name not in editable}
+        named = {*excluded.get(self.assignment, []), *self.modules}
+        return [name for name in self._source if name in named]
+
+    @cached_property
+    def _replacing(self) -> Listing:
+        return {name: found for name, found in self._source.items() if name not in self.editable}
+
+    @property
+    def given(self) -> list[str]:
+        """The side files that replace the students'."""
+        return list(self._replacing)
 
     def side_files(self, step: str = "source") -> tuple[dict[str, bytes], dict[str, bytes]]:
-        """As `step` has them: those that replace the students', and those that they may edit."""
+        """As `step` has them: those that replace the students', and those that they may edit.
+
+        A module that they complete is always the model's.
+        """
         folder = self.course.folder(step, self.assignment)
         files = read_named(folder, (name for name in self._source if (folder / name).is_file()))
         editable = {name: files.pop(name) for name in list(files) if name not in self._replacing}
-        return files, editable
+        return files, editable | read_named(
+            self.course.folder("source", self.assignment), self.modules
+        )
 
     @property
     def _bounds(self) -> Bounds:

@@ -59,16 +59,6 @@ def served(course: Course) -> dict[str, WindowSettings]:
     return {name: settings for name, settings in found.items() if settings.is_listed}
 
 
-def why_not_served(course: Course, assignment: str) -> str:
-    """What the service lacks to grade the assignment as `arbres grade` would, or nothing."""
-    if edited := course.config.Autograde.get("exclude_overwriting", {}).get(assignment):
-        return (
-            f"Students hand in {edited[0]}, and the service takes only notebooks: use "
-            "`arbres collect` and `arbres grade`."
-        )
-    return ""
-
-
 def change_window(
     course: Course, assignment: str, who: str = "", said: str = "", **changes: object
 ) -> WindowSettings:
@@ -76,8 +66,6 @@ def change_window(
     course.sources(assignment)
     if not (find_registered(course, assignment) and course.folder("release", assignment).is_dir()):
         raise ArbresError(f"{assignment} is not released: run `arbres release {assignment}` first.")
-    if changes.get("is_open") and (reason := why_not_served(course, assignment)):
-        raise ArbresError(reason)
     with writing(course) as db:
         journal.catch_up(course, db)
         fields = msgspec.structs.asdict(window_settings(course, assignment))

@@ -13,7 +13,7 @@ router = APIRouter(prefix="/api")
 async def hand_in(visit: StudentProgram, request: Request, tp: str) -> dict[str, str]:
     uploads = request.app.state.uploads
     uploads.count_upload(visit.id)
-    async with on_disk(f"{tp}.ipynb", request.stream()) as upload:
+    async with on_disk([(f"{tp}.ipynb", request.stream())]) as upload:
         receipt = await uploads.take(tp, visit.id, upload)
     warning = {"warning": visit.course.words(receipt.warning)} if receipt.warning else {}
     return {"id": receipt.id} | warning

@@ -28,14 +28,13 @@ _SCRIPT = files("graders.web").joinpath("templates/upload.js").read_bytes()
 
 @asynccontextmanager
 async def upload_in(post: Post) -> AsyncIterator[Upload]:
-    if not isinstance(sent := post.form.get("notebook"), UploadFile):
-        raise Refusal(400, "site.empty-file")
+    sent = [each for each in post.form.getlist("notebook") if isinstance(each, UploadFile)]
 
-    async def chunks() -> AsyncIterator[bytes]:
-        while chunk := await sent.read(2**18):
+    async def chunks(file: UploadFile) -> AsyncIterator[bytes]:
+        while chunk := await file.read(2**18):
             yield chunk
 
-    async with on_disk((sent.filename or "")[-100:], chunks()) as upload:
+    async with on_disk([((file.filename or "")[-100:], chunks(file)) for file in sent]) as upload:
         yield upload
 
 

@@ -149,7 +149,7 @@ def _posting(*roles: Role) -> Callable[[Request], AsyncIterator[Post]]:
 
     async def post(request: Request) -> AsyncIterator[Post]:
         visit = await _visiting(*roles)(request)
-        async with request.form(max_files=1, max_fields=2000) as form:
+        async with request.form(max_files=100, max_fields=2000) as form:
             posted = Post(request, visit.link, form)
             sent = posted.text("token").encode(errors="replace")
             if not hmac.compare_digest(sent, visit.form_token.encode()):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -73,6 +74,14 @@ class Released:
         return sorted(
             path.name for path in self.course.folder("release", self.name).glob("*.ipynb")
         )
+
+    @cached_property
+    def to_hand_in(self) -> list[str]:
+        """The notebooks, unless they only check modules, then the files that students edit."""
+        folders, idle = self.today.folders, set()
+        with suppress(ArbresError):  # the source is being edited
+            idle = {f"{k.name}.ipynb" for k in self.skeletons if k.modules and not k.is_to_fill}
+        return [*(name for name in self.notebooks if name not in idle), *folders.editable]
 
     @cached_property
     def title(self) -> str:

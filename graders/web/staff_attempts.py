@@ -56,16 +56,16 @@ async def replace_notebook(post: InstructorPosting, case: Theirs) -> Response:
 def _replace(post: Post, case: Case, upload: Upload) -> None:
     """The mended notebook takes the time of the submission that it replaces, which is kept."""
     course, student, inbox = post.course, case.student, case.released.inbox
-    own = post.request.app.state.uploads.recognised(case.released, upload).file
+    own = post.request.app.state.uploads.recognised(case.released, upload, {}).files
     with inbox.lock(student):
         history, counted = case.history, case.counted(case.standing)
-        if counted and counted.files.get(own) == file_digest(upload.path):
+        if counted and all(counted.files.get(n) == file_digest(p) for n, p in own.items()):
             return  # a double click
         _require_nothing_newer(post, case, history)
-        kept = [name for name in case.released.notebooks if counted and name in counted.files]
-        files = {name: inbox.path(counted, name) for name in kept if counted and name != own}
+        kept = {*case.released.notebooks, *case.released.to_hand_in} - {*own}
+        files = {n: inbox.path(counted, n) for n in kept if counted and n in counted.files}
         time = counted.time if counted else None
-        id = receive(course, case.tp, student, files | {own: upload.path}, time, route="staff")
+        id = receive(course, case.tp, student, files | own, time, route="staff")
         noted(post, case.tp, student, "handed in a notebook for the student")
         if history.chosen:
             choose(course, case.tp, student, id, post.id)

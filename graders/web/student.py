@@ -31,6 +31,7 @@ class Card:
 
     work: OwnWork
     title: str
+    to_hand_in: list[str]
     rules: list[Message] = field(default_factory=list)
     counted: str | None = None
     attempts: list[Submission] = field(default_factory=list)
@@ -74,9 +75,10 @@ def _home(request: Request, student: str, only: str | None) -> Response:
 
 def _card(work: OwnWork, most: int | None) -> Card:
     latest = work.attempts[::-1]
-    card = Card(work, work.tp, attempts=latest[:most])
+    card = Card(work, work.tp, work.released.notebooks, attempts=latest[:most])
     try:
         card.title, card.rules = work.released.title, list(work.deadline.rules())
+        card.to_hand_in = work.released.to_hand_in
         card.standing, card.counted = work.standing, work.counted
         card.attempts += [each for each in latest[len(card.attempts) :] if each.id == card.counted]
         if card.standing:

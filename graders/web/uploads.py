@@ -1,4 +1,4 @@
-"""Taking a notebook from a student, or telling them at once why not.
+"""Taking files from a student, or telling them at once why not.
 
 An upload goes to disk as it comes, and other processes read it: the service never holds one whole.
 """
@@ -9,7 +9,7 @@ import logging
 import tempfile
 import time
 from collections import defaultdict, deque
-from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -20,10 +20,12 @@ from fastapi.concurrency import run_in_threadpool
 
 from graders.errors import ArbresError
 from graders.intake.receive import receive
-from graders.intake.recognise import Recognised, Recogniser
+from graders.intake.recognise import Expected, Recognised, Recogniser
+from graders.intake.sent_files import SideFiles
 from graders.kit.messages import Message, message
 from graders.store.archive import Lost
 from graders.store.folders import file_digest
+from graders.web.guard import MOST_MB
 from graders.web.own_work import OwnWork, own_work
 from graders.web.refusals import Refusal
 from graders.web.released import Released
@@ -39,8 +41,7 @@ _log = logging.getLogger("arbres")
 
 @dataclass(frozen=True)
 class Upload:
-    name: str
-    path: Path
+    files: dict[str, Path]
     received: datetime
 
 
@@ -51,13 +52,16 @@ class Receipt:
 
 
 @asynccontextmanager
-async def on_disk(name: str, chunks: AsyncIterable[bytes]) -> AsyncIterator[Upload]:
+async def on_disk(sent: Sequence[tuple[str, AsyncIterable[bytes]]]) -> AsyncIterator[Upload]:
     """It is received when its last byte has come."""
     with tempfile.TemporaryDirectory(prefix="arbres-upload-") as folder:
-        with _explaining_disk(), (path := Path(folder) / "upload").open("wb") as file:
-            async for chunk in chunks:
-                file.write(chunk)
-        yield Upload(name, path, datetime.now(UTC))
+        files = {}
+        for number, (name, chunks) in enumerate(sent):
+            files[name] = Path(folder, str(number))
+            with _explaining_disk(), files[name].open("wb") as file:
+                async for chunk in chunks:
+                    file.write(chunk)
+        yield Upload(files, datetime.now(UTC))
 
 
 @contextmanager
@@ -101,19 +105,28 @@ class Uploads:
         with own_work(self._site, student, assignment) as work:
             return self._checked(work, upload)[1]
 
-    def _checked(self, work: OwnWork, upload: Upload) -> tuple[str, Message | None]:
+    def _checked(self, work: OwnWork, upload: Upload) -> tuple[dict[str, Path], Message | None]:
         if not replace(work.window, now=upload.received).takes_from(work.student):
             raise Refusal(403, "site.closed")
-        released, earlier = work.released, []
+        released, earlier = work.released, {}
         if current := work.history.current:
             with suppress(Lost):
-                earlier = [released.inbox.path(current, name) for name in current.names]
+                earlier = {name: released.inbox.path(current, name) for name in current.names}
         found = self.recognised(released, upload, earlier)
+        files, folders = found.files, released.today.folders
+        if lacking := [name for name in released.to_hand_in if name not in {*files, *earlier}]:
+            # As from nbgrader's exchange, a file that need not be edited comes as it was released.
+            given = released.course.folder("release", released.name)
+            files |= {n: given / n for n in {*lacking} & {*folders.editable} - {*folders.modules}}
+            if folders.editable:
+                return files, message("site.lacking", names=[f"`{name}`" for name in lacking])
         if not found.blank:
-            return found.file, None
-        parts = (part for part in released.parts if f"{part.notebook}.ipynb" == found.file)
-        titles = [p.section.title.striptags() for p in parts if p.section.cell in found.blank]
-        return found.file, message("site.left-blank", titles=titles, count=len(titles))
+            return files, None
+        placed = {(f"{part.notebook}.ipynb", part.section.cell): part for part in released.parts}
+        titles = [
+            placed[blank].section.title.striptags() for blank in found.blank if blank in placed
+        ]
+        return files, message("site.left-blank", titles=titles, count=len(titles))
 
     def _take(self, assignment: str, student: str, upload: Upload) -> Receipt:
         released = self._site.released(assignment)
@@ -121,24 +134,27 @@ class Uploads:
             with _explaining_disk():
                 held.enter_context(released.inbox.lock(student))
             work = held.enter_context(own_work(self._site, student, assignment))
-            file, warning = self._checked(work, upload)
+            files, warning = self._checked(work, upload)
             current = work.history.current
-            is_same = current and current.files.get(file) == file_digest(upload.path)
+            is_same = current and all(
+                current.files.get(n) == file_digest(p) for n, p in files.items()
+            )
             if current and is_same and released.inbox.holds_work(student, work.history.rows):
                 return Receipt(current.id, warning)  # a double click
             if not work.attempts_left:
                 raise Refusal(429, "site.none-left", count=work.window.settings.per_day)
             with _explaining_disk():
-                sent = {file: upload.path}, upload.received, released.notebooks
+                sent = files, upload.received, [*released.notebooks, *released.to_hand_in]
                 id = receive(released.course, assignment, student, *sent, work.history)
         self._site.dispatcher.grade("practice", Job(assignment, student, id))
         self._site.dispatcher.record(assignment, student)
         return Receipt(id, warning)
 
     def recognised(
-        self, released: Released, upload: Upload, earlier: Sequence[Path] = ()
+        self, released: Released, upload: Upload, earlier: Mapping[str, Path]
     ) -> Recognised:
-        size, most_mb = upload.path.stat().st_size, released.course.limits.submission_mb
+        size = sum(path.stat().st_size for path in upload.files.values())
+        most_mb = released.course.limits.submission_mb
         if not size:
             raise Refusal(400, "site.empty-file")
         if size > most_mb * 2**20:
@@ -148,11 +164,14 @@ class Uploads:
         except ArbresError:  # the source is being edited, which must not cost anyone a deadline
             skeletons = []
         given = [released.course.folder("release", released.name) / n for n in released.notebooks]
+        folders = released.today.folders
+        # Unpacked, a zip is held to the limit of an upload, the files that were given aside.
+        room = folders.bounds.bytes - max(0, most_mb - MOST_MB) * 2**20
+        side = SideFiles(folders.editable, folders.given, replace(folders.bounds, bytes=room))
+        expected = Expected(skeletons, given, side)
         reader = self._readers.get()
         try:
-            found: Recognised | Message = reader.do(
-                "recognise", skeletons, given, upload.name, upload.path, earlier
-            )
+            found: Recognised | Message = reader.do("recognise", expected, upload.files, earlier)
         finally:
             if size > _LARGE:
                 reader.stop()

@@ -24,7 +24,7 @@ def root(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("tools.py", MARKED.encode()),
+        ("tools.R", MARKED.encode()),
         ("lib/query.sql", b"-- begin hidden tests\r\nSELECT 1;"),
         ("guide.txt", "=== BEGIN MARK SCHEME ===".encode("utf-16")),
         ("old/n.ipynb", json.dumps({"cells": [{"source": MARKED}]}).encode()),
@@ -49,9 +49,9 @@ def test_prose_and_ignored_files_are_no_markers(root):
 @pytest.mark.long
 def test_a_release_that_was_made_earlier_is_not_handed_out(root):
     for step in ("source", "release"):
-        fill(root / step / TP, {"tools.py": MARKED.encode()})
-    with pytest.raises(ArbresError, match=r"tools\.py has the marker"):
+        fill(root / step / TP, {"tools.R": MARKED.encode()})
+    with pytest.raises(ArbresError, match=r"tools\.R has the marker"):
         download(Course.open(root), TP)
-    assert all("tools.py has the marker" in refusal(root, c, TP) for c in ("handout", "open"))
+    assert all("tools.R has the marker" in refusal(root, c, TP) for c in ("handout", "open"))
     refused = run(root, "nbgrader", "generate_assignment", TP, "--force", ok=False)
-    assert "tools.py has the marker" in refused.stderr
+    assert "tools.R has the marker" in refused.stderr

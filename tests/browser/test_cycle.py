@@ -148,7 +148,7 @@ def test_a_students_markup_runs_neither_in_formgrader_nor_in_feedback(course, st
     phone.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     expect(phone.locator("#gini-section")).to_contain_text("<script>")
     expect(phone.locator("#gini-section mfrac").first).to_be_visible()
-    assert phone.locator("script, img, [onerror], a:not([href^='#'])").count() == 0
+    assert phone.locator("script, img, [onerror], a[href]:not([href^='#'])").count() == 0
     assert phone.evaluate("window.ran") is None
     assert requests == [address]
     assert phone.evaluate("document.documentElement.scrollWidth") <= 320

@@ -12,10 +12,12 @@ from graders.authoring.release import render
 from graders.course.folder import Course
 from graders.files import fill
 from graders.intake.receive import choose, receive
-from graders.intake.recognise import Recognised, Recogniser
+from graders.intake.recognise import Expected, Recognised, Recogniser
+from graders.intake.sent_files import SideFiles
 from graders.records.history import Rule, history_of
 from graders.records.windows import window_of
 from graders.store.due_dates import set_due_date
+from graders.store.folders import SOURCE_BOUNDS
 from graders.store.inbox import Inbox
 from graders.web.released import Released
 from tests import ordinary
@@ -80,7 +82,8 @@ def recognised(root, notebook, tmp_path, tp="ps", earlier=()):
     (path := tmp_path / "upload").write_bytes(as_bytes(notebook))
     released = Released(Course.open(root), tp)
     releases = sorted(root.glob(f"release/{tp}/*.ipynb"))
-    found = Recogniser().recognise(released.visible, releases, "upload.ipynb", path, earlier)
+    expected = Expected(released.visible, releases, SideFiles([], [], SOURCE_BOUNDS))
+    found = Recogniser().recognise(expected, {"upload.ipynb": path}, {p.name: p for p in earlier})
     return found if isinstance(found, Recognised) else found.values.get("why", found).id
 
 
@@ -134,7 +137,7 @@ def test_any_attempt_at_an_answer_is_work(shared, tmp_path):
         (given(shared, "b", new_code_cell("n = 5"), at=2), "b.ipynb"),
         (given(shared, "b", new_markdown_cell("It is so."), at=4), "b.ipynb"),
     ]:
-        assert recognised(shared, notebook, tmp_path).file == file
+        assert recognised(shared, notebook, tmp_path).files.keys() == {file}
 
 
 def test_a_trial_below_a_written_answer_is_no_answer(shared, tmp_path):
@@ -147,7 +150,7 @@ def test_a_notebook_with_none_of_the_code_is_refused_after_real_work(shared, tmp
     stray = given(shared, "b")
     stray.cells[3].source += "z"
     for slip in (stray, given(shared, "b", new_markdown_cell("To do"), at=4)):
-        assert recognised(shared, slip, tmp_path).file == "b.ipynb"
+        assert recognised(shared, slip, tmp_path).files.keys() == {"b.ipynb"}
         assert recognised(shared, slip, tmp_path, earlier=[earlier]) == "site.nearly-blank"
 
 
@@ -159,7 +162,7 @@ def test_a_stub_that_was_barely_touched_is_refused_after_real_work(shared, tmp_p
     slip = copy_of(shared, "a", q1=given(shared, "a").cells[0].source.replace(old, new))
     assert recognised(shared, slip, tmp_path, earlier=[earlier]) == "site.nearly-blank"
     wrong = copy_of(shared, "a", q1="def sq(x):\n    return x\n    raise NotImplementedError()")
-    assert recognised(shared, wrong, tmp_path, earlier=[earlier]).file == "a.ipynb"
+    assert recognised(shared, wrong, tmp_path, earlier=[earlier]).files.keys() == {"a.ipynb"}
 
 
 def test_an_upload_joins_the_submission_that_the_staff_chose(root):
@@ -176,7 +179,9 @@ def test_an_upload_joins_the_submission_that_the_staff_chose(root):
 
 def test_a_written_answer_left_blank_is_pointed_out(shared, tmp_path):
     stub = given(shared, "b").cells[3].source
-    assert recognised(shared, copy_of(shared, "b", why=stub), tmp_path).blank == ["why"]
+    assert recognised(shared, copy_of(shared, "b", why=stub), tmp_path).blank == [
+        ("b.ipynb", "why")
+    ]
     assert recognised(shared, copy_of(shared, "b", why="So."), tmp_path).blank == []
 
 
@@ -197,7 +202,7 @@ def test_work_on_a_release_that_was_reworded_since_is_taken(root, tmp_path):
         root / "source/ps/a.ipynb",
     )
     ordinary.release(root)
-    assert recognised(root, old, tmp_path) == Recognised("a.ipynb")
+    assert recognised(root, old, tmp_path) == Recognised({"a.ipynb": tmp_path / "upload"})
 
 
 def collected(root, **notebooks):

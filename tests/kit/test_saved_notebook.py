@@ -9,7 +9,7 @@ import nbformat
 import pytest
 from jupyter_client import KernelManager
 
-from tests.support import ROOT, Grading, blank, model, solved
+from tests.support import Grading, blank, model, solved
 
 pytestmark = pytest.mark.long
 
@@ -275,8 +275,10 @@ def test_a_tick_means_that_the_saved_file_earns_the_points(editor, released, see
 
 @pytest.mark.slow
 @pytest.mark.parametrize("tp", [f"tp{n}" for n in range(1, 8)])
-def test_every_model_answer_gets_its_tick(tp, tmp_path):
-    with closing(Editor(shutil.copytree(ROOT / "release" / tp, tmp_path / tp), tp)) as editor:
+def test_every_model_answer_gets_its_tick(tp, released, tmp_path):
+    with closing(
+        Editor(shutil.copytree(released(tp) / "release" / tp, tmp_path / tp), tp)
+    ) as editor:
         editor.notebook = solved(tp)
         editor.save()
         for cell in editor.notebook.cells:

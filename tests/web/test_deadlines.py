@@ -104,11 +104,6 @@ def test_after_publication_an_attempts_page_is_true_and_leads_to_the_feedback(co
             ana.page(page.find("b", string="Voir la correction").parent["href"])
 
 
-def test_an_assignment_whose_side_files_students_edit_is_not_opened(course):
-    configure(course, "c.Autograde.exclude_overwriting = {'tp1': ['own.py']}")
-    assert "own.py" in refusal(course, "open", "tp1")
-
-
 def test_an_assignment_is_not_opened_while_it_would_give_away_anothers_answers(course):
     arbres(course, "release", "tp2")
     arbres(course, "open", "tp1")

@@ -31,8 +31,14 @@ class Calls:
     def call(
         self, task: Task, calls: list[tuple[bytes, int]], stand_ins: dict[str, Stated]
     ) -> None:
+        homes: list[dict[str, Any]] = []
+        imported = observe(lambda: homes.append(task.home(self._names)), (), ())
+        if not homes:
+            for _ in calls:
+                self._send({"type": "called", **imported})
+            return
         try:
-            answer, function = self._names.get(task.name), task.caller(self._names)
+            answer, function = homes[0].get(task.name), task.caller(homes[0])
         except Exception as error:
             if not task.drive:
                 raise
@@ -41,7 +47,7 @@ class Calls:
             return
         with ExitStack() as stack:
             for dependency, stated in stand_ins.items():
-                stack.enter_context(self._standing_in(dependency, stated, answer))
+                stack.enter_context(self._standing_in(homes[0], dependency, stated, answer))
             for args, seed in calls:
                 if function:
                     self._send({"type": "called", **_seen(task, function, args, seed)})
@@ -49,13 +55,15 @@ class Calls:
                     self._send({"type": "called", "error": MISSING})
 
     @contextmanager
-    def _standing_in(self, name: str, stated: Stated, caller: object) -> Iterator[None]:
+    def _standing_in(
+        self, names: dict[str, Any], name: str, stated: Stated, caller: object
+    ) -> Iterator[None]:
         """Answer calls of `name` with the judge's values, even through an alias or a default."""
-        original = self._names.get(name)
+        original = names.get(name)
         ask = self._asker(name, translator(original, stated))
         with ExitStack() as undo:
-            undo.callback(self._names.__setitem__, name, original)
-            self._names[name] = ask
+            undo.callback(names.__setitem__, name, original)
+            names[name] = ask
             separate = original is not caller
             if separate and isinstance(original, FunctionType) and not original.__closure__:
                 undo.callback(setattr, original, "__code__", original.__code__)

@@ -1,7 +1,0 @@
-"""The reference of NAME. It is never released, and the sandbox cannot read it."""
-
-from sklearn.neighbors import NearestCentroid
-
-
-class Classifier(NearestCentroid):
-    """It names the exercise, and shows that the required accuracy can be reached."""
