@@ -381,9 +381,8 @@ def new(
     """Start an assignment of your own, from a small one that works."""
     from graders.authoring.new_assignment import scaffold
 
-    for path in scaffold(here(), name, kind):
-        print(f"Wrote {path}")
-    print(f"Edit them, then: arbres release {name} && arbres check {name}")
+    print(f"Wrote {scaffold(here(), name, kind)}")
+    print(f"Edit it, then: arbres release {name} && arbres check {name}")
 
 
 def _restart_in_utf8() -> None:
