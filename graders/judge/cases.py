@@ -9,8 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
 from graders.judge.exercise import DeclarationError, Exercise, Group, blamed, require_tuples
+from graders.judge.no_windows import no_windows
 from graders.judge.properties import Hidden, Property, visible
 from graders.kit.chance import seeded
+from graders.kit.figures import drawing, with_blank_plots, with_plots
 from graders.kit.messages import Words
 from graders.kit.plain import SCALARS, Opaque, count, decode, encode, identity, leaves
 from graders.kit.shapes import fitted, form_of
@@ -42,15 +44,19 @@ def seed_of(*names: object) -> int:
 
 def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
     """The case for `args`, or None if they are outside the contract."""
-    shown = visible(args)
+    shown = with_blank_plots(visible(args))
     try:
-        with seeded(seed), warnings.catch_warnings(action="ignore"):
+        with seeded(seed), warnings.catch_warnings(action="ignore"), no_windows():
             if is_table(inside := exercise.valid(*shown)):
                 raise DeclarationError(f"{exercise.name}: valid= returns one bool: use .all().")
             if not inside:
                 return None
             result_of = exercise.task.driven(exercise.reference)
-            accepted = exercise.accepted(*shown) if exercise.accepted else [result_of(*shown)]
+            accepted = (
+                exercise.accepted(*shown)
+                if exercise.accepted
+                else [drawing(result_of, shown, with_plots)]
+            )
     except ValueError as error:
         if _SLIP.search(str(error)):
             raise
@@ -64,7 +70,8 @@ def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
             "dicts, arrays or frames. For an object, give a drive= that returns what it computes."
         )
     if not exercise.holds:
-        return Case(shown, results, exercise.tolerance or exercise.scale(*shown), seed)
+        scale = exercise.tolerance or exercise.scale(*shown)
+        return Case(shown, results, scale, seed, **exercise.comparison)
     hidden = [arg.value for arg in args if isinstance(arg, Hidden)]
     sized = (arg for arg in (*shown, *hidden) if isinstance(arg, (list, tuple)) or is_table(arg))
     form = form_of(results[0], {*map(len, sized)})

@@ -1,7 +1,8 @@
 """Partial credit: what an answer keeps when that is more than its groups earn.
 
 It is the larger of a share for the cases that it passes, in quarters, and a share for the mistake
-that it is named for. Neither goes to an answer that may have computed nothing.
+that it is named for. An exercise that a notebook declares adds `for_form`. None goes to an answer
+that may have computed nothing.
 """
 
 import re
@@ -10,14 +11,16 @@ from dataclasses import dataclass
 
 from graders.judge.attempt import MUTATION_COST, Attempt
 from graders.judge.exercise import Mistake
+from graders.judge.parts import shares_of_parts
 from graders.kit.compare import same
 from graders.kit.diagnosis import Diagnosis
 from graders.kit.messages import Message, message
+from graders.kit.near_misses import is_right_ignoring, lacks_only_labels, misarranged
 from graders.kit.observations import OF_RESULTS
-from graders.kit.plain import identity, rounded, scalars
-from graders.kit.trial import Trial
+from graders.kit.plain import identity, rounded, scalars, tables_in
+from graders.kit.trial import Outcome, Trial
 
-DETAIL, SLIP, START = 0.75, 0.5, 0.25
+TRIFLE, DETAIL, SLIP, START = 0.9, 0.75, 0.5, 0.25
 
 _SLIPS = (
     *("order", "rounding", "imprecise", "factor", "offset", "complement", "integer-division"),
@@ -46,6 +49,33 @@ def for_cases(attempt: Attempt) -> Credit:
 def for_mistake(attempt: Attempt, found: Diagnosis) -> Credit:
     share = _declared(attempt, found) if found.is_declared else _built_in(attempt, found)
     return Credit(share, message("note.credit-mistake", percent=share * 100.0))
+
+
+def for_form(attempt: Attempt) -> Credit:
+    """For an exercise that a notebook declares: what a result keeps that is right but for its
+    labels or its arrangement, or is right in some of its parts."""
+    wrong = [trial for trial in attempt.trials if not trial.right]
+    is_whole = bool(wrong) and len(attempt.trials) == len(attempt.suite.cases)
+    shares = shares_of_parts(attempt) if wrong else []
+    share = min(TRIFLE, round(20 * sum(shares) / len(shares)) / 20) if 1 in shares else 0.0
+    said = "note.credit-parts"
+    if is_whole and all(map(lacks_only_labels, wrong)):
+        share, said = TRIFLE, "note.credit-labels"
+    elif is_whole and share < DETAIL and _is_only_misarranged(attempt, wrong):
+        share, said = DETAIL, "note.credit-arrangement"
+    share = max(0.0, share - MUTATION_COST * attempt.mutates)
+    return Credit(share, message(said, percent=share * 100))
+
+
+def _is_only_misarranged(attempt: Attempt, wrong: list[Trial]) -> bool:
+    """Where an argument would do as well, as for a sort, the arrangement is the whole exercise."""
+    if not (words := misarranged(wrong)):
+        return False
+    echoes = sum(
+        any(is_right_ignoring(words, Trial(t.case, Outcome(arg))) for arg in tables_in(t.case.args))
+        for t in attempt.trials
+    )
+    return echoes < 0.9 * len(attempt.trials)
 
 
 def _declared(attempt: Attempt, found: Diagnosis) -> float:
@@ -85,7 +115,7 @@ def _is_idle(attempt: Attempt) -> bool:
     trials = [attempt.trials[i] for i in attempt.suite.random if i < len(attempt.trials)]
     if not trials:
         return True
-    got = [t.outcome.error or identity(t.outcome.value) for t in trials]
+    got = [t.outcome.error or identity(t.returned) for t in trials]
     known = attempt.suite.drawn_identities[: len(trials)]
     right, args = [result for result, _ in known], [given for _, given in known]
 

@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -19,7 +19,9 @@ from graders.judge.like.likeness import Likeness
 from graders.judge.portable import NotPortable, source_of
 from graders.judge.properties import Hidden
 from graders.judge.verdict import DRAWN, EXAMPLES, HIDDEN_EXAMPLES, OWN_GROUPS
+from graders.kit.arranging import ARRANGEMENTS
 from graders.kit.compare import Tolerance
+from graders.kit.figures import with_plots
 from graders.kit.messages import Words
 from graders.kit.plain import tables_in
 from graders.kit.symptoms import SYMPTOMS
@@ -183,6 +185,8 @@ class Exercise:
     """Right mutants of the model answer, as `arbres check` prints them, with the reason."""
     rtol: float | None = None
     atol: float | None = None
+    ignore: Sequence[str] = ()
+    """What the comparison overlooks, among "row order", "column order" and "index"."""
     drive: Callable[..., Any] | None = None
     """From what the student wrote, and a case, to the result. It is public."""
     holds: Callable[..., Any] | None = None
@@ -319,6 +323,17 @@ class Exercise:
                 given is None or self.scale is _unit,
                 f"{self.name}: {option}= replaces scale=, so remove one of them.",
             )
+        _require(not isinstance(self.ignore, str), f"{self.name}: write ignore=[{self.ignore!r}].")
+        _require(
+            isinstance(self.ignore, (list, tuple, set))
+            and all(word in ARRANGEMENTS for word in self.ignore),
+            f"{self.name}: ignore={self.ignore!r} is not understood. List some of "
+            '"row order", "column order" and "index".',
+        )
+        _require(
+            not (self.holds and self.ignore),
+            f"{self.name}: holds= replaces the comparison, so remove ignore=.",
+        )
         _require(not (self.holds and self.accepted), f"{self.name}: choose holds= or accepted=.")
 
     @property
@@ -342,6 +357,12 @@ class Exercise:
         given = {"rtol": self.rtol, "atol": self.atol}
         chosen = {option: value for option, value in given.items() if value is not None}
         return Tolerance(**chosen) if chosen else None
+
+    @property
+    def comparison(self) -> dict[str, Any]:
+        """The fields of a Case that say how its result is compared, where they are not usual."""
+        fields = {"ignore": sorted(self.ignore), "names_arrangement": self.model is not None}
+        return {name: value for name, value in fields.items() if value}
 
     @cached_property
     def task(self) -> Task:
@@ -383,6 +404,7 @@ def Variable(name: str, value: Any, **options: Any) -> Exercise:
     ]
     if not (options.get("like") or options.get("hidden_like")):
         options.setdefault("groups", [Group(f"`{name}`", 1, cases=[()])])
+    value = value if options.get("drive") else with_plots(value)
     return Exercise(value, variable=name, mistakes=mistakes, **options)
 
 
@@ -411,6 +433,16 @@ class Question:
 
     def __post_init__(self) -> None:
         _require(self.name.isidentifier(), f"{self.name!r} must be the name of a variable.")
+        if isinstance(self.answer, str) and isinstance(self.choices, str):
+            # Students may answer in capitals or not, so their letters are read in lower case.
+            _require(
+                len(set(self.choices.lower())) == len(set(self.choices)),
+                f"{self.name}: capitals are not told from small letters, so choose other choices=.",
+            )
+            lowered = [replace(known, answer=str(known.answer).lower()) for known in self.mistakes]
+            vars(self).update(
+                answer=self.answer.lower(), choices=self.choices.lower(), mistakes=lowered
+            )
         if isinstance(self.answer, str) or self.choices:
             _require(
                 isinstance(self.answer, str) and set() < set(self.answer) <= set(self.choices),

@@ -17,6 +17,7 @@ from graders.kit.exhibits import grids, sketches
 from graders.kit.messages import Message, message, verbatim
 from graders.kit.observations import OBSERVATIONS
 from graders.kit.plain import SCALARS, scalars, with_tables
+from graders.kit.plots import Plot
 from graders.kit.showing import brief, literal, show
 from graders.kit.telling import call_text, describe, imports_for
 from graders.kit.trial import TIMEOUT, Args, Case, Outcome, Trial, misplaces_error
@@ -172,4 +173,4 @@ def _as_json(args: Args) -> list[Any]:
             flat = [flat[n : n + width] for n in range(0, len(flat), width or 1)]
         return flat
 
-    return list(with_tables(args, cells))
+    return [repr(arg) if isinstance(arg, Plot) else arg for arg in with_tables(args, cells)]

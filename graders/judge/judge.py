@@ -4,16 +4,18 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from graders.judge.attempt import MUTATION_COST, Attempt, Subject
-from graders.judge.credit import for_cases, for_mistake
+from graders.judge.credit import TRIFLE, Credit, for_cases, for_form, for_mistake
 from graders.judge.exercise import Question
 from graders.judge.explain import explain
+from graders.judge.forgotten_returns import Returning, forgotten_return
 from graders.judge.suite import Suite
 from graders.judge.verdict import Verdict
 from graders.kit.compare import same
-from graders.kit.diagnosis import advice
+from graders.kit.diagnosis import advice, generic
 from graders.kit.forms import Answer, read_answer
 from graders.kit.messages import Message, message, verbatim
-from graders.kit.plain import scalars
+from graders.kit.plain import identity, leaves, scalars
+from graders.kit.plots import Plot
 from graders.kit.showing import show
 from graders.kit.trial import TIMEOUT, Trial
 
@@ -45,7 +47,9 @@ def judge_exercise(
 
     best = max(attempts, key=worth)
     score, groups, stand_ins = best.score(points), best.groups(points), sorted(best.asked)
-    is_rewarded = bool(best.right) and best.computes
+    is_in_notebook = suite.exercise.model is not None and not best.perfect
+    credits = [for_form(best)] if is_in_notebook and partial_credit else []
+    is_rewarded = (bool(best.right) and best.computes) or any(c.share for c in credits)
     for way in (t.outcome.unwatched for t in best.trials if is_rewarded and t.outcome.unwatched):
         raise Unwatched(f"{suite.exercise.name}: {way}")
     if best.perfect:
@@ -53,7 +57,11 @@ def judge_exercise(
     remarks, told, added = _remarks(best), explain(best), 0.0
     found = told.diagnosis
     if partial_credit:
-        credits = [for_cases(best), *([for_mistake(best, found)] if found else [])]
+        credits = [for_cases(best), *([for_mistake(best, found)] if found else []), *credits]
+    if is_in_notebook and (forgotten := forgotten_return(best)):
+        found = generic(forgotten, [])
+        credits += [_with_return(best)] if partial_credit else []
+    if partial_credit:
         credit = max(credits, key=lambda credit: credit.share)
         if (added := max(0.0, round(credit.share * points - score, 2))) > 0:
             remarks = [*(r for r in remarks if r.id != "note.not-computed"), credit.reason]
@@ -69,6 +77,14 @@ def judge_exercise(
         _behaviour(best),
         credit=added,
     )
+
+
+def _with_return(attempt: Attempt) -> Credit:
+    """The answer is judged as if it had the `return`, and keeps nearly all of that."""
+    mended = judge_exercise(attempt.suite, 1, [Returning(attempt.subject)], attempt.failed, True)
+    share = round(TRIFLE * mended.score, 2)
+    said = "note.credit-mistake" if mended.score == 1 else "note.credit-return"
+    return Credit(share, message(said, percent=share * 100))
 
 
 def _attempts(
@@ -100,6 +116,8 @@ def _remarks(attempt: Attempt) -> list[Message]:
 def _behaviour(attempt: Attempt) -> str:
     def shown(trial: Trial) -> str:
         value = trial.outcome.value
+        if Plot in map(type, leaves(value)):
+            return identity(value)
         return show([value, scalars(value, 30)] if trial.case.table_bytes else value, 6)
 
     seen = [t.fault and (t.fault, shown(t)) for t in attempt.trials]

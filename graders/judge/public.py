@@ -11,8 +11,8 @@ from graders.judge.shrink_tables import first_rows
 from graders.judge.suite import Patterns
 from graders.judge.verdict import OWN_GROUPS
 from graders.kit.plain import encode, identity
-from graders.kit.shapes import Form, form_of
-from graders.kit.tables import is_table
+from graders.kit.shapes import whole_form
+from graders.kit.tables import is_tensor
 from graders.kit.trial import Case, Outcome
 
 _DRAWN, _KEPT, _FOR_FORM = 30, 16, 3
@@ -85,6 +85,13 @@ def _checks(exercise: Exercise, packages: list[str]) -> dict[str, Any]:
         "task": dataclasses.asdict(exercise.task) | {"barred_packages": packages},
         "needs": [needed.name for needed in exercise.dependencies],
         "cases": [encode(_compared(case) if is_compared else _formal(case)) for case in cases],
+        "comparison": exercise.comparison,
+        "tensors": [
+            [number, place, arg.requires_grad]
+            for number, case in enumerate(cases)
+            for place, arg in enumerate(case.args)
+            if is_tensor(arg)
+        ],
         "lookalikes": [
             {"id": known.id, "hint": known.hint, "outcomes": list(map(_encoded, known.outcomes))}
             for known in (patterns.lookalikes if patterns else ())
@@ -103,17 +110,13 @@ def _compared(case: Case) -> list[Any]:
 
 def formal(case: Case) -> Case:
     """The case with the form of its result, and nothing else of it."""
-    return Case(case.args, [None], 1.0, case.seed, case.form or _whole_form(case.accepted[0]))
+    return Case(
+        case.args, [None], 1.0, case.seed, case.form or whole_form(case.accepted[0], case.ignore)
+    )
 
 
 def _formal(case: Case) -> list[Any]:
     return [*_compared(bare := formal(case)), bare.form]
-
-
-def _whole_form(value: Any) -> Form:
-    """A table that will be compared has no other right shape."""
-    form = form_of(value, ())
-    return [form[0], list(value.shape), *form[2:]] if is_table(value) else form
 
 
 def _encoded(outcome: Outcome | None) -> Any:

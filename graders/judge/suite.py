@@ -134,6 +134,7 @@ class Suite:
             [(known.id, known.hint) for known in exercise.mistakes],
             [zone.inside for zone in self._own_zones],
             [needed.name for needed in exercise.dependencies],
+            *exercise.comparison.items(),
         )
         return hashlib.sha256(identity(facts).encode()).hexdigest()
 

@@ -9,7 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .plain import SCALARS, TOLERANCE, listed
-from .tables import is_array, is_frame, is_labelled, is_missing, is_table
+from .plot_faults import plot_fault
+from .plots import Plot
+from .tables import is_array, is_frame, is_labelled, is_missing, is_table, is_tensor, untensored
+
+_LABELS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,14 @@ class Tolerance:
 @dataclass(frozen=True)
 class Difference:
     kind: str
-    """One of: type, shape, missing-column, extra-column, column-order, index, cell."""
+    """Among type, length, shape, missing-column, extra-column, column-order, index, label
+    and cell."""
     got: Any = None
     expected: Any = None
     at: tuple[int, ...] = ()
     """The place of a cell."""
+    part: str = ""
+    """The item of the result in which it lies, as `[0]`, if a form was asked of several."""
 
 
 def same(got: Any, expected: Any, scale: Any = 1.0, tolerance: float = TOLERANCE) -> bool:
@@ -61,6 +68,10 @@ def same(got: Any, expected: Any, scale: Any = 1.0, tolerance: float = TOLERANCE
         )
     if is_table(expected):
         return difference(got, expected, scale, tolerance) is None
+    if isinstance(expected, Plot):
+        return isinstance(got, Plot) and not plot_fault(
+            got, expected, lambda a, b: same(a, b, _least(scale), tolerance)
+        )
     if is_missing(got) or is_missing(expected):
         return type(got) is type(expected)
     return not is_table(got) and (got == expected) is True
@@ -108,9 +119,9 @@ def _of_frames(got: Any, expected: Any, scale: Any, tolerance: float) -> Differe
         return None
     theirs, wanted = got.columns.tolist(), expected.columns.tolist()
     if _of_indexes(got.columns, expected.columns):
-        for title in (title for title in wanted if not any(_alike(t, title) for t in theirs)):
+        for title in (title for title in wanted if not any(same_cell(t, title) for t in theirs)):
             return Difference("missing-column", expected=title)
-        for title in (title for title in theirs if not any(_alike(title, t) for t in wanted)):
+        for title in (title for title in theirs if not any(same_cell(title, t) for t in wanted)):
             return Difference("extra-column", title)
         if len(theirs) == len(wanted):
             return Difference("column-order", theirs, wanted)
@@ -130,8 +141,11 @@ def _of_indexes(got: Any, expected: Any) -> Difference | None:
     with suppress(TypeError, ValueError):
         if expected.equals(got):
             return None
-    if len(got) == len(expected) and all(map(_alike, got, expected)):
+    if len(got) == len(expected) and all(map(same_cell, got, expected)):
         return None
+    first = next((n for n, fits in enumerate(map(same_cell, got, expected)) if not fits), None)
+    if first is not None and first >= _LABELS_SHOWN:
+        return Difference("label", got[first], expected[first], (first,))
     return Difference("index", list(got[:20]), list(expected[:20]))
 
 
@@ -155,7 +169,7 @@ def _of_cells(got: Any, expected: Any, scale: Any, tolerance: float) -> Differen
     else:
         got, expected = objects(got), objects(expected)
         pairs = enumerate(zip(got.flat, expected.flat, strict=True))
-        first = next((n for n, (a, b) in pairs if not _alike(a, b, scale, tolerance)), None)
+        first = next((n for n, (a, b) in pairs if not same_cell(a, b, scale, tolerance)), None)
     if first is None:
         return None
     at = tuple(map(int, np.unravel_index(first, expected.shape)))
@@ -168,7 +182,7 @@ def objects(array: Any) -> Any:
     return (array.astype(f"{array.dtype.kind}8[us]") if dated else array).astype(object)
 
 
-def _alike(got: Any, expected: Any, scale: Any = 1.0, tolerance: float = TOLERANCE) -> bool:
+def same_cell(got: Any, expected: Any, scale: Any = 1.0, tolerance: float = TOLERANCE) -> bool:
     """In a table, all the ways to say that a value is missing are alike."""
     if is_missing(got) or is_missing(expected):
         return is_missing(got) and is_missing(expected)
@@ -178,6 +192,8 @@ def _alike(got: Any, expected: Any, scale: Any = 1.0, tolerance: float = TOLERAN
 
 def is_changed(value: Any, pristine: Any) -> bool:
     """Whether an argument is no longer what it was."""
+    if is_tensor(pristine):
+        return not is_tensor(value) or is_changed(untensored(value), untensored(pristine))
     if is_table(pristine):
         if type(value) is not type(pristine) or value.shape != pristine.shape:
             return True

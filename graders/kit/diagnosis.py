@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from math import comb
 
 from . import symptoms
+from .arranging import arranged
 from .compare import same
 from .messages import Message, message, verbatim
+from .near_misses import near_misses
 from .observations import AWKWARD, Kind, bias, kinds_of_input, observed
 from .plain import Opaque, identity
+from .plots import Plot
 from .table_facts import TABLE_FACTS
 from .trial import CRASH, TIMEOUT, Outcome, Task, Trial
 
@@ -79,6 +82,8 @@ def diagnoses(
     if symptoms.no_return(widespread):
         yield generic("prints" if symptoms.prints(usual) else "no-return", usual)
     yield from _resembling(trials, [known for known in lookalikes if known.hint])
+    for name, hint, shows in near_misses(wrong):
+        yield Diagnosis(name, hint, list(filter(shows, wrong)) or wrong, shows)
     if wrong[0].case.form is not None:  # under a property, the reference's result tells nothing
         usual = widespread = []
     if symptoms.transposed(usual):
@@ -262,4 +267,11 @@ def alike(trial: Trial, known: Outcome) -> bool:
     got = trial.outcome
     if got.error or known.error:
         return got.error == known.error
-    return same(got.value, known.value, trial.case.scale)
+    case = trial.case
+    if case.ignore:
+        return same(
+            arranged(trial.returned, known.value, case.ignore, case.scale), known.value, case.scale
+        )
+    if isinstance(known.value, Plot):  # either may lack a label that the other has
+        return same(got.value, known.value, case.scale) and same(known.value, got.value, case.scale)
+    return same(got.value, known.value, case.scale)

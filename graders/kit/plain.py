@@ -1,4 +1,4 @@
-"""Plain data: what is left of a result once it is only numbers, text, sequences, dicts and
+"""Plain data: what is left of a result once it is only numbers, text, sequences, dicts, plots and
 tables, which are arrays, series and frames."""
 
 from __future__ import annotations
@@ -15,7 +15,20 @@ from json import JSONEncoder
 from numbers import Integral, Real
 from typing import Any
 
-from .tables import Decoder, Encoder, Item, as_text, encode_scalar, is_array, is_frame, is_table
+from .plot_reading import axes_of, read_plot
+from .plots import Plot, plot_from
+from .tables import (
+    Decoder,
+    Encoder,
+    Item,
+    as_text,
+    encode_scalar,
+    is_array,
+    is_frame,
+    is_table,
+    is_tensor,
+    untensored,
+)
 
 TOLERANCE = 1e-9
 MAX_DEPTH = 100
@@ -77,6 +90,12 @@ def encode(value: Any, depth: int = 0, other: Item = _kind, raw: Item = as_text)
     def item(inner: Any) -> Any:
         return encode(inner, depth + 1, other, raw)
 
+    if kind is Plot:
+        return {"plot": item(value.as_data())}
+    if (axes := axes_of(value)) is not None:
+        return item(read_plot(axes))
+    if is_tensor(value):
+        return item(untensored(value))
     if is_table(value):
         return Encoder(item, raw).table(value)
     if hasattr(kind, "toarray") and value.shape[0] * value.shape[-1] <= _DENSE_ITEMS:
@@ -144,6 +163,8 @@ def decode(data: Any, depth: int = 0) -> Any:
                     return {decode(k, depth + 1): decode(v, depth + 1) for k, v in pairs}
                 except TypeError as error:
                     raise ValueError("malformed dict") from error
+            case {"plot": content}:
+                return plot_from(decode(content, depth + 1))
             case {"opaque": str(name)}:
                 return Opaque(decode(name[:40]))
             case dict():

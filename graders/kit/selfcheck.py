@@ -8,6 +8,7 @@ import sys
 import textwrap
 import time
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from .messages import Words
 from .origins import Difference
 from .packages import absent, missing_report
 from .plain import count, decode
+from .plots import Plot
 from .report import Report, VerificationError
 from .saved_notebook import hand_in_warnings
 from .telling import call_text, describe, in_drive
@@ -34,6 +36,7 @@ from .trial import (
     PRINTED_CHARACTERS,
     TIMEOUT,
     Case,
+    ChainedTask,
     Outcome,
     Task,
     Trial,
@@ -150,6 +153,13 @@ def self_check(
             t.fault for t in _trials(checks[needed], namespace)
         ):
             return Report(False, tally, [words("check.dependency", needed=needed)])
+    if first.error and "'NoneType'" in first.message and isinstance(namespace[name], type):
+        chained = ChainedTask(**check["task"]).driven(namespace[name])
+        case = failed[0].case
+        with draws_put_back():
+            if not outcome_of(time_limit(PATIENCE_SECONDS)(chained), case.args, case.seed).error:
+                hint = words("text.hint", hint=words("hint.return-self"))
+                return Report(False, tally, [words(describe(failed[0], task)), hint])
     return _failure(check, trials, tally, words)
 
 
@@ -158,6 +168,13 @@ def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
         Case(args, accepted, Tolerance(**scale) if isinstance(scale, dict) else scale, *rest)
         for args, accepted, scale, *rest in decode(check["cases"])
     ]
+    cases = [replace(case, **check["comparison"]) for case in cases]
+    for number, place, requires_grad in check["tensors"]:  # they were written as arrays
+        args = list(cases[number].args)
+        args[place] = import_module("torch").tensor(args[place], requires_grad=requires_grad)
+        cases[number] = replace(cases[number], args=tuple(args))
+    if cases and isinstance(cases[0].accepted[0], Plot):  # so that `plt.show` can be silenced
+        import_module("matplotlib.pyplot")
     if not (function := Task(**check["task"]).caller(namespace)):
         return [Trial(case, Outcome(error=MISSING)) for case in cases[:1]]
     trials, deadline = [], time.monotonic() + PATIENCE_SECONDS

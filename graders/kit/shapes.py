@@ -5,11 +5,15 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Collection
+from dataclasses import replace
 from importlib import import_module
+from itertools import count, cycle
 from typing import Any
 
+from .arranging import INDEX
 from .compare import Difference, as_array
 from .plain import Opaque, leaves, listed
+from .plots import Plot
 from .tables import is_frame, is_labelled, is_table
 
 Form = list[Any]
@@ -27,6 +31,8 @@ def form_of(model: Any, lengths: Collection[int]) -> Form:
     def length(n: int) -> int | None:
         return n if n in lengths else None
 
+    if isinstance(model, Plot):
+        return ["plot"]
     if is_frame(model):
         return ["DataFrame", [length(len(model)), None], False]
     if is_table(model):
@@ -45,6 +51,16 @@ def form_of(model: Any, lengths: Collection[int]) -> Form:
     return [type(model).__name__ if isinstance(model, (str, dict)) else "any"]
 
 
+def whole_form(model: Any, ignore: Collection[str] = ()) -> Form:
+    """The form of a result that will be compared, whose tables have no other right shape."""
+    if isinstance(model, tuple):
+        return ["tuple", [whole_form(item, ignore) for item in model]]
+    if INDEX in ignore and any(map(is_labelled, leaves(model))):
+        return ["any"]  # its keys may be in the index or in columns
+    form = form_of(model, ())
+    return [form[0], list(model.shape), *form[2:]] if is_table(model) else form
+
+
 def fitted(got: Any, form: Form) -> Any:
     """`got`, with the model's own types. Raises Misfit if it has another form."""
     kind, *details = form
@@ -54,14 +70,24 @@ def fitted(got: Any, form: Form) -> Any:
     if kind in ("list", "tuple") and isinstance(plain, (list, tuple)):
         forms = details[0] if kind == "tuple" else [details[1]] * (details[0] or len(plain))
         if len(plain) != len(forms):
-            raise Misfit(Difference("shape", (len(plain),), (len(forms),)))
-        return (tuple if kind == "tuple" else list)(map(fitted, plain, forms))
-    fits: Any = {"any": object, "float": (int, float), "str": str, "dict": dict}.get(kind, ())
+            raise Misfit(Difference("length", len(plain), len(forms)))
+        return (tuple if kind == "tuple" else list)(map(_part, count(), plain, forms))
+    fits: Any = {"any": object, "float": (int, float), "str": str, "dict": dict, "plot": Plot}.get(
+        kind, ()
+    )
     if not isinstance(got, fits) or any(isinstance(leaf, Opaque) for leaf in leaves(got)):
         raise Misfit(Difference("type", got, Opaque(kind)))
     if kind == "float" and not math.isfinite(got):
         raise Misfit(Difference("not-a-number", got))
     return got
+
+
+def _part(place: int, got: Any, form: Form) -> Any:
+    try:
+        return fitted(got, form)
+    except Misfit as misfit:
+        inner = misfit.difference
+        raise Misfit(replace(inner, part=f"[{place}]{inner.part}")) from None
 
 
 def _as_table(got: Any, kind: str, shape: list[int | None], finite: bool) -> Any:
@@ -70,7 +96,10 @@ def _as_table(got: Any, kind: str, shape: list[int | None], finite: bool) -> Any
         raise Misfit(Difference("type", got, Opaque(kind)))
     fits = (wanted in (None, n) for wanted, n in zip(shape, values.shape, strict=True))
     if values.ndim != len(shape) or not all(fits):
-        wanted = tuple(Opaque("n") if n is None else n for n in shape)
+        # A free length is the answer's own if that can stay, and else has a letter to itself.
+        letters = (Opaque(letter) for letter in cycle("nmpqrs"))
+        free = values.shape if values.ndim == len(shape) else letters
+        wanted = tuple(own if n is None else n for n, own in zip(shape, free, strict=False))
         raise Misfit(Difference("shape", values.shape, wanted))
     if finite and not (values.dtype.kind in "biuf" and np.isfinite(values).all()):
         for cell in values.flat:

@@ -22,7 +22,7 @@ SYMPTOMS = (
 # A declared mistake may bear one of these ids, as it could before they were built in.
 LATER_SYMPTOMS = (
     *("barred", "in-place", "transposed", "axis", "lost-index", "integer-division"),
-    *("single-precision", "offset"),
+    *("single-precision", "offset", "arrangement", "plot-labels", "return-plot", "return-self"),
 )
 _SORTED_ITEMS = 300
 

@@ -50,6 +50,8 @@ def table_facts(trial: Trial) -> list[Message]:
         seen = list(_of_shapes(values, as_array(expected), scale))
     else:
         seen = list(_of_rows(got.index, expected.index)) if hasattr(got, "iloc") else []
+    if trial.case.ignore:  # the labels of the rows may be none of the fault
+        seen = [fact for fact in seen if fact not in ("row-order", "other-rows")]
     return [*(Message(f"hint.{fact}") for fact in seen), *facts]
 
 

@@ -44,6 +44,21 @@ def is_table(value: Any) -> bool:
     return (is_array(value) and value.ndim > 0) or is_labelled(value)
 
 
+def is_tensor(value: Any) -> bool:
+    return is_a(value, "torch", "Tensor")
+
+
+def untensored(tensor: Any) -> Any:
+    """A tensor of torch's as an array, or as a number if it has no dimension."""
+    tensor = tensor.detach().cpu()
+    if tensor.ndim:
+        with suppress(TypeError, RuntimeError):  # numpy lacks some of torch's types
+            return tensor.numpy()
+        with suppress(ImportError):
+            return import_module("numpy").array(tensor.tolist())
+    return tensor.tolist()
+
+
 def is_missing(value: Any) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import datetime
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
-from .compare import Difference, difference, same
+from .compare import Difference, difference, same, same_cell
 from .drives import quoted
 from .messages import Message, Words, languages, message
 from .places import Path, Place, first_difference, is_tree, subscripts
-from .plain import Opaque, count, tables_in
+from .plain import Opaque, count, leaves, tables_in
+from .plot_faults import plot_fault
+from .plots import Plot
 from .showing import brief, literal, outline, show, summarised
 from .tables import is_array, is_frame, is_table
 from .trial import BARRED, CRASH, MISSING, TIMEOUT, Args, Outcome, Task, Trial
@@ -24,6 +28,7 @@ _DIFFERENCES = {
     "extra-column": "trial.extra-column",
     "column-order": "trial.column-order",
     "index": "trial.other-index",
+    "label": "trial.other-label",
     "cell": "trial.other-cell",
     "not-a-number": "trial.not-a-number",
 }
@@ -52,6 +57,7 @@ def imports_for(line: str, done: str = "") -> str:
     usual = {
         "np.": "import numpy as np",
         "pd.": "import pandas as pd",
+        "plt.": "import matplotlib.pyplot as plt",
         "datetime.": "import datetime",
     }
     needed = (made for name, made in usual.items() if re.search(rf"\b{re.escape(name)}", line))
@@ -82,6 +88,8 @@ def _described(trial: Trial, task: Task, width: int) -> Message:
         return message("trial.mutates", function=function)
     is_read = task.is_variable and not task.drive
     if outcome.error is None and (detail := _detail(trial, width) or _inner(trial, width)):
+        if case.ignore and any(found.at for *_, found in wrong_tables(trial)):
+            detail = message("trial.rearranged", detail=detail)
         if is_read:
             return message("trial.variable-differs", name=task.name, detail=detail)
         return message("trial.differs", function=function, detail=detail)
@@ -89,13 +97,53 @@ def _described(trial: Trial, task: Task, width: int) -> Message:
     got = _quotable(_cut(raised, 2 * width) if raised else brief(outcome.value, width))
     if outcome.drive_line and outcome.error not in _FAILURES:
         return message("trial.differs", function=function, detail=in_drive(outcome, task, width))
-    if outcome.error and (case.form is not None or tables_in(case.accepted[0])):
+    if outcome.error and (case.form is not None or _is_bulky(case.accepted[0])):
         return message(_FAILURES.get(outcome.error, "trial.fails"), function=function, got=got)
     expected = brief(case.accepted[0], width)
     if is_read:
-        return message("trial.variable-is", name=task.name, got=got, expected=expected)
-    said = _ENDINGS.get(outcome.error, "trial.raises") if outcome.error else "trial.returns"
-    return message(said, function=function, got=got, expected=expected)
+        told = message("trial.variable-is", name=task.name, got=got, expected=expected)
+    else:
+        said = _ENDINGS.get(outcome.error, "trial.raises") if outcome.error else "trial.returns"
+        told = message(said, function=function, got=got, expected=expected)
+    return told if outcome.error else _told_apart(told, outcome.value, case.accepted[0])
+
+
+def _told_apart(told: Message, got: Any, expected: Any) -> Message:
+    """Where two values read alike, add what tells them apart: a type, or a later character."""
+    while isinstance(got, (list, tuple)) and isinstance(expected, (list, tuple)):
+        pairs = zip(got, expected, strict=False)
+        if not (pair := next((pair for pair in pairs if not same_cell(*pair)), None)):
+            return told
+        got, expected = pair
+    look_alike = told.values["got"] == _quotable(told.values["expected"])
+    kinds = [_kind_of(side) for side in (got, expected)]
+    texts = [str(_plain(side)) for side in (got, expected)]
+    if kinds[0] != kinds[1] and (look_alike or len({t.removesuffix(".0") for t in texts}) == 1):
+        more = message("trial.other-kind", got=kinds[0], expected=kinds[1])
+    elif look_alike and texts[0] != texts[1]:
+        start = max(0, next(n for n, (a, b) in enumerate(zip_longest(*texts)) if a != b) - 10)
+        theirs, right = (_quotable("…" * bool(start) + _cut(t[start:], 30)) for t in texts)
+        more = message("trial.differs-at", got=theirs, expected=right)
+    else:
+        return told
+    return message("text.then", first=told, last=more)
+
+
+def _kind_of(value: Any) -> Message | str:
+    value = value.item() if getattr(value, "shape", None) == () else value
+    if isinstance(value, str):
+        return Message("text.a-text")
+    if isinstance(value, datetime.datetime):
+        return Message("text.a-zoned-time" if value.tzinfo else "text.a-time")
+    if isinstance(value, datetime.date):
+        return Message("text.a-day")
+    is_number = isinstance(value, (int, float)) and not isinstance(value, bool)
+    return Message("text.a-number") if is_number else f"`{_quotable(_type_name(value))}`"
+
+
+def _other_value(got: Any, expected: Any, width: int) -> Message:
+    sides = {"got": _quotable(brief(got, width)), "expected": brief(expected, width)}
+    return _told_apart(message("trial.other-value", **sides), got, expected)
 
 
 def in_drive(outcome: Outcome, task: Task, width: int = _WIDTHS[0]) -> Message:
@@ -129,7 +177,7 @@ def _subject(trial: Trial, task: Task, width: int) -> Message:
 def place_of(trial: Trial) -> Place | None:
     """Where a result that was compared, and holds no table, first differs."""
     case = trial.case
-    if trial.right or trial.outcome.error or case.form is not None or tables_in(case.accepted[0]):
+    if trial.right or trial.outcome.error or case.form is not None or _is_bulky(case.accepted[0]):
         return None
     return first_difference(trial.outcome.value, case.accepted[0], case.scale)
 
@@ -167,14 +215,13 @@ def _along(path: Path, got: Any, expected: Any) -> Iterator[tuple[Any, Any]]:
 
 def _at(place: Place, width: int) -> Message:
     got, expected = place.nodes
-    sides = {"got": _quotable(brief(got, width)), "expected": brief(expected, width)}
     if place.branch is not None:
         theirs, right = (_quotable(_cut(outline(node), width)) for node in (got, expected))
         way = "".join(f" → {key}" for key in place.branch)
         way = way if len(way) <= 3 * width else " → …" + way[way.find(" → ", -3 * width) :]
         return message("trial.other-node", way=way, got=theirs, expected=right)
     if _fits(got, expected, width):
-        return message("trial.other-value", **sides)
+        return _other_value(got, expected, width)
     if isinstance(got, dict) and isinstance(expected, dict):
         for key in (key for key in expected if key not in got):
             return message("trial.missing-key", key=brief(key, width))
@@ -186,7 +233,7 @@ def _at(place: Place, width: int) -> Message:
             return message("trial.extra-item", at=n, item=_quotable(brief(got[n], width)))
         if n and len(expected) > n:
             return message("trial.missing-item", at=n, item=brief(expected[n], width))
-    return message("trial.other-value", **sides)
+    return _other_value(got, expected, width)
 
 
 def _lengths(got: Any, expected: Any) -> Message:
@@ -195,16 +242,24 @@ def _lengths(got: Any, expected: Any) -> Message:
 
 def _detail(trial: Trial, width: int) -> Message | None:
     if isinstance(trial.findings, Difference):
-        return _told(trial.findings, None, width)
+        told, part = _told(trial.findings, None, width), trial.findings.part
+        return message("trial.in-part", place=part, detail=told) if part else told
     for measure in (measure for measure in trial.findings if not measure):
         return measure.told
+    return _of_parts(trial, width)
+
+
+def _of_parts(trial: Trial, width: int) -> Message | None:
     for place, got, expected in _parts(trial):
-        if is_table(expected):
+        if isinstance(expected, Plot) and isinstance(got, Plot):
+            told = plot_fault(got, expected, lambda a, b: same(a, b, trial.case.scale))
+        elif isinstance(expected, Plot):
+            told = message("trial.not-a-plot", got=_quotable(_type_name(got)))
+        elif is_table(expected):
             found = difference(got, expected, trial.case.scale)
-            told = found and _told(found, expected, width)
+            told = _told(found, expected, width) if found else None
         elif place and not same(got, expected, trial.case.scale):
-            sides = {"got": _quotable(brief(got, width)), "expected": brief(expected, width)}
-            told = message("trial.other-value", **sides)
+            told = _other_value(got, expected, width)
         else:
             continue
         if told:
@@ -219,12 +274,16 @@ def wrong_tables(trial: Trial) -> Iterator[tuple[str, Any, Any, Difference]]:
             yield place, got, expected, found
 
 
+def _is_bulky(value: Any) -> bool:
+    return bool(tables_in(value)) or Plot in map(type, leaves(value))
+
+
 def _parts(trial: Trial) -> Iterator[tuple[str, Any, Any]]:
-    """A right result that holds tables, taken apart beside the answer's."""
+    """A right result that holds tables or plots, taken apart beside the answer's."""
 
     def walk(got: Any, expected: Any, place: str) -> Iterator[tuple[str, Any, Any]]:
         sequences = isinstance(expected, (list, tuple)) and isinstance(got, (list, tuple))
-        if sequences and len(got) == len(expected) and tables_in(expected):
+        if sequences and len(got) == len(expected) and _is_bulky(expected):
             for n, item in enumerate(expected):
                 yield from walk(got[n], item, f"{place}[{n}]")
         elif isinstance(expected, dict) and isinstance(got, dict) and got.keys() == expected.keys():
@@ -234,11 +293,13 @@ def _parts(trial: Trial) -> Iterator[tuple[str, Any, Any]]:
             yield place, got, expected
 
     case = trial.case
-    if case.form is None and not trial.outcome.error and tables_in(case.accepted[0]):
+    if case.form is None and not trial.outcome.error and _is_bulky(case.accepted[0]):
         yield from walk(trial.outcome.value, case.accepted[0], "")
 
 
 def _told(found: Difference, table: Any, width: int) -> Message:
+    if found.kind == "length":
+        return message("trial.other-length", count=found.got, expected=found.expected)
     sides: Sequence[Any] = found.got, found.expected
     if all(isinstance(side, float) for side in sides):  # beside the other, 1e-17 is a 0
         sides = tuple(
@@ -247,14 +308,15 @@ def _told(found: Difference, table: Any, width: int) -> Message:
     if found.kind == "type":
         got, expected = map(_type_name, sides)
     elif found.kind == "shape":
-        got, expected = (repr(shape).replace("<n>", "n") for shape in sides)
+        got, expected = (re.sub("[<>]", "", repr(shape)) for shape in sides)
     else:
         # As few digits as tell the two apart.
         digits = 6 if found.kind != "cell" or not same(sides[0], sides[1], 0, 1e-5) else 12
         got, expected = (brief(_plain(side), width, digits) for side in sides)
-    where = _where(table, found.at) if found.at else ""
-    told = _DIFFERENCES[found.kind]
-    return message(told, got=_quotable(got), expected=_quotable(expected), where=_quotable(where))
+    where = _where(table, found.at) if found.kind == "cell" else "".join(map(str, found.at))
+    shown = {"got": _quotable(got), "expected": _quotable(expected), "where": _quotable(where)}
+    told = message(_DIFFERENCES[found.kind], **shown)
+    return told if found.kind in ("type", "shape") else _told_apart(told, *sides)
 
 
 def _plain(value: Any) -> Any:

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import io
 import pickle
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, wraps
 from importlib import import_module
 from typing import Any
 
+from .arranging import arranged
 from .bars import Barred, Bars
 from .chance import seeded
 from .compare import Difference, is_changed, same
 from .drives import BLAMING_HINTS, compiled, fails_by_itself, line_raising
+from .figures import drawing
 from .messages import Message
 from .plain import SCALARS, decode, encode, packed, tables_in
+from .plots import Plot
 from .shapes import Form, Misfit, fitted
 
 Args = tuple[Any, ...]
@@ -79,6 +83,36 @@ class Task:
         return fails_by_itself(self.drive, copy.deepcopy(args), str(error), line)
 
 
+class ChainedTask(Task):
+    """The same task, in which a method of the student's class that returns None returns `self`."""
+
+    def driven(self, answer: Any) -> Callable[..., Any]:
+        if not inspect.isclass(answer):
+            return super().driven(answer)
+        drive = super().driven(answer)
+        methods = {n: m for n, m in vars(answer).items() if inspect.isfunction(m) and n[0] != "_"}
+
+        def call(*args: Any) -> Any:
+            try:
+                for name, method in methods.items():
+                    setattr(answer, name, _chained(method))
+                return drive(*args)
+            finally:
+                for name, method in methods.items():
+                    setattr(answer, name, method)
+
+        return call
+
+
+def _chained(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def call(self: Any, *args: Any, **kwargs: Any) -> Any:
+        result = method(self, *args, **kwargs)
+        return self if result is None else result
+
+    return call
+
+
 def _left_blank(*args: Any) -> None:
     raise NotImplementedError
 
@@ -109,6 +143,10 @@ class Case:
     """If there is one, a result of that form is right provided that it `holds`."""
     holds: Callable[[Any], Sequence[Measure]] = field(default=lambda result: (), repr=False)
     hidden: Sequence[Any] = ()
+    ignore: Sequence[str] = ()
+    """What the comparison overlooks: see `arranging.py`."""
+    names_arrangement: bool = False
+    """Whether a table that is only arranged otherwise is told so, before any other hint."""
 
     @cached_property
     def table_bytes(self) -> int:
@@ -145,6 +183,22 @@ class Trial:
 
     case: Case
     outcome: Outcome
+    """Its value is arranged as the right one is, as far as the case overlooks that."""
+    returned: Any = field(init=False, repr=False, compare=False)
+    """The value as it came."""
+
+    def __post_init__(self) -> None:
+        value, case = self.outcome.value, self.case
+        if type(value) is Plot and not value.is_returned:
+            is_wanted = isinstance(case.accepted[0], Plot) or case.form == ["plot"]
+            value = value if is_wanted else None
+        object.__setattr__(self, "returned", value)
+        if case.ignore and case.form is None and not same(value, case.accepted[0], case.scale):
+            ways = [arranged(value, right, case.ignore, case.scale) for right in case.accepted]
+            pairs = zip(ways, case.accepted, strict=True)
+            value = next((way for way, right in pairs if same(way, right, case.scale)), ways[0])
+        if value is not self.outcome.value:
+            object.__setattr__(self, "outcome", replace(self.outcome, value=value))
 
     @cached_property
     def findings(self) -> Difference | Sequence[Measure]:
@@ -196,7 +250,7 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
     streams = sys.stdout, sys.stderr
     sys.stdout, sys.stderr = printed, _ = _Sink(), _Sink()
     try:
-        value = encode(function(*args), raw=memoryview)
+        value = drawing(function, args, _encoded)
     except KeyboardInterrupt:
         return {"error": TIMEOUT, "printed": printed.start}
     except BaseException as error:
@@ -207,6 +261,10 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
         sys.stdout, sys.stderr = streams
     seen = {"value": value, "printed": printed.start, "mutated": _is_mutated(args, pristine)}
     return seen | {"unwatched": function.unwatched} if type(function) is Bars else seen
+
+
+def _encoded(result: Any) -> Any:
+    return encode(result, raw=memoryview)
 
 
 def _is_mutated(args: Args, pristine: Args) -> bool:
