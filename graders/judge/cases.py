@@ -12,8 +12,8 @@ from graders.judge.exercise import DeclarationError, Exercise, Group, blamed, re
 from graders.judge.no_windows import no_windows
 from graders.judge.properties import Hidden, Property, visible
 from graders.kit.chance import seeded
-from graders.kit.figures import drawing, with_blank_plots, with_plots
 from graders.kit.messages import Words
+from graders.kit.own_figures import drawing, with_blank_plots, with_plots
 from graders.kit.plain import SCALARS, Opaque, count, decode, encode, identity, leaves
 from graders.kit.shapes import fitted, form_of
 from graders.kit.showing import summarised

@@ -21,8 +21,8 @@ from graders.judge.properties import Hidden
 from graders.judge.verdict import DRAWN, EXAMPLES, HIDDEN_EXAMPLES, OWN_GROUPS
 from graders.kit.arranging import ARRANGEMENTS
 from graders.kit.compare import Tolerance
-from graders.kit.figures import with_plots
 from graders.kit.messages import Words
+from graders.kit.own_figures import with_plots
 from graders.kit.plain import tables_in
 from graders.kit.symptoms import SYMPTOMS
 from graders.kit.tables import is_table

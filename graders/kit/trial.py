@@ -19,8 +19,8 @@ from .bars import Barred, Bars
 from .chance import seeded
 from .compare import Difference, is_changed, same
 from .drives import BLAMING_HINTS, compiled, fails_by_itself, line_raising
-from .figures import drawing
 from .messages import Message
+from .own_figures import drawing
 from .plain import SCALARS, decode, encode, packed, tables_in
 from .plots import Plot
 from .shapes import Form, Misfit, fitted
