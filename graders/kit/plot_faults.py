@@ -12,6 +12,8 @@ from .messages import Message, message
 from .plots import Mark, Names, Panel, Plot, Rows
 
 _UNORDERED = ("points", "bars", "lying-bars", "pie", "area")
+_GUIDES = {"level", "upright", "area"}
+"""What an answer may add for the eye, where the right plot has none."""
 _ALONG = {"level": 1, "upright": 0}
 _DRAWN = {
     "line": "trial.plot-line",
@@ -115,6 +117,8 @@ def _named(marks: list[Mark], x: Names, y: Names) -> list[Mark]:
 
 def _of_marks(got: list[Mark], expected: list[Mark], close: Close) -> Message | None:
     got, expected = _as_rules(got, expected), _as_rules(expected, got)
+    spare = _GUIDES - {kind for kind, _ in expected}
+    got = [mark for mark in got if mark[0] not in spare] or got
     theirs, right = (Counter(kind for kind, _ in marks) for marks in (got, expected))
     if theirs != right:
         return message("trial.plot-kind", got=_kinds(theirs), expected=_kinds(right))

@@ -44,6 +44,7 @@ def _panel(axes: Any) -> Panel:
     for pooled in _POOLED:  # one call in several colours shows what several calls do
         rows = [row for kind, rows in drawn if kind == pooled for row in rows]
         marks += [(pooled, rows)] * bool(rows)
+    marks = [mark for mark in marks if not _is_ornament(mark, marks)]
     figure, names = axes.figure, [_names(axes.xaxis), _names(axes.yaxis)]
 
     def is_named(side: str) -> bool:
@@ -63,6 +64,20 @@ def _panel(axes: Any) -> Panel:
     scales = [axes.get_xscale() if axes.name == "rectilinear" else axes.name, axes.get_yscale()]
     labels = [label for label, is_there in has.items() if is_there]
     return Panel(marks, scales, labels, [starts or names[0], names[1]], ends)
+
+
+def _is_ornament(mark: Mark, marks: list[Mark]) -> bool:
+    """Points that only mark the corners of lines, or a whisker on a bar, as seaborn adds."""
+    kind, rows = mark
+    if kind == "points":
+        corners = (tuple(row) for other, line in marks if other == "line" for row in line)
+        return {*map(tuple, rows)} == {*corners}
+    for across, bars in enumerate(dict(marks).get(way) for way in ("bars", "lying-bars")):
+        if bars and kind == "line" and len(rows) == 2 and rows[0][across] == rows[1][across]:
+            low, high = sorted(row[1 - across] for row in rows)
+            near = (bar for bar in bars if math.isclose(bar[across], rows[0][across], abs_tol=1e-9))
+            return any(low <= bar[1 - across] <= high for bar in near)
+    return False
 
 
 def _finite(points: Any) -> Rows:
