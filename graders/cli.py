@@ -385,6 +385,19 @@ def new(
     print(f"Edit it, then: arbres release {name} && arbres check {name}")
 
 
+@app.command()
+def adopt(
+    assignment: Assignment,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Go on although grades were published or exported.")
+    ] = False,
+) -> None:
+    """Turn an assignment's asserts into exercises for the judge, after a backup."""
+    from graders.commands import adopting
+
+    adopting.adopt(here(), assignment, yes)
+
+
 def _restart_in_utf8() -> None:
     """A file's name must be the same text under every locale, or it could not always be written,
     and digests would differ. What is printed stays in the terminal's encoding."""

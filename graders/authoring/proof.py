@@ -63,7 +63,7 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
     if stale := stale_files(course, assignment, rendered):
         proof.problems.append(f"release/ is stale ({stale[0]}): run `arbres release {assignment}`")
     secret = secret_of(course)
-    with _with_trial_gradebook(course) as trial_course:
+    with with_trial_gradebook(course) as trial_course:
         blank = render(trial_course, assignment, register=True)
         plan = load_plan(trial_course, assignment, confined, secret)
         practice = None if stale else load_practice_plan(trial_course, assignment, confined)
@@ -97,7 +97,7 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
 
 
 @contextmanager
-def _with_trial_gradebook(course: Course) -> Iterator[Course]:
+def with_trial_gradebook(course: Course) -> Iterator[Course]:
     """The course with an empty gradebook. Being connected, it is neither checked nor migrated."""
     config = copy.deepcopy(course.config)
     with tempfile.TemporaryDirectory() as folder:

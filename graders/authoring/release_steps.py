@@ -45,7 +45,8 @@ class ClearAnswers(ClearSolutions):  # type: ignore[misc]
         judged = judged_cells(course, _source_of(course, resources), remove_blocks(nb), True)
         given = {name for section in self.section_names() for name in self.config[section]}
         self._judged, self._markers = judged, Markers.of(course.config)
-        own = self.code_stub["python"] if "code_stub" in given and judged.own.tests else ""
+        has_own = "code_stub" in given and (judged.own.tests or not judged.declared)
+        own = self.code_stub["python"] if has_own else ""
         self._stubs = Stubs(course.words, own)
         if "text_stub" not in given:
             self.text_stub = course.words("stub.text")

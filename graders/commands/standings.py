@@ -7,6 +7,7 @@ from graders.commands.moodle_dates import follow_moodle
 from graders.commands.output import counted, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.intake.sent_grades import GIVEN_OUT, GivenOut
 from graders.records.feedback_zips import drop_outdated_zips
 from graders.records.grade_changes import GradeChange, remember_grades, take_changes
 from graders.records.standing import Standing, standings
@@ -34,6 +35,8 @@ def standings_to_send(course: Course, assignment: str) -> list[Standing]:
     follow_moodle(course, assignment)  # Formgrader may have changed the due date
     everyone = standings(course, assignment)
     _say_changes(course, assignment, everyone)
+    if any(standing.score is not None for standing in everyone):
+        GIVEN_OUT.write(course, assignment, GivenOut(ever=True))
     if former := sum(bool(s.stored and s.result and not s.result.basis) for s in everyone):
         say(
             f"An earlier arbres stored {counted(former, 'result')} of {assignment} without a "

@@ -14,3 +14,12 @@ class Sent:
 
 
 SENT = Document("sent", Sent)
+
+
+@dataclass
+class GivenOut:
+    ever: bool = False
+    """Whether a grade has been written to an export or a feedback page."""
+
+
+GIVEN_OUT = Document("given-out", GivenOut)

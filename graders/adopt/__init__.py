@@ -1,0 +1,1 @@
+"""`arbres adopt`: from tests written as asserts to exercises that the judge grades."""
