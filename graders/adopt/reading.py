@@ -281,7 +281,8 @@ class Source:
             return "the call's arguments come from the student's own code"
         if not (own or reads(statement) & {*held}):
             return "it does not compare the result of a function that students write"
-        if any(each.expected for each in comparisons(statement, lambda _: True)):
+        found = comparisons(statement, lambda node: not isinstance(node, (ast.Compare, ast.BoolOp)))
+        if any(each.expected for each in found):
             return "it looks at a part, a summary or a property of the result"
         return "it is not a test of equality or closeness"
 
