@@ -10,7 +10,9 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from graders.authoring.from_markdown import notebook_from_text
 from graders.course.folder import Course
+from graders.files import fill
 from graders.grading.assignment_plan import load_plan
 from graders.grading.one_submission import grade_submission
 from graders.notebook.model_answers import filled, model_answers
@@ -63,6 +65,21 @@ def refusal(folder, *args):
 def configure(folder, *lines):
     with (folder / "nbgrader_config.py").open("a") as config:
         config.write("\n" + "\n".join(lines) + "\n")
+
+
+def new_declared_apart(folder, name="stats"):
+    """A median, in French, whose declaration and reference are in `exercises/`."""
+
+    def text(file):
+        return (DATA / "stats" / f"{file}.txt").read_text("utf-8").replace("NAME", name)
+
+    opening = '```python locked="outils"\nfrom arbres_kit import verifier\n```\n\n'
+    files = {
+        f"source/{name}/{name}.ipynb": notebook_from_text(opening + text("notebook.md"), name),
+        f"exercises/{name}.py": text("declaration.py"),
+        f"exercises/{name}_ref.py": text("reference.py"),
+    }
+    fill(folder, {path: content.encode() for path, content in files.items()})
 
 
 def model(tp="tp1"):

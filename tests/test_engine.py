@@ -11,7 +11,7 @@ import pytest
 
 from graders.authoring.new_course import create_course
 from graders.engine import engine_files
-from tests.support import ASSIGNMENTS, ROOT, arbres
+from tests.support import ASSIGNMENTS, ROOT, arbres, new_declared_apart
 
 STARTS = [f"graders.grading.{name}" for name in ("examiner", "one_submission", "practice")]
 # What the engine imports and does not cover, and why a change there outdates no result.
@@ -67,8 +67,9 @@ def outdated_by(tmp_path_factory):
         shutil.copytree(ROOT / package, place / package)
     create_course(place / "trees")
     create_course(other := place / "other", "en")
-    for name in ("tp1", "tp7", "borrower"):
+    for name in ("tp1", "tp7"):
         arbres(other, "new", name)
+    new_declared_apart(other, "borrower")
     with (other / "exercises/borrower_ref.py").open("a") as reference:
         reference.write("from graders.exercises.mistakes import (\n    tables,\n)\n")
 

@@ -69,7 +69,7 @@ def test_the_page_tells_the_failure_the_repair_and_the_delay_in_english(english)
     for sentence in (
         "your function returns",
         "You are computing the mean.",
-        'The cell verifier("median") had been deleted or changed; it was restored.',
+        'The cell check("median") had been deleted or changed; it was restored.',
         "late, by 1\xa0day 2\xa0hours 30\xa0minutes",
     ):
         assert sentence in shown.text

@@ -12,8 +12,8 @@ from typing import Any
 import jupytext
 import nbformat
 
-from graders.notebook.master import DISPLAY_ONLY, is_test
 from graders.notebook.blocks import blocks_in
+from graders.notebook.master import DISPLAY_ONLY, is_test
 from graders.notebook.self_checks import CHECK, KIT, VERIFIER
 
 _IMPORT = re.compile(rf"from {KIT} import ({VERIFIER}|{CHECK})\b")

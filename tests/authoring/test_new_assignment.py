@@ -5,25 +5,42 @@ import re
 import nbformat
 import pytest
 
+from graders.authoring import from_markdown
 from graders.authoring.release import release
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.files import fill
 from graders.notebook.model_answers import filled
-from tests.support import ROOT, arbres, confined, refusal, results, submit
+from tests.support import ROOT, arbres, confined, new_declared_apart, refusal, results, submit
 
+GUIDE = (ROOT / "docs/authoring.md").read_text()
 LOWER_MIDDLE = "def mediane(valeurs):\n    return sorted(valeurs)[(len(valeurs) - 1) // 2]"
 
 
-@pytest.mark.long
-def test_a_new_assignment_works_as_it_is_and_with_the_guides_example(course):
+def test_a_new_assignment_is_one_file(course):
+    before = {*course.rglob("*.*")}
     arbres(course, "new", "stats")
+    assert {*course.rglob("*.*")} - before == {course / "source/stats/stats.ipynb"}
     assert "already exists" in refusal(course, "new", "stats")
     assert "cannot name an assignment" in refusal(course, "new", "../stats")
+
+
+@pytest.mark.long
+def test_the_guides_first_assignment_is_short_and_proved(course, monkeypatch):
+    example = re.search(r"````markdown\n(.*?)````", GUIDE, re.DOTALL)[1]
+    assert len(example.splitlines()) < 30
+    fill(course, {"notebooks/stats.md": example.encode()})
+    monkeypatch.chdir(course)
+    monkeypatch.setattr("sys.argv", ["from_markdown", "stats"])
+    from_markdown.main()
     arbres(course, "release", "stats")
     assert "stats: proved" in arbres(course, "check", "stats")
 
-    guide = (ROOT / "docs/authoring.md").read_text()
-    example = re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1]
+
+@pytest.mark.long
+def test_the_guides_declaration_in_a_file_is_proved_and_graded(course):
+    new_declared_apart(course)
+    example = re.search(r"```python\n(from statistics.*?)```", GUIDE, re.DOTALL)[1]
     (course / "exercises/stats.py").write_text(example)
     arbres(course, "release", "stats")
     assert "stats: proved" in arbres(course, "check", "stats")
@@ -41,7 +58,7 @@ def test_a_new_assignment_works_as_it_is_and_with_the_guides_example(course):
 
 
 def test_a_broken_declaration_is_one_line_that_says_where(course):
-    arbres(course, "new", "stats")
+    new_declared_apart(course)
     master = course / "source/stats/stats.ipynb"
     text = master.read_text()
     for right, typo, remedy in (

@@ -3,7 +3,7 @@
 import nbformat
 
 from graders.notebook.master import grade_id
-from tests.support import arbres, run
+from tests.support import arbres, new_declared_apart, run
 
 
 def check_with_gini(course, body):
@@ -31,7 +31,7 @@ def replace_in(path, old, new):
 
 
 def test_a_surviving_mutant_and_a_misnamed_mistake_are_reported(course):
-    arbres(course, "new", "stats")
+    new_declared_apart(course)
     replace_in(course / "source/stats/stats.ipynb", "n = len(triees)", "n = min(len(triees), 999)")
     twin = 'Mistake("twin", "La moyenne ?", lambda v: sum(v) / len(v)), '
     replace_in(course / "exercises/stats.py", 'Oversight("even"', f'{twin}Oversight("even"')

@@ -19,7 +19,7 @@ from graders.kit.messages import Words, languages
 from graders.notebook.bindings import bound_items
 from graders.notebook.master import read_master
 from graders.store.secret import secret_of
-from tests.support import ASSIGNMENTS, ROOT, arbres, model
+from tests.support import ASSIGNMENTS, ROOT, model, new_declared_apart
 
 MASTER = "source/tp1/tp1.ipynb"
 
@@ -124,7 +124,7 @@ def test_source_is_in_step_with_its_markdown(tp):
 @pytest.mark.long
 @pytest.mark.parametrize("is_ready_made", [False, True])
 def test_the_reference_that_a_courses_own_declaration_uses_is_not_released(course, is_ready_made):
-    arbres(course, "new", "stats")
+    new_declared_apart(course)
     reference = course / "exercises/stats_ref.py"
     reference.write_text(
         "def mediane(valeurs):\n"

@@ -10,7 +10,7 @@ from graders.errors import ArbresError
 from graders.notebook.bindings import bound_items, refuse_idle_checks
 from graders.notebook.master import grade_id
 from graders.notebook.model_answers import filled
-from tests.support import ROOT, Grading, arbres, solved
+from tests.support import ROOT, Grading, new_declared_apart, solved
 
 IMPORT = "from arbres_kit import verifier"
 
@@ -78,7 +78,7 @@ def test_a_bound_cell_holds_no_other_check_that_would_not_count(more):
 
 
 def test_a_self_check_reached_through_a_side_file_gives_no_grade(course):
-    arbres(course, "new", "stats")
+    new_declared_apart(course)
     helper = f"{IMPORT} as check\nfrom arbres_kit.data import loyers"
     (course / "source/stats/aide.py").write_text(helper)
     master = nbformat.read(path := course / "source/stats/stats.ipynb", 4)
@@ -118,7 +118,7 @@ def test_a_cell_made_without_our_metadata_is_still_judged(course):
 
 
 def test_an_exercise_and_a_question_are_added_in_two_files(course):
-    arbres(course, "new", "stats")
+    new_declared_apart(course)
     with (course / "exercises/stats.py").open("a") as declaration:
         declaration.write("""
 from graders.judge import Question
@@ -162,7 +162,7 @@ def test_an_assignment_ships_the_modules_that_it_imports_and_theirs(course):
         kit = {path.stem for path in (course / "release/stats/arbres_kit").glob("*.py")}
         return kit & {path.stem for path in (ROOT / "graders/student").glob("[!_]*.py")}
 
-    arbres(course, "new", "stats")
+    new_declared_apart(course)
     assert shipped("from arbres_kit.trees import diagram") == {"trees", "figures"}
     with pytest.raises(ArbresError, match="imports plots from arbres_kit, which offers"):
         shipped("from arbres_kit import plots")

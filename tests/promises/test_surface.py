@@ -14,7 +14,7 @@ from graders.course.moved_paths import MOVED
 from graders.notebook.declarations import declarations
 from graders.notebook.upgrade import upgrade_declarations
 from tests.promises.commands import in_turn
-from tests.support import DATA, arbres, configure, refusal
+from tests.support import DATA, configure, new_declared_apart, refusal
 
 COMMANDS = [
     "check tp1 tp2 --no-sandbox",
@@ -138,7 +138,7 @@ def test_a_config_that_names_an_old_path_is_told_the_new_one(course, line):
 
 
 def test_a_declaration_that_imports_an_old_path_is_told_the_new_one(course):
-    arbres(course, "new", "stats")
+    new_declared_apart(course)
     (course / "exercises/stats_ref.py").write_text("from graders.student.plain import TOLERANCE")
     said = refusal(course, "release", "stats")
     assert "stats_ref.py, line 1: graders.student.plain has moved. Write graders.kit.plain" in said
