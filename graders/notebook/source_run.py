@@ -8,6 +8,7 @@ import copy
 import functools
 import io
 import linecache
+import marshal
 import pickle
 import random
 import re
@@ -16,6 +17,7 @@ import traceback
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -48,6 +50,8 @@ class Outcome:
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # with its file's name, by which its source is found
+            return marshal.loads, (marshal.dumps(value),)
         # A cached function is otherwise looked up by its name, which only this process has.
         if hasattr(type(value), "cache_info") and value.__module__ not in _libraries():
             return functools.cache, (value.__wrapped__,)
