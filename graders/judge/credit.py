@@ -102,6 +102,8 @@ def _built_in(attempt: Attempt, found: Diagnosis) -> float:
         return 0.0
     if found.id in _SLIPS or (found.id == "state" and _is_right_when_fresh(attempt)):
         return SLIP
+    if found.id.startswith("slip-"):
+        return START
     if found.id in ("shape", "other-keys", *OF_RESULTS):
         overlaps = list(map(_overlap, attempt.trials))
         mean = sum(overlaps) / len(attempt.suite.cases)

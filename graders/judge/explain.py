@@ -10,6 +10,7 @@ from graders.judge.attempt import Attempt
 from graders.judge.cases import size
 from graders.judge.failures import FATAL, Failure, smallest_failure
 from graders.judge.shrink_tables import first_rows
+from graders.judge.slip_hints import slip_of
 from graders.judge.suite import Patterns
 from graders.judge.verdict import Counterexample
 from graders.kit.diagnosis import Diagnosis, alike, diagnoses, generic
@@ -25,6 +26,9 @@ from graders.kit.trial import TIMEOUT, Args, Case, Outcome, Trial, misplaces_err
 _STORED_CELLS = 500
 _LARGE = 16_000  # bytes
 _UNAIDED_TRIES = 20
+_TELLING = {"other-type", "other-names", "reshaped", "complement", "column-order", "lost-decimals"}
+_VAGUE = {*OBSERVATIONS, "imprecise", "factor", "offset"} - _TELLING
+"""The hints that say what is wrong with a result, and little of why."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Explanation:
     diagnosis: Diagnosis | None
     counterexample: Counterexample
     caveat: Message | None = None
+    seen: Diagnosis | None = None
+    """What was seen of the results, where a slip of the model's gives the better hint."""
 
 
 def explain(attempt: Attempt) -> Explanation:
@@ -41,8 +47,14 @@ def explain(attempt: Attempt) -> Explanation:
         if not any(trial.fault for trial in trials):
             return Explanation(generic("slow", [last]), _too_slow(attempt))
     diagnosis, failure = _named(attempt, trials)
+    seen = None
+    is_vague = not diagnosis or (not diagnosis.is_declared and diagnosis.id in _VAGUE)
+    if is_vague and (slip := slip_of(attempt.suite, trials)):
+        if not slip.shows(failure.trial):
+            failure = smallest_failure(attempt, slip.trials, partial(attempt.suite.shows, slip))
+        diagnosis, seen = slip, diagnosis
     failure, caveat = _as_pasted(attempt, diagnosis, failure)
-    return Explanation(diagnosis, _counterexample(attempt, failure), caveat)
+    return Explanation(diagnosis, _counterexample(attempt, failure), caveat, seen)
 
 
 def _named(attempt: Attempt, trials: Sequence[Trial]) -> tuple[Diagnosis | None, Failure]:

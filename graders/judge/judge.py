@@ -57,7 +57,11 @@ def judge_exercise(
     remarks, told, added = _remarks(best), explain(best), 0.0
     found = told.diagnosis
     if partial_credit:
-        credits = [for_cases(best), *([for_mistake(best, found)] if found else []), *credits]
+        credits = [
+            for_cases(best),
+            *(for_mistake(best, d) for d in (found, told.seen) if d),
+            *credits,
+        ]
     if is_in_notebook and (forgotten := forgotten_return(best)):
         found = generic(forgotten, [])
         credits += [_with_return(best)] if partial_credit else []

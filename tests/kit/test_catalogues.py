@@ -10,6 +10,7 @@ import pytest
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 
+from graders.judge.slips import SLIPS
 from graders.kit.messages import DOMAIN, LOCALE, OTHER_DOMAINS, Message, Words, languages, message
 from graders.kit.observations import OBSERVATIONS
 from graders.kit.symptoms import LATER_SYMPTOMS, SYMPTOMS
@@ -51,6 +52,7 @@ def test_a_catalogue_translates_every_message_that_the_code_uses_and_no_other(la
     used |= {f"hint.{symptom}" for symptom in SYMPTOMS + LATER_SYMPTOMS + OBSERVATIONS} | {
         f"notice.{kind}" for kind in KINDS
     }
+    used |= {f"hint.slip-{kind}" for kind in SLIPS}
     assert {key for key, forms in texts(language).items() if all(forms)} == used
 
 
