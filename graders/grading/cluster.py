@@ -13,11 +13,14 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+import cloudpickle
+
 from graders.engine import installation_digest
 from graders.errors import ArbresError
 from graders.grading.examiner import Examiner
 from graders.grading.executors import Executor, Job
 from graders.notebook.declarations import PACKAGE_PREFIX
+from graders.notebook.pickling import with_its_code
 from graders.sandbox.host.support import UnavailableError
 
 _PATIENCE_SECONDS = 60
@@ -131,13 +134,11 @@ def _executor(client: Any, examiner: Examiner, run: str) -> Executor:
 
 
 def _pickled(examiner: Examiner) -> bytes:
-    import cloudpickle
-
     for name, module in list(sys.modules.items()):
         if name.startswith(PACKAGE_PREFIX):  # workers cannot import the course's own declarations
             cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(replace(examiner, plan=replace(examiner.plan, found={}))))
+        return with_its_code(replace(examiner, plan=replace(examiner.plan, found={})))
     except Exception as error:
         raise ArbresError(f"The declarations cannot be sent to a cluster: {error!r}") from error
 

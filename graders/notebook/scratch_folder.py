@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import os
+import shutil
 import sys
 import tempfile
 import threading
@@ -9,14 +11,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from graders.files import Files, fill
 
+_PREFIX = "arbres-source-"
 _TURN = threading.RLock()  # the current folder is the whole process's
 
 
 class ScratchFolder:
     def __init__(self, files: Files) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="arbres-source-")
+        _remove_abandoned()
+        self._folder = tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{os.getpid()}-")
         self.path = Path(self._folder.name).resolve() / "source"
         self.path.mkdir()
         fill(self.path, files)
@@ -53,3 +59,11 @@ class ScratchFolder:
                         self._modules[name] = module
                 for name in self._modules:
                     sys.modules.pop(name, None)
+
+
+def _remove_abandoned() -> None:
+    """Those of workers that were stopped."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}[0-9]*-*"):
+        owner = folder.name.removeprefix(_PREFIX).partition("-")[0]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(folder, ignore_errors=True)

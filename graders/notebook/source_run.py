@@ -5,10 +5,7 @@ that nothing which the notebook sets or patches reaches the judge.
 """
 
 import copy
-import functools
-import io
 import linecache
-import marshal
 import pickle
 import random
 import re
@@ -17,7 +14,6 @@ import traceback
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -26,6 +22,7 @@ from graders.errors import ArbresError
 from graders.judge.exercise import DECLARED
 from graders.kit.chance import draws_put_back, reseed, take_over
 from graders.kit.tables import is_a
+from graders.notebook.pickling import with_its_code
 
 _INSTALLS = re.compile(r"^([ \t]*)[%!].*\b(pip3?|conda|mamba|apt|apt-get)\b.*\binstall\b.*", re.M)
 
@@ -48,26 +45,12 @@ class Outcome:
     problem: str = ""
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, CodeType):  # with its file's name, by which its source is found
-            return marshal.loads, (marshal.dumps(value),)
-        # A cached function is otherwise looked up by its name, which only this process has.
-        if hasattr(type(value), "cache_info") and value.__module__ not in _libraries():
-            return functools.cache, (value.__wrapped__,)
-        return super().reducer_override(value)
-
-
 def _own_modules() -> list[Any]:
     here = str(Path.cwd())
     files = {
         module: vars(module).get("__file__") for module in list(sys.modules.values()) if module
     }
     return [module for module, file in files.items() if str(file).startswith(here)]
-
-
-def _libraries() -> set[str]:
-    return {*sys.modules} - {"__main__", *(module.__name__ for module in _own_modules())}
 
 
 def remember(place: str, code: str) -> None:
@@ -122,8 +105,7 @@ def _pickled(items: list[Any]) -> bytes:
     """At once, as later cells may change the values and the functions' globals."""
     for module in _own_modules():
         cloudpickle.register_pickle_by_value(module)
-    _Pickler(stream := io.BytesIO()).dump(items)
-    return stream.getvalue()
+    return with_its_code(items)
 
 
 def _told(step: Step, error: BaseException) -> str:

@@ -13,6 +13,7 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import load_plan, load_practice_plan
 from tests.blocks import TP, answer, blank, graded, made, solved, written
+from tests.dask_cluster import Cluster
 from tests.support import Grading, arbres, confined, results, run, submit
 from tests.web.service import exported
 
@@ -149,18 +150,33 @@ def test_the_commands_grade_it_and_show_no_block(root, tmp_path):
     assert "the checks have changed" in run(course, "arbres", "status", TP).stdout
 
 
-def test_a_reference_reads_the_files_and_modules_beside_the_notebook(tmp_path):
+@pytest.mark.parametrize("is_on_a_cluster", [False, True])
+def test_a_reference_reads_the_files_and_modules_beside_the_notebook(tmp_path, is_on_a_cluster):
     code = """
+        import functools, offsets
+
+        @functools.cache
+        def start():
+            return offsets.ZERO + int(open('n').read())
+
         def scaled(values):
             import units
-            return sum(values) * units.RATE + int(open('n').read())
+            return sum(values) * units.RATE + start()
     """
-    cells = [answer(code), graded(f"Exercise(scaled, {DRAW})", 'check("scaled")')]
-    root = made(tmp_path, cells, {"units.py": "RATE = 3", "n": "7"})
-    with Grading(root, TP) as grade:
-        assert (
-            grade(solved(root, a="def scaled(values):\n    return 3 * sum(values) + 7")).score == 4
-        )
+    cells = [answer(code), graded("Exercise(scaled, like=[[1, 5], [2, 9, 4]])", 'check("scaled")')]
+    files = {"units.py": "RATE = 3", "offsets.py": "ZERO = 0", "n": "7"}
+    root = made(tmp_path / "course", cells, files)
+    submit(root, "ana", solved(root, a="def scaled(values):\n    return 3 * sum(values) + 7"), TP)
+    submit(root, "bob", solved(root, a="def scaled(values):\n    return 3 * sum(values)"), TP)
+    if is_on_a_cluster:
+        with Cluster(tmp_path / "cluster") as cluster:
+            cluster.add_worker()
+            arbres(root, "grade", TP, "--scheduler", cluster.address)
+    else:
+        arbres(root, "grade", TP, "--jobs", "2")
+    assert results(root, "ana", TP)["score"] == 4
+    found = results(root, "bob", TP)["exercises"]["scaled"]["counterexample"]
+    assert int(found["expected"]) == int(found["got"]) + 7
 
 
 def test_no_practice_case_rests_on_a_hidden_test(tmp_path):
