@@ -10,7 +10,8 @@ from graders.judge.exercise import DeclarationError, Exercise, Item, Question
 from graders.judge.shrink_tables import first_rows
 from graders.judge.suite import Patterns
 from graders.judge.verdict import OWN_GROUPS
-from graders.kit.plain import encode, identity
+from graders.kit.plain import encode, identity, leaves
+from graders.kit.plots import Plot
 from graders.kit.shapes import whole_form
 from graders.kit.tables import is_tensor
 from graders.kit.trial import Case, Outcome
@@ -80,6 +81,12 @@ def _checks(exercise: Exercise, packages: list[str]) -> dict[str, Any]:
     if is_void and (exercise.drive or any(case.table_bytes for case in cases)):
         returns = "drive" if exercise.drive else "reference"
         raise DeclarationError(f"The {returns} of {exercise.name} gives only None: add a return.")
+    plots = [leaf for case in cases for leaf in leaves(case.accepted[0]) if isinstance(leaf, Plot)]
+    if plots and not any(panel.marks for plot in plots for panel in plot.panels):
+        raise DeclarationError(
+            f"The plot of {exercise.name} has no line, point, bar or image to compare, so an empty "
+            "one would pass. Declare it once it is drawn, or mark it by hand if it is only text."
+        )
     patterns = Patterns(exercise, cases) if is_compared else None
     return {
         "task": dataclasses.asdict(exercise.task) | {"barred_packages": packages},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import product
@@ -97,10 +98,9 @@ def _readings(got: Panel, expected: Panel) -> Iterator[tuple[list[Mark], list[Ma
 
 def _named(marks: list[Mark], x: Names, y: Names) -> list[Mark]:
     def name(place: Any, names: Names, is_bar: bool) -> Any:
-        if is_bar and names and place not in names and isinstance(place, float):
-            nearest = min(names, key=lambda tick: abs(tick - place))  # bars side by side share one
-            is_category = all(tick % 1 == 0 for tick in names) and names[nearest] != nearest
-            return names[nearest] if is_category and abs(nearest - place) < 0.5 else place
+        if is_bar and place not in names and isinstance(place, float) and math.isfinite(place):
+            nearest = round(place)  # bars that stand side by side share a category
+            return names[nearest] if names.get(nearest, nearest) != nearest else place
         return names.get(place, place)
 
     def rows_of(kind: str, rows: Rows) -> Rows:
@@ -175,7 +175,7 @@ def _of_rows(kind: str, got: Rows, expected: Rows, close: Close) -> Message | No
 
 
 def _shown(row: list[Any], digits: int) -> str:
-    cells = [repr(x[:30]) if isinstance(x, str) else f"{x:.{digits}g}" for x in row[:3]]
+    cells = [repr(x[:30]) if isinstance(x, str) else f"{x:.{digits}g}" for x in row[:4]]
     return _quoted(cells[0] if len(cells) == 1 else f"({', '.join(cells)})")
 
 

@@ -39,7 +39,15 @@ def read_plot(all_axes: list[Any], is_returned: bool = True) -> Plot:
 
 
 def _panel(axes: Any) -> Panel:
-    drawn = _boxes(axes) or [*_lines(axes), *_collections(axes), *_patches(axes), *_images(axes)]
+    if axes.name == "3d":
+        drawn = list(_solids(axes))
+    else:
+        drawn = _boxes(axes) or [
+            *_lines(axes),
+            *_collections(axes),
+            *_patches(axes),
+            *_images(axes),
+        ]
     marks = [(kind, rows) for kind, rows in drawn if rows and kind not in _POOLED]
     for pooled in _POOLED:  # one call in several colours shows what several calls do
         rows = [row for kind, rows in drawn if kind == pooled for row in rows]
@@ -108,11 +116,36 @@ def _collections(axes: Any) -> Iterator[Mark]:
             yield from (("line", _finite(segment)) for segment in drawn.get_segments())
         elif is_a(drawn, "matplotlib.collections", "QuadMesh", "PolyQuadMesh"):
             yield _image(drawn.get_array().reshape(len(drawn.get_coordinates()) - 1, -1))
-        elif len(places := _finite(drawn.get_offsets())) > 1:  # as the cells of a hexbin
-            values = [] if drawn.get_array() is None else drawn.get_array().tolist()
-            yield "area", [[*place, *values[n : n + 1]] for n, place in enumerate(places)]
+        elif len(places := _finite(drawn.get_offsets())) > 1:  # as arrows, or the cells of a hexbin
+            is_arrows = is_a(drawn, "matplotlib.quiver", "Quiver")
+            held = (drawn.U, drawn.V) if is_arrows else (drawn.get_array(),)
+            values = [each.tolist() for each in held if each is not None]
+            yield (
+                "area",
+                [[*at, *(x for v in values for x in v[n : n + 1])] for n, at in enumerate(places)],
+            )
         else:
             yield _area([row for path in drawn.get_paths() for row in _finite(path.vertices)])
+
+
+def _solids(axes: Any) -> Iterator[Mark]:
+    """The marks of a plot in three dimensions. matplotlib has no public way to read most."""
+    np = sys.modules["numpy"]
+    for line in axes.lines:
+        kind = "points" if line.get_linestyle() == "None" else "line"
+        yield kind, np.array(line.get_data_3d(), float).T.tolist()
+    for drawn in axes.collections:
+        held = vars(drawn)
+        if "_offsets3d" in held:
+            yield "points", np.array(held["_offsets3d"], float).T.tolist()
+        elif "_vec" in held:
+            yield _area(held["_vec"][:3].T.tolist())
+        else:
+            parts = next(
+                held[name] for name in ("_faces", "_segments3d", "_3dverts_codes") if name in held
+            )
+            corners = (part[0] if isinstance(part, tuple) else part for part in parts)
+            yield _area([row for part in corners for row in np.asarray(part, float).tolist()])
 
 
 def _area(corners: Rows) -> Mark:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from graders.judge import Variable
+from graders.judge.exercise import DeclarationError
 from graders.judge.no_windows import no_windows
 from graders.kit.compare import same
 from graders.kit.plain import decode, encode
@@ -86,6 +87,7 @@ def test_another_style_passes(model, answer):
         ("ax.bar(NAMES, Y)", "ax.bar(sorted(NAMES), Y)", "data"),
         ("ax.bar(NAMES, Y)", "ax.bar(range(4), Y)", "lacks"),
         ("S(Y, DAYS).plot(ax=ax)", "S(Y, MONTHS).plot(ax=ax)", "data"),
+        ("ax.quiver(X, X, X, Y)", "ax.quiver(X, X, X, Z)", "data"),
         ("ax.imshow([X, Y])", "ax.imshow([Y, X])", "row"),
         ("ax.boxplot([X, Y])", "ax.boxplot([X, Z])", "data"),
         ("ax.plot(X, Y, label='y'); ax.legend()", "ax.plot(X, Y, label='y')", "lacks"),
@@ -132,6 +134,22 @@ def test_the_grader_and_the_self_check_see_the_same(answer, score, told):
     assert (verdict.score, report.passed) == (score, score == 1)
     assert told in repr(report)
     assert score == 1 or told in f"{verdict.hint} {verdict.counterexample.text}"
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["scatter(X, X, {})", "plot(X, X, {})", "plot_trisurf(X, Z, {})", "quiver(X, X, X, 1, 1, {})"],
+)
+def test_the_third_dimension_is_data(call):
+    def solid(z):
+        return outcome_of(lambda: eval(f"plt.axes(projection='3d').{call.format(z)} and plt.gca()"), ())
+
+    assert same(solid("Y").value, solid("Y").value) and not same(solid("Y").value, solid("Z").value)
+
+
+def test_a_plot_with_nothing_to_compare_is_refused():
+    with pytest.raises(DeclarationError, match="no line, point, bar or image"):
+        checked(Variable("ax", drawn("ax.text(0, 0, 'Only words')")), None)
 
 
 def test_the_figures_of_a_call_are_closed_and_no_other_is_drawn_on():
