@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
 from graders.judge.exercise import DeclarationError, Exercise, Group, blamed, require_tuples
-from graders.judge.no_windows import no_windows
 from graders.judge.properties import Hidden, Property, visible
 from graders.kit.chance import seeded
 from graders.kit.messages import Words
-from graders.kit.own_figures import drawing, with_blank_plots, with_plots
+from graders.kit.own_figures import drawing, no_windows, with_blank_plots, with_plots
 from graders.kit.plain import SCALARS, Opaque, count, decode, encode, identity, leaves
 from graders.kit.shapes import fitted, form_of
 from graders.kit.showing import summarised

@@ -6,7 +6,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count as counting
 from types import FrameType
 from typing import Any
@@ -16,6 +16,7 @@ from graders.judge.exercise import Exercise, Mistake, Oversight, blamed
 from graders.judge.properties import PropertyError
 from graders.judge.wrong_axis import along_other_axes
 from graders.kit.diagnosis import Diagnosis, Lookalike, Zone, alike
+from graders.kit.own_figures import drawing
 from graders.kit.plain import count, decode, encode, identity
 from graders.kit.trial import Args, Case, Outcome, Trial, outcome_of
 
@@ -193,7 +194,7 @@ class Suite:
             wholes = [abs(arg) for arg in given if isinstance(arg, int)]
             if count(given) > scalars or max(wholes, default=0) > whole:
                 raise ValueError("too large")
-            return decode(encode(self.exercise.reference(*args, **kwargs)))
+            return decode(drawing(partial(self.exercise.reference, **kwargs), args, encode))
 
         return answer
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -51,6 +53,29 @@ def drawing(function: Callable[..., Any], args: Sequence[Any], read: Callable[[A
             _open_figures().update(aside)
             if was_interactive:
                 dict.__setitem__(plt.rcParams, "interactive", True)
+
+
+@contextmanager
+def no_windows() -> Iterator[None]:
+    """A reference that draws must open no window in the process that grades.
+
+    In a notebook, where the author tries the checks, the backend stays the author's.
+    """
+    matplotlib, ipython = sys.modules.get("matplotlib"), sys.modules.get("IPython")
+    if ipython and ipython.get_ipython():
+        yield
+    elif matplotlib:
+        if dict.get(matplotlib.rcParams, "backend") != "agg":
+            matplotlib.use("agg")
+        yield
+    else:  # the reference may import it. The setting must not reach the kernels that we start.
+        before = os.environ.get("MPLBACKEND")
+        os.environ["MPLBACKEND"] = "agg"
+        try:
+            yield
+        finally:
+            del os.environ["MPLBACKEND"]
+            os.environ.update({"MPLBACKEND": before} if before else {})
 
 
 def _open_figures() -> Any:

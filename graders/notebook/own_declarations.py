@@ -17,6 +17,7 @@ from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions
 from graders.files import copied_files, with_mode
 from graders.judge.exercise import DeclarationError, Exercise, Item, Mistake
+from graders.kit.own_figures import no_windows
 from graders.notebook import syntax
 from graders.notebook.blocks import blocks_in, is_paired, parts_of
 from graders.notebook.kit_code import kit_code
@@ -149,7 +150,9 @@ def _declared_by(
     for place, code in cells.items():
         remember(place, code)
     for place, pickled in outcome.declared:
-        yield from ((place, item) for item in pickle.loads(pickled))
+        with no_windows():  # axes among the cases come back with their figure
+            items = pickle.loads(pickled)
+        yield from ((place, item) for item in items)
 
 
 def _placed(item: Item, scratch: ScratchFolder) -> Item:

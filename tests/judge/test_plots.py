@@ -7,8 +7,8 @@ import pytest
 
 from graders.judge import Variable
 from graders.judge.exercise import DeclarationError
-from graders.judge.no_windows import no_windows
 from graders.kit.compare import same
+from graders.kit.own_figures import no_windows
 from graders.kit.plain import decode, encode
 from graders.kit.plot_faults import plot_fault
 from graders.kit.trial import outcome_of
@@ -142,7 +142,9 @@ def test_the_grader_and_the_self_check_see_the_same(answer, score, told):
 )
 def test_the_third_dimension_is_data(call):
     def solid(z):
-        return outcome_of(lambda: eval(f"plt.axes(projection='3d').{call.format(z)} and plt.gca()"), ())
+        return outcome_of(
+            lambda: eval(f"plt.axes(projection='3d').{call.format(z)} and plt.gca()"), ()
+        )
 
     assert same(solid("Y").value, solid("Y").value) and not same(solid("Y").value, solid("Z").value)
 
