@@ -28,6 +28,7 @@ from graders.kit.trial import TIMEOUT, Case, Outcome, Trial, outcome_of
 _FILE = "<slip>"
 _MAGIC = re.compile(r"^[%!].*", re.MULTILINE)
 _STEPS_FOR_ALL = 1_000_000
+_GAUGED = 3
 _MOST_CELLS, _MOST_ROWS = 20_000, 2000
 _MOST_BYTES, _MOST_BITS = 2**25, 2**16
 
@@ -103,7 +104,7 @@ class _Slips:
         if not (model := self._compiled(definition)):
             return []
         steps = 0
-        for case in cases:
+        for case in sorted(cases, key=lambda case: count(case.args))[-_GAUGED:]:
             bound = _Bounded(_STEPS_FOR_ALL // 20)
             if not Trial(case, bound.outcome(model, case)).right:
                 return []

@@ -79,13 +79,26 @@ def slips(definition: ast.stmt, lines: Container[int]) -> list[tuple[str, ast.st
     # An exponent of 1 for 2 is a power left out, and no count that is off by one.
     powers = (node for node in ast.walk(definition) if isinstance(node, ast.BinOp))
     exponents = {node.right for node in powers if isinstance(node.op, ast.Pow)}
+    parents = {kid: node for node in ast.walk(definition) for kid in ast.iter_child_nodes(node)}
     found = [
-        (kind, copy.deepcopy(definition, {id(node): new}))  # the copy has `new` for `node`
+        (kind, _replaced(node, new, parents))
         for node in ast.walk(definition)
         if getattr(node, "lineno", 0) in lines and node not in exponents
         for kind, new in (*_of_expression(node, names), *_of_call(node), *_of_statement(node))
     ]
     return sorted(found, key=lambda slip: SLIPS.index(slip[0]))
+
+
+def _replaced(old: ast.AST, new: ast.AST, parents: dict[ast.AST, ast.AST]) -> Any:
+    """The whole tree with `new` for `old`. Only the nodes above it are copied."""
+    if (parent := parents.get(old)) is None:
+        return new
+    fields = {
+        name: [new if item is old else item for item in held] if isinstance(held, list) else new
+        for name, held in ast.iter_fields(parent)
+        if held is old or isinstance(held, list)
+    }
+    return _replaced(parent, _with(parent, **fields), parents)
 
 
 def _with(node: ast.AST, **fields: Any) -> ast.AST:
