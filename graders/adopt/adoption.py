@@ -12,13 +12,15 @@ from graders.adopt.examples import Candidate, Trace
 from graders.adopt.literals import digest
 from graders.adopt.reading import Source
 from graders.adopt.rewriting import moving, rewritten
-from graders.adopt.trial import lost_cells, try_out
+from graders.adopt.trial import lost_cells, try_out, within
 from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
 from graders.notebook import syntax
 from graders.notebook.master import read_source
 from graders.notebook.solutions import Markers
+
+_TRIAL_SECONDS, _EXERCISE_SECONDS = 15, 2
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,10 @@ class Adoption:
     def _problem(self, candidates: list[Candidate]) -> str:
         files = {path.name: text for path, text in self._sources(candidates).items()}
         try:
-            trial = try_out(self._course, self._assignment, self.settings, files, self._confined)
+            with within(_TRIAL_SECONDS + _EXERCISE_SECONDS * len(candidates)):
+                trial = try_out(
+                    self._course, self._assignment, self.settings, files, self._confined
+                )
         except ArbresError as error:
             return f"it is refused: {error}"
         for candidate in candidates:

@@ -183,6 +183,7 @@ class Source:
         tests = Tests(place, name, cell.source, body or [], hidden, set(self._theirs))
         self.tests.append(tests)
         tests.assertions = list(self._walk(tests, tests.body, {}))
+        _keep_calls_whose_arguments_are_tested(tests)
         calls = {called_name(node) for statement in tests.body for node in ast.walk(statement)}
         if body is None:
             tests.reason = "it uses IPython's own syntax"
@@ -285,6 +286,17 @@ class Source:
         if any(each.expected for each in found):
             return "it looks at a part, a summary or a property of the result"
         return "it is not a test of equality or closeness"
+
+
+def _keep_calls_whose_arguments_are_tested(tests: Tests) -> None:
+    """Without the call, an assert that its argument is unchanged could no longer fail."""
+    others = [a.statement for a in tests.assertions if not reads(a.statement) & tests.theirs]
+    for assertion in tests.assertions:
+        for call in (result.call for _, result in assertion.compared):
+            given = [*call.args, *(keyword.value for keyword in call.keywords)]
+            names = {arg.id for arg in given if isinstance(arg, ast.Name)}
+            if any(other.lineno > call.lineno and reads(other) & names for other in others):
+                assertion.reason = "another assert tests what the call does to its argument"
 
 
 def _enclosed(statement: ast.stmt) -> Iterator[Assertion]:

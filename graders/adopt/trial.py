@@ -2,6 +2,7 @@
 
 import copy
 import shutil
+import signal
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from graders.course.access import public_paths, readable_paths
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, fill
-from graders.grading.assignment_plan import load_plan
+from graders.grading.assignment_plan import Plan, load_plan
 from graders.grading.one_submission import grade_submission
 from graders.judge.exercise import Exercise
 from graders.notebook.master import read_master
@@ -31,9 +32,14 @@ _SECRET_BEFORE_ANY = "the secret of a course that has none yet"
 
 @dataclass(frozen=True)
 class Trial:
+    plan: Plan
+    solved: dict[str, bytes]
+    """The release, with the model answers typed in."""
     model: Result
-    exercises: dict[str, Exercise]
-    release: Files
+
+    @property
+    def exercises(self) -> dict[str, Exercise]:
+        return {exercise.name: exercise for exercise in self.plan.suites}
 
 
 @contextmanager
@@ -63,6 +69,28 @@ def _moved(path: Path, course: Course, root: Path) -> Path:
     return root / path.relative_to(course.root) if path.is_relative_to(course.root) else path
 
 
+class _TooLong(BaseException):
+    """It is no Exception, or drawing would take it for the model's failure on one case."""
+
+
+@contextmanager
+def within(seconds: float) -> Iterator[None]:
+    """Bound this process's own time, in which the model is run on the drawn cases."""
+
+    def stop(*_: object) -> None:
+        raise _TooLong
+
+    before = signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    except _TooLong:
+        raise ArbresError("the model answer takes too long on cases like its examples") from None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
 def try_out(
     course: Course, assignment: str, settings: str, notebooks: Files, confined: bool
 ) -> Trial:
@@ -87,7 +115,7 @@ def try_out(
             result = grade_submission(plan, sandbox, "model", solved).result
     if result.cause:
         raise ArbresError(f"The model answer cannot be graded: {result.cause.english}.")
-    return Trial(result, {exercise.name: exercise for exercise in plan.suites}, release)
+    return Trial(plan, solved, result)
 
 
 def lost_cells(result: Result) -> Mapping[tuple[str, str], str]:

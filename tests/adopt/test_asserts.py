@@ -79,6 +79,11 @@ STAYING = {
     "raises": ("return 1 / x", "with pytest.raises(Exception):\n    f(0)", "exception"),
     "partial": (HALF, "assert f(3) == 1.5\n0.5", "partial credit"),
     "digits": (HALF, "close(f(3), 1.5, rtol=1e-15)", "last digits"),
+    "spared": (
+        "return len(x)",
+        "v = [1]\nn = f(v)\nassert v == [1]\nassert n == 1",
+        "does to its argument",
+    ),
     "failing": (HALF, "assert f(3) == 2", "fails this cell"),
 }
 HIDDEN = "### BEGIN HIDDEN TESTS\n{}\n### END HIDDEN TESTS".format
