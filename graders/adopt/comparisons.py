@@ -9,6 +9,7 @@ _LARGEST = ("max", "amax")
 _ROUNDING = ("round", "around")
 _SEQUENCES = ("list", "tuple", "array", "asarray", "tolist")
 _TRUTHS = ("asserttrue", "assertfalse", "ok")
+_OPPOSITES: dict[type, ast.cmpop] = {ast.NotEq: ast.Eq(), ast.Gt: ast.LtE(), ast.GtE: ast.Lt()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,36 @@ def called_name(node: ast.AST) -> str:
     return ""
 
 
+def _only_prints(body: list[ast.stmt]) -> bool:
+    return all(isinstance(s, ast.Expr) and called_name(s.value) == "print" for s in body)
+
+
+def _only_fails(body: list[ast.stmt]) -> bool:
+    return isinstance(body[-1], ast.Raise) and _only_prints(body[:-1])
+
+
+def _negated(test: ast.expr) -> ast.expr:
+    match test:
+        case ast.UnaryOp(ast.Not(), inner):
+            return inner
+        case ast.Compare(a, [operator], [b]) if type(operator) in _OPPOSITES:
+            return ast.Compare(a, [_OPPOSITES[type(operator)]], [b])
+    return ast.UnaryOp(ast.Not(), test)
+
+
+def _bare(statement: ast.AST) -> ast.AST:
+    """The assert that a `try` or an `if` stands for, where it only words the failure."""
+    match statement:
+        case ast.Try([inner], handlers, success, []) if _only_prints(success):
+            if is_assertion(inner) and all(_only_fails(handler.body) for handler in handlers):
+                return _bare(inner)
+        case ast.If(test, failure, success) if _only_fails(failure) and _only_prints(success):
+            return ast.Assert(_negated(test))
+    return statement
+
+
 def is_assertion(statement: ast.AST) -> bool:
+    statement = _bare(statement)
     if isinstance(statement, ast.Expr):
         name = called_name(statement.value).lower()
         return name.startswith("assert") or name in ("eq_", "ok_")
@@ -52,7 +82,7 @@ def is_assertion(statement: ast.AST) -> bool:
 def comparisons(statement: ast.stmt, is_result: IsResult) -> list[Comparison]:
     """Those that make up an assertion; none unless each of them compares a whole result."""
     tests: list[Comparison | None] = []
-    match statement:
+    match _bare(statement):
         case ast.Assert(test):
             tests = [_of_test(part, is_result) for part in _conjuncts(test)]
         case ast.Expr(ast.Call(_, [first, *_]) as call):

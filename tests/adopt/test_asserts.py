@@ -38,6 +38,9 @@ MOVING = {
     "truth": ("return x > 1", "assert f(3)\nassert not f(0)\nassert f(4) is True", None),
     "every": ("return np.ones(x)", "assert (f(2) == np.array([1, 1])).all()", None),
     "unittest": (HALF, "case.assertEqual(f(3), 1.5)", None),
+    "worded": (HALF, "try:\n    assert f(3) == 1.5\nexcept:\n    print('No')\n    raise", None),
+    "raised": (HALF, "if f(3) != 1.5:\n    raise ValueError('No')", None),
+    "too_far": (HALF, "if abs(f(3) - 1.5) > 0.1:\n    raise ValueError", Tolerance(1e-9, 0.1)),
     "large": ("return 10**x", "assert f(15) == 10**15", Tolerance(0, 0)),
     "tiny": ("return x * 1e-20", "assert f(1) == 1e-20", Tolerance(1e-9, 1e-29)),
     "gap": (HALF, "eps = 0.01\nassert abs(f(3) - 1.5) < eps", Tolerance(1e-9, 0.01)),
@@ -77,6 +80,8 @@ STAYING = {
     "counts": ("f.n = getattr(f, 'n', 0) + x; return f.n", "assert f(3) == 3", "called again"),
     "opaque": ("return complex, x", "assert f(3) == (complex, 3)", "plain data"),
     "raises": ("return 1 / x", "with pytest.raises(Exception):\n    f(0)", "exception"),
+    "forgiven": (HALF, "try:\n    assert f(3) == 1.5\nexcept:\n    print('No')", "exception"),
+    "forbidden": (HALF, "if f(3) == 2:\n    raise ValueError", "not a test of equality"),
     "partial": (HALF, "assert f(3) == 1.5\n0.5", "partial credit"),
     "digits": (HALF, "close(f(3), 1.5, rtol=1e-15)", "last digits"),
     "spared": (
