@@ -21,6 +21,7 @@ from graders.grading.practice import model_problem
 from graders.judge.attempt import Attempt
 from graders.judge.exercise import Exercise, Item, Question
 from graders.judge.ignorable import ignorable_arguments
+from graders.judge.like.summary import summary
 from graders.judge.local import lax_property, misjudged_mistakes
 from graders.judge.mutants import mutants
 from graders.judge.properties import PropertyError
@@ -52,6 +53,8 @@ class Proof:
     """The mutants that keep full marks and are recorded as right, with the reason."""
     notes: list[str] = field(default_factory=list)
     """What the author should weigh, and may leave as it is."""
+    inferred: list[str] = field(default_factory=list)
+    """What the examples were seen to share, with samples of the cases drawn from them."""
     practice: str = ""
     """Why the service could give no early result. The grades do not depend on that."""
 
@@ -137,6 +140,7 @@ def _sharpness(run: ModelRun, proof: Proof) -> None:
             with run.session(item) as session:
                 problems += risks(item, State(session, len(session.cells)))
             problems += lax_property(suites[item])
+            proof.inferred += summary(suites[item])
             proof.notes += [f"{item.name}: {note}" for note in ignorable_arguments(suites[item])]
             problems += _mutation_test(run, item, suites, proof)
         proof.problems += [f"{item.name}: {problem}" for problem in problems]

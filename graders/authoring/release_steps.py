@@ -15,6 +15,7 @@ from graders.errors import ArbresError
 from graders.files import copied_files
 from graders.judge.exercise import Exercise
 from graders.judge.idle_bars import refuse_idle_bars
+from graders.judge.like.refusals import refuse_unstated_draws
 from graders.notebook.bindings import refuse_idle_checks
 from graders.notebook.blocks import has_block, remove_blocks
 from graders.notebook.judged_cells import judged_cells
@@ -91,6 +92,7 @@ class AddKitAndRefuseLeaks(NbGraderPreprocessor):  # type: ignore[misc]
         copied = copied_files(source, [*course.directory.ignore, "*.ipynb"])
         files = {str(path.relative_to(source)): path.read_bytes() for path in copied} | kit
         refuse_idle_bars([item for item in judged.declared if isinstance(item, Exercise)])
+        refuse_unstated_draws([*judged.declared], "\n".join(cell.source for cell in nb.cells))
         references = reference_files(used_content(course, names["assignment"], [master]))
         hidden = Private(
             master, model_modules(course, names["assignment"]), references, secret_of(course)

@@ -34,6 +34,8 @@ def check(course: Course, assignments: Sequence[str], confined: bool) -> None:
                 f"{proof.killed} of {proof.mutants} mutants killed; "
                 "the release is fresh and leaks nothing."
             )
+        for line in proof.inferred:
+            say(f"  {line}")
         for survivor in proof.equivalent:
             say(f"  equivalent mutant, {survivor}")
         for note in proof.notes:

@@ -3,17 +3,24 @@
 import copy
 import hashlib
 import inspect
+import itertools
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from random import Random
+from typing import Any
 
 from graders.judge.exercise import DeclarationError, Exercise, Group, blamed, require_tuples
+from graders.judge.like.candidates import cases_like, is_fair
+from graders.judge.like.tolerance import is_single_precision, tolerance_for
 from graders.judge.properties import Hidden, Property, visible
+from graders.judge.verdict import DRAWN
 from graders.kit.chance import seeded
+from graders.kit.made import MADE, called, opened
 from graders.kit.messages import Words
 from graders.kit.own_figures import drawing, no_windows, with_blank_plots, with_plots
-from graders.kit.plain import SCALARS, Opaque, count, decode, encode, identity, leaves
+from graders.kit.plain import MAX_ITEMS, SCALARS, Opaque, count, decode, encode, identity, leaves
 from graders.kit.shapes import fitted, form_of
 from graders.kit.showing import summarised
 from graders.kit.tables import is_table
@@ -46,16 +53,17 @@ def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
     shown = with_blank_plots(visible(args))
     try:
         with seeded(seed), warnings.catch_warnings(action="ignore"), no_windows():
-            if is_table(inside := exercise.valid(*shown)):
+            if is_table(inside := called(exercise.valid, shown)):
                 raise DeclarationError(f"{exercise.name}: valid= returns one bool: use .all().")
             if not inside:
                 return None
             result_of = exercise.task.driven(exercise.reference)
-            accepted = (
-                exercise.accepted(*shown)
-                if exercise.accepted
-                else [drawing(result_of, shown, with_plots)]
-            )
+            with opened(shown) as given:
+                accepted = (
+                    exercise.accepted(*given)
+                    if exercise.accepted
+                    else [drawing(result_of, given, _kept)]
+                )
     except ValueError as error:
         if _SLIP.search(str(error)):
             raise
@@ -69,7 +77,7 @@ def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
             "dicts, arrays or frames. For an object, give a drive= that returns what it computes."
         )
     if not exercise.holds:
-        scale = exercise.tolerance or exercise.scale(*shown)
+        scale = _scale(exercise, shown, results)
         return Case(shown, results, scale, seed, **exercise.comparison)
     hidden = [arg.value for arg in args if isinstance(arg, Hidden)]
     sized = (arg for arg in (*shown, *hidden) if isinstance(arg, (list, tuple)) or is_table(arg))
@@ -78,6 +86,26 @@ def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
     for measure in (m for m in holds.measures(fitted(results[0], form)) if not m):
         raise Unmet(Words("en")(measure.told))
     return Case(shown, results, 1.0, seed, form, holds, hidden)
+
+
+def _kept(result: Any) -> Any:
+    """It must outlast the call's figures and files."""
+    return with_plots(
+        list(itertools.islice(result, MAX_ITEMS)) if isinstance(result, Iterator) else result
+    )
+
+
+def _scale(exercise: Exercise, args: Args, results: Sequence[Any]) -> Any:
+    if exercise.has_examples and not (exercise.tolerance or exercise.has_scale):
+        return tolerance_for(results, is_single_precision(args))
+    return exercise.tolerance or called(exercise.scale, args)
+
+
+def made_up(exercise: Exercise, args: Args, seed: int) -> Case | None:
+    """As `solved`, for arguments that were made smaller. They must stay like the examples."""
+    return (
+        None if exercise.likeness and not is_fair(exercise, args) else solved(exercise, args, seed)
+    )
 
 
 def declared(exercise: Exercise, cases: Sequence[Args], secret: str = "public") -> list[Case]:
@@ -104,6 +132,10 @@ def drawn(
     the reference fails the property there."""
     if group.draw is None:
         return []
+    if group.key == DRAWN:
+        return sorted(
+            _like_the_examples(exercise, secret, wanted), key=lambda case: size(case.args)
+        )
     cases: list[Case] = []
     unmet = [] if unmet is None else unmet
     for seed, args in _draws(exercise, group, secret, _ATTEMPTS_PER_CASE * wanted):
@@ -121,6 +153,19 @@ def drawn(
     )
 
 
+def _like_the_examples(exercise: Exercise, secret: str, wanted: int) -> list[Case]:
+    """There may be fewer than wanted, or none."""
+    declared(exercise, exercise.like, secret)  # a wrong example is told before it is learnt from
+    turns = itertools.count()
+
+    def solve(args: Args) -> Case | None:
+        with suppress(Unmet, DeclarationError):
+            return _checked(exercise, args, seed_of(secret, exercise.name, DRAWN, next(turns)))
+        return None
+
+    return cases_like(exercise, Random(f"{secret}/{exercise.name}/{DRAWN}"), wanted, solve)
+
+
 def _draws(exercise: Exercise, group: Group, secret: str, most: int) -> Iterator[tuple[int, Args]]:
     assert group.draw
     random = Random(f"{secret}/{exercise.name}/{group.id}")
@@ -130,7 +175,7 @@ def _draws(exercise: Exercise, group: Group, secret: str, most: int) -> Iterator
         with blamed(f"the draw= of {exercise.name}", _DRAW_REMEDY), seeded(seed_of("draw", *names)):
             args = group.draw(random)
         require_tuples([args], f"The draw= of {exercise.name}")
-        yield seed_of(*names), args
+        yield seed_of(*names), exercise.portable(args, reads_files=False)
 
 
 def _checked(exercise: Exercise, args: Args, seed: int) -> Case | None:
@@ -168,7 +213,12 @@ def _require_fitting_parameters(exercise: Exercise, args: Args) -> None:
     case = "a case's arguments but the Hidden ones" if len(shown) < len(args) else "a case"
     for what, function, gets, given in (
         ("valid=", exercise.valid, case, shown),
-        ("the reference", is_called and exercise.reference, case, shown),
+        (
+            "the reference",
+            is_called and not exercise.task.keywords and exercise.reference,
+            case,
+            shown,
+        ),
         ("drive=", exercise.drive, f"the answer, then {case}", (None, *shown)),
         ("holds=", exercise.holds, "the result, then a whole case", (None, *args)),
     ):
@@ -186,7 +236,10 @@ def _require_fitting_parameters(exercise: Exercise, args: Args) -> None:
 def _require_sendable(exercise: Exercise, leaf: object) -> None:
     if isinstance(leaf, Hidden):
         raise DeclarationError(f"{exercise.name}: a Hidden is a whole argument, not a part of one.")
-    if getattr(leaf, "__module__", "").startswith(("course_exercises_", "arbres_ref", "graders")):
+    is_own = getattr(leaf, "__module__", "").startswith(
+        ("course_exercises_", "arbres_ref", "graders")
+    )
+    if is_own and not isinstance(leaf, MADE):
         raise DeclarationError(
             f"{exercise.name}: the argument {leaf!r:.60} is made of the course's own code, which "
             "stays outside the sandbox. Give numbers, and make it from them in drive=."
@@ -207,8 +260,8 @@ def _fails_property(exercise: Exercise, unmet: Unmet) -> str:
 def _why_not(exercise: Exercise, args: Args) -> str:
     """Libraries raise ValueError for many a slip, which would pass for the contract's edge."""
     try:
-        if exercise.valid(*visible(args)):
-            exercise.task.driven(exercise.reference)(*copy.deepcopy(visible(args)))
+        if called(exercise.valid, shown := visible(args)):
+            called(exercise.task.driven(exercise.reference), copy.deepcopy(shown))
     except ValueError as error:
         return f" It raises {error!r:.200}."
     return ""

@@ -8,22 +8,25 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from graders.errors import ArbresError
+from graders.judge.like.arguments import with_files, with_functions, with_generators
+from graders.judge.like.drawing import draw
 from graders.judge.like.examples import as_arguments, signature_of
 from graders.judge.like.likeness import Likeness
 from graders.judge.portable import NotPortable, source_of
-from graders.judge.properties import Hidden
+from graders.judge.properties import Hidden, visible
 from graders.judge.verdict import DRAWN, EXAMPLES, HIDDEN_EXAMPLES, OWN_GROUPS
 from graders.kit.arranging import ARRANGEMENTS
 from graders.kit.compare import Tolerance
+from graders.kit.made import called
 from graders.kit.messages import Words
 from graders.kit.own_figures import with_plots
-from graders.kit.plain import tables_in
+from graders.kit.plain import SCALARS, tables_in
 from graders.kit.symptoms import SYMPTOMS
 from graders.kit.tables import is_table
 from graders.kit.trial import Args, Case, Task
@@ -65,7 +68,8 @@ def blamed(what: str, remedy: str) -> Iterator[None]:
         raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [f for f in frames if Path(f.filename).parent != Path(__file__).parent]
+        ours = (Path(__file__).parent, Path(inspect.getfile(called)).parent)
+        theirs = [f for f in frames if Path(f.filename).parent not in ours]
         lines = [
             f"{f.filename}, line {f.lineno}: " for f in theirs if f.filename == theirs[0].filename
         ]
@@ -135,6 +139,9 @@ class Oversight:
     credit: float | None = None
     """As for a Mistake."""
 
+    def applies(self, args: Args) -> bool:
+        return bool(called(self.when, args))
+
 
 @dataclass(frozen=True)
 class ModelAnswer:
@@ -195,6 +202,8 @@ class Exercise:
     """The name, if the reference is a value: see `Variable`."""
     model: ModelAnswer | None = None
     """Set by arbres, on an exercise that a notebook declares."""
+    likeness: Likeness | None = field(default=None, init=False, repr=False)
+    """What its examples share, if cases are drawn from them."""
 
     def __post_init__(self) -> None:
         _require(
@@ -212,8 +221,15 @@ class Exercise:
         )
         _require(not isinstance(self.groups, Group), f"{self.name}: write groups=[Group(...)].")
         self._check_judgement()
-        self._take_examples()
-        _require(self.groups, f"{self.name}: give examples of its arguments, as in like=[(1, 2)].")
+        for option in ("like", "hidden_like"):
+            _require(
+                isinstance(getattr(self, option), (list, tuple)),
+                f"{self.name}: {option}= lists examples, as in {option}=[(X, y)].",
+            )
+        _require(
+            self.groups or self.has_examples,
+            f"{self.name}: give examples of its arguments, as in like=[(1, 2)].",
+        )
         fixed = (arg for group in self.groups for args in group.cases for arg in args)
         _require(
             any(group.draw for group in self.groups)
@@ -263,30 +279,35 @@ class Exercise:
             "code. Bar its package, or ask for a function.",
         )
         self.task  # noqa: B018  (a drive is read now, while its file is what was imported)
+        self._take_examples()
         _note(self)
 
     def _take_examples(self) -> None:
         """Doing it again changes nothing, so `dataclasses.replace` is safe."""
         for option in ("like", "hidden_like"):
             object.__setattr__(self, option, self._examples(option))
-        groups = [group for group in self.groups if group.key not in OWN_GROUPS]
-        english, examples = Words("en"), [*self.like, *self.hidden_like]
+        object.__setattr__(self, "examples", list(map(self.portable, self.examples)))
+        groups = [
+            replace(group, cases=list(map(self.portable, group.cases)))
+            for group in self.groups
+            if group.key not in OWN_GROUPS
+        ]
+        english = Words("en")
         for key, cases in ((EXAMPLES, self.like), (HIDDEN_EXAMPLES, self.hidden_like)):
             if cases:
                 groups.append(Group(english(key), 1, cases=cases, public=key == EXAMPLES, key=key))
-        if any(examples):
-            draw = Likeness(examples, self.reference)
-            groups.append(Group(english(DRAWN), 2, draw=draw, count=30, key=DRAWN))
+        # Nothing tells how a Hidden would have to follow a change to the other arguments.
+        examples = [a for a in (*self.like, *self.hidden_like) if len(visible(a)) == len(a)]
+        likeness = Likeness(examples, self.reference) if any(examples) else None
+        if likeness:
+            drawing = partial(draw, likeness)
+            groups.append(Group(english(DRAWN), 2, draw=drawing, count=30, key=DRAWN))
+        object.__setattr__(self, "likeness", likeness)
         object.__setattr__(self, "groups", groups)
 
     def _examples(self, option: str) -> list[Args]:
-        given = getattr(self, option)
-        _require(
-            isinstance(given, (list, tuple)),
-            f"{self.name}: {option}= lists examples, as in {option}=[(X, y)].",
-        )
         examples = []
-        for number, example in enumerate(given, 1):
+        for number, example in enumerate(getattr(self, option), 1):
             signature = signature_of(self.reference, self.drive)
             try:
                 examples.append(as_arguments(example, signature))
@@ -295,7 +316,23 @@ class Exercise:
                     f"{self.name}: example {number} of {option}= does not fit the parameters "
                     f"{signature}: {error}. Write each example as a tuple of arguments."
                 ) from error
-        return examples
+        return list(map(self.portable, examples))
+
+    def portable(self, args: Args, reads_files: bool = True) -> Args:
+        """With what can travel in the place of each generator, function and data file."""
+        if SCALARS.union([list, tuple, dict]).difference([str]).issuperset(map(type, args)):
+            return args
+        private = [self.reference, *(needed.reference for needed in self.dependencies)]
+        try:
+            args = with_functions(with_generators(args), private)
+        except NotPortable as error:
+            raise DeclarationError(
+                f"{self.name}: a function among its arguments {error}. Give a function written "
+                "for the purpose, such as a lambda, or one from a library."
+            ) from error
+        if not reads_files:
+            return args
+        return with_files(args, lambda *given: self.task.driven(self.reference)(*visible(given)))
 
     def changed(self, **fields: Any) -> "Exercise":
         """A copy with other cases or needs. It is not checked again, and its drive is not read."""
@@ -303,6 +340,10 @@ class Exercise:
         vars(other).update(fields)
         other._take_examples()
         return other
+
+    @property
+    def has_scale(self) -> bool:
+        return self.scale is not _unit
 
     @property
     def has_examples(self) -> bool:
@@ -373,8 +414,23 @@ class Exercise:
         functions = tuple(bar for bar in self.bars if self._is_function(bar))
         module = self.model.module if self.model else ""
         return Task(
-            self.name, self.parameters, drive, bool(self.variable), functions, module=module
+            self.name,
+            self.parameters,
+            drive,
+            bool(self.variable),
+            functions,
+            module=module,
+            keywords=self._keywords,
         )
+
+    @property
+    def _keywords(self) -> list[str]:
+        if self.drive or self.variable:
+            return []
+        kinds = [p.kind for p in inspect.signature(self.reference).parameters.values()]
+        if {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD} & {*kinds}:
+            return []
+        return self.parameters[len(kinds) - kinds.count(inspect.Parameter.KEYWORD_ONLY) :]
 
     @property
     def barred_packages(self) -> list[str]:

@@ -15,6 +15,7 @@ from graders.judge.suite import Patterns
 from graders.judge.verdict import Counterexample
 from graders.kit.diagnosis import Diagnosis, alike, diagnoses, generic
 from graders.kit.exhibits import grids, sketches
+from graders.kit.made import MADE
 from graders.kit.messages import Message, message, verbatim
 from graders.kit.observations import OBSERVATIONS
 from graders.kit.plain import SCALARS, scalars, with_tables
@@ -185,4 +186,4 @@ def _as_json(args: Args) -> list[Any]:
             flat = [flat[n : n + width] for n in range(0, len(flat), width or 1)]
         return flat
 
-    return [repr(arg) if isinstance(arg, Plot) else arg for arg in with_tables(args, cells)]
+    return [repr(x) if isinstance(x, (Plot, *MADE)) else x for x in with_tables(args, cells)]

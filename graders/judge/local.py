@@ -69,7 +69,7 @@ class _Overlooking(Local):
         self, task: Task, cases: Sequence[Case], stand_ins: StandIns, brief: bool = False
     ) -> list[Outcome]:
         outcomes = zip(cases, super().call(task, cases, stand_ins), strict=True)
-        return [Outcome("overlooked") if self.oversight.when(*c.args) else o for c, o in outcomes]
+        return [Outcome("overlooked") if self.oversight.applies(c.args) else o for c, o in outcomes]
 
 
 def lax_property(suite: Suite) -> Iterator[str]:

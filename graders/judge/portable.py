@@ -1,9 +1,10 @@
-"""A drive as source code that runs without the course: in the sandbox, and in the self-check."""
+"""A drive, or a function that is an argument, as source code that runs without the course."""
 
 import ast
 import builtins
 import dis
 import inspect
+import re
 import sys
 from collections.abc import Callable, Collection
 from types import FunctionType, ModuleType
@@ -14,6 +15,7 @@ from graders.kit.showing import literal
 from graders.kit.telling import imports_for
 
 _LARGEST_CONSTANT = 2000
+_SOLUTION = re.compile(r"^\s*#+ *(BEGIN|END) SOLUTION", re.MULTILINE)
 _GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME")
 
 
@@ -33,6 +35,22 @@ def source_of(drive: Callable[..., Any], private: Collection[Any]) -> str:
         gathered.lines.values(), key=lambda line: not line.startswith(("import", "from"))
     )
     return "\n".join([*lines, *last])
+
+
+def expression_of(function: Any, private: Collection[Any]) -> tuple[str, str]:
+    """For a function that is an argument: its name or its lambda, and what must come before."""
+    name = function.__name__
+    if getattr(getattr(function, "__objclass__", None), "__module__", "") == "builtins":
+        return function.__qualname__, ""
+    if getattr(builtins, name, None) is function:
+        return name, ""
+    module = getattr(function, "__module__", None) or type(function).__module__
+    if _is_library(module) and (home := _home_of(function, module)):
+        return f"{home}.{name}", f"import {home}"
+    if any(function is hidden for hidden in private):
+        raise NotPortable(f"is {name}, a model answer, which students must not see")
+    setup, _, last = source_of(function, private).rpartition("\n")
+    return last.removeprefix("(").removesuffix(")"), setup
 
 
 class _Gathered:
@@ -122,6 +140,9 @@ def _node_of(function: FunctionType) -> ast.FunctionDef | ast.Lambda:
             f"uses {function.__name__}, whose source cannot be shipped: remove its decorator"
         )
     node: Any = around[-1]
+    marks = _SOLUTION.findall("".join(lines[: node.lineno]))
+    if marks[-1:] == ["BEGIN"] or _SOLUTION.search("".join(lines[node.lineno : node.end_lineno])):
+        raise NotPortable(f"uses {function.__name__}, a model answer, which students must not see")
     node.returns = None
     for parameter in (inner for inner in ast.walk(node) if isinstance(inner, ast.arg)):
         parameter.annotation = None

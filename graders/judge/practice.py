@@ -30,7 +30,9 @@ def for_practice(item: Item) -> Exercise | FormOnly:
         for group in item.groups
         if group.draw or _unlabelled(group.cases)
     ]
-    return item.changed(groups=groups, needs=(), examples=_unlabelled(item.examples))
+    return item.changed(
+        groups=groups, like=_unlabelled(item.like), needs=(), examples=_unlabelled(item.examples)
+    )
 
 
 def _unlabelled(cases: Sequence[Args]) -> list[Args]:

@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any
 
 from graders.kit.chance import seeded
+from graders.kit.made import called
 from graders.kit.messages import message, verbatim
 from graders.kit.observations import Advised
 from graders.kit.tables import is_a
@@ -93,7 +94,7 @@ class Property:
     def measures(self, result: Any) -> Sequence[Measure]:
         args = [arg.value if isinstance(arg, Hidden) else arg for arg in self.args]
         with seeded(self.seed), warnings.catch_warnings(action="ignore"):
-            said = self.holds(*copy.deepcopy([result, *args]))
+            said = called(self.holds, copy.deepcopy((result, *args)))
         several = isinstance(said, (list, tuple)) and said
         return list(map(self._measure, several or [said]))
 

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from graders.judge.cases import declared, drawn, size, solved
+from graders.judge.cases import declared, drawn, made_up, size
 from graders.judge.exercise import DeclarationError, Exercise, Item, Question
+from graders.judge.like.arguments import for_self_check
+from graders.judge.like.refusals import refuse_unfit
 from graders.judge.shrink_tables import first_rows
 from graders.judge.suite import Patterns
 from graders.judge.verdict import OWN_GROUPS
+from graders.kit.made import as_plain
 from graders.kit.plain import encode, identity, leaves
 from graders.kit.plots import Plot
 from graders.kit.shapes import whole_form
@@ -31,7 +34,7 @@ def without_hidden_examples(exercise: Exercise) -> Exercise | None:
 
 def _is_compared(exercise: Exercise) -> bool:
     """The result of a function with no argument is its whole answer, as a variable's value is."""
-    is_constant = exercise.like and not any(exercise.like) and not exercise.drive
+    is_constant = exercise.like and not any(exercise.like)
     return not (exercise.holds or exercise.variable or is_constant)
 
 
@@ -43,6 +46,8 @@ def public_cases(exercise: Exercise) -> list[Case]:
     fixed = [args for group in exercise.groups if group.public for args in group.cases]
     wanted, kept = (_DRAWN, _KEPT) if _is_compared(exercise) else (_FOR_FORM, _FOR_FORM)
     random = [case for g in exercise.groups for case in drawn(exercise, g, "public", wanted)]
+    if exercise.likeness:  # where few cases exist, the self-check must not give them all away
+        kept = min(kept, len(random) // 2) if _is_compared(exercise) else kept
     random.sort(key=lambda case: size(case.args))
     cases = declared(exercise, [*fixed, *exercise.examples])
     cases += _light(exercise, random[:kept])
@@ -58,13 +63,14 @@ def _light(exercise: Exercise, cases: list[Case]) -> Iterator[Case]:
             yield case
         elif not case.hidden:
             with suppress(Exception):  # a contract need not foresee it
-                yield from filter(None, [solved(exercise, first_rows(case.args), case.seed)])
+                yield from filter(None, [made_up(exercise, first_rows(case.args), case.seed)])
 
 
 def public_checks(items: Iterable[Item]) -> dict[str, Any]:
     """The content of the kit's checks file. A question, a variable and a property give their
     form only."""
     items = list(items)
+    refuse_unfit(items)
     packages = {bar for i in items if isinstance(i, Exercise) for bar in i.barred_packages}
     return {
         item.name: {"form": item.choices}
@@ -112,7 +118,8 @@ def _checks(exercise: Exercise, packages: list[str]) -> dict[str, Any]:
 
 def _compared(case: Case) -> list[Any]:
     scale = vars(case.scale) if dataclasses.is_dataclass(case.scale) else case.scale
-    return [case.args, case.accepted, scale, case.seed]
+    args = tuple(as_plain(for_self_check(arg)) for arg in case.args)
+    return [args, case.accepted, scale, case.seed]
 
 
 def formal(case: Case) -> Case:

@@ -11,7 +11,7 @@ from itertools import count as counting
 from types import FrameType
 from typing import Any
 
-from graders.judge.cases import declared, drawn, seed_of, size, solved
+from graders.judge.cases import declared, drawn, made_up, seed_of, size
 from graders.judge.exercise import Exercise, Mistake, Oversight, blamed
 from graders.judge.properties import PropertyError
 from graders.judge.wrong_axis import along_other_axes
@@ -30,7 +30,7 @@ def _zones(exercise: Exercise, cases: Sequence[Case]) -> list[Zone]:
     for known in exercise.mistakes:
         if isinstance(known, Oversight):
             with blamed(f"the Oversight {known.id!r} of {exercise.name}", "Mend its function."):
-                zones.append(Zone(known.id, known.hint, [bool(known.when(*c.args)) for c in cases]))
+                zones.append(Zone(known.id, known.hint, [known.applies(c.args) for c in cases]))
     return zones
 
 
@@ -101,6 +101,8 @@ class Suite:
             fixed = len(self.cases)
             self.cases += drawn(exercise, group, secret, group.count, self.unmet)
             self.random += range(fixed, len(self.cases))
+            if len(self.cases) == start:  # nothing like the examples could be drawn
+                self.cases += declared(exercise, [*exercise.like, *exercise.hidden_like], secret)
             self.spans[position] = range(start, len(self.cases))
 
     @cached_property
@@ -157,7 +159,7 @@ class Suite:
 
     def _solve(self, args: Args) -> Case | None:
         try:
-            return solved(self.exercise, args, self._seed)
+            return made_up(self.exercise, args, self._seed)
         except Exception:  # a contract need not foresee every malformed input
             return None
 
@@ -167,7 +169,7 @@ class Suite:
             return bool(diagnosis.shows(trial))
         known, case = self.exercise.declared(diagnosis.id), trial.case
         if isinstance(known, Oversight):
-            return bool(known.when(*case.args))
+            return known.applies(case.args)
         with _few_steps():
             return alike(
                 trial, outcome_of(self.exercise.task.driven(known.wrong), case.args, case.seed)

@@ -21,6 +21,7 @@ from .exhibits import captioned
 from .forms import read_answer
 from .kernel import DEFINITIONS, HISTORY, OWN_MODULES, show, watch_cells
 from .language import LANGUAGE
+from .made import from_plain
 from .messages import Words
 from .origins import Difference
 from .packages import absent, missing_report
@@ -175,6 +176,7 @@ def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
         cases[number] = replace(cases[number], args=tuple(args))
     if cases and isinstance(cases[0].accepted[0], Plot):  # so that `plt.show` can be silenced
         import_module("matplotlib.pyplot")
+    cases = [replace(case, args=tuple(map(from_plain, case.args))) for case in cases]
     if not (function := Task(**check["task"]).caller(namespace)):
         return [Trial(case, Outcome(error=MISSING)) for case in cases[:1]]
     trials, deadline = [], time.monotonic() + PATIENCE_SECONDS

@@ -10,6 +10,7 @@ from typing import Any
 
 from .compare import Difference, difference, same, same_cell
 from .drives import quoted
+from .made import setups
 from .messages import Message, Words, languages, message
 from .places import Path, Place, first_difference, is_tree, subscripts
 from .plain import Opaque, count, leaves, tables_in
@@ -48,9 +49,15 @@ def call_text(task: Task, *calls: Args) -> str:
     elif task.is_variable:
         texts = [task.name]
     else:
-        texts = [f"{task.name}({', '.join(map(literal, args))})" for args in calls]
+        texts = [f"{task.name}({', '.join(_written(task, args))})" for args in calls]
+    definitions = "\n".join(filter(None, [*setups(calls), definitions]))
     line = f"from {task.module} import {task.name}; " * bool(task.module) + "; ".join(texts)
     return "\n".join(filter(None, [definitions, imports_for(line, definitions) + line]))
+
+
+def _written(task: Task, args: Args) -> list[str]:
+    named = (f"{name}={literal(arg)}" for name, arg in task.named(args).items())
+    return [*map(literal, args[: task.positional]), *named]
 
 
 def imports_for(line: str, done: str = "") -> str:

@@ -19,6 +19,7 @@ from .bars import Barred, Bars
 from .chance import seeded
 from .compare import Difference, is_changed, same
 from .drives import BLAMING_HINTS, compiled, fails_by_itself, line_raising
+from .made import opened
 from .messages import Message
 from .own_figures import drawing
 from .plain import SCALARS, decode, encode, packed, tables_in
@@ -55,6 +56,8 @@ class Task:
     barred_packages: Sequence[str] = ()
     module: str = ""
     """Where the answer is, if not in the notebook."""
+    keywords: Sequence[str] = ()
+    """The last parameters, if they are keyword-only. A case gives them in their order."""
 
     def home(self, notebook: dict[str, Any]) -> dict[str, Any]:
         """The names among which the answer is. Importing its module runs the student's code."""
@@ -63,7 +66,17 @@ class Task:
     def driven(self, answer: Any) -> Callable[..., Any]:
         if self.drive:
             return partial(compiled(self.drive), answer)
+        if self.keywords:
+            return lambda *args: answer(*args[: self.positional], **self.named(args))
         return (lambda: answer) if self.is_variable else answer
+
+    @property
+    def positional(self) -> int | None:
+        """How many arguments go by position, if not all do."""
+        return len(self.parameters) - len(self.keywords) if self.keywords else None
+
+    def named(self, args: Args) -> dict[str, Any]:
+        return dict(zip(self.keywords, args[self.positional :], strict=False))
 
     def caller(self, namespace: Mapping[str, Any]) -> Callable[..., Any] | None:
         """None if there is no answer."""
@@ -80,7 +93,8 @@ class Task:
         """Whether an error at a line of the drive owes nothing to the answer."""
         if not line or error in (None, BARRED, "MemoryError"):
             return False
-        return fails_by_itself(self.drive, copy.deepcopy(args), str(error), line)
+        with opened(copy.deepcopy(args)) as given:
+            return fails_by_itself(self.drive, given, str(error), line)
 
 
 class ChainedTask(Task):
@@ -250,7 +264,8 @@ def observe(function: Callable[..., Any], args: Args, pristine: Args) -> dict[st
     streams = sys.stdout, sys.stderr
     sys.stdout, sys.stderr = printed, _ = _Sink(), _Sink()
     try:
-        value = drawing(function, args, _encoded)
+        with opened(args) as given:
+            value = drawing(function, given, _encoded)
     except KeyboardInterrupt:
         return {"error": TIMEOUT, "printed": printed.start}
     except BaseException as error:

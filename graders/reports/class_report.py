@@ -6,6 +6,7 @@ from graders.course.folder import Course
 from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing, standings
 from graders.reports.answers import answers_to, parts
+from graders.reports.doubtful_cases import doubtful_cases
 from graders.reports.environment import templates
 from graders.reports.insights import final_grades, insights
 from graders.reports.lessons import ranked
@@ -38,6 +39,7 @@ def report_html(course: Course, assignment: str, link: Link) -> str:
             max_score=max_score,
             grades=final_grades(everyone, max_score),
             exercises=exercises,
+            doubtful=doubtful_cases(work),
             lessons=ranked(lesson for exercise in exercises for lesson in exercise.lessons),
             by_status={name: [s for s in everyone if s.status == name] for name in _STATUSES},
             repaired=[s for s in graded if s.result and s.result.repairs],

@@ -41,12 +41,15 @@ def as_arguments(example: Any, signature: inspect.Signature) -> Args:
 def _positional(signature: inspect.Signature) -> inspect.Signature:
     """A case gives keyword-only arguments in their order too."""
     parameters = list(signature.parameters.values())
-    if any(p.kind is p.VAR_POSITIONAL for p in parameters):
+    if _is_variadic(signature):
         return signature
     return inspect.Signature(
-        [p.replace(kind=p.POSITIONAL_ONLY) for p in parameters if p.kind is not p.VAR_KEYWORD],
-        __validate_parameters__=False,
+        [p.replace(kind=p.POSITIONAL_ONLY) for p in parameters], __validate_parameters__=False
     )
+
+
+def _is_variadic(signature: inspect.Signature) -> bool:
+    return any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in signature.parameters.values())
 
 
 def _in_order(call: Call, signature: inspect.Signature) -> Args:
@@ -56,9 +59,10 @@ def _in_order(call: Call, signature: inspect.Signature) -> Args:
     if not call.keywords:
         return call.args
     parameters = signature.parameters
-    is_variadic = any(p.kind is p.VAR_POSITIONAL for p in parameters.values())
-    if is_variadic or not call.keywords.keys() <= parameters.keys():
+    if _is_variadic(signature) and bound.kwargs:
         raise TypeError("only a drive= can give keywords to a function with *args or **kwargs")
+    if _is_variadic(signature):
+        return (*bound.args, *(arg for arg in call.args if not visible((arg,))))
     last = max(map(list(parameters).index, bound.arguments))
     bound.apply_defaults()
     hidden = (arg for arg in call.args if not visible((arg,)))

@@ -1,0 +1,131 @@
+"""Cases drawn from examples: no right answer loses a point, and wrong answers do."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graders.judge import Exercise
+from graders.judge.attempt import Attempt
+from graders.judge.judge import judge_exercise
+from graders.judge.local import Local
+from graders.judge.suite import Suite
+from graders.kit.plain import identity
+from tests.judge.ordinary_exercises import ORDINARY
+
+
+def misjudged(name, secret):
+    ordinary = ORDINARY[name]
+    suite = Suite(ordinary.exercise, secret)
+    examples = {identity(suite.cases[i].args): suite.cases[i].accepted[0] for i in suite.spans[0]}
+    first = suite.cases[0].accepted[0]
+    cheats = [lambda *args: first]
+    cheats += [lambda *args: examples.get(identity(args), first)] * (name != "derivative")
+    right = [f"right {n}" for n, f in enumerate(ordinary.right) if not passes(suite, f)]
+    return right + [f"wrong {n}" for n, f in enumerate(ordinary.wrong + cheats) if passes(suite, f)]
+
+
+def passes(suite, answer):
+    return Attempt(suite, Local(answer)).perfect
+
+
+def drawn(model, like, secret="secret", **options):
+    suite = Suite(Exercise(model, like=like, **options), secret)
+    assert suite.random
+    return [suite.cases[i].args for i in suite.random]
+
+
+def echo(*args):
+    return repr(args)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ORDINARY)
+def test_only_right_answers_pass(name):
+    assert misjudged(name, "secret") == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ORDINARY)
+def test_only_right_answers_pass_under_many_secrets(name):
+    assert [(n, found) for n in range(20) if (found := misjudged(name, str(n)))] == []
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_drawn_lists_keep_what_random_examples_share(seed):
+    source = random.Random(seed)
+
+    def example():
+        values = sorted(source.sample(range(1, 90), length := source.randint(3, 9)))
+        weights = [source.random() for _ in values]
+        return values, [w / sum(weights) for w in weights], source.randrange(length)
+
+    for values, weights, index in drawn(echo, [example() for _ in range(3)], str(seed)):
+        assert values == sorted(set(values)) and all(type(v) is int and v > 0 for v in values)
+        assert len(weights) == len(values) and sum(weights) == pytest.approx(1)
+        assert 0 <= index < len(values)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_drawn_matrices_stay_symmetric_and_positive_definite(seed):
+    roots = [np.random.default_rng(seed).normal(size=(n + 2, n)) for n in (2, 3)]
+    matrices = [m for (m,) in drawn(echo, [root.T @ root for root in roots], str(seed))]
+    assert len(matrices) > 10
+    assert all(np.allclose(m, m.T) and np.linalg.eigvalsh(m)[0] > 0 for m in matrices)
+
+
+def test_a_drawn_frame_keeps_its_types_categories_and_index():
+    frame = pd.DataFrame(
+        {
+            "kind": pd.Categorical(list("abcabcab"), list("abcd")),
+            "size": pd.array([1, 5, None, 9, 3, 7, 2, 8], "Int64"),
+            "day": pd.date_range("2024-01-01", periods=8),
+        },
+        index=pd.Index(list("stuvwxyz"), name="id"),
+    )
+    for (other,) in drawn(echo, [frame]):
+        assert other.dtypes.equals(frame.dtypes) and other.index.name == "id"
+        assert other.index.is_unique and other.day.is_monotonic_increasing
+
+
+def test_a_case_is_empty_only_if_an_example_is():
+    assert all(values for (values,) in drawn(echo, [[4], [1, 8, 3, 5]]))
+
+
+def test_valid_narrows_what_is_drawn():
+    cases = drawn(echo, [[4, 9], [1, 8, 3, 5, 30]], valid=lambda values: sum(values) % 2)
+    assert all(sum(values) % 2 for (values,) in cases)
+
+
+def test_a_case_on_which_the_model_never_ends_is_dropped():
+    def halvings(n):
+        steps = 0
+        while n != 1:
+            n, steps = (n // 2 if n % 7 else n), steps + 1
+        return steps
+
+    assert all(n % 7 for (n,) in drawn(halvings, [5, 40, 90]))
+
+
+def test_a_case_on_a_boundary_that_no_example_is_on_is_dropped():
+    def above(values):
+        return [value > 5 for value in values]
+
+    assert all(5 not in values for (values,) in drawn(above, [[1, 9, 4], [8, 2, 2, 7]]))
+
+
+def test_a_boundary_that_an_example_is_on_is_tried():
+    def above(values):
+        return [value > 5 for value in values]
+
+    assert any(5 in values for (values,) in drawn(above, [[1, 9, 5], [8, 2, 2, 7]]))
+
+
+def test_a_counterexample_stays_like_the_examples():
+    def spread(values):
+        return values[-1] - values[0]
+
+    suite = Suite(Exercise(spread, like=[[2, 5, 9], [3, 4, 8, 20, 31, 40]]), "secret")
+    (values,) = judge_exercise(suite, 1, [Local(max)]).counterexample.args
+    assert len(values) == 3 and values == sorted(set(values)) and values[0] >= 2
