@@ -141,6 +141,11 @@ def _sharpness(run: ModelRun, proof: Proof) -> None:
                 problems += risks(item, State(session, len(session.cells)))
             problems += lax_property(suites[item])
             proof.inferred += summary(suites[item])
+            proof.notes += (
+                f"{item.name}: an example would give away {name}, so only the final run has it. "
+                "For the self-check, add an example on other data."
+                for name in item.withholds
+            )
             proof.notes += [f"{item.name}: {note}" for note in ignorable_arguments(suites[item])]
             problems += _mutation_test(run, item, suites, proof)
         proof.problems += [f"{item.name}: {problem}" for problem in problems]

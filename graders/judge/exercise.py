@@ -202,6 +202,10 @@ class Exercise:
     """The name, if the reference is a value: see `Variable`."""
     model: ModelAnswer | None = None
     """Set by arbres, on an exercise that a notebook declares."""
+    drawn_like: Sequence[Args] = ()
+    """Set by arbres: hidden examples whose arguments are no secret. See `withholding`."""
+    withholds: Sequence[str] = ()
+    """Set by arbres: the variables for whose sake some of its examples were made hidden ones."""
     likeness: Likeness | None = field(default=None, init=False, repr=False)
     """What its examples share, if cases are drawn from them."""
 
@@ -297,7 +301,8 @@ class Exercise:
             if cases:
                 groups.append(Group(english(key), 1, cases=cases, public=key == EXAMPLES, key=key))
         # Nothing tells how a Hidden would have to follow a change to the other arguments.
-        examples = [a for a in (*self.like, *self.hidden_like) if len(visible(a)) == len(a)]
+        given = (*self.like, *(self.hidden_like or self.drawn_like))
+        examples = [args for args in given if len(visible(args)) == len(args)]
         likeness = Likeness(examples, self.reference) if any(examples) else None
         if likeness:
             drawing = partial(draw, likeness)
@@ -347,7 +352,7 @@ class Exercise:
 
     @property
     def has_examples(self) -> bool:
-        return bool(self.like or self.hidden_like)
+        return bool(self.like or self.hidden_like or self.drawn_like)
 
     def _check_judgement(self) -> None:
         for option in ("rtol", "atol"):

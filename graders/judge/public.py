@@ -27,7 +27,8 @@ def without_hidden_examples(exercise: Exercise) -> Exercise | None:
     """The exercise as if it had no `hidden_like`. None if it then has no case."""
     if not exercise.hidden_like:
         return exercise
-    if not exercise.like and all(group.key in OWN_GROUPS for group in exercise.groups):
+    is_drawn = exercise.like or any(exercise.drawn_like)
+    if not is_drawn and all(group.key in OWN_GROUPS for group in exercise.groups):
         return None
     return exercise.changed(hidden_like=())
 

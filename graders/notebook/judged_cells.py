@@ -14,13 +14,13 @@ from nbformat import NotebookNode
 
 from graders.course.folder import Course
 from graders.judge.exercise import DeclarationError, Exercise, FormOnly, Item, ModelAnswer
+from graders.judge.withholding import without_giveaways
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, declared_apart
 from graders.notebook.blocks import blocks_in
 from graders.notebook.master import grade_id, read_source
 from graders.notebook.modules import import_name, model_modules
 from graders.notebook.own_checks import OwnChecks, own_checks
-from graders.notebook.own_declarations import declared_in_source
 from graders.notebook.self_checks import statements_of
 from graders.notebook.solutions import Markers
 
@@ -57,10 +57,12 @@ def judged_cells(course: Course, path: Path, master: NotebookNode, runs_source: 
     known: dict[str, Item | FormOnly] = {item.name: item for item in bound.values()}
     known |= own.forms
     if blocks and runs_source:
+        from graders.notebook.own_declarations import declared_in_source  # slow to import
+
         declared = declared_in_source(course, assignment)[path.stem]
         _require_agreement(path, own, declared, apart)
         _require_no_name_from(blocks, master, path)
-        known |= _completed(declared, own, modules, Markers.of(course.config))
+        known |= _completed(without_giveaways(declared), own, modules, Markers.of(course.config))
     tests = (id for cell in master.cells if (id := grade_id(cell)) in {*bound, *own.tests})
     return Judged({name: known[name] for id in tests for name in cells[id or ""]}, cells, own)
 

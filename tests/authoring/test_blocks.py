@@ -1,5 +1,6 @@
 """Exercises that a notebook declares itself, on its own model answers."""
 
+import json
 import re
 import shutil
 
@@ -257,3 +258,38 @@ def test_check_reports_a_near_limit_and_an_argument_that_can_be_ignored(tmp_path
     said = arbres(root, "check", TP)
     assert "that c.Limits.exercise_seconds allows" in said
     assert "the model uses start, but an answer that ignores it" in said
+
+
+@pytest.mark.long
+def test_no_example_gives_a_graded_variable_away(tmp_path):
+    code = """
+        def centred(xs):
+            ### BEGIN SOLUTION
+            return [x - sum(xs) / len(xs) for x in xs]
+            ### END SOLUTION
+        def spread(xs):
+            ### BEGIN SOLUTION
+            return max(xs) - min(xs)
+            ### END SOLUTION
+        ### BEGIN SOLUTION
+        gaps = centred(data)
+        ### END SOLUTION
+    """
+    declarations = """
+        Exercise(centred, like=[data])
+        Exercise(spread, like=[gaps])
+        Variable("gaps", gaps)
+    """
+    checks = "\n".join(f'check("{name}")' for name in ("centred", "spread", "gaps"))
+    cells = [
+        "data = [1.25, 7.5, 30.0, 4.125]",
+        answer(code),
+        graded(declarations, checks, points=6),
+    ]
+    root = made(tmp_path, cells)
+    kit = (root / "release" / TP / "arbres_kit/checks.json").read_text()
+    assert "19.28125" not in kit and len(json.loads(kit)["centred"]["cases"]) > 3
+    practised = load_practice_plan(Course.open(root), TP, confined()).suites.values()
+    assert "19.28125" not in repr([(c.args, c.accepted) for s in practised for c in s.cases])
+    said = arbres(root, "check", TP)
+    assert "proved" in said and said.count("would give away gaps") == 2
