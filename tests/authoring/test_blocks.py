@@ -260,7 +260,6 @@ def test_check_reports_a_near_limit_and_an_argument_that_can_be_ignored(tmp_path
     assert "the model uses start, but an answer that ignores it" in said
 
 
-@pytest.mark.long
 def test_no_example_gives_a_graded_variable_away(tmp_path):
     code = """
         def centred(xs):
@@ -293,3 +292,16 @@ def test_no_example_gives_a_graded_variable_away(tmp_path):
     assert "19.28125" not in repr([(c.args, c.accepted) for s in practised for c in s.cases])
     said = arbres(root, "check", TP)
     assert "proved" in said and said.count("would give away gaps") == 2
+
+
+def test_a_side_file_does_not_hide_that_the_model_draws_in_its_own_way(tmp_path):
+    code = """
+        def mixed(xs, rng):
+            ### BEGIN SOLUTION
+            return rng.permutation(xs)
+            ### END SOLUTION
+    """
+    declared = "Exercise(mixed, like=[([4, 8, 15, 16, 23], np.random.default_rng(0))])"
+    cells = ["import numpy as np", answer(code), graded(declared, 'check("mixed")')]
+    with pytest.raises(ArbresError, match="Name `permutation` in the statement"):
+        made(tmp_path, cells, {"notes.txt": "A side file."})

@@ -200,7 +200,7 @@ def _sort(part: Any) -> str:
 def _constants(reference: Any) -> Iterator[Any]:
     """Those in the model's code, and in the small collections that it names."""
     functions = vars(reference).values() if inspect.isclass(reference) else [reference]
-    for function in filter(inspect.isfunction, functions):
+    for function in map(inspect.unwrap, filter(inspect.isfunction, functions)):
         pending: list[Any] = [function.__code__, *(function.__defaults__ or ())]
         for value in pending:
             if inspect.iscode(value):

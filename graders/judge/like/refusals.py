@@ -96,7 +96,7 @@ def refuse_unstated_draws(items: Sequence[Item], statement: str) -> None:
 def random_calls(exercise: Exercise) -> set[str]:
     """The calls by which the model draws numbers on which its result depends."""
     with_generator = [args for args in _fixed(exercise) if any(map(is_generator, args))]
-    names = set(_names(exercise.reference, set()))
+    names = set(_names(inspect.unwrap(exercise.reference), set()))
     calls = names & _DRAWING or names & {"random"}
     if not with_generator:
         return calls if exercise.has_examples and names & _SEEDING else set()
