@@ -217,3 +217,11 @@ def test_examples_that_a_table_would_pass_are_refused_unless_some_are_hidden():
     exercise = Exercise(capital, like=["France", "Peru"], hidden_like=["Mali"])
     assert passes_everywhere(exercise, capital) == [True, True]
     assert verdict(exercise, {"France": "Paris", "Peru": "Lima"}.get).score == 0
+
+
+def test_an_example_keeps_the_seed_that_its_author_wrote():
+    def roll(rng):
+        return rng.integers(100)
+
+    exercise = Exercise(roll, like=[np.random.default_rng(42)])
+    assert repr(exercise.like) == "[(np.random.default_rng(42),)]"

@@ -129,3 +129,27 @@ def test_a_counterexample_stays_like_the_examples():
     suite = Suite(Exercise(spread, like=[[2, 5, 9], [3, 4, 8, 20, 31, 40]]), "secret")
     (values,) = judge_exercise(suite, 1, [Local(max)]).counterexample.args
     assert len(values) == 3 and values == sorted(set(values)) and values[0] >= 2
+
+
+def first_rows(values, share):
+    return values[: int(share * len(values))]
+
+
+@pytest.mark.parametrize("length, share", [(12, 0.25), (10, 0.3), (150, 0.2)])
+def test_a_share_of_the_rows_stays_whole_if_no_example_rounds_it(length, share):
+    cases = drawn(first_rows, [(random.Random(0).sample(range(999), length), share)])
+    assert len({share for _, share in cases}) > 1
+    assert all((share * len(values)).is_integer() for values, share in cases)
+
+
+def test_a_share_is_rounded_if_an_example_rounds_it():
+    cases = drawn(first_rows, [([5, 1, 8, 3, 9, 2, 7], 0.5)])
+    assert not all((share * len(values)).is_integer() for values, share in cases)
+
+
+def test_a_rate_is_not_taken_for_a_share():
+    def step(values, rate):
+        return [rate * value for value in values]
+
+    cases = drawn(step, [([5, 1, 8, 3, 9, 2, 7, 4, 12, 6], 0.1)])
+    assert len({len(values) for values, _ in cases}) > 1

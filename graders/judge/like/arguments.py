@@ -47,10 +47,19 @@ def _as_generator(arg: Any) -> Any:
     if type(arg) is random.Random:
         return _generator("random.Random", copy.deepcopy(arg).randrange(10_000))
     if is_a(arg, "numpy.random", "Generator"):
-        return _generator("np.random.default_rng", int(copy.deepcopy(arg).integers(10_000)))
+        return _generator("np.random.default_rng", _seed_of(arg))
     if is_a(arg, "numpy.random", "RandomState"):
         return _generator("np.random.RandomState", int(copy.deepcopy(arg).randint(10_000)))
     return arg
+
+
+def _seed_of(generator: Any) -> int:
+    """The author's own seed, if the generator is still as that seed made it."""
+    bits = generator.bit_generator
+    seed = getattr(getattr(bits, "seed_seq", None), "entropy", None)
+    if type(seed) is int and seed < 2**64 and repr(type(bits)(seed).state) == repr(bits.state):
+        return seed
+    return int(copy.deepcopy(generator).integers(10_000))
 
 
 def for_self_check(arg: Any) -> Any:

@@ -62,6 +62,8 @@ def _fair(
             args = draw(screen.likeness, random)
         except (ValueError, TypeError):  # the values do not fit the types of a table
             continue
+        for share in screen.shares:
+            args = share.made_whole(args, screen.likeness, random)
         if (key := identity(with_blank_plots(args))) in seen or not _is_valid(exercise, args):
             continue
         seen.add(key)

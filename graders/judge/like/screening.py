@@ -32,10 +32,11 @@ from graders.judge.like.nodes import (
     is_sequence,
     parsed,
 )
+from graders.judge.like.shares import Share, possible_shares
 from graders.judge.like.tolerance import is_single_precision, tolerance_for
 from graders.kit.compare import same
 from graders.kit.own_figures import no_windows, with_blank_plots
-from graders.kit.plain import scalars
+from graders.kit.plain import identity, scalars
 from graders.kit.plots import Plot
 from graders.kit.tables import is_missing, is_table
 from graders.kit.trial import Args, outcome_of
@@ -87,8 +88,25 @@ class Screen:
         return run if _kind(run.value) in self._kinds else None
 
     def is_steady(self, args: Args, value: Any) -> bool:
+        if not all(share.is_whole(args) for share in self.shares):
+            return False
         tree = self.likeness.tree(args)
         return all(probe(tree, value) for probe in self._probes)
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        """The model rounds a share, so a slightly other one gives the very same result. That
+        tells it from a number such as a learning rate."""
+        return [share for share in possible_shares(self.likeness) if self._is_rounded(share)]
+
+    def _is_rounded(self, share: Share) -> bool:
+        for args, run in zip(map(built, self._trees), self._runs, strict=True):
+            if len(args) > share.position and not run.has_failed:
+                near = (args[share.position] * factor for factor in (1.0001, 0.9999))
+                runs = (self._run(share.replaced(args, other)) for other in near)
+                if identity(run.value) not in (identity(other.value) for other in runs):
+                    return False
+        return True
 
     def _run(self, args: Args, is_counted: bool = True) -> _Run:
         steps = calls = 0

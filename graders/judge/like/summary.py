@@ -6,6 +6,7 @@ from typing import Any
 from graders.judge.exercise import Exercise
 from graders.judge.like import relations
 from graders.judge.like.arguments import is_generator
+from graders.judge.like.candidates import screen_of
 from graders.judge.like.likeness import DATA_SET, Likeness
 from graders.judge.like.nodes import EACH, INDEX, Place, is_record, is_sequence
 from graders.judge.like.refusals import random_calls
@@ -32,6 +33,9 @@ def summary(suite: Suite) -> list[str]:
     for number in range(max(map(len, likeness.examples))):
         lines.append(f"  {_name(exercise, (number,))}: {_argument(likeness, number)}")
     lines += [f"  {told}" for told in _relations(exercise, likeness)][:_MOST_RELATIONS]
+    for share in screen_of(exercise).shares:
+        number_of = f"{_name(exercise, (share.position,))} * len({_name(exercise, (share.rows,))})"
+        lines.append(f"  {number_of} is whole")
     if not all(likeness.allows(case.args) for case in cases) and len(cases) < 12:
         lines.append("  those ranges gave too few cases, so they were widened a little")
     if not exercise.holds and (calls := sorted(random_calls(exercise))):
