@@ -62,7 +62,12 @@ def _scratch(course: Course, assignment: str, settings: str) -> Iterator[Course]
         scratch = Course(config, CourseDirectory(config=config))
         shutil.copytree(course.folder("source", assignment), scratch.folder("source", assignment))
         (scratch.private / "secret").write_text(known_secret(course) or _SECRET_BEFORE_ANY)
-        yield scratch
+        try:
+            yield scratch
+        except ArbresError as error:  # the author knows only the real folder
+            copied, real = (own.folder("source", assignment) for own in (scratch, course))
+            said = str(error).replace(str(copied), str(real)).replace(str(root), str(course.root))
+            raise ArbresError(said) from error
 
 
 def _moved(path: Path, course: Course, root: Path) -> Path:

@@ -137,6 +137,13 @@ def test_an_exercise_that_would_cost_the_model_points_is_put_back(tmp_path):
     assert files(root) == before
 
 
+@pytest.mark.long
+def test_a_source_that_cannot_be_released_is_named_where_it_lies(stock, tmp_path):
+    root = shutil.copytree(stock, tmp_path / "course")
+    (root / "source" / TP / "n.md").write_text("### BEGIN SOLUTION")
+    assert f"out of {root / 'source' / TP}," in refusal(root, "adopt", TP)
+
+
 def settings_after(root, *lines, text="Write the function."):
     configure(root, *lines)
     write([nbformat.v4.new_markdown_cell(text)], root / "source" / TP / "n.ipynb")
