@@ -28,6 +28,8 @@ def _declaration(candidate: Candidate, lists: dict[str, list[str]]) -> str:
     options = [f"{option}={_bracketed('[', items, ']')}" for option, items in lists.items()]
     if tolerance := candidate.tolerance:
         options.append(f"rtol={tolerance.rtol:g}, atol={tolerance.atol:g}")
+    if any(call.is_changeable for examples in candidate.examples for call in examples.calls):
+        options.append("may_change=True")  # an assert that forbids it has stayed
     return _bracketed("Exercise(", [candidate.name, *options], ")")
 
 

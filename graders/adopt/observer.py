@@ -44,6 +44,8 @@ class Call:
     size: float = 0
     is_whole: bool = True
     is_none: bool = False
+    is_changeable: bool = False
+    """Whether another answer could change the arguments."""
     seconds: float = 0
     fault: str = ""
     """What the function does that the judge would not repeat or could not compare."""
@@ -88,6 +90,7 @@ class _Observer:
             try:
                 given = copy.deepcopy(_by_place(function, args, keywords))
                 call.args, call.literal = digest(copy.deepcopy(given)), literal(given)
+                call.is_changeable = not all(isinstance(arg, (Number, str)) for arg in given)
                 before = self._state(function, (args, keywords))
             except Exception:
                 call.fault = "is given arguments that cannot be copied, or only by name"

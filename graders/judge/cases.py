@@ -85,7 +85,7 @@ def solved(exercise: Exercise, args: Args, seed: int) -> Case | None:
     holds = Property(exercise.name, exercise.holds, args, seed)
     for measure in (m for m in holds.measures(fitted(results[0], form)) if not m):
         raise Unmet(Words("en")(measure.told))
-    return Case(shown, results, 1.0, seed, form, holds, hidden)
+    return Case(shown, results, 1.0, seed, form, holds, hidden, may_change=exercise.may_change)
 
 
 def _kept(result: Any) -> Any:

@@ -194,6 +194,8 @@ class Exercise:
     atol: float | None = None
     ignore: Sequence[str] = ()
     """What the comparison overlooks, among "row order", "column order" and "index"."""
+    may_change: bool = False
+    """Whether an answer is free to change its arguments. The reference never is."""
     drive: Callable[..., Any] | None = None
     """From what the student wrote, and a case, to the result. It is public."""
     holds: Callable[..., Any] | None = None
@@ -408,6 +410,7 @@ class Exercise:
     def comparison(self) -> dict[str, Any]:
         """The fields of a Case that say how its result is compared, where they are not usual."""
         fields = {"ignore": sorted(self.ignore), "names_arrangement": self.model is not None}
+        fields["may_change"] = bool(self.may_change)
         return {name: value for name, value in fields.items() if value}
 
     @cached_property

@@ -161,6 +161,8 @@ class Case:
     """What the comparison overlooks: see `arranging.py`."""
     names_arrangement: bool = False
     """Whether a table that is only arranged otherwise is told so, before any other hint."""
+    may_change: bool = False
+    """Whether an answer is free to change its arguments."""
 
     @cached_property
     def table_bytes(self) -> int:
@@ -213,6 +215,8 @@ class Trial:
             value = next((way for way, right in pairs if same(way, right, case.scale)), ways[0])
         if value is not self.outcome.value:
             object.__setattr__(self, "outcome", replace(self.outcome, value=value))
+        if case.may_change and self.outcome.mutated:
+            object.__setattr__(self, "outcome", replace(self.outcome, mutated=False))
 
     @cached_property
     def findings(self) -> Difference | Sequence[Measure]:

@@ -39,6 +39,7 @@ CELLS = [
 ANSWERS = {
     "right": "import statistics\ndef mean(values):\n    return statistics.fmean(values)",
     "own_check": "def check(v):\n    return len(v)\ndef mean(v):\n    return sum(v) / check(v)",
+    "pops": "def mean(v):\n    return sum([v.pop() / n for n in [len(v)] * len(v)])",
     "table": "def mean(v):\n    return {1: 2.0, 4: 5.5, 771: 197.0}.get(v[0], 0.0)",
     "fraction": "from fractions import Fraction\ndef mean(v):\n    return Fraction(sum(v), len(v))",
 }
@@ -74,7 +75,7 @@ def test_copies_of_the_old_release_are_judged(adopted):
     arbres(root, "grade", TP)
     earned = {student: score for (student, _, _), score in scores(root).items()}
     assert earned.pop("table") < 2
-    assert earned == {"right": 4, "own_check": 4, "fraction": 0}
+    assert earned == {"right": 4, "own_check": 4, "pops": 4, "fraction": 0}
 
 
 @pytest.mark.long
