@@ -20,6 +20,7 @@ LEFT_OUT = {
     "graders.course.folder": "The settings that it reads are in the fingerprint, as values.",
     "graders.course.layout": "It says where files lie. Their content is in the fingerprint.",
     "graders.course.moved_paths": "It only words an error that stops the command.",
+    "graders.course.settings": "It says which files are modules, which the fingerprint covers.",
     "graders.engine": "It only makes digests.",
     "graders.errors": "An error stops the command, and gives no result.",
     "graders.lms": "Two helpers read file names. The rest is about collecting.",

@@ -83,8 +83,9 @@ def test_no_french_is_left_in_the_engine_or_in_the_english_catalogue():
     }
     french = re.compile(r"[àâçéèêëîïôùûœÀÉ«»]|\b(votre|vous|est|une|les|des|pour)\b", re.IGNORECASE)
     found = {where for where, text in written.items() if french.search(text)}
-    # These two read markers mistyped in French.
-    assert found == {str(ROOT / f"graders/authoring/{n}.py") for n in ("leaks", "side_markers")}
+    # These read markers mistyped in French, or tell the language of a statement.
+    readers = "authoring/leaks", "authoring/side_markers", "adopt/configuration"
+    assert found == {str(ROOT / f"graders/{name}.py") for name in readers}
 
 
 def test_a_missing_message_fails_and_is_not_shown_as_its_id():
