@@ -95,6 +95,16 @@ class _Observing(ast.NodeTransformer):
         return [node, *self._after[place]] if place in self._after else node
 
 
+def _is_series(calls: list[Call]) -> bool:
+    """Whether three arguments follow from each other, as the rows of Pascal's triangle do. A right
+    answer may rely on that, and a drawn argument would not be one of the series."""
+    following = {call.args: call.next_args for call in calls if call.is_changeable}
+    return any(
+        following.get(second) in following.keys() - {first, second}
+        for first, second in following.items()
+    )
+
+
 class Trace:
     """What the tests of a notebook do with its model answers.
 
@@ -160,11 +170,15 @@ class Trace:
     def candidates(self) -> list[Candidate]:
         """Give each assertion that cannot move its reason, and gather the others by function."""
         faults: dict[str, str] = {}
+        calls: dict[str, list[Call]] = defaultdict(list)
         for _, assertion in self._pending():
             for each, result in assertion.compared:
                 for passed in self._first.passed.get(self._numbers[each], []):
+                    calls[result.function].append(passed.call)
                     if passed.call.fault:
                         faults[result.function] = f"{result.function} {passed.call.fault}"
+        for name in (name for name, own in calls.items() if _is_series(own)):
+            faults.setdefault(name, f"{name} is given its own results, and may take nothing else")
         for tests, assertion in list(self._pending()):
             own = (faults[name] for name in assertion.functions if name in faults)
             assertion.reason = next(own, "") or self._reason(tests, assertion)

@@ -41,6 +41,8 @@ class Call:
     literal: str = ""
     result: str = ""
     """A digest."""
+    next_args: str = ""
+    """The digest of the arguments that would give the function this result back."""
     size: float = 0
     is_whole: bool = True
     is_none: bool = False
@@ -178,6 +180,7 @@ def _described(call: Call, result: Any) -> Any:
     call.size = float(max((abs(x) for x in numbers if abs(x) < float("inf")), default=0))
     call.is_whole = all(isinstance(x, int) for x in numbers)
     call.result, call.is_none = digest(plain), result is None
+    call.next_args = digest((plain,))
     return copy.deepcopy(result)
 
 

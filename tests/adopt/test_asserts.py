@@ -38,6 +38,7 @@ MOVING = {
     "truth": ("return x > 1", "assert f(3)\nassert not f(0)\nassert f(4) is True", None),
     "every": ("return np.ones(x)", "assert (f(2) == np.array([1, 1])).all()", None),
     "unittest": (HALF, "case.assertEqual(f(3), 1.5)", None),
+    "undone": ("return x[::-1]", "assert f([1, 2]) == [2, 1] and f([2, 1]) == [1, 2]", None),
     "worded": (HALF, "try:\n    assert f(3) == 1.5\nexcept:\n    print('No')\n    raise", None),
     "raised": (HALF, "if f(3) != 1.5:\n    raise ValueError('No')", None),
     "too_far": (HALF, "if abs(f(3) - 1.5) > 0.1:\n    raise ValueError", Tolerance(1e-9, 0.1)),
@@ -88,6 +89,11 @@ STAYING = {
         "return len(x)",
         "v = [1]\nn = f(v)\nassert v == [1]\nassert n == 1",
         "does to its argument",
+    ),
+    "series": (
+        "return [*x, 1]",
+        "for n in range(3):\n    assert f([1] * n) == [1] * (n + 1)",
+        "its own results",
     ),
     "failing": (HALF, "assert f(3) == 2", "fails this cell"),
 }
