@@ -153,3 +153,20 @@ def test_a_rate_is_not_taken_for_a_share():
 
     cases = drawn(step, [([5, 1, 8, 3, 9, 2, 7, 4, 12, 6], 0.1)])
     assert len({len(values) for values, _ in cases}) > 1
+
+
+def test_no_case_asks_whether_a_bound_is_included_unless_an_example_does():
+    def evens(low, high):
+        return [n for n in range(low, high) if n % 2 == 0]
+
+    assert all(high % 2 for _, high in drawn(evens, [(2, 9), (5, 21), (10, 41)]))
+    assert not all(high % 2 for _, high in drawn(evens, [(2, 9), (5, 21), (10, 40)]))
+
+
+def test_no_result_is_zero_unless_an_example_has_that_result():
+    def gain(values):
+        return max(0, *values)
+
+    like = [[-30, -4, 2], [-25, 1, -9]]
+    assert all(max(values) > 0 for (values,) in drawn(gain, like))
+    assert any(max(values) < 0 for (values,) in drawn(gain, [*like, [-3, -8, -1]]))

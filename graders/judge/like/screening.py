@@ -162,6 +162,11 @@ class Screen:
             [partial(self._survives_renaming, places, is_undone) for is_undone in (False, True)]
             for places in self._labels()
         ]
+        families += [
+            [partial(self._survives_step, place, step)]
+            for place in self._bounds()
+            for step in (1, -1)
+        ]
         return probes + [p for family in families if (p := next(filter(is_passed, family), None))]
 
     def _numbers(self) -> list[set[Place]]:
@@ -173,6 +178,12 @@ class Screen:
                 is_cell = is_record(holder) and holder.is_line
                 found.setdefault(place[:-1] if is_cell else place, set()).add(place)
         return list(found.values())
+
+    def _bounds(self) -> list[Place]:
+        """The whole-number arguments. If no example tells one from its neighbour, then none says
+        whether it is included, as the end of a range may be."""
+        pools = self.likeness.pools.items()
+        return [place for place, pool in pools if len(place) == 1 and pool.types == {int}]
 
     def _labels(self) -> list[set[Place]]:
         pools = [(at, p) for at, p in self.likeness.pools.items() if EACH in at]
@@ -199,6 +210,10 @@ class Screen:
 
         runs = (self._after(tree, partial(nudged, Random(0), sign)) for sign in (1, -1))
         return all(run and self._agree(run.value, value) for run in runs)
+
+    def _survives_step(self, place: Place, step: int, tree: Node, value: Any) -> bool:
+        run = self._after(tree, lambda at, part: part + step if at == place else part)
+        return run is not None and self._agree(run.value, value)
 
     def _survives_reversal(
         self, places: list[Place], way: Callable[[Any, int], Any], tree: Node, value: Any
@@ -262,4 +277,4 @@ def _kind(value: Any) -> object:
     is_odd = any(is_missing(x) or (type(x) is float and math.isinf(x)) for x in cells)
     is_empty = (is_table(value) or isinstance(value, (list, tuple, dict, str))) and not len(value)
     sort = float if type(value) is int else type(value)
-    return sort, is_odd, is_empty, type(value) is int and value == -1
+    return sort, is_odd, is_empty, type(value) is int and value == -1, sort is float and value == 0
