@@ -27,6 +27,7 @@ from graders.files import Files, fill
 from graders.intake.refresh import refresh_penalties
 from graders.kit.compare import same
 from graders.kit.plain import decode
+from graders.notebook.blocks import mistyped_markers
 from graders.notebook.master import read_master
 from graders.notebook.self_checks import KIT
 from graders.notebook.shipped_kit import CHECKS
@@ -58,7 +59,11 @@ def render(course: Course, assignment: str, register: bool = False) -> dict[str,
     """The files of a release. With `register`, its cells are saved in the gradebook instead of
     being checked for leaks."""
     for path in course.sources(assignment):
-        read_master(path)
+        for line in mistyped_markers(read_master(path)):
+            raise ArbresError(
+                f"{assignment} was not released: {line!r} looks like a mistyped marker. A block "
+                "goes from ### BEGIN CHECKS to ### END CHECKS."
+            )
     config = copy.deepcopy(course.config)
     config.SaveCells.enabled = register
     failure = _FirstFailure()

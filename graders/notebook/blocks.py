@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from nbformat import NotebookNode
 
@@ -11,6 +12,7 @@ _BLOCK = re.compile(
     r"^[ \t]*#+[ \t]*BEGIN CHECKS\b.*?(?:^[ \t]*#+[ \t]*END CHECKS\b[^\n]*\n?|\Z)",
     re.MULTILINE | re.DOTALL,
 )
+_OPENINGS = ("BEGINCHECKS", "STARTCHECKS", "DEBUTCHECKS", "CHECKSBEGIN")
 
 
 def has_block(cell: NotebookNode) -> bool:
@@ -52,3 +54,15 @@ def parts_of(source: str) -> Iterator[tuple[bool, str]]:
 def is_paired(source: str) -> bool:
     edges = MARKER.findall(source)
     return edges == ["BEGIN", "END"] * (len(edges) // 2)
+
+
+def mistyped_markers(notebook: NotebookNode) -> Iterator[str]:
+    """The lines that were probably meant to open a block. An ordinary comment is not taken for
+    one."""
+    code = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+    for line in (line.strip() for source in code for line in source.splitlines()):
+        letters = re.sub("[^A-Z]", "", line.upper())
+        is_marked = line.startswith("##") or (line.startswith("#") and line.isupper())
+        is_near = is_marked and get_close_matches(letters, _OPENINGS, cutoff=0.85)
+        if is_near and not MARKER.match(line):
+            yield line

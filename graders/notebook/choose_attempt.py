@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from graders.lms.archive import is_notebook
+from graders.notebook.earlier_release import renamed_exercises
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.notices import NeedsReview, Notice
 from graders.notebook.repair import Rebuilt, rebuild
@@ -58,6 +59,9 @@ def _among(skeleton: Skeleton, files: dict[str, bytes], others: Collection[str])
             candidates[name].notices[:0] = dict.fromkeys(notices)
             if left := answers_left_in_text(skeleton, cells, candidates[name]):
                 raise NeedsReview("work-in-text", ", ".join(left))
+            renamed = renamed_exercises(skeleton, cells, candidates[name])
+            if renamed and candidates[name].belongs:
+                raise NeedsReview("earlier-release", ", ".join(renamed))
     ours = {name: rebuilt for name, rebuilt in candidates.items() if rebuilt.belongs}
     worked = {name: rebuilt for name, rebuilt in ours.items() if rebuilt.work}
     if not worked:

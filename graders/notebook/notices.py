@@ -21,7 +21,7 @@ KINDS = {
     "spaces": "replaced non-breaking or invisible spaces in code",
     "redefined": "{} is defined more than once; the last definition was graded",
     "stub-ignored": "ignored a leftover stub of {}",
-    "foreign-cell": "ran the cell {}, from another assignment, as an ordinary cell",
+    "foreign-cell": "ran the cell {}, which this release does not have, as an ordinary cell",
     "cell-stopped": "stopped the cell that starts with {} and kept only its definitions",
     "notebook-missing": "{} was not submitted",
     "bad-timestamp": "the submission time {} cannot be read, so no penalty applies",
@@ -33,6 +33,8 @@ KINDS = {
     "other-assignment": "{} holds no answer to this assignment: it may belong to another one",
     "work-elsewhere": "the exercises are untouched, but the work may be in {}",
     "work-in-text": "the answer to {} is blank, but may be in a fenced block of a Markdown cell",
+    "earlier-release": "it is from a release that did not ask for {}, and may answer that under "
+    "another name: put the earlier name back, have it handed in again, or mark it by hand",
     "blank-after-work": "{} is blank or missing, though another submission has work in it: "
     "choose the one that counts with `arbres submissions`, or with the button Count this one",
     "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "

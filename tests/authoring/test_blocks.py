@@ -305,3 +305,23 @@ def test_a_side_file_does_not_hide_that_the_model_draws_in_its_own_way(tmp_path)
     cells = ["import numpy as np", answer(code), graded(declared, 'check("mixed")')]
     with pytest.raises(ArbresError, match="Name `permutation` in the statement"):
         made(tmp_path, cells, {"notes.txt": "A side file."})
+
+
+@pytest.mark.parametrize("marker", ["### BEGIN CHECK", "### Begin checks", "# BEGIN_CHECKS"])
+def test_a_mistyped_marker_of_a_block_is_refused(tmp_path, marker):
+    with pytest.raises(ArbresError, match="mistyped marker"):
+        made(tmp_path, ["# begin checks of the data", f"{marker}\nheld = [3, 1, 4]"])
+
+
+@pytest.mark.parametrize("cell", ["a", "b"])
+def test_work_under_an_exercises_earlier_name_needs_review(tmp_path, cell):
+    def cells(name, cell):
+        code = f"def {name}(xs):\n    ### BEGIN SOLUTION\n    return max(xs)\n    ### END SOLUTION"
+        declared = f"Exercise({name}, like=[[3, 9, 4], [8, 2]])"
+        return [answer(code, cell), graded(declared, f'check("{name}")', f"test_{cell}")]
+
+    root = made(tmp_path, cells("top", "a"))
+    earlier = solved(root)
+    with Grading(made(root, cells("highest", cell)), TP) as grading:
+        assert grading(earlier).cause.kind in ("earlier-release", "other-assignment")
+        assert grading(blank(root)).score == 0

@@ -164,8 +164,8 @@ def test_an_assignment_ships_the_modules_that_it_imports_and_theirs(course):
 
     new_declared_apart(course)
     assert shipped("from arbres_kit.trees import diagram") == {"trees", "figures"}
-    with pytest.raises(ArbresError, match="imports plots from arbres_kit, which offers"):
-        shipped("from arbres_kit import plots")
+    with pytest.raises(ArbresError, match="imports charts from arbres_kit, which offers"):
+        shipped("from arbres_kit import charts")
 
 
 @pytest.mark.parametrize("metadata", [{}, {"arbres": {"exercise": "tp1:gini"}}])
