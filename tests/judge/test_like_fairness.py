@@ -1,6 +1,8 @@
 """Cases drawn from examples: no right answer loses a point, and wrong answers do."""
 
+import gc
 import random
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 from graders.judge import Exercise
 from graders.judge.attempt import Attempt
 from graders.judge.judge import judge_exercise
+from graders.judge.like.candidates import screen_of
 from graders.judge.local import Local
 from graders.judge.suite import Suite
 from graders.kit.plain import identity
@@ -170,3 +173,22 @@ def test_no_result_is_zero_unless_an_example_has_that_result():
     like = [[-30, -4, 2], [-25, 1, -9]]
     assert all(max(values) > 0 for (values,) in drawn(gain, like))
     assert any(max(values) < 0 for (values,) in drawn(gain, [*like, [-3, -8, -1]]))
+
+
+def test_a_warning_from_the_garbage_of_other_code_drops_no_case():
+    class Unclosed:
+        def __del__(self):
+            warnings.warn("unclosed", ResourceWarning, stacklevel=1)
+
+    def littered(values):
+        if values[0] == 2:
+            garbage = Unclosed()
+            garbage.cycle = garbage
+            del garbage
+            if gc.isenabled():  # as may happen at any allocation
+                gc.collect(0)
+        return sum(values)
+
+    with warnings.catch_warnings(action="ignore"):
+        assert screen_of(Exercise(littered, like=[[3, 1, 4]])).run(([2, 1, 4],))
+        gc.collect()

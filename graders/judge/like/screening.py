@@ -8,10 +8,12 @@ seconds, so the cases are the same on every machine.
 """
 
 import dis
+import gc
 import math
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from random import Random
@@ -134,7 +136,8 @@ class Screen:
             finally:
                 sys.settrace(before)
 
-        with warnings.catch_warnings(record=True, action="always") as warned, no_windows():
+        recording = warnings.catch_warnings(record=True, action="always")
+        with _no_collection(), recording as warned, no_windows():
             outcome = outcome_of(traced, with_blank_plots(args))
         return _Run(outcome.value, bool(outcome.error), bool(warned), steps, calls)
 
@@ -249,6 +252,19 @@ class Screen:
         except (ValueError, TypeError):
             return False
         return self._agree(got, value)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Other code's garbage may run code and warn when it is collected, at any moment. That must
+    not count as the model's doing, or the cases would differ from one process to the next."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _backwards(value: Any, length: int) -> Any:
