@@ -206,7 +206,7 @@ DECLARED = f"Exercise(clip, {DRAW})"
         ([graded(f"{DECLARED}\n{DECLARED}", 'check("clip")')], "declared a second time"),
         ([graded(DECLARED, 'check("clip"); assert False')], "on a line of its own"),
         ([f"### BEGIN CHECKS\n{DECLARED}"], "needs its ### END CHECKS"),
-        (["## Begin checks\nfrom graders.judge import Exercise"], "holds checks: put them"),
+        (["from graders.judge import Exercise"], "holds checks: put them"),
         (["x = 3", graded('Variable("x", x)', 'check("x")')], "which no answer defines"),
         (
             ["import absent_package", graded("absent_package.f()", 'check("clip")')],
