@@ -7,7 +7,9 @@ from random import Random
 from weakref import WeakKeyDictionary
 
 from graders.judge.exercise import Exercise
+from graders.judge.like.coincidences import coincidences, counts
 from graders.judge.like.drawing import draw
+from graders.judge.like.likeness import Likeness
 from graders.judge.like.screening import Screen
 from graders.kit.made import called
 from graders.kit.own_figures import with_blank_plots
@@ -23,12 +25,20 @@ def screen_of(exercise: Exercise, is_loose: bool = False) -> Screen:
     screens = _SCREENS.setdefault(exercise, {})
     if is_loose not in screens:
         assert exercise.likeness
-        screens[is_loose] = Screen(
-            exercise.likeness.loosened if is_loose else exercise.likeness,
-            exercise.task.driven(exercise.reference),
-            is_compared=not (exercise.holds or exercise.accepted),
+        screen = _screen(
+            exercise, screen_of(exercise).likeness.loosened if is_loose else exercise.likeness
         )
+        if not is_loose and (found := coincidences(screen, exercise.parameters)):
+            freed = Likeness(exercise.likeness.examples, exercise.reference, by_chance=found)
+            screen = _screen(exercise, freed)
+        screens[is_loose] = screen
     return screens[is_loose]
+
+
+def _screen(exercise: Exercise, likeness: Likeness) -> Screen:
+    model = exercise.task.driven(exercise.reference)
+    is_compared = not (exercise.holds or exercise.accepted)
+    return Screen(likeness, model, is_compared, counts(likeness, exercise.parameters))
 
 
 def cases_like(

@@ -118,6 +118,8 @@ class _Drawing:
             new = old.holding(list(items))
             pairs = zip(new.places(place), items, strict=True)
             new.items[:] = [self._fresh(at, item, share * part) for at, item in pairs]
+            if is_sequence(old) and len(self.likeness.examples) == 1:
+                _repeat(new, old, with_floats=self.is_imitated)
             new = self._repaired(place, new, old)
             if self._keeps_traits(place, new):
                 return new
@@ -169,6 +171,9 @@ class _Drawing:
         if self.is_imitated and is_sequence(old) and len(old.items) > 2:
             own = (traits.SORTED, traits.MIRRORED, traits.DISTINCT)
             shared += [(None, words) for words in own if traits.has(words, old.items)]
+        for end, words in traits.ENDS.items():
+            if (None, words) in shared and new.items and old.items:
+                new.items[end] = old.items[end]
         order = [traits.DISTINCT, traits.NUMBERED, traits.ONE_HOT, traits.SUMS_TO_1, traits.NORM_1]
         order += [traits.SORTED, traits.DESCENDING, traits.MIRRORED]
         for words in order:
@@ -211,6 +216,16 @@ class _Drawing:
         else:
             for row, value in zip(node.items, values, strict=True):
                 row.items[row.names.index(field)] = value
+
+
+def _repeat(new: Node, old: Node, with_floats: bool) -> None:
+    """Rows that were duplicates stay so. Chance would seldom change both in the same way."""
+    first: dict[str, Any] = {}
+    for n, (row, before) in enumerate(zip(new.items, old.items, strict=False)):
+        if is_record(before) and not before.is_line:
+            new.items[n] = first.setdefault(repr(before.items), row)
+        elif with_floats and type(before) is float and is_number(before):
+            new.items[n] = first.setdefault(repr(before), row)
 
 
 def _repair_square(new: Node, old: Node, shared: list[str]) -> None:

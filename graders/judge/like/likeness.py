@@ -1,6 +1,7 @@
 """What some examples have in common, and whether other arguments have it too."""
 
 import inspect
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,7 @@ from graders.judge.like.pools import Pool
 from graders.judge.like.relations import (
     AMONG,
     EQUALS,
+    LARGEST,
     LENGTH,
     VALUES,
     Quantity,
@@ -27,27 +29,46 @@ from graders.judge.like.relations import (
     shared_relations,
 )
 from graders.judge.like.samples import sampled
-from graders.judge.like.traits import Test, Trait, has_structure, holds, shared_traits
+from graders.judge.like.traits import (
+    EVENLY_SPACED,
+    EVERY_LABEL,
+    MIRRORED,
+    NUMBERED,
+    Test,
+    Trait,
+    has_structure,
+    holds,
+    shared_traits,
+)
 from graders.kit.trial import Args
 
 DATA_SET = 30
 """From this many rows on, rows are chosen and never changed, so all that is true of one stays."""
 _MOST_ROWS = 60
-_FEW_VALUES = 5
+_FEW_VALUES, _FEW_LABELS = 5, 3
+_ID = re.compile(r"(.*[_ ])?(id|Id|ID)|.*[a-z](Id|ID)|id_.*")
 
 
 class Likeness:
-    """With `is_loose`, narrow ranges widen a little, and the words of a list are no labels."""
+    """With `is_loose`, narrow ranges widen a little, and the words of a list are no labels.
+    The relations in `by_chance` are not kept."""
 
-    def __init__(self, examples: Sequence[Args], reference: Any, is_loose: bool = False) -> None:
+    def __init__(
+        self,
+        examples: Sequence[Args],
+        reference: Any,
+        is_loose: bool = False,
+        by_chance: frozenset[Relation] = frozenset(),
+    ) -> None:
         self.examples, self.reference, self.is_loose = examples, reference, is_loose
+        self.by_chance = by_chance
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Likeness, (self.examples, self.reference, self.is_loose)
+        return Likeness, (self.examples, self.reference, self.is_loose, self.by_chance)
 
     @cached_property
     def loosened(self) -> "Likeness":
-        return Likeness(self.examples, self.reference, is_loose=True)
+        return Likeness(self.examples, self.reference, True, self.by_chance)
 
     @cached_property
     def _mappings(self) -> set[int]:
@@ -91,7 +112,18 @@ class Likeness:
         lines = [row for row in self.parts.get(place[:-1], ()) if is_record(row) and row.is_line]
         if lines and own and all(map(is_number, own)) and len({*own}) == len(own) < _FEW_VALUES:
             return [cell for row in lines for cell in row.items if is_number(cell)]
-        return own
+        return [*own, 2 * max(own)] if place in self._ids else own
+
+    @cached_property
+    def _ids(self) -> set[Place]:
+        """The columns of identifiers that a lone example numbers as it does its rows."""
+        return {
+            place
+            for place, parts in self.parts.items()
+            if len(self.examples) == 1 and place[-2:-1] == (EACH,) and _ID.fullmatch(str(place[-1]))
+            if 2 < len(parts) < DATA_SET and {*map(type, parts)} == {int}
+            if parts[0] in (0, 1) and parts == [*range(parts[0], parts[0] + len(parts))]
+        }
 
     def _is_free(self, place: Place, values: list[Any]) -> bool:
         """Whether text is data, and not the name of a mode, a unit, a column or a key."""
@@ -120,7 +152,22 @@ class Likeness:
         for (place, sort), shared in found.items():
             if sort == "record" and has_structure(found.get((place[:-1], "sequence"), ())):
                 found[place, sort] = {t: test for t, test in shared.items() if t[1][0] != "("}
-        return found
+        return {
+            (place, sort): {t: test for t, test in shared.items() if not self._is_chance(place, t)}
+            for (place, sort), shared in found.items()
+        }
+
+    def _is_chance(self, place: Place, trait: Trait) -> bool:
+        """In a lone example, a value that comes twice among many does not make labels of them."""
+        field, words = trait
+        column = (*place, EACH) if field is None else (*place, EACH, field)
+        if words == MIRRORED and field is not None:  # three rows often are
+            return len(self.parts.get(column, ())) <= 3
+        if words != EVERY_LABEL or len(self.examples) > 1:
+            return column in self._ids and words in (NUMBERED, EVENLY_SPACED)
+        values = [x for x in self.parts.get(column, ()) if type(x) is str or is_number(x)]
+        is_measured = any(type(x) is float and x % 1 for x in values)
+        return 2 * len({*values}) > len(values) and (is_measured or len({*values}) > _FEW_LABELS)
 
     def traits_of(self, place: Place, part: Any) -> dict[Trait, Test]:
         return self.traits.get((place, _sort(part)), {})
@@ -136,7 +183,12 @@ class Likeness:
 
     @cached_property
     def relations(self) -> list[Relation]:
-        return shared_relations(self.measured)
+        return [
+            relation
+            for relation in shared_relations(self.measured)
+            if relation not in self.by_chance
+            and not (relation.first[0] == LARGEST and relation.first[1] in self._ids)
+        ]
 
     def keeps_relations(self, tree: Node) -> bool:
         found = quantities(tree) if self.relations else {}
@@ -157,6 +209,8 @@ class Likeness:
             low = min(low, high // 2, DATA_SET)
         elif len(seen) == 1 or self.is_loose:
             low = min(low, max(2 if self.is_loose else 3, high // 2))
+        if seen == [4]:  # the only other length of its parity
+            low = 2
         parities = {n % 2 for n in seen} if high < DATA_SET else {0, 1}
         between = range(low, min(high, max(_MOST_ROWS, low)) + 1)
         return sorted({*seen, *(n for n in between if n % 2 in parities)})

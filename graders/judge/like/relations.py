@@ -14,6 +14,7 @@ Quantity = tuple[str, Place]
 LENGTH, WIDTH, NUMBER, LARGEST = "the length of", "the width of", "", "the largest of"
 KINDS, VALUES, NAMES = "the number of values in", "the values of", "the names in"
 EQUALS, AMONG, MEETS = "equals", "is among", "meets"
+DIVIDES, WITHIN = "divides", "lies within"
 _MOST_PLACES = 30
 
 _TESTS: dict[str, Callable[[Any, Any], object]] = {
@@ -23,21 +24,21 @@ _TESTS: dict[str, Callable[[Any, Any], object]] = {
     "is at most": operator.le,
     "is at least": operator.ge,
     "differs from": operator.ne,
-    "divides": lambda a, b: a and b % a == 0,
+    DIVIDES: lambda a, b: a and b % a == 0,
     AMONG: operator.le,
     MEETS: operator.and_,
     "avoids": lambda a, b: not a & b,
-    "lies within": lambda a, b: all(map(is_number, b)) and b and min(b) <= a <= max(b),
+    WITHIN: lambda a, b: all(map(is_number, b)) and b and min(b) <= a <= max(b),
 }
 _BOUNDS = (EQUALS, "is one less than", "is below", "is at most")
 _SIZES = (LENGTH, WIDTH)
 _COMPARED: dict[tuple[str, str], Sequence[str]] = {
     **{(a, b): (EQUALS, "is one less than", "is at most") for a in _SIZES for b in _SIZES},
-    **{(NUMBER, size): (EQUALS, "is below", "is at most", "divides") for size in _SIZES},
+    **{(NUMBER, size): (EQUALS, "is below", "is at most", DIVIDES) for size in _SIZES},
     **{(LARGEST, bound): _BOUNDS for bound in (*_SIZES, NUMBER)},
     **{(KINDS, bound): (EQUALS, "is at least") for bound in (WIDTH, NUMBER)},
     (NUMBER, NUMBER): (EQUALS, "is below", "is at most", "differs from"),
-    (NUMBER, VALUES): ("lies within",),
+    (NUMBER, VALUES): (WITHIN,),
     (VALUES, VALUES): (AMONG, MEETS, "avoids"),
     (VALUES, NAMES): (AMONG,),
     (NAMES, NAMES): (AMONG,),

@@ -12,7 +12,7 @@ import gc
 import math
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
@@ -64,7 +64,16 @@ class _Run:
 
 
 class Screen:
-    def __init__(self, likeness: Likeness, model: Callable[..., Any], is_compared: bool) -> None:
+    """The numbers at `counts` say how many times to do something, so they are no bounds."""
+
+    def __init__(
+        self,
+        likeness: Likeness,
+        model: Callable[..., Any],
+        is_compared: bool,
+        counts: Collection[Place] = (),
+    ) -> None:
+        self._counts = counts
         self.likeness, self._model, self._is_compared = likeness, model, is_compared
         self._most_steps = _MOST_STEPS
         self._trees = likeness.trees
@@ -185,7 +194,7 @@ class Screen:
     def _bounds(self) -> list[Place]:
         """The whole-number arguments. If no example tells one from its neighbour, then none says
         whether it is included, as the end of a range may be."""
-        pools = self.likeness.pools.items()
+        pools = [(at, pool) for at, pool in self.likeness.pools.items() if at not in self._counts]
         return [place for place, pool in pools if len(place) == 1 and pool.types == {int}]
 
     def _labels(self) -> list[set[Place]]:

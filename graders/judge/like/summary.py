@@ -22,8 +22,9 @@ _BOUNDS = (relations.EQUALS, "is one less than", "is below", "is at most")
 
 def summary(suite: Suite) -> list[str]:
     exercise = suite.exercise
-    if not (likeness := exercise.likeness):
+    if not exercise.likeness:
         return []
+    likeness = screen_of(exercise).likeness
     position = next(n for n, group in enumerate(exercise.groups) if group.key == DRAWN)
     cases = [suite.cases[i] for i in suite.spans[position] if i in suite.random]
     if not cases:
@@ -121,10 +122,12 @@ def _relations(exercise: Exercise, likeness: Likeness) -> Iterator[str]:
 
 def _is_telling(likeness: Likeness, relation: relations.Relation) -> bool:
     """Most of the others hold by chance."""
-    (first, at), (second, _) = relation.first, relation.second
+    (first, at), (second, to) = relation.first, relation.second
     if first in (relations.LENGTH, relations.WIDTH):
         return relation.words == relations.EQUALS and at in likeness.lengths
     if first == relations.VALUES:
         return relation.words == relations.AMONG and type(at[-1]) is not tuple
+    if first == second == relations.NUMBER and likeness.pools[at].types != likeness.pools[to].types:
+        return False  # such as a fraction that is below a seed
     is_index = first == relations.LARGEST and second == relations.NUMBER
     return relation.words in _BOUNDS and (is_index or first == relations.NUMBER)

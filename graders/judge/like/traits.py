@@ -21,7 +21,9 @@ Trait = tuple[Hashable, str]
 SORTED, DESCENDING, DISTINCT = "sorted", "in descending order", "distinct"
 SUMS_TO_1, NORM_1, MIRRORED = "summing to 1", "of norm 1", "the same backwards"
 NUMBERED, SYMMETRIC, ONE_HOT = "numbered from 0 or 1", "symmetric", "one-hot"
-_PAIRED_FIELDS = 8
+EVENLY_SPACED, EVERY_LABEL = "evenly spaced", "(with every label)"
+ENDS = {0: "with the same first item", -1: "with the same last item"}
+_PAIRED_FIELDS, _LONGEST_WITH_ENDS = 8, 29
 _ROMAN = re.compile("M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})")
 
 
@@ -65,7 +67,7 @@ _OF_VALUES: dict[str, Test] = {
     ONE_HOT: lambda v: {*v} <= {0, 1} and sum(v) == 1,
     MIRRORED: lambda v: len(v) > 1 and v == v[::-1],
     NUMBERED: lambda v: len(v) > 2 and {*v} in ({*range(len(v))}, {*range(1, len(v) + 1)}),
-    "evenly spaced": _is_evenly_spaced,
+    EVENLY_SPACED: _is_evenly_spaced,
     "(of one length)": lambda v: len({*map(_size, v)}) == 1,
     "(without gaps)": lambda v: len({*v}) < len(v) and {*v} == {*range(len({*v}))},
     "(varied)": lambda v: len({*v}) > 1,
@@ -182,6 +184,7 @@ def _candidates(parts: Sequence[Any]) -> Iterator[tuple[Trait, Test]]:
         yield from (((None, words), test) for words, test in _OF_TEXT.items())
     elif is_sequence(first):
         yield from _of_sequences(first)
+        yield from _of_ends(parts)
     else:
         for words in _OF_RECORDS if len(first.items) > 1 else ():
             yield (None, words), partial(_on_column, _OF_VALUES[words], None)
@@ -189,6 +192,19 @@ def _candidates(parts: Sequence[Any]) -> Iterator[tuple[Trait, Test]]:
         for a, b in permutations(ordered if len(ordered) <= _PAIRED_FIELDS else (), 2):
             yield (None, f"({a} below {b})"), partial(_is_below, a, b, True)
             yield (None, f"({a} at most {b})"), partial(_is_below, a, b, False)
+
+
+def _has_at(end: int, item: Any, node: Node) -> bool:
+    return bool(node.items[end] == item)
+
+
+def _of_ends(parts: Sequence[Node]) -> Iterator[tuple[Trait, Test]]:
+    """Such as the 0 that opens a list of offsets. Among a few labels, that is chance."""
+    items = [item for part in parts for item in part.items]
+    is_plain = all(is_number(item) or type(item) is str for item in items)
+    if is_plain and len({*items}) > 3 and max(map(_size, parts)) <= _LONGEST_WITH_ENDS:
+        for end, words in ENDS.items() if len({frozenset(p.items) for p in parts}) > 1 else ():
+            yield (None, words), partial(_has_at, end, parts[0].items[end])
 
 
 def _of_sequences(first: Node) -> Iterator[tuple[Trait, Test]]:
@@ -199,7 +215,7 @@ def _of_sequences(first: Node) -> Iterator[tuple[Trait, Test]]:
         if holds(partial(_on_column, lambda v: len({*v}) < min(len(v), 13), field), first):
             repeated.append(field)
             has_all = partial(_has_all, {*column(first, field)})
-            yield (field, "(with every label)"), partial(_on_column, has_all, field)
+            yield (field, EVERY_LABEL), partial(_on_column, has_all, field)
     if fields != [None]:
         yield (None, "(with distinct rows)"), partial(_is_key, fields)
         for a, b in combinations(repeated[:_PAIRED_FIELDS], 2):
