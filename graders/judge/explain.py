@@ -28,7 +28,7 @@ _STORED_CELLS = 500
 _LARGE = 16_000  # bytes
 _UNAIDED_TRIES = 20
 _TELLING = {"other-type", "other-names", "reshaped", "complement", "column-order", "lost-decimals"}
-_VAGUE = {*OBSERVATIONS, "imprecise", "factor", "offset"} - _TELLING
+_VAGUE = {*OBSERVATIONS, "imprecise", "factor", "offset", "mutation", "only-part"} - _TELLING
 """The hints that say what is wrong with a result, and little of why."""
 
 

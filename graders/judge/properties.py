@@ -10,7 +10,7 @@ from typing import Any
 
 from graders.kit.chance import seeded
 from graders.kit.made import called
-from graders.kit.messages import message, verbatim
+from graders.kit.messages import message
 from graders.kit.observations import Advised
 from graders.kit.tables import is_a
 from graders.kit.trial import Args, Measure
@@ -65,7 +65,7 @@ def _bounded(said: str, measured: float, bound: float, what: str, sign: int) -> 
 
 def required(condition: object, sentence: str, hint: str = "") -> Measure:
     """`sentence` tells students what is asked."""
-    return _advised(Measure(bool(condition), verbatim(sentence)), hint)
+    return _advised(Measure(bool(condition), message("trial.unmet", asked=sentence)), hint)
 
 
 class PropertyError(Exception):
@@ -106,4 +106,4 @@ class Property:
                 f"holds= returns True, False or at_least(…), not a {type(said).__name__}"
             )
         asked = inspect.isfunction(self.holds) and " ".join((self.holds.__doc__ or "").split())
-        return Measure(bool(said), verbatim(asked) if asked else message("trial.property"))
+        return required(said, asked) if asked else Measure(bool(said), message("trial.property"))

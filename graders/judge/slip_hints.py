@@ -165,8 +165,14 @@ def slip_of(suite: Suite, trials: Sequence[Trial]) -> Diagnosis | None:
     if 2 * len(returned) <= len(wrong) or len({identity(t.returned) for t in trials}) < 2:
         return None
     order = [*returned, *sorted({*range(len(trials))} - {*returned})]
-    for slip in _KNOWN.setdefault(suite, _Slips(exercise, suite.cases)).all:
-        if all(slip.shows(trials[n], n) for n in order):
-            hint = message("hint.slip", cause=Message(f"hint.slip-{slip.kind}"))
-            return Diagnosis(f"slip-{slip.kind}", hint, [trials[n] for n in returned], slip.shows)
-    return None
+    known = _KNOWN.setdefault(suite, _Slips(exercise, suite.cases)).all
+
+    def fits(slip: _Slip) -> bool:
+        return all(slip.shows(trials[n], n) for n in order)
+
+    if not (slip := next(filter(fits, known), None)):
+        return None
+    if slip.kind in ("boundary", "reversed"):  # the changed comparison may no longer test anything
+        slip = next((each for each in known if each.kind == "condition" and fits(each)), slip)
+    hint = message("hint.slip", cause=Message(f"hint.slip-{slip.kind}"))
+    return Diagnosis(f"slip-{slip.kind}", hint, [trials[n] for n in returned], slip.shows)

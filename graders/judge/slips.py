@@ -5,13 +5,14 @@ They serve only to name a wrong answer. `arbres check` proves the fewer changes 
 
 import ast
 import copy
-from collections.abc import Container, Iterator
+import re
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 SLIPS = (
     *("boundary", "axis", "ddof", "mean-sum", "extreme", "direction", "join", "missing", "base"),
     *("and-or", "off-by-one", "statistic", "transposition", "reversed", "sign", "term", "factor"),
-    *("function", "operator", "condition", "option", "variable", "step"),
+    *("function", "operator", "condition", "option", "variable", "step", "swap", "size"),
 )
 """The most telling first. The hint of each is the message `hint.slip-KIND`."""
 
@@ -71,6 +72,9 @@ _WHEN_LEFT_OUT = {
     "transpose": "transposition",
     "reversed": "direction",
 }
+_REPEATED = ("boundary", "axis", "ddof", "extreme", "base", "swap")
+"""Whoever makes one of these slips tends to make it wherever it can be made."""
+_SIZE = re.compile(r"len\(\w+\)|\w+\.(size|shape\[\d\])")
 
 
 def slips(definition: ast.stmt, lines: Container[int]) -> list[tuple[str, ast.stmt]]:
@@ -84,9 +88,66 @@ def slips(definition: ast.stmt, lines: Container[int]) -> list[tuple[str, ast.st
         (kind, _replaced(node, new, parents))
         for node in ast.walk(definition)
         if getattr(node, "lineno", 0) in lines and node not in exponents
-        for kind, new in (*_of_expression(node, names), *_of_call(node), *_of_statement(node))
+        for kind, new in (*_changes(node, names), *_scaled(node, parents))
     ]
+    found += _repeated(definition, lines)
     return sorted(found, key=lambda slip: SLIPS.index(slip[0]))
+
+
+def _changes(node: ast.AST, names: list[str]) -> list[Change]:
+    return [*_of_expression(node, names), *_of_call(node), *_of_statement(node)]
+
+
+def _repeated(definition: ast.stmt, lines: Container[int]) -> Iterator[tuple[str, ast.stmt]]:
+    """The versions with the same slip in every place where it applies."""
+    sizes = {
+        ast.unparse(node.targets[0])
+        for node in ast.walk(definition)
+        if isinstance(node, ast.Assign) and _SIZE.fullmatch(ast.unparse(node.value))
+    }
+
+    def summed(node: ast.AST) -> ast.AST | None:
+        match node:
+            case ast.Attribute(_, "mean"):
+                return _with(node, attr="sum")
+            case ast.BinOp(left, ast.Div(), right):
+                divisor = ast.unparse(right)
+                return left if divisor in sizes or _SIZE.fullmatch(divisor) else None
+        return None
+
+    def nth(kind: str, n: int) -> Callable[[ast.AST], ast.AST | None]:
+        return lambda node: next(iter([x for k, x in _changes(node, []) if k == kind][n:]), None)
+
+    ways = [(kind, nth(kind, n), 2) for kind in _REPEATED for n in (0, 1)]
+    for kind, change, fewest in [("mean-sum", summed, 1), *ways]:
+        rewriter = _Everywhere(change, lines)
+        changed = rewriter.visit(copy.deepcopy(definition))
+        if rewriter.places >= fewest:
+            yield kind, changed
+
+
+class _Everywhere(ast.NodeTransformer):
+    def __init__(self, change: Callable[[ast.AST], ast.AST | None], lines: Container[int]) -> None:
+        self._change, self._lines, self.places = change, lines, 0
+
+    def visit(self, node: ast.AST) -> Any:
+        self.generic_visit(node)
+        new = self._change(node) if getattr(node, "lineno", 0) in self._lines else None
+        self.places += new is not None
+        return new or node
+
+
+def _scaled(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> Iterator[Change]:
+    """A product, multiplied or divided by the length of its function's first argument."""
+    if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)):
+        return
+    function: ast.AST | None = node
+    while function and not isinstance(function, ast.FunctionDef):
+        function = parents.get(function)
+    given = function.args.args if isinstance(function, ast.FunctionDef) else []
+    for name in [each.arg for each in given if each.arg != "self"][:1]:
+        size = ast.Call(ast.Name("len"), [ast.Name(name)], [])
+        yield from (("size", ast.BinOp(node, op, size)) for op in (ast.Mult(), ast.Div()))
 
 
 def _replaced(old: ast.AST, new: ast.AST, parents: dict[ast.AST, ast.AST]) -> Any:
@@ -120,6 +181,9 @@ def _of_expression(node: ast.AST, names: list[str]) -> Iterator[Change]:
             for n, op in enumerate(ops):
                 for kind, other in _COMPARISONS.get(type(op), ()):
                     yield kind, _with(node, ops=[*ops[:n], other(), *ops[n + 1 :]])
+            # Always true, then always false, with the shape that it had.
+            yield "condition", ast.BinOp(node, ast.BitOr(), ast.Constant(True))
+            yield "condition", ast.BinOp(node, ast.BitAnd(), ast.Constant(False))
         case ast.BinOp(left, ast.Add() | ast.Sub(), right):
             is_one = isinstance(right, ast.Constant) and right.value == 1
             yield from [("off-by-one" if is_one else "term", left), ("term", right)]
@@ -179,7 +243,12 @@ def _of_call(node: ast.AST) -> Iterator[Change]:
     if name in _REDUCTIONS.split() and node.args and isinstance(node.args[-1], ast.Constant):
         for axis in (None, 0, 1, 2):
             yield "axis", _with(node, args=[*node.args[:-1], ast.Constant(axis)])
-    if name == "range":
+    if name in ("range", "arange"):
+        bounds = node.args if len(node.args) > 1 else [ast.Constant(0), *node.args]
+        for shifted in zip(*map(_beside, bounds[:2]), strict=True):
+            yield "off-by-one", _with(node, args=[*shifted, *bounds[2:]])
+    elif len(node.args) > 1:
+        yield "swap", _with(node, args=[node.args[1], node.args[0], *node.args[2:]])
         for n, bound in enumerate(node.args):
             for beside in _beside(bound):
                 yield "off-by-one", _with(node, args=[*node.args[:n], beside, *node.args[n + 1 :]])
@@ -190,5 +259,7 @@ def _of_statement(node: ast.AST) -> Iterator[Change]:
         yield from (("condition", _with(node, test=ast.Constant(t))) for t in (True, False))
     elif isinstance(node, (ast.Assign, ast.AugAssign, ast.Expr, ast.Break)):
         yield "step", ast.Pass()
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.BinOp):
+        yield "sign", _with(node, value=ast.UnaryOp(ast.USub(), node.value))
     if isinstance(node, ast.AugAssign):
         yield "term", ast.Assign([node.target], node.value, lineno=node.lineno)

@@ -111,12 +111,16 @@ def diagnoses(
         yield generic("imprecise", usual, symptoms.is_close)
     if symptoms.offset(widespread):
         yield generic("offset", usual)
-    if changed := [t for t in trials if t.outcome.mutated]:
+    changed = [t for t in trials if t.outcome.mutated]
+    results_first = wrong[0].case.names_arrangement  # as in every exercise that a notebook declares
+    if changed and not results_first:
         yield _mutation(changed)
     yield from _by_input(wrong, trials, parameters)
     yield from _by_observation(wrong)
     if len(usual) > 7 and (side := bias(usual)):
         yield generic(side, usual, lambda trial: bias([trial]) == side)
+    if changed and results_first:
+        yield _mutation(changed)
 
 
 def advice(diagnosis: Diagnosis, task: Task) -> Message:

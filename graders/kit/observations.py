@@ -155,7 +155,8 @@ def observed(trial: Trial) -> list[Message]:
 
 def _of_plain_result(trial: Trial) -> Message | None:
     if not (place := place_of(trial)):
-        return None
+        has_parts = trial.case.names_arrangement and isinstance(trial.case.accepted[0], tuple)
+        return _only_part(trial) if has_parts else None
     got, expected = trial.outcome.value, trial.case.accepted[0]
     if isinstance(expected, tuple) and place.branch is None and (part := _only_part(trial)):
         return part

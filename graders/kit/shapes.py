@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection
 from dataclasses import replace
 from importlib import import_module
-from itertools import count, cycle
+from itertools import count
 from typing import Any
 
 from .arranging import INDEX
@@ -96,9 +96,8 @@ def _as_table(got: Any, kind: str, shape: list[int | None], finite: bool) -> Any
         raise Misfit(Difference("type", got, Opaque(kind)))
     fits = (wanted in (None, n) for wanted, n in zip(shape, values.shape, strict=True))
     if values.ndim != len(shape) or not all(fits):
-        # A free length is the answer's own if that can stay, and else has a letter to itself.
-        letters = (Opaque(letter) for letter in cycle("nmpqrs"))
-        free = values.shape if values.ndim == len(shape) else letters
+        # A free length is the answer's own if that can stay, and else is left unsaid.
+        free = values.shape if values.ndim == len(shape) else [Opaque("n")] * len(shape)
         wanted = tuple(own if n is None else n for n, own in zip(shape, free, strict=False))
         raise Misfit(Difference("shape", values.shape, wanted))
     if finite and not (values.dtype.kind in "biuf" and np.isfinite(values).all()):

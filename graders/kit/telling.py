@@ -307,6 +307,8 @@ def _parts(trial: Trial) -> Iterator[tuple[str, Any, Any]]:
 def _told(found: Difference, table: Any, width: int) -> Message:
     if found.kind == "length":
         return message("trial.other-length", count=found.got, expected=found.expected)
+    if found.kind == "shape" and any(isinstance(n, Opaque) for n in found.expected):
+        return message("trial.other-dimensions", got=repr(found.got), expected=len(found.expected))
     sides: Sequence[Any] = found.got, found.expected
     if all(isinstance(side, float) for side in sides):  # beside the other, 1e-17 is a 0
         sides = tuple(
@@ -315,7 +317,7 @@ def _told(found: Difference, table: Any, width: int) -> Message:
     if found.kind == "type":
         got, expected = map(_type_name, sides)
     elif found.kind == "shape":
-        got, expected = (re.sub("[<>]", "", repr(shape)) for shape in sides)
+        got, expected = map(repr, sides)
     else:
         # As few digits as tell the two apart.
         digits = 6 if found.kind != "cell" or not same(sides[0], sides[1], 0, 1e-5) else 12

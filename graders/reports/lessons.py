@@ -103,8 +103,12 @@ def raised(verdict: Verdict) -> str:
 def signs(verdict: Verdict) -> list[Hashable]:
     """Either is enough to tell one fault: the same results on all cases, or on the smallest."""
     found = verdict.counterexample
-    smallest = [(repr(found.args), found.got)] if found else []
-    return [verdict.behaviour or verdict.mistake, *smallest]
+    if not found:
+        return [verdict.behaviour or verdict.mistake]
+    # Different results are all shown as `<plot>`, so what was told of them must agree too.
+    is_abridged = not raised(verdict) and ("<" in found.got or "…" in found.got)
+    told = repr(found.failure or found.text) if is_abridged else ""
+    return [verdict.behaviour or verdict.mistake, (repr(found.args), found.got, told)]
 
 
 def _lost(part: ReportedSection, answer: Answer) -> float:

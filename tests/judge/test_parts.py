@@ -184,7 +184,7 @@ def test_a_table_in_a_tuple_is_told_its_real_shape():
 
 def test_free_lengths_are_not_told_to_be_equal():
     exercise = on(twenty_rows, problem, holds=lambda result, X, Y, W: True)
-    assert "`(n, m)` was expected" in judged(exercise, lambda *_: np.ones(2)).counterexample.text
+    assert "dimensions should be 2" in judged(exercise, lambda *_: np.ones(2)).counterexample.text
 
 
 def twenty_rows(X, Y, W):

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graders.judge import required
 from graders.judge.exercise import ModelAnswer
+from graders.reports.lessons import signs
 from tests.judge.comparing import judged, on
 
 
@@ -76,3 +78,58 @@ def test_a_slip_in_a_method_is_named():
 
 def test_slips_that_never_end_or_fill_the_memory_are_stopped():
     assert judged(declared(HALVING, numbers), lambda xs, k: sum(xs) + 0.5).score == 0
+
+
+MASKED = "def f(X):\n    h = np.maximum(X, 0)\n    return (X + 2) * (h > 0)"
+MEANS = "def f(X):\n    return np.mean(X**2), X.T @ X[:, 0] / len(X)"
+NUMBERED = "def f(xs, k):\n    return [n * x for n, x in zip(range(1, len(xs) + 1), xs)]"
+BETWEEN = "def f(xs, k):\n    return sum(x for x in xs if x > k) + sum(x < 7 for x in xs)"
+
+
+@pytest.mark.parametrize(
+    ("source", "draw", "answer", "kind"),
+    [
+        (MASKED, matrix, lambda X: X + 2, "condition"),
+        (MEANS, matrix, lambda X: (np.sum(X**2), X.T @ X[:, 0]), "mean-sum"),
+        (NUMBERED, numbers, lambda xs, k: [n * x for n, x in enumerate(xs)], "off-by-one"),
+        (BETWEEN, numbers, lambda xs, k: sum(x * (x >= k) + (x <= 7) for x in xs), "boundary"),
+        ("def f(X):\n    return X + 2 * X**2", matrix, lambda X: X + 2 * len(X) * X**2, "size"),
+        ("def f(X):\n    return np.arctan2(X, 2)", matrix, lambda X: np.arctan2(2, X), "swap"),
+    ],
+)
+def test_the_hint_is_true_of_the_whole_behaviour(source, draw, answer, kind):
+    assert judged(declared(source, draw), answer).mistake == f"slip-{kind}"
+
+
+def test_a_wrong_result_matters_more_than_a_changed_argument():
+    def answer(X):
+        X /= X.std(0)
+        return X
+
+    verdict = judged(declared(SCALED, matrix), answer)
+    assert verdict.mistake == "slip-term"
+
+
+def test_an_unmet_requirement_does_not_read_as_a_fact():
+    def holds(result, *args):
+        return required(result == sorted(result), "It is sorted.")
+
+    exercise = declared("def f(xs, k):\n    return sorted(xs)", numbers, holds=holds)
+    assert "not met: “It is sorted.”" in judged(exercise, lambda xs, k: xs).counterexample.text
+
+
+def test_two_tables_that_are_wrong_in_different_ways_are_not_one_fault():
+    def table(name):
+        def f(xs, k):
+            return pd.DataFrame({"name": [name] * 3, "k": k})
+
+        return f
+
+    exercise = on(table("right"), numbers)
+    one, again, other = (set(signs(judged(exercise, table(name)))) for name in "aab")
+    assert one == again and not one & other
+
+
+def test_the_one_wrong_part_beside_an_array_is_pointed_out():
+    verdict = judged(declared(MEANS, matrix), lambda X: (np.sin(X[0, 0]), X.T @ X[:, 0] / len(X)))
+    assert "only item `[0]`" in verdict.hint
