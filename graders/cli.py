@@ -61,9 +61,10 @@ def here() -> "Course":
 
 
 def _backed_up(*command: str) -> "AbstractContextManager[Course]":
-    from graders.commands.restoring import backed_up
+    from graders.actions.backups import backed_up
+    from graders.commands.output import say
 
-    return backed_up(here(), " ".join(command))
+    return backed_up(here(), " ".join(command), say)
 
 
 def _or_all(course: "Course", assignments: list[str] | None) -> list[str]:

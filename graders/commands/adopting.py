@@ -9,13 +9,14 @@ from pathlib import Path
 
 import typer
 
+from graders.actions.backups import backed_up
+from graders.actions.moving_grades import is_graded
+from graders.actions.wording import counted
 from graders.adopt.adoption import Adoption
 from graders.adopt.configuration import config_file
 from graders.authoring.release import stale_files
-from graders.commands.output import counted, say
+from graders.commands.output import say
 from graders.commands.releasing import release_all
-from graders.commands.restoring import backed_up
-from graders.commands.standings import is_graded
 from graders.course.folder import Course
 from graders.course.layout import STATE
 from graders.errors import ArbresError
@@ -54,7 +55,7 @@ def adopt(course: Course, assignment: str, is_confirmed: bool) -> None:
                 say(f"Added use_arbres(c) to {config}, with the settings below it. Keep it:")
                 say("  stock nbgrader would release the blocks, and your hidden examples.")
             if is_fresh:
-                with backed_up(Course.open(Path.cwd()), f"adopt {assignment}") as adopted:
+                with backed_up(Course.open(Path.cwd()), f"adopt {assignment}", say) as adopted:
                     release_all(adopted, [assignment])
     say("If the source is open in JupyterLab, reload it. Copies of the old release are graded too.")
     steps = ["release"] * (not is_fresh) + ["check"]

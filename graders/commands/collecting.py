@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from graders.actions.moving_grades import following
 from graders.commands.deadlines import say_untimed
 from graders.commands.output import columns, say
-from graders.commands.standings import following
 from graders.course.folder import Course
 from graders.intake.collect import Collected
 from graders.intake.collect import collect as collect_files
@@ -18,7 +18,7 @@ def collect(
     encoding: str | None = None,
     renumber: bool = False,
 ) -> None:
-    with following(course, assignment):
+    with following(course, assignment, say):
         done = collect_files(course, assignment, path, worksheet, encoding, renumber)
         _say_collected(assignment, done)
     say(f"Did not hand in: {len(done.absent)}")

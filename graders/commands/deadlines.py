@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from datetime import datetime
 
-from graders.commands.moodle_dates import follow_moodle
-from graders.commands.output import counted, say
-from graders.commands.standings import following
+from graders.actions.moving_grades import follow_moodle, following
+from graders.actions.wording import counted
+from graders.commands.output import say
 from graders.course.folder import Course
 from graders.intake.refresh import refresh_penalties
 from graders.lms.dates import read_moment
@@ -19,7 +19,7 @@ from graders.store.results import Result
 
 def due(course: Course, assignment: str, when: str | None) -> None:
     course.sources(assignment)
-    with nullcontext() if when is None else following(course, assignment), course.locked():
+    with nullcontext() if when is None else following(course, assignment, say), course.locked():
         if when is not None:
             overtaken = due_dates.set_due_date(course, assignment, _moment(course, when))
             for student, until in overtaken.items():
@@ -27,7 +27,7 @@ def due(course: Course, assignment: str, when: str | None) -> None:
                     f"The extension of {student}, until {_local(course, until)}, is kept for "
                     "whenever the due date is earlier than that."
                 )
-            follow_moodle(course, assignment)
+            follow_moodle(course, assignment, say)
         everyone = (standings if when is None else refresh_penalties)(course, assignment)
     date = registered(course, assignment).due
     say(
@@ -45,7 +45,7 @@ def due(course: Course, assignment: str, when: str | None) -> None:
 def extend(course: Course, assignment: str, student: str, when: str) -> None:
     course.sources(assignment)
     until = _moment(course, when)
-    with following(course, assignment), course.locked():
+    with following(course, assignment, say), course.locked():
         due_dates.extend(course, assignment, student, until)
         (standing,) = refresh_penalties(course, assignment, [student])
     deadline = f"until {_local(course, until)}" if until else "the common deadline"

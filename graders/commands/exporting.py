@@ -1,27 +1,20 @@
 """`arbres export`."""
 
-import hashlib
 from codecs import BOM_UTF8
 from collections.abc import Container, Sequence
 from pathlib import Path
 
+from graders.actions.moving_grades import standings_to_send
+from graders.actions.wording import counted
+from graders.actions.worksheet import UPLOAD, WITHDRAWN, fill_in, sheet_digest
 from graders.commands.deadlines import say_if_untimed
-from graders.commands.moodle_dates import follow_moodle
-from graders.commands.output import columns, counted, say
+from graders.commands.output import columns, say
 from graders.commands.private_files import write_privately
-from graders.commands.standings import say_who, standings_to_send
+from graders.commands.standings import say_who
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import as_typed
 from graders.intake.sent_grades import SENT
-from graders.intake.sheet_shares import (
-    disagreements,
-    sheet_shares,
-    sheet_students,
-    untimed_and_late,
-)
-from graders.lms.filled_sheet import filled
-from graders.lms.moodle_status import deadlines
 from graders.lms.sheets import Sheet, is_lms_sheet, read_sheet
 from graders.records.export import Scale, graded_cells, plain_csv
 from graders.records.standing import Standing
@@ -32,18 +25,6 @@ _WITHOUT_GRADE = {
     "awaiting_mark": "No grade for those who await a mark in Formgrader",
     "absent": "No grade for those who did not hand in",
 }
-_UPLOAD = {
-    "moodle": (
-        'In Moodle, first upload this file with "Upload grading worksheet", and tick "Allow '
-        "updating records that have been modified more recently in Moodle than in the "
-        'spreadsheet", or it may say "Updated 0 grades". Only then upload the feedback zip.'
-    ),
-    "canvas": 'In Canvas, upload this file with the gradebook\'s "Import".',
-}
-_WITHDRAWN = {
-    "moodle": "Moodle keeps a grade that was uploaded, so remove these there by hand",
-    "canvas": "check that the import clears these in Canvas",
-}
 
 
 def refuse_output(output: Path, worksheet: Path | None = None, ours: Container[str] = ()) -> None:
@@ -52,7 +33,7 @@ def refuse_output(output: Path, worksheet: Path | None = None, ours: Container[s
         raise ArbresError(f"export writes a CSV file: give -o a name ending in .csv, not {output}.")
     if worksheet and output.exists() and output.samefile(worksheet):
         raise ArbresError(f"-o would overwrite {worksheet}. Name another file.")
-    if not output.is_file() or not (held := output.read_bytes()) or _digest(held) in ours:
+    if not output.is_file() or not (held := output.read_bytes()) or sheet_digest(held) in ours:
         return
     if held.removeprefix(BOM_UTF8).startswith(b"student,name,email,status,"):
         return
@@ -65,10 +46,6 @@ def refuse_output(output: Path, worksheet: Path | None = None, ours: Container[s
         f"-o would overwrite {output}, which is not an export. Name another file, or delete "
         "that one."
     )
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def export(
@@ -94,7 +71,7 @@ def export(
 
 def _list(course: Course, assignment: str, output: Path, scale: Scale | None) -> list[Standing]:
     refuse_output(output, ours=SENT.read(course, assignment).sheets)
-    everyone = standings_to_send(course, assignment)
+    everyone = standings_to_send(course, assignment, say)
     write_privately(course, output, plain_csv(everyone, graded_cells(course, assignment), scale))
     _say_written(output, sum(standing.score is not None for standing in everyone), everyone)
     return everyone
@@ -103,33 +80,19 @@ def _list(course: Course, assignment: str, output: Path, scale: Scale | None) ->
 def _fill_in(
     course: Course, assignment: str, output: Path, sheet: Sheet, column: str
 ) -> list[Standing]:
-    sent = SENT.read(course, assignment)
-    students = sheet_students(course, assignment, sheet)
-    dates = deadlines(sheet, course.zone)
-    follow_moodle(course, assignment, {s: dates[n] for n, s in students.items() if dates})
-    everyone = standings_to_send(course, assignment)
-    untimed = {*untimed_and_late(course, assignment, sheet, students)}
-    for standing in (s for s in everyone if s.result and s.student in untimed):
-        standing.problem = "late by this sheet, and collected without it: collect with --worksheet"
-    shares = sheet_shares(students, everyone)
-    done = filled(sheet, shares, column, {n: sent.grades.get(s, "") for n, s in students.items()})
-    refuse_output(output, sheet.table.path, [*sent.sheets, _digest(done.content)])
-    sent.grades |= {students[line]: grade for line, grade in done.written.items()}
-    sent.sheets = list(dict.fromkeys([*sent.sheets, _digest(done.content)]))
-    write_privately(course, output, done.content)
-    SENT.write(course, assignment, sent)
-    _say_written(output, len(done.written), everyone)
-    for note in (*sheet.notes, *disagreements(course, assignment, sheet, students, everyone)):
+    def write(content: bytes, ours: Container[str]) -> None:
+        refuse_output(output, sheet.table.path, ours)
+        write_privately(course, output, content)
+
+    done = fill_in(course, assignment, sheet, column, write, say)
+    _say_written(output, done.grades, done.everyone)
+    for note in done.notes:
         say(f"  {note}")
-    withdrawn = [
-        (f"  {students[line]}", f"was {grade}", sheet.people[line].name)
-        for line, grade in done.withdrawn.items()
-    ]
-    if withdrawn:
-        say(f"Withdrawn, as no longer final: {_WITHDRAWN[sheet.kind]}.")
-        columns(withdrawn)
-    say(_UPLOAD[sheet.kind])
-    return everyone
+    if done.withdrawn:
+        say(f"Withdrawn, as no longer final: {WITHDRAWN[sheet.kind]}.")
+        columns([(f"  {id}", f"was {grade}", name) for id, grade, name in done.withdrawn])
+    say(UPLOAD[sheet.kind])
+    return done.everyone
 
 
 def _say_written(output: Path, grades: int, everyone: Sequence[Standing]) -> None:

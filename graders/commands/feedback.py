@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from graders.commands.output import counted, progress, say
-from graders.commands.standings import is_graded, refuse_other_language, say_who, standings_to_send
+from graders.actions.moving_grades import is_graded, standings_to_send
+from graders.actions.wording import counted
+from graders.commands.output import progress, say
+from graders.commands.standings import refuse_other_language, say_who
 from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.errors import ArbresError
@@ -29,7 +31,7 @@ def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
         writer = Feedback(course, assignment)
         if not is_graded(course, assignment):
             raise ArbresError(f"Nothing is graded yet: run `arbres grade {assignment}` first.")
-        everyone = standings_to_send(course, assignment)
+        everyone = standings_to_send(course, assignment, say)
         handed_in = [standing.student for standing in everyone if standing.handed_in]
         for student in handed_in:
             call_hook(course, "GenerateFeedback", "pre", assignment, student)

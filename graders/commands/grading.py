@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from graders.actions.moving_grades import following
+from graders.actions.wording import counted
 from graders.commands.deadlines import say_if_untimed
-from graders.commands.output import columns, counted, progress, say
-from graders.commands.standings import following
+from graders.commands.output import columns, progress, say
 from graders.course.folder import Course
 from graders.course.stock_settings import unapplied_notice
 from graders.errors import ArbresError
@@ -49,7 +50,7 @@ def grade(
     plan = load_plan(course, assignment, confined or bool(scheduler))  # a cluster always confines
     options = Options(jobs, force, ignore_model or course.ignores_model, scheduler)
     changes: list[Recorded] = []
-    with following(course, assignment, partial(_tabulate, changes)) as moved:
+    with following(course, assignment, say, partial(_tabulate, changes)) as moved:
         changes += grade_class(course, plan, students, options, progress, say)
     _summarise(changes, len(moved))
     say_if_untimed(course, assignment, [change.result for change in changes])

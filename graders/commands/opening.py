@@ -1,24 +1,23 @@
 """`arbres open`, `arbres close` and `arbres links`."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from graders.actions.enrolling import enrol, links_csv
+from graders.actions.wording import counted
 from graders.authoring.giveaways import refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
-from graders.commands.output import counted, say
+from graders.commands.output import say
 from graders.commands.private_files import refuse_public_place, write_privately
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.intake.roster import Roster, Unplaced
 from graders.lms.sheets import read_sheet
-from graders.lms.table import as_text, csv_bytes
 from graders.store.events import COMMAND
-from graders.store.links import Link, Role, issue_links, read_links
-from graders.store.lms_accounts import appoint, confirm_students, is_lms_staff, unbind
-from graders.store.registered import registered, roster
+from graders.store.links import Role, issue_links, read_links
+from graders.store.lms_accounts import appoint, is_lms_staff, unbind
+from graders.store.registered import registered
 from graders.store.windows import change_window, window_settings
 
 _LOOPBACK = "http://127.0.0.1:8000"
@@ -53,10 +52,6 @@ def close_window(course: Course, assignment: str) -> None:
     say(f"{assignment} takes no more submissions, even from those who have an extension.")
 
 
-def address_of(link: Link, url: str) -> str:
-    return f"{url.rstrip('/')}/link/{link.token}"
-
-
 def links(
     course: Course,
     output: Path,
@@ -77,7 +72,9 @@ def links(
         url = read_links(course).url or _url_in(output) or _LOOPBACK
     _require_origin(url)
     if sheet:
-        _enrol(course, sheet, encoding)
+        enrol(course, listed := read_sheet(sheet, encoding))
+        for note in listed.notes:
+            say(note)
     if unbound:
         unbind(course, unbound)
         say(f"Unbound from the LMS: {', '.join(unbound)}. The next launch that matches is theirs.")
@@ -87,13 +84,7 @@ def links(
         if name not in revoked and is_lms_staff(course, name):
             appoint(course, name, role)
     issued = issue_links(course, staff, revoked, url)
-    emails = {student: email for student, (_, email) in roster(course).items()}
-    rows = [["id", "role", "url", "email"]]
-    for link in issued:
-        email = emails.get(link.id) if link.role == "student" else None
-        rows.append([as_text(link.id), link.role, address_of(link, url), as_text(email or "")])
-    content = csv_bytes(rows).removeprefix(BOM_UTF8)  # programs read it
-    write_privately(course, output, content, is_secret=True)
+    write_privately(course, output, links_csv(course, issued, url), is_secret=True)
     students = sum(link.role == "student" for link in issued)
     say(f"Wrote {output}: {counted(students, 'student')}, {len(issued) - students} staff.")
     say(f"They lead to {url}, until you give another --url.")
@@ -120,27 +111,3 @@ def _require_origin(url: str) -> None:
         raise ArbresError(
             f"--url is the service's address with no path, as https://tp.example.org, not {url!r}."
         )
-
-
-def _enrol(course: Course, path: Path, encoding: str | None) -> None:
-    sheet = read_sheet(path, encoding)
-    if not course.assignments():
-        raise ArbresError("This course has no assignment yet: start one with `arbres new NAME`.")
-    with course.locked():
-        students = Roster(course, course.assignments()[0])
-        identified = students.identify(sheet.people)
-        for line, found in identified.items():
-            if isinstance(found, Unplaced):
-                raise ArbresError(f"{path}, line {line}: {found}.")
-        for line, found in identified.items():
-            person = sheet.people[line]
-            unlisted = students.called(person.name) - {*identified.values()}
-            if found in students.namesakes and unlisted and not person.student_id:
-                raise ArbresError(
-                    f"{path}, line {line}: {person} may be {min(unlisted)} with a new address. Add "
-                    f"a column id, with {min(unlisted)} if so, and else with an id of their own."
-                )
-        students.save_students()
-        confirm_students(course, [str(id) for id in identified.values()])
-    for note in sheet.notes:
-        say(note)

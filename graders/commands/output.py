@@ -23,10 +23,6 @@ def columns(rows: Sequence[Sequence[str]]) -> None:
         say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def progress(items: Iterable[T], total: int, label: str = "Grading") -> Iterable[T]:
     console = Console(stderr=True)
     hidden = not total or not console.is_terminal

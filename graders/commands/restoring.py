@@ -1,39 +1,23 @@
-"""`arbres restore`, and the backups that other commands take."""
+"""`arbres restore`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from graders.commands.output import columns, say
 from graders.course.folder import Course
-from graders.course.layout import BACKUPS, SECRET
+from graders.course.layout import SECRET
 from graders.errors import ArbresError
 from graders.intake.refresh import follow_autograded
 from graders.records.windows import window_of
 from graders.store import restoring
-from graders.store.backing_up import back_up
 from graders.store.backups import GRADEBOOK, Backup, backups, latest
-from graders.store.connection import Unavailable
 from graders.store.events import COMMAND
 from graders.store.fingerprint import UNDONE_RELEASE, Today
-from graders.store.ledger import reading
 from graders.store.losses import losses
 from graders.store.registered import students_of
 from graders.store.windows import change_window, window_settings
 
 _LISTED = ("rubric items", "second looks")
-
-
-@contextmanager
-def backed_up(course: Course, command: str) -> Iterator[Course]:
-    """Around a command that writes or sends grades: Formgrader's changes, then its own."""
-    with reading(course), suppress(OSError, Unavailable):  # said once, below
-        back_up(course, f"before {command}")
-    yield course
-    try:
-        back_up(course, command)
-    except (OSError, Unavailable) as error:
-        cause = getattr(error, "cause", error)
-        say(f"No backup could be taken in {course.root / BACKUPS}: {cause}.")
 
 
 def list_backups(course: Course) -> None:

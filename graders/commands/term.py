@@ -1,26 +1,23 @@
 """`arbres export` of several assignments, and `arbres excuse`."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
-from difflib import get_close_matches
+from collections.abc import Sequence
 from pathlib import Path
 
+from graders.actions.moving_grades import standings_to_send
+from graders.actions.term import change_excuse, refuse_dropping_all, term_totals
+from graders.actions.wording import counted
 from graders.commands.deadlines import say_if_untimed
 from graders.commands.exporting import refuse_output
-from graders.commands.output import counted, say
+from graders.commands.output import say
 from graders.commands.private_files import write_privately
-from graders.commands.standings import say_who, standings_to_send
+from graders.commands.standings import say_who
 from graders.course.folder import Course
 from graders.course.term_settings import TermSettings
 from graders.errors import ArbresError
-from graders.intake.unnamed_senders import unnamed_senders
 from graders.records.export import Scale
-from graders.records.standing import Standing
-from graders.records.term import TermPart, Total, part_of, term_csv, total_of
-from graders.store.deadlines import Deadlines
-from graders.store.excuses import excused, set_excused
-from graders.store.registered import registered, students_of
+from graders.records.term import TermPart, Total, term_csv
+from graders.store.events import COMMAND
 
 
 def export(course: Course, assignments: Sequence[str], output: Path, scale: str | None) -> None:
@@ -30,16 +27,10 @@ def export(course: Course, assignments: Sequence[str], output: Path, scale: str 
             raise ArbresError(f"{name} is named twice. To count it more, set c.Term.weights.")
     settings, target = TermSettings.of(course), Scale.parse(scale) if scale else None
     refuse_output(output)
-    weighty = sum(settings.weights.get(name, 1) > 0 for name in assignments)
-    if weighty <= settings.drop_lowest:
-        raise ArbresError(
-            f"No assignment would be left: c.Term.weights leaves {weighty} of these, and "
-            f"c.Term.drop_lowest is {settings.drop_lowest}. Name more, or change c.Term."
-        )
+    refuse_dropping_all(assignments, settings)
     with course.locked():
-        classes = {name: standings_to_send(course, name) for name in assignments}
-        parts = _parts(course, classes, settings)
-    totals = [total_of(own, settings.drop_lowest) for _, own in sorted(parts.items())]
+        classes = {name: standings_to_send(course, name, say) for name in assignments}
+        totals = term_totals(course, classes, settings)
     write_privately(course, output, term_csv(assignments, totals, target))
     final = sum(total.score is not None for total in totals)
     say(f"Wrote {output}: {counted(final, 'final total')}, {len(totals) - final} without one.")
@@ -48,35 +39,6 @@ def export(course: Course, assignments: Sequence[str], output: Path, scale: str 
         _say_part(name, [total.parts[place] for total in totals])
         say_if_untimed(course, name, [s.result for s in classes[name] if s.result])
     _say_excused(totals)
-
-
-def _parts(
-    course: Course, classes: Mapping[str, list[Standing]], settings: TermSettings
-) -> dict[str, list[TermPart]]:
-    """By student. Whoever is known to one assignment has a part in each."""
-    known = {s.student: s for everyone in classes.values() for s in everyone}
-    handed_in = (s.submitted_at for everyone in classes.values() for s in everyone)
-    now = max([datetime.now(UTC), *filter(None, handed_in)])  # this machine's clock may be behind
-    excuses, parts = {name: excused(course, name) for name in classes}, defaultdict(list)
-    unnamed = {
-        name: sorted({*unnamed_senders(course, name, everyone)} - excuses[name])
-        for name, everyone in classes.items()
-    }
-    for name, everyone in classes.items():
-        theirs, released = {s.student: s for s in everyone}, registered(course, name)
-        deadlines, max_score = Deadlines.of(course, released), released.max_score
-        for student, who in known.items():
-            may_come = ""
-            if (deadline := deadlines[student]) and deadline > now:
-                may_come = f"may hand in until {course.local_time(deadline)}"
-            elif unnamed[name]:
-                may_come = f"may be behind {unnamed[name][0]}: collect {name} with --worksheet"
-            elif any(student in senders for senders in unnamed.values()):
-                may_come = "may be a group or a blind number"
-            standing = theirs.get(student) or Standing(student, who.name, who.email, max_score)
-            is_excused = student in excuses[name]
-            parts[student].append(part_of(name, standing, settings, is_excused, may_come))
-    return parts
 
 
 def _say_rules(assignments: Sequence[str], settings: TermSettings) -> None:
@@ -121,22 +83,9 @@ def _say_excused(totals: Sequence[Total]) -> None:
 
 
 def excuse(course: Course, assignment: str, student: str, undo: bool) -> None:
-    course.sources(assignment)
-    with course.locked():
-        was_excused = student in excused(course, assignment)
-        if not was_excused:
-            _refuse_stranger(course, student)
-        if undo and not was_excused:
-            raise ArbresError(f"{student} is not excused from {assignment}.")
-        set_excused(course, assignment, student, not undo)
+    change_excuse(course, assignment, student, not undo, COMMAND)
     if undo:
         say(f"{assignment} counts again in the term total of {student}.")
     else:
         say(f"{assignment} leaves the term total of {student}, even if it was handed in.")
         say(f"To undo this: `arbres excuse {assignment} {student} --undo`.")
-
-
-def _refuse_stranger(course: Course, student: str) -> None:
-    if student not in (known := students_of(course)):
-        close = "".join(f" Is it {meant}?" for meant in get_close_matches(student, known, 1))
-        raise ArbresError(f"No student {student!r}: `arbres status` shows the ids.{close}")

@@ -6,7 +6,8 @@ from random import Random
 
 import nbformat
 
-from graders.commands import opening, releasing, serving
+from graders.actions.enrolling import address_of
+from graders.commands import releasing, serving
 from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.intake.receive import receive
@@ -53,7 +54,7 @@ def serve_demo(folder: Path, port: int) -> None:
 
     def announce(url: str) -> None:
         say("Open each link in a private window of its own. Ctrl-C stops the service.")
-        columns([(f"  {link.role}", opening.address_of(link, url)) for link in shown])
+        columns([(f"  {link.role}", address_of(link, url)) for link in shown])
 
     serving.serve(folder, "127.0.0.1", port, can_confine(), announce=announce)
 

@@ -1,0 +1,1 @@
+"""What staff do to a course, by a command or from a page of the service alike."""
