@@ -81,7 +81,7 @@ class Run:
             return []
         cut = pieces.index(check)
         before = [piece for piece in pieces[:cut] if piece in self.after]
-        data, code = _used_by(item.name, _statements(before))
+        data, code = used_by(item.name, _statements(before))
         for statement in _statements(piece for piece in pieces[cut:] if piece in self.after):
             read = () if isinstance(statement, syntax.FUNCTIONS) else syntax.mentioned(statement)
             if _rebound([statement]) & (data | code) or data.intersection(read):
@@ -168,7 +168,7 @@ def _rebound(statements: list[ast.stmt]) -> set[str]:
     return {name for s in statements if not isinstance(s, ast.Import) for name in syntax.bound(s)}
 
 
-def _used_by(name: str, statements: list[ast.stmt]) -> tuple[set[str], set[str]]:
+def used_by(name: str, statements: list[ast.stmt]) -> tuple[set[str], set[str]]:
     """The variables, then the functions and imports, on which that name's value rests now."""
     latest = {own: statement for statement in statements for own in syntax.bound(statement)}
     names = [name]

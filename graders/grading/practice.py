@@ -63,7 +63,7 @@ def _blank(plan: Plan, files: dict[str, bytes]) -> Iterator[tuple[str, list[str]
 
 def _visible_tests(skeleton: Skeleton, graded: Graded) -> dict[str, VisibleTest]:
     """A test's failure is told with the errors of the cells since the test before it."""
-    slots = {slot.grade_id: slot for slot in skeleton.slots if _tests_something(slot)}
+    slots = {slot.grade_id: slot for slot in skeleton.slots if tests_something(slot)}
     scores = graded.result.notebooks[skeleton.name]
     failures: dict[str, list[Failure]] = {}
     earlier: list[Failure] = []
@@ -81,7 +81,7 @@ def _visible_tests(skeleton: Skeleton, graded: Graded) -> dict[str, VisibleTest]
     return tests
 
 
-def _tests_something(slot: Slot) -> bool:
+def tests_something(slot: Slot) -> bool:
     """Without its hidden lines, a test may be left with only a docstring and imports."""
     nodes = (node for statement in syntax.statements(slot.source) for node in ast.walk(statement))
     is_active = any(isinstance(node, (ast.Assert, ast.Call, ast.Raise)) for node in nodes)

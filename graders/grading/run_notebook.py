@@ -26,6 +26,7 @@ from graders.sandbox.host.process import MEMORY
 from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.session import CellRun, Session
 from graders.sandbox.host.wire import Error, Output, Rich, Trick, in_notebook_format
+from graders.sandbox.watch import Watch
 from graders.store.results import CellResult
 
 _OUTPUT_CELLS = 16  # a notebook keeps as much output as this many cells may each make
@@ -75,7 +76,7 @@ class Execution:
             self.session.crowded = set()
         for place, piece in enumerate(pieces):
             run = done.get(piece) or self._run(pieces[: place + 1])
-            outputs = [_obituary(run, self.skeleton.words)] if run.death else run.outputs
+            outputs = [obituary(run, self.skeleton.words)] if run.death else run.outputs
             outputs = _without_self_checks(outputs, piece.slot)
             made = (in_notebook_format(output, len(self._after) + 1) for output in outputs)
             shown = [inert_output(output, self.skeleton.words) for output in made]
@@ -150,19 +151,10 @@ class Execution:
             ):
                 raise NeedsReview(notice_of(causes[-1]).kind, causes[-1].subject)
 
-    @cached_property
-    def _functions(self) -> set[str]:
-        parsed = (s for piece in self.rebuilt.pieces for s in syntax.statements(piece.source))
-        return {statement.name for statement in parsed if isinstance(statement, syntax.FUNCTIONS)}
-
     def _salvage(self, piece: Piece, run: CellRun) -> None:
-        """A trial that fails, beside a definition in the same cell, must not take it along."""
         if run.death:
             self.notices.append(Notice("cell-stopped", piece.source.strip().split("\n")[0][:60]))
-        for avoid in (self._functions, None):
-            source = syntax.definitions_only(piece.source, avoid)
-            if not source or not self.session.run(source, self._watches.of(piece)).death:
-                return
+        salvage(self.session, self.rebuilt, piece, self._watches.of(piece))
 
     def verdicts(self) -> dict[str, Verdict]:
         run = Run(
@@ -214,6 +206,16 @@ class Execution:
         return results
 
 
+def salvage(session: Session, rebuilt: Rebuilt, piece: Piece, watch: Watch | None) -> None:
+    """A trial that fails, beside a definition in the same cell, must not take it along."""
+    parsed = (s for each in rebuilt.pieces for s in syntax.statements(each.source))
+    functions = {s.name for s in parsed if isinstance(s, syntax.FUNCTIONS)}
+    for avoid in (functions, None):
+        source = syntax.definitions_only(piece.source, avoid)
+        if not source or not session.run(source, watch).death:
+            return
+
+
 def to_run(rebuilt: Rebuilt) -> list[Piece]:
     def runs(piece: Piece) -> bool:
         slot = piece.slot
@@ -246,7 +248,7 @@ def _without_self_checks(outputs: Sequence[Output], slot: Slot | None) -> list[O
     return kept
 
 
-def _obituary(run: CellRun, words: Words) -> Error:
+def obituary(run: CellRun, words: Words) -> Error:
     said = words({TIMEOUT: "run.timeout", MEMORY: "run.memory"}.get(run.death or "", "run.crash"))
     name = {TIMEOUT: "TimeoutError", MEMORY: MEMORY}.get(run.death or "", "SystemExit")
     return Error(name, said, [f"{name}: {said}"])

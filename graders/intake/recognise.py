@@ -1,10 +1,11 @@
 """Which of an assignment's files an upload holds, if any. It is given no hidden test."""
 
 import signal
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from graders.intake.sent_files import SideFiles, sort_out
 from graders.kit.messages import Message, message
@@ -16,6 +17,7 @@ from graders.notebook.notices import NeedsReview
 from graders.notebook.repair import Rebuilt
 from graders.notebook.submitted_cells import read_cells
 
+T = TypeVar("T")
 MOST_SECONDS = 3
 _WRONG_FILE = ("unreadable", "other-assignment", "too-large")
 
@@ -57,9 +59,12 @@ class Recogniser:
     ) -> Recognised | Message:
         """A message says why it is refused. No file may have less work in it than its namesake
         among the `earlier` ones."""
+        return self.within_limits(lambda: _recognised(expected, sent, earlier))
+
+    def within_limits(self, read: Callable[[], T]) -> T | Message:
         try:
             with _time_limit():
-                return _recognised(expected, sent, earlier)
+                return read()
         except NeedsReview as review:
             return message("site.wrong-file", why=review.cause.message)
         except _TooLong:

@@ -13,7 +13,13 @@ from .typography import french_spacing
 LOCALE = Path(__file__).with_name("locale")
 DOMAIN = "arbres"
 """The catalogue that travels with a release."""
-OTHER_DOMAINS = {"notice": "notices", "copy": "notices", "page": "pages", "site": "pages"}
+OTHER_DOMAINS = {
+    "notice": "notices",
+    "copy": "notices",
+    "page": "pages",
+    "site": "pages",
+    "work": "workspace",
+}
 """The catalogues that only the platform needs, by the first word of an id."""
 _PROSE = ("hint", "label", "what")
 """The values that hold an instructor's sentence, which is typeset as shown and stored as typed."""

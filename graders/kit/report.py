@@ -33,6 +33,11 @@ class Report:
     warnings: Sequence[str] = ()
     is_waiting: bool = False
     """Whether nothing failed, but the tick awaits a saved notebook."""
+    is_formal: bool = False
+    """Whether only the form of the answer was checked."""
+    mistake: str = ""
+    """The id of the mistake that was recognised, of which the paragraphs give the `hint`."""
+    hint: str = ""
 
     @property
     def _heading(self) -> str:

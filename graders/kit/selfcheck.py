@@ -14,34 +14,34 @@ from typing import Any
 
 from .cells_to_run import cells_to_run
 from .chance import draws_put_back
-from .compare import Tolerance
+from .check_reports import (
+    cases_of,
+    on_definition,
+    on_dependency,
+    on_failure,
+    on_missing_return,
+    on_question,
+    on_success,
+)
 from .definitions import names_used
-from .diagnosis import Lookalike, Zone, advice, diagnoses
-from .exhibits import captioned
-from .forms import read_answer
 from .kernel import DEFINITIONS, HISTORY, OWN_MODULES, show, watch_cells
 from .language import LANGUAGE
-from .made import from_plain
 from .messages import Words
 from .origins import Difference
 from .packages import absent, missing_report
-from .plain import count, decode
 from .plots import Plot
 from .report import Report, VerificationError
 from .saved_notebook import hand_in_warnings
-from .telling import call_text, describe, in_drive
+from .telling import in_drive
 from .time_limit import time_limit
 from .trial import (
     BARRED,
     MISSING,
-    PRINTED_CHARACTERS,
     TIMEOUT,
-    Case,
     ChainedTask,
     Outcome,
     Task,
     Trial,
-    misplaces_error,
     outcome_of,
 )
 
@@ -50,7 +50,6 @@ PATIENCE_SECONDS = 10
 SKIPPED = "application/x.arbres.skipped"
 """The type of the output by which a self-check tells the grader that it has checked nothing."""
 GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
-_PRINTED_LINES = 20
 _VALIDATE_COLUMNS = 80  # `nbgrader validate` cuts longer lines
 _UNKNOWN_NAMES = ("ImportError", "ModuleNotFoundError", "NameError", MISSING)
 
@@ -114,30 +113,17 @@ def self_check(
     if "form" in check:
         if name not in namespace and (to_run := cells_to_run([name], words)):
             return to_run
-        _, remark = read_answer(namespace.get(name), check["form"])
-        if remark:
-            return Report(False, words("check.bad-form", name=name), [words(remark)])
-        return Report(True, words("check.good-form", name=name), [words("check.form-only")])
+        return on_question(name, namespace.get(name), check["form"], words)
     if not check["cases"]:
-        if name in namespace:
-            return Report(True, words("check.defined", name=name), [words("check.no-case")])
-        undefined = [words("trial.undefined", name=name)]
-        return cells_to_run([name], words) or Report(
-            False, words("check.to-do", name=name), undefined
-        )
+        to_run = None if name in namespace else cells_to_run([name], words)
+        return to_run or on_definition(name, name in namespace, words)
     try:
         trials = _trials(check, namespace)
     except ImportError as error:  # the cases or the drive need it
         return missing_report(absent() or [str(error.name)], words)
     failed = [t for t in trials if t.fault]
-    total = len(check["cases"])
-    if not failed and trials[0].case.form is not None:
-        report = Report(True, words("check.good-form", name=name), [words("check.form-only")])
-        return _with_prints(report, trials, Task(**check["task"]), words)
     if not failed:
-        title = words("check.passed", name=name, count=total)
-        report = Report(True, title, [words("check.more-cases")])
-        return _with_prints(report, trials, Task(**check["task"]), words)
+        return on_success(check, trials, words)
     if any(t.outcome.error in _UNKNOWN_NAMES for t in failed):
         if names := absent():
             return missing_report(names, words)
@@ -146,37 +132,24 @@ def self_check(
     task, first = Task(**check["task"]), failed[0].outcome
     if task.breaks_by_itself(failed[0].case.args, first.error, first.drive_line):
         return Report(False, words("check.not-checked", name=name), [words(in_drive(first, task))])
-    tally = words("check.tally", name=name, count=len(trials) - len(failed), total=total)
-    if trials[0].case.form is not None:
-        tally = words("check.to-mend", name=name)
     for needed in check["needs"]:
         if needed in names_used(name, namespace) and any(
             t.fault for t in _trials(checks[needed], namespace)
         ):
-            return Report(False, tally, [words("check.dependency", needed=needed)])
+            return on_dependency(check, trials, needed, words)
     if first.error and "'NoneType'" in first.message and isinstance(namespace[name], type):
         chained = ChainedTask(**check["task"]).driven(namespace[name])
         case = failed[0].case
         with draws_put_back():
             if not outcome_of(time_limit(PATIENCE_SECONDS)(chained), case.args, case.seed).error:
-                hint = words("text.hint", hint=words("hint.return-self"))
-                return Report(False, tally, [words(describe(failed[0], task)), hint])
-    return _failure(check, trials, tally, words)
+                return on_missing_return(check, trials, words)
+    return on_failure(check, trials, words)
 
 
 def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
-    cases = [
-        Case(args, accepted, Tolerance(**scale) if isinstance(scale, dict) else scale, *rest)
-        for args, accepted, scale, *rest in decode(check["cases"])
-    ]
-    cases = [replace(case, **check["comparison"]) for case in cases]
-    for number, place, requires_grad in check["tensors"]:  # they were written as arrays
-        args = list(cases[number].args)
-        args[place] = import_module("torch").tensor(args[place], requires_grad=requires_grad)
-        cases[number] = replace(cases[number], args=tuple(args))
+    cases = cases_of(check)
     if cases and isinstance(cases[0].accepted[0], Plot):  # so that `plt.show` can be silenced
         import_module("matplotlib.pyplot")
-    cases = [replace(case, args=tuple(map(from_plain, case.args))) for case in cases]
     if not (function := Task(**check["task"]).caller(namespace)):
         return [Trial(case, Outcome(error=MISSING)) for case in cases[:1]]
     trials, deadline = [], time.monotonic() + PATIENCE_SECONDS
@@ -187,46 +160,6 @@ def _trials(check: dict[str, Any], namespace: dict[str, Any]) -> list[Trial]:
             if trials[-1].outcome.error in (TIMEOUT, BARRED):
                 break
     return trials
-
-
-def _failure(check: dict[str, Any], trials: list[Trial], tally: str, words: Words) -> Report:
-    task = Task(**check["task"])
-    lookalikes = [
-        Lookalike(m["id"], m["hint"], [o and Outcome(*decode(o)) for o in m["outcomes"]])
-        for m in check["lookalikes"]
-    ]
-    zones = [Zone(**zone) for zone in check["zones"]]
-    fitting = diagnoses(trials, lookalikes, zones, task.parameters)
-    found = next((d for d in fitting if not misplaces_error(d.id, d.trials)), None)
-    if found and found.id in ("missing", "stub"):
-        return Report(False, words("check.to-do", name=task.name), [words(advice(found, task))])
-    shown = found.trials if found else [t for t in trials if t.fault]
-    first = min(shown, key=lambda t: count(t.case.args))
-    paragraphs = [words(describe(first, task))]
-    if found:
-        paragraphs.append(words("text.hint", hint=found.hint))
-    line = "" if task.is_variable else call_text(task, first.case.args)
-    if first.outcome.error != BARRED and 0 < len(line) < 3000:
-        paragraphs.append(words("text.try", code=f"`{line}`"))
-    report = Report(False, tally, paragraphs, captioned(first, task, words))
-    return _with_prints(report, [first, *trials], task, words)
-
-
-def _with_prints(report: Report, trials: list[Trial], task: Task, words: Words) -> Report:
-    """With the start of what was printed in the first of those trials that printed."""
-    if not (trial := next((t for t in trials if t.outcome.printed.strip()), None)):
-        return report
-    lines = trial.outcome.printed.rstrip().split("\n")
-    is_cut = len(lines) > _PRINTED_LINES or len(trial.outcome.printed) >= PRINTED_CHARACTERS
-    call = call_text(task, trial.case.args)
-    if trial is trials[0] and not report.passed:
-        title = words("check.printed-here")
-    elif 0 < len(call) < 200:
-        title = words("check.printed-by", call=call)
-    else:
-        title = words("check.printed-once")
-    printed = "\n".join(lines[:_PRINTED_LINES] + ["…"] * is_cut)
-    return replace(report, paragraphs=[*report.paragraphs, title], printed=printed)
 
 
 if not GRADING:

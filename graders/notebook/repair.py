@@ -38,6 +38,8 @@ class Piece:
     """Whether it is an answer's stub as some release had it, by its own checksum."""
     is_skipped: bool = False
     """Whether the student has tagged it not to be run. An answer is run all the same."""
+    cell_id: str = ""
+    """The id of the submitted cell that it comes from."""
 
     @property
     def is_masters(self) -> bool:
@@ -133,7 +135,7 @@ class _Repair:
                 self._restore(match, cell, position)
             else:
                 piece = Piece(cell.kind, cell.source, position, match, cell.attachments)
-                piece.is_skipped = cell.is_skipped
+                piece.is_skipped, piece.cell_id = cell.is_skipped, cell.id
                 piece.is_as_released = bool(match and match.is_answer and _as_released(match, cell))
                 self.pieces.append(piece)
         return foreign
@@ -141,7 +143,7 @@ class _Repair:
     def _restore(self, slot: Slot, cell: Cell, position: int) -> None:
         """Put back the master's text, and keep in a cell of its own the code typed in."""
         if not self._copies(slot):
-            self.pieces.append(Piece(slot.kind, slot.source, position, slot))
+            self.pieces.append(Piece(slot.kind, slot.source, position, slot, cell_id=cell.id))
         elif slot.grade_id:
             self.note("duplicated", slot)
         released = _as_released(slot, cell)

@@ -1,7 +1,7 @@
 """A student's answers with their added cells and pictures, which only the graded notebook holds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -117,6 +117,11 @@ def _written(cell: _Cell, belonging: Belonging) -> WrittenCell:
         {name: images(bundle) for name, bundle in cell.attachments.items()},
         _merged(map(_shown, cell.outputs)),
     )
+
+
+def shown_outputs(outputs: Iterable[Mapping[str, Any]]) -> list[Shown]:
+    """From outputs in the notebook format."""
+    return _merged(_shown(msgspec.convert(output, _Output)) for output in outputs)
 
 
 def _shown(output: _Output) -> Shown:

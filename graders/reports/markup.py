@@ -39,6 +39,8 @@ _ACCESSIBLE = [
         (r"<pre>", r"<pre tabindex=0>"),
     )
 ]
+_IN_A_CHAPTER = [(re.compile(r"<(/?)h1>"), r"<\1h2>"), *_ACCESSIBLE[2:]]
+_Changes = list[tuple[re.Pattern[str], str]]
 PICTURE = re.compile(r'!\[([^\[\]"<>]{0,200})\]\(([^\s()"<>]+)\)')
 """`attached` writes an <img> so, even within a block of HTML, where Markdown is not read."""
 _TAGS = re.compile(rf"(<!--.*?-->|{TAG.pattern})|<", re.I | re.S)
@@ -94,6 +96,19 @@ def master_markdown(
     return _rendered(_MASTER.render, Shielded(text, NOTHING, macros), words, pictures)
 
 
+def chapter_markdown(
+    text: str,
+    attachments: Mapping[str, Any],
+    words: Words,
+    macros: dict[str, Macro],
+    gallery: Gallery,
+) -> Markup:
+    """A statement that is the page itself, and so keeps its headings, from the second level."""
+    text, pictures = attached(text, attachments)
+    shielded = Shielded(text, NOTHING, macros)
+    return _rendered(_MASTER.render, shielded, words, pictures, gallery, _IN_A_CHAPTER)
+
+
 def title_markdown(text: str, words: Words) -> Markup:
     """One line of a master."""
     return _without_controls(_rendered(_MASTER.renderInline, Shielded(text), words, {}))
@@ -123,14 +138,15 @@ def _rendered(
     words: Words,
     pictures: Mapping[str, Any],
     gallery: Gallery | None = None,
+    changes: _Changes = _ACCESSIBLE,
 ) -> Markup:
     env = {"attachments": pictures, "words": words, "gallery": gallery or Gallery()}
     html = _CLEANER.clean(render(shielded.text, env | {"shielded": shielded}))
-    return Markup(_accessible(shielded.restored(html)))
+    return Markup(_accessible(shielded.restored(html), changes))
 
 
-def _accessible(html: str) -> str:
-    for pattern, better in _ACCESSIBLE:
+def _accessible(html: str, changes: _Changes = _ACCESSIBLE) -> str:
+    for pattern, better in changes:
         html = pattern.sub(better, html)
     return html
 

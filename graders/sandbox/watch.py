@@ -18,3 +18,7 @@ class Watch(NamedTuple):
     variables: frozenset[str] = frozenset()
     mocks: bool = False
     """Whether a library's wildcard, such as `mock.ANY`, may come from the student."""
+
+
+SLIDER = "application/x.arbres.slider"
+"""The type of the output by which a cell tells of one of its controls."""

@@ -169,7 +169,9 @@ def last_change(course: Course) -> object:
         return postgresql.last_change(db)
 
 
-def put(db: Connection, table: Table, key: Mapping[str, str], values: Mapping[str, object]) -> None:
+def put(
+    db: Connection, table: Table, key: Mapping[str, object], values: Mapping[str, object]
+) -> None:
     """Change the row that has this key, or add it."""
     if not db.execute(table.update().filter_by(**key).values(**values)).rowcount:
         db.execute(table.insert().values(**key, **values))

@@ -21,7 +21,7 @@ from graders.store.ledger import bring_up_to_date
 from graders.store.lms_accounts import follow_restore
 from graders.store.losses import Loss, losses
 from graders.store.registered import ASSIGNMENT, ENTRY
-from graders.store.schema import DOCUMENT, RECORDED
+from graders.store.schema import DOCUMENT, DRAFT, RECORDED
 from graders.store.secret import draw_secret
 from graders.store.summary import contents, querying
 from graders.store.upgrade import is_migrated
@@ -83,24 +83,37 @@ def _entered(course: Course) -> dict[str, set[str]]:
     return {}
 
 
-def _lasting(course: Course) -> Sequence[Any]:
-    """The documents that no restore undoes: the libraries of the later results, and the grades
-    that were last told, since the changes that a restore makes to them must be told too."""
+@dataclass(frozen=True)
+class _Lasting:
+    """What no restore undoes."""
+
+    documents: Sequence[Any] = ()
+    """The libraries of the later results, and the grades that were last told, since the changes
+    that a restore makes to them must be told too."""
+    drafts: Sequence[Any] = ()
+
+
+def _lasting(course: Course) -> _Lasting:
     if not is_missing(course):
         with suppress(Unavailable), connected(course) as db:
-            return db.execute(select(DOCUMENT).where(DOCUMENT.c.kind.in_(_LASTING))).all()
-    return []
+            documents = db.execute(select(DOCUMENT).where(DOCUMENT.c.kind.in_(_LASTING))).all()
+            return _Lasting(documents, db.execute(select(DRAFT)).mappings().all())
+    return _Lasting()
 
 
-def _catch_up(course: Course, lasting: Sequence[Any]) -> None:
+def _catch_up(course: Course, lasting: _Lasting) -> None:
     """The journal brings back the later submissions, results and windows."""
     if not is_missing(course):
         with connected(course) as db:
             bring_up_to_date(course, db, backs_up=False)  # the caller takes them
             with transaction(db):
                 follow_restore(course, db)
-                for assignment, kind, value in lasting:
+                for assignment, kind, value in lasting.documents:
                     put(db, DOCUMENT, {"assignment": assignment, "kind": kind}, {"value": value})
+                for own in {(row["assignment"], row["student"]) for row in lasting.drafts}:
+                    db.execute(DRAFT.delete().filter_by(assignment=own[0], student=own[1]))
+                if lasting.drafts:
+                    db.execute(DRAFT.insert(), list(map(dict, lasting.drafts)))
 
 
 def accept_losses(course: Course) -> tuple[list[Loss], Backup]:
@@ -115,7 +128,7 @@ def accept_losses(course: Course) -> tuple[list[Loss], Backup]:
         if any(loss.path == GRADEBOOK for loss in faults):
             if (file := course.gradebook_file) and not is_sound(file):
                 remove_database(_cleared(file))
-            _catch_up(course, [])
+            _catch_up(course, _Lasting())
             _forget_what_was_recorded(course)
         start_afresh(course, "a loss accepted")
     return faults, before

@@ -122,8 +122,30 @@ PRACTICE = Table(
     Column("score", Float),
     Column("max_score", Float, nullable=False),
 )
+PROGRESS = Table(  # how each student's latest run of each check went, in the workspace
+    "arbres_progress",
+    TABLES,
+    *_keys("assignment", "student", "notebook", "cell"),
+    *_texts("state", "mistake", "hint", "stamp"),
+    Column("failures", Integer, nullable=False),  # in a row
+    Column("since", Moment, nullable=False),  # the first of those
+    Column("time", Moment, nullable=False),
+)
 
 # Facts that change.
+DRAFT = Table(  # see `drafts.py`
+    "arbres_draft",
+    TABLES,
+    *_keys("assignment", "student", "notebook", "key"),
+    Column("period", Integer, primary_key=True),
+    Column("is_current", Boolean, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("since", Moment, nullable=False),  # the start of the period
+    Column("time", Moment, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("text", Text),
+    Index("arbres_draft_now", "assignment", "student", "is_current"),
+)
 DOCUMENT = Table(
     "arbres_document", TABLES, *_keys("assignment", "kind"), Column("value", JSON, nullable=False)
 )

@@ -37,6 +37,7 @@ _OURS = {
 _ALSO_KEPT = {
     "arbres_rubric_direction": "SELECT * FROM {}",
     "arbres_lti_activity": "SELECT * FROM {}",
+    "arbres_draft": "SELECT assignment, student, max(version) FROM {} GROUP BY 1, 2",
     "arbres_document": "SELECT * FROM {} WHERE kind NOT IN ('reported', 'libraries')",
 }
 _REPLAYED = {

@@ -13,7 +13,6 @@ else:  # in a release, this module lies among the kit's
     from .time_limit import Overtime, time_limit
 
 P = ParamSpec("P")
-GRADING = os.environ.get("NBGRADER_EXECUTION") == "autograde"
 PATIENCE_SECONDS = 30
 
 # Told apart with any colour vision; markers differ too.
@@ -25,7 +24,7 @@ def drawing(draw: Callable[P, None]) -> Callable[P, None]:
 
     @functools.wraps(draw)
     def shown(*args: P.args, **kwargs: P.kwargs) -> None:
-        if GRADING:
+        if os.environ.get("NBGRADER_EXECUTION") == "autograde":
             return
         import matplotlib.pyplot as plt
 

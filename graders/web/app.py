@@ -23,11 +23,14 @@ from graders.web.guard import Guard
 from graders.web.lti import routes as lti
 from graders.web.lti import staff_pages as lms
 from graders.web.pages import page, words_for
-from graders.web.people import SignIns
+from graders.web.people import TOKEN_HEADER, SignIns
 from graders.web.piles import Claims
 from graders.web.refusals import Refusal
 from graders.web.site import Site
 from graders.web.uploads import Uploads
+from graders.web.workspace import api as workspace_api
+from graders.web.workspace import lab, scripts
+from graders.web.workspace import page as workspace_page
 
 ROUTERS = [
     m.router
@@ -35,6 +38,10 @@ ROUTERS = [
         entrance,
         lti,
         api,
+        workspace_api,
+        workspace_page,
+        scripts,
+        lab,
         student,
         attempts,
         marking,
@@ -61,7 +68,7 @@ def application(site: Site) -> FastAPI:
 
 def _refuse(request: Request, error: Exception) -> Response:
     status, said = _explained(request, error)
-    if request.url.path.startswith("/api/"):
+    if request.url.path.startswith("/api/") or TOKEN_HEADER in request.headers:
         response: Response = JSONResponse({"error": said}, status)
     else:
         response = page(request, "notice.html", status, said=said, is_error=True)

@@ -32,10 +32,11 @@ def _templates(words: Words) -> Environment:
 
 
 def words_for(request: Request) -> Words:
-    """Students, and strangers, read the course's language."""
+    """Students, and strangers, read the course's language. So does a preview of their page."""
     visit = getattr(request.state, "visit", None)
     words: Words = request.app.state.site.course.words
-    return ENGLISH if visit and visit.link.role != "student" else words
+    is_staff = visit and visit.link.role != "student"
+    return getattr(request.state, "words", ENGLISH if is_staff else words)
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:

@@ -22,7 +22,7 @@ from graders.store.links import Link, Role, links_file, read_links, sign_out
 from graders.web.refusals import Refusal
 from graders.web.site import Site
 
-COOKIE = "arbres"
+COOKIE, TOKEN_HEADER = "arbres", "X-Form-Token"
 LONGEST_SIGN_IN = 120 * 24 * 3600
 _COOKIE_PARTS = re.compile(r"(?P<key>\w+)\.(?P<sign_in>\w+)\.(?P<expiry>\d+)\.\w+", re.ASCII)
 
@@ -159,10 +159,29 @@ def _posting(*roles: Role) -> Callable[[Request], AsyncIterator[Post]]:
     return post
 
 
-async def _bearer(request: Request) -> Visit:
+def _program(request: Request) -> Visit:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     link = request.app.state.sign_ins.by_token(token.strip())
     return _admitted(request, link if scheme.lower() == "bearer" else None, ("student",))
+
+
+def from_own_page(request: Request, role: Role) -> Visit:
+    """A script of ours sends the token of the forms in a header, which no other site can."""
+    link = request.app.state.sign_ins.by_cookie(request.cookies.get(COOKIE, ""))
+    visit, sent = _admitted(request, link, (role,)), request.headers.get(TOKEN_HEADER, "")
+    if not hmac.compare_digest(sent.encode(errors="replace"), visit.form_token.encode()):
+        raise Refusal(403, "site.foreign-form")
+    return visit
+
+
+def from_page_or_program(request: Request) -> Visit:
+    return (
+        from_own_page(request, "student") if TOKEN_HEADER in request.headers else _program(request)
+    )
+
+
+async def _bearer(request: Request) -> Visit:
+    return _program(request)
 
 
 Anyone = Annotated[Visit, Depends(_visiting("student", "assistant", "instructor"))]

@@ -22,6 +22,7 @@ from graders.store.backups import latest
 from graders.store.fingerprint import Today
 from graders.store.inbox import Inbox
 from graders.store.marks import Cell
+from graders.workspace.paper import Paper, papers_of
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class ScoredSection:
         return next((cell for cell in self.cells if cell.name in by_hand), None)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Released:
     course: Course
     name: str
@@ -82,6 +83,10 @@ class Released:
         with suppress(ArbresError):  # the source is being edited
             idle = {f"{k.name}.ipynb" for k in self.skeletons if k.modules and not k.is_to_fill}
         return [*(name for name in self.notebooks if name not in idle), *folders.editable]
+
+    @cached_property
+    def papers(self) -> dict[str, Paper]:
+        return papers_of(self.course, self.name, self.today.folders.editable)
 
     @cached_property
     def title(self) -> str:

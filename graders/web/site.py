@@ -11,6 +11,8 @@ from fastapi import HTTPException
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.formgrader.upkeep import tidy_up
+from graders.grading.executors import cores
+from graders.grading.on_demand import Settings
 from graders.store import journal
 from graders.store.connection import last_change
 from graders.store.deadlines import keep_deadlines
@@ -20,7 +22,10 @@ from graders.store.windows import served
 from graders.web.dispatcher import Dispatcher
 from graders.web.lti.grade_return import GradeReturn
 from graders.web.released import Released, state_of
+from graders.web.workspace.run_queue import RunQueue
+from graders.web.workspace.shared_writes import SharedWrites
 
+_WHILE_TYPING = 3  # seconds between two looks at the ledger, which each saved draft changes
 _log = logging.getLogger("arbres")
 
 
@@ -33,6 +38,11 @@ class Site:
         self._files, self._ledger = state_of(self.course), object()
         self.dispatcher = Dispatcher(folder, confined, workers, scheduler)
         self.grade_return = GradeReturn(lambda: self.course, self.dispatcher)
+        self.runs = RunQueue(Settings(folder, confined, None), min(workers, cores() + 1))
+        self.writes = SharedWrites(lambda: self.course)
+        self.listed: set[str] = set()
+        """The assignments that students are known to see."""
+        self._looked = 0.0
 
     def _open(self) -> None:
         course = Course.open(self._folder)
@@ -49,6 +59,7 @@ class Site:
     def start(self) -> None:
         self.dispatcher.start()
         self.grade_return.start()
+        self.runs.start()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self) -> None:
@@ -68,10 +79,14 @@ class Site:
         if (state := state_of(self.course)) != self._files:
             self._files, self._ledger = state, object()
             self.dispatcher.start_over()
+            self.runs.start_over()
             self._open()  # if this fails, submissions are still taken
 
     def _look_at_ledger(self) -> None:
         """Whoever has written to it, the recorder looks for work, and a backup is due."""
+        if self.writes.latest > self._looked > time.monotonic() - _WHILE_TYPING:
+            return
+        self._looked = time.monotonic()
         if (state := (last_change(course := self.course), journal.size(course))) != self._ledger:
             with reading(course):
                 windows = served(course)

@@ -9,6 +9,7 @@ from graders.errors import ArbresError
 from graders.kit.messages import Message
 from graders.records.standing import Standing
 from graders.store import second_looks
+from graders.store.drafts import Drafts
 from graders.store.facts import Submission
 from graders.store.ledger import reading, writing
 from graders.store.practice import practice_rows
@@ -19,6 +20,7 @@ from graders.web.people import Student, StudentPosting, Visit
 from graders.web.refusals import Refusal
 from graders.web.released import Released
 from graders.web.turns import Job
+from graders.web.workspace.unsent import unsent_files
 
 router = APIRouter(prefix="/tp")
 _LATEST = 5
@@ -39,6 +41,7 @@ class Card:
     early: dict[str, Any] = field(default_factory=dict)
     """By id, the row of each attempt's practice result; None while it waits."""
     is_delayed: bool = False
+    has_unsent: bool = False
     standing: Standing | None = None
     second_looks: list[Any] = field(default_factory=list)
 
@@ -79,6 +82,9 @@ def _card(work: OwnWork, most: int | None) -> Card:
     try:
         card.title, card.rules = work.released.title, list(work.deadline.rules())
         card.to_hand_in = work.released.to_hand_in
+        with reading(work.released.course) as db:
+            drafts = Drafts(db, work.tp, work.student)
+            card.has_unsent = bool(unsent_files(work.released, drafts, work.history))
         card.standing, card.counted = work.standing, work.counted
         card.attempts += [each for each in latest[len(card.attempts) :] if each.id == card.counted]
         if card.standing:

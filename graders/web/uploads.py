@@ -7,31 +7,33 @@ import asyncio
 import errno
 import logging
 import tempfile
-import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from queue import LifoQueue
+from typing import Any
 
 from fastapi.concurrency import run_in_threadpool
 
 from graders.errors import ArbresError
 from graders.intake.receive import receive
-from graders.intake.recognise import Expected, Recognised, Recogniser
+from graders.intake.recognise import Expected, Recognised
 from graders.intake.sent_files import SideFiles
 from graders.kit.messages import Message, message
 from graders.store.archive import Lost
 from graders.store.folders import file_digest
 from graders.web.guard import MOST_MB
 from graders.web.own_work import OwnWork, own_work
+from graders.web.rates import Rate
 from graders.web.refusals import Refusal
 from graders.web.released import Released
 from graders.web.site import Site
 from graders.web.turns import Job
 from graders.web.workers import Worker
+from graders.workspace.loading import Reader
 
 PER_MINUTE = 30
 _READERS = 3
@@ -79,18 +81,15 @@ class Uploads:
 
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._recent: dict[object, deque[float]] = defaultdict(lambda: deque(maxlen=PER_MINUTE))
+        self._rate = Rate(PER_MINUTE, "site.too-often")
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._readers: LifoQueue[Worker] = LifoQueue()
         for _ in range(_READERS):
-            self._readers.put(Worker(Recogniser(), 0))
+            self._readers.put(Worker(Reader(), 0))
 
     def count_upload(self, student: str, purpose: str = "submission") -> None:
         """Before it is read."""
-        recent, now = self._recent[student, purpose], time.monotonic()
-        if len(recent) == PER_MINUTE and now - recent[0] < 60:
-            raise Refusal(429, "site.too-often", int(61 - (now - recent[0])), most=PER_MINUTE)
-        recent.append(now)
+        self._rate.count((student, purpose))
 
     async def take(self, assignment: str, student: str, upload: Upload) -> Receipt:
         async with self._turns[student]:
@@ -169,9 +168,14 @@ class Uploads:
         room = folders.bounds.bytes - max(0, most_mb - MOST_MB) * 2**20
         side = SideFiles(folders.editable, folders.given, replace(folders.bounds, bytes=room))
         expected = Expected(skeletons, given, side)
+        found: Recognised = self.read(size, "recognise", expected, upload.files, earlier)
+        return found
+
+    def read(self, size: int, method: str, *arguments: object) -> Any:
+        """Call a method of `Reader` on files of that `size`."""
         reader = self._readers.get()
         try:
-            found: Recognised | Message = reader.do("recognise", expected, upload.files, earlier)
+            found = reader.do(method, *arguments)
         finally:
             if size > _LARGE:
                 reader.stop()

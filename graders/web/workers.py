@@ -16,8 +16,18 @@ from graders.grading.native_threads import one_thread
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["graders.web.light_imports", "graders.grading.on_demand", "graders.intake.recognise", __name__]
+    [
+        "graders.web.light_imports",
+        "graders.grading.on_demand",
+        "graders.workspace.loading",
+        __name__,
+    ]
 )
+
+
+def shared_flag() -> Any:
+    """Its `value` is the same in the service and in a worker whose work holds it."""
+    return _CONTEXT.RawValue("b", 0)
 
 
 class Work(Protocol):

@@ -17,7 +17,7 @@ from graders.kit.symptoms import LATER_SYMPTOMS, SYMPTOMS
 from graders.notebook.notices import KINDS
 from tests.support import ROOT
 
-FAMILIES = "text|group|hint|trial|form|check|note|run|stub|handout|copy|notice|page|site"
+FAMILIES = "text|group|hint|trial|form|check|note|run|stub|handout|copy|notice|page|site|work"
 DOMAINS = sorted({DOMAIN, *OTHER_DOMAINS.values()})
 ENGINE = [
     path

@@ -41,7 +41,7 @@ def test_a_loop_is_stopped_after_a_case_that_recursed_without_end(monkeypatch):
 
 def test_a_drawing_names_the_function_that_never_ends(monkeypatch, capsys):
     monkeypatch.setattr(figures, "PATIENCE_SECONDS", 0.05)
-    monkeypatch.setattr(figures, "GRADING", False)
+    monkeypatch.delenv("NBGRADER_EXECUTION", raising=False)
     tp1.courbe_gini(endless(LOOPS[1]))
     assert "votre fonction gini tournait encore" in capsys.readouterr().out
 

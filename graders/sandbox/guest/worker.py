@@ -18,6 +18,7 @@ from typing import Any
 from graders.sandbox.guest import confine
 from graders.sandbox.guest.channel import Channel
 from graders.sandbox.guest.shell import ZMQInteractiveShell
+from graders.sandbox.guest.sliders import as_in_a_page
 from graders.sandbox.guest.watcher import Watcher
 from graders.sandbox.watch import Watch
 
@@ -39,6 +40,10 @@ class Worker:
         self._shell.drawing.is_wanted = draws
         outputs, tricks = self._watcher.run(source, room, watch)
         self._channel.send({"type": "ran", "outputs": outputs, "tricks": tricks})
+
+    def show(self, source: str, room: int, positions: list[int]) -> None:
+        with as_in_a_page(self._shell.outputs, positions):
+            self.run(source, room, None)
 
     def replay(self, source: str, watch: Watch | None) -> None:
         with self._shell.undisplayed():

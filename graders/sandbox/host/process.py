@@ -7,6 +7,7 @@ import select
 import signal
 import socket
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,6 +47,10 @@ class Death(Exception):
 
     def __init__(self, cause: str, detail: str = "") -> None:
         self.cause, self.detail = cause, detail
+
+
+class Stopped(Exception):
+    """Whoever asked for a run no longer wants it."""
 
 
 class Killed(ArbresError):
@@ -94,9 +99,9 @@ class Fork:
         if warden:
             self._poll.register(warden.listener, select.POLLIN)
 
-    def allow(self, seconds: float, room: int) -> None:
+    def allow(self, seconds: float, room: int, is_stopped: Callable[[], bool] = bool) -> None:
         """Start a new allowance: CPU time, and the bytes of all the results together."""
-        self.meter, self._room = Meter(seconds, self.processes), room
+        self.meter, self._room, self._is_stopped = Meter(seconds, self.processes), room, is_stopped
 
     @property
     def is_alone(self) -> bool:
@@ -276,6 +281,8 @@ class Fork:
     def _check(self, asleep_counts: bool) -> None:
         if (processes := self.meter.tick(asleep_counts)) is None:
             return
+        if self._is_stopped():
+            raise Stopped
         if self.warden:
             self.warden.wake(processes)
         gone = self.pid and all(groups.has_ended(p) for p in processes if p.pid == self.pid)

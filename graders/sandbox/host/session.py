@@ -1,7 +1,7 @@
 """One notebook in the sandbox. A death is local: the next request starts from a replay."""
 
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Self
@@ -69,6 +69,8 @@ class Session:
     spent: float = 0.0
     crowded: set[int] | None = None
     """The cells, by index, that had to wait for a processor; None if that is not measured."""
+    is_stopped: Callable[[], bool] = bool
+    """It is asked while a cell or a call runs. If it is true, that raises `Stopped`."""
     _watches: dict[int, Watch] = field(default_factory=dict)
     _fork: Fork | None = None
     _checkpoint: Start | None = None
@@ -97,9 +99,19 @@ class Session:
 
     def run(self, source: str, watch: Watch | None = None, draws: bool = True) -> CellRun:
         """Run one more cell. One that does not end is left out of any replay."""
+        return self._add(source, watch, ("run", source, self._room, watch, draws))
+
+    def show(self, source: str, positions: Sequence[int]) -> CellRun:
+        """As `run`, for a student who is looking. `positions` are those of the cell's sliders."""
+        return self._add(source, None, ("show", source, self._room, list(positions)))
+
+    @property
+    def _room(self) -> int:
+        return 1024 * self.sandbox.policy.limits.output_kb
+
+    def _add(self, source: str, watch: Watch | None, request: object) -> CellRun:
         fork = self.fork_after(len(self.cells))
         self._installs |= asks_to_install(source)
-        request = ("run", source, 1024 * self.sandbox.policy.limits.output_kb, watch, draws)
         result = self._run(fork, request, len(self.cells))
         if result.death is None:
             if watch:
@@ -187,7 +199,7 @@ class Session:
     def charged(self, fork: Fork, seconds: float, room: int) -> Iterator[None]:
         """An allowance for one request, out of the notebook's budget."""
         budget = self.sandbox.policy.limits.notebook_seconds
-        fork.allow(min(seconds, budget - self.spent), room)
+        fork.allow(min(seconds, budget - self.spent), room, self.is_stopped)
         try:
             yield
         finally:

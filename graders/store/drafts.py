@@ -1,0 +1,194 @@
+"""What students type in the workspace, with its earlier versions.
+
+A draft holds, by key, each text that differs from the release. Every save has a version. The saves
+of one stretch of typing form a *period*, of which only the last state is kept.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from graders.store.connection import put
+from graders.store.schema import DRAFT
+
+FILE = "file:"
+"""The start of the key of a file that students edit. An assignment's notebooks share those."""
+MOST_KEYS, MOST_MB = 500, 16
+MOST_PERIODS, MOST_HISTORY_MB = 200, 32
+_PERIOD = timedelta(minutes=2)
+_WORTH_KEEPING = 40  # characters: a save that removes more starts a period
+
+Texts = dict[str, str]
+Changes = Mapping[str, str | None]
+"""None takes a key out of the draft."""
+
+_OWN = DRAFT.c.assignment == bindparam("of"), DRAFT.c.student == bindparam("by")
+_CURRENT = select(DRAFT).where(*_OWN, DRAFT.c.is_current)
+_SIZES = select(*(c for c in DRAFT.c if c.name != "text")).where(*_OWN, DRAFT.c.is_current)
+_WITHOUT_PICTURES = ~DRAFT.c.key.startswith("picture:")
+_TO_RUN = _CURRENT.where(_WITHOUT_PICTURES)
+
+
+class Stale(Exception):
+    """The draft has changed since the version that was edited."""
+
+
+class TooLarge(Exception):
+    """The draft would be over `MOST_KEYS` or `MOST_MB`."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    version: int
+    texts: Texts
+
+
+@dataclass(frozen=True)
+class Period:
+    number: int
+    time: datetime
+    keys: list[str]
+    """Those that changed in it."""
+
+
+@dataclass(frozen=True)
+class Drafts:
+    """One student's drafts of the notebooks of one assignment."""
+
+    db: Connection
+    assignment: str
+    student: str
+
+    def _rows(self, query: Any) -> list[Any]:
+        return list(self.db.execute(query, {"of": self.assignment, "by": self.student}))
+
+    def read(self, notebook: str) -> Draft:
+        rows = _of(notebook, self._rows(_CURRENT))
+        return Draft(_version(rows), _texts(rows))
+
+    def to_run(self, notebook: str) -> Draft:
+        """Without its pictures."""
+        version = _version(_of(notebook, self._rows(_SIZES)))
+        rows = _of(notebook, self._rows(_TO_RUN))
+        return Draft(max(version, _version(rows)), _texts(rows))
+
+    def changed(self) -> dict[str, datetime]:
+        """When each notebook, by its name, and each file, by its key, was last changed."""
+        rows = sorted(self._rows(_SIZES), key=lambda row: row.version)
+        return {row.notebook or row.key: row.time for row in rows}
+
+    def save(self, notebook: str, version: int, changes: Changes, is_apart: bool = False) -> int:
+        """Returns the new version. With `is_apart`, the draft as it was stays in the history."""
+        rows = self._rows(_SIZES)
+        if version != _version(_of(notebook, rows)):
+            raise Stale
+        if not changes:
+            return version
+        _require_room(rows, notebook, changes)
+        replaced = self._rows(_CURRENT.where(DRAFT.c.key.in_(changes)))
+        olds = {row.key: row for row in _of(notebook, replaced)}
+        last, now = max(rows, key=lambda row: row.version, default=None), datetime.now(UTC)
+        version = _version(rows) + 1
+        removes = (_removed(old.text, changes[key]) > _WORTH_KEEPING for key, old in olds.items())
+        goes_on = last and now - last.since < _PERIOD and not (is_apart or any(removes))
+        period, since = (last.period, last.since) if last and goes_on else (version, now)
+        for key, text in changes.items():
+            place = self._place(_home(notebook, key), key)
+            if key in olds and olds[key].period != period:
+                self.db.execute(DRAFT.update().filter_by(**place).values(is_current=False))
+            dated = {"version": version, "since": since, "time": now, "is_current": True}
+            put(
+                self.db,
+                DRAFT,
+                place | {"period": period},
+                dated | {"size": _size(text), "text": text},
+            )
+        if not goes_on:
+            self._forget_oldest()
+        return version
+
+    def _place(self, notebook: str, key: str) -> dict[str, Any]:
+        names = ("assignment", "student", "notebook", "key")
+        return dict(zip(names, (self.assignment, self.student, notebook, key), strict=True))
+
+    def periods(self, notebook: str) -> list[Period]:
+        """The latest first."""
+        listed = select(DRAFT.c.notebook, DRAFT.c.key, DRAFT.c.period, DRAFT.c.time).where(*_OWN)
+        by_period: dict[int, list[Any]] = {}
+        for row in _of(notebook, self._rows(listed)):
+            by_period.setdefault(row.period, []).append(row)
+        return [
+            Period(number, max(row.time for row in own), sorted(row.key for row in own))
+            for number, own in sorted(by_period.items(), reverse=True)
+        ]
+
+    def as_of(self, notebook: str, period: int) -> Texts:
+        until = select(DRAFT).where(*_OWN, DRAFT.c.period <= period).order_by(DRAFT.c.period)
+        return _texts(list({row.key: row for row in _of(notebook, self._rows(until))}.values()))
+
+    def _forget_oldest(self) -> None:
+        """What is left of the periods that go is joined to the oldest that stays."""
+        sizes = select(DRAFT.c.period, func.sum(DRAFT.c.size)).where(*_OWN)
+        periods = self._rows(sizes.group_by(DRAFT.c.period).order_by(DRAFT.c.period.desc()))
+        room, first = (MOST_MB + MOST_HISTORY_MB) * 2**20, 0
+        for count, (period, size) in enumerate(periods, 1):
+            if (room := room - size) < 0 or count > MOST_PERIODS:
+                break
+            first = period
+        else:
+            return
+        places = select(DRAFT.c.notebook, DRAFT.c.key, DRAFT.c.period).where(*_OWN)
+        rows = self._rows(places.where(DRAFT.c.period <= first).order_by(DRAFT.c.period))
+        latest = {(row.notebook, row.key): row.period for row in rows}
+        for (notebook, key), period in latest.items():
+            own = self._place(notebook, key)
+            self.db.execute(DRAFT.delete().filter_by(**own).where(DRAFT.c.period < period))
+            self.db.execute(DRAFT.update().filter_by(**own, period=period).values(period=first))
+
+
+def students_with_drafts(db: Connection, assignment: str) -> list[str]:
+    return sorted(db.scalars(select(DRAFT.c.student).filter_by(assignment=assignment).distinct()))
+
+
+def _home(notebook: str, key: str) -> str:
+    return "" if key.startswith(FILE) else notebook
+
+
+def _of(notebook: str, rows: list[Any]) -> list[Any]:
+    return [row for row in rows if row.notebook in (notebook, "")]
+
+
+def _version(rows: list[Any]) -> int:
+    return int(max((row.version for row in rows), default=0))
+
+
+def _texts(rows: list[Any]) -> Texts:
+    return {row.key: row.text for row in rows if row.text is not None}
+
+
+def _size(text: str | None) -> int:
+    """An empty text takes room too."""
+    return 0 if text is None else len(text.encode()) + 1
+
+
+def _require_room(rows: list[Any], notebook: str, changes: Changes) -> None:
+    sizes = {(row.notebook, row.key): row.size for row in rows}
+    sizes |= {(_home(notebook, key), key): _size(text) for key, text in changes.items()}
+    is_crowded = sum(map(bool, sizes.values())) > MOST_KEYS or len(sizes) > 20 * MOST_KEYS
+    if is_crowded or sum(sizes.values()) > MOST_MB * 2**20:
+        raise TooLarge
+
+
+def _removed(old: str | None, new: str | None) -> int:
+    """How many characters lie between what the two texts share at their start and at their end."""
+    old, new = old or "", new or ""
+    start = _shared(old, new)
+    return len(old) - start - _shared(old[start:][::-1], new[start:][::-1])
+
+
+def _shared(one: str, other: str) -> int:
+    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

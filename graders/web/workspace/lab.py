@@ -1,0 +1,122 @@
+"""The instructor's view of the workspace: who is stuck on what, and what was never handed in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Response
+from sqlalchemy import Connection
+
+from graders.records.history import History
+from graders.records.windows import window_of
+from graders.store.drafts import Drafts, students_with_drafts
+from graders.store.facts import Event, Submission, facts_of
+from graders.store.ledger import reading
+from graders.store.progress import progress_of
+from graders.store.registered import roster
+from graders.web.pages import file, page
+from graders.web.people import Instructor
+from graders.web.released import Released, ScoredSection
+from graders.web.workspace.opened import PREVIEW
+from graders.web.workspace.unsent import unsent_files
+
+router = APIRouter(prefix="/course/{tp}")
+RECENT = timedelta(hours=2)
+
+
+@dataclass(frozen=True)
+class Exercise:
+    part: ScoredSection
+    passed: int
+    stuck: list[list[Any]]
+    """For each hint, the latest failure of each student who got it and has not passed since."""
+
+
+@dataclass(frozen=True)
+class Unsent:
+    student: str
+    changed: datetime
+    deadline: datetime | None
+    files: list[str]
+    has_submission: bool
+
+
+@router.get("/lab")
+def lab(visit: Instructor, tp: str) -> Response:
+    released, now = visit.site.released(tp), datetime.now(UTC)
+    with reading(visit.course) as db:
+        rows = [row for row in progress_of(db, tp) if not row.student.startswith(PREVIEW)]
+        names = {student: name for student, (name, _) in roster(visit.course).items()}
+    return page(
+        visit.request,
+        "lab.html",
+        released=released,
+        exercises=list(_exercises(released, rows, now)),
+        active=len({row.student for row in rows if now - row.time < RECENT}),
+        names=names,
+        now=now,
+    )
+
+
+def _exercises(released: Released, rows: Sequence[Any], now: datetime) -> Iterator[Exercise]:
+    for part in released.parts:
+        tests = {slot.grade_id for slot in part.slots if slot.is_test}
+        own: dict[str, list[Any]] = {}
+        for row in (row for row in rows if row.notebook == part.notebook and row.cell in tests):
+            own.setdefault(row.student, []).append(row)
+        stuck: dict[str, list[Any]] = {}
+        for checks in own.values():
+            for row in [r for r in checks if r.state == "failed" and now - r.time < RECENT][:1]:
+                stuck.setdefault(row.hint, []).append(row)
+        groups = sorted(stuck.values(), key=len, reverse=True)
+        by_age = [sorted(group, key=lambda row: row.since) for group in groups]
+        passed = (
+            len(checks) == len(tests) and all(r.state in ("passed", "answered") for r in checks)
+            for checks in own.values()
+        )
+        if tests:
+            yield Exercise(part, sum(passed), by_age)
+
+
+def unsent_drafts(released: Released) -> list[Unsent]:
+    """Those of the students whose deadline has passed, or who can no longer hand in."""
+    with reading(released.course) as db:
+        students = [s for s in students_with_drafts(db, released.name) if not s.startswith(PREVIEW)]
+        window = window_of(released.course, released.name) if students else None
+        late = [
+            student
+            for student in students
+            if window
+            and (window.deadlines.is_late(student, window.now) or not window.takes_from(student))
+        ]
+        facts = facts_of(db, released.name, late, (Submission, Event)) if late else {}
+        found = []
+        for student in late:
+            drafts, history = Drafts(db, released.name, student), History(facts[student])
+            if window and (files := unsent_files(released, drafts, history)):
+                changed, deadline = max(drafts.changed().values()), window.deadlines[student]
+                found.append(Unsent(student, changed, deadline, [*files], bool(history.current)))
+    return found
+
+
+@router.get("/drafts")
+def drafts(visit: Instructor, tp: str) -> Response:
+    released = visit.site.released(tp)
+    names = {student: name for student, (name, _) in roster(visit.course).items()}
+    unsent = unsent_drafts(released)
+    return page(visit.request, "drafts.html", released=released, unsent=unsent, names=names)
+
+
+@router.get("/drafts/{student}")
+def download(visit: Instructor, tp: str, student: str, name: str = "") -> Response:
+    with reading(visit.course) as db:
+        files = _files(db, visit.site.released(tp), student)
+    if name not in files:
+        raise HTTPException(404)
+    return file(name.rpartition("/")[2], files[name])
+
+
+def _files(db: Connection, released: Released, student: str) -> dict[str, bytes]:
+    drafts, papers = Drafts(db, released.name, student), released.papers.values()
+    return {n: c for p in papers for n, c in p.files_of(drafts.read(p.name).texts).items()}

@@ -1,0 +1,108 @@
+"""The page on which an assignment is done, for a student or in the instructor's preview."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from graders.errors import ArbresError
+from graders.kit.messages import Message
+from graders.store.facts import Submission
+from graders.store.progress import progress_of
+from graders.web.own_work import OwnWork, own_work
+from graders.web.pages import file, page, url
+from graders.web.people import Instructor, Student
+from graders.web.refusals import Refusal
+from graders.web.workspace.chapter import chapter_of
+from graders.web.workspace.opened import Opened, opened_by
+from graders.web.workspace.scripts import editor_style
+from graders.web.workspace.unsent import unsent_files
+
+router = APIRouter()
+
+
+@dataclass
+class Standing:
+    """Where a student is with handing in."""
+
+    work: OwnWork
+    latest: Submission | None
+    has_unsent: bool
+    is_behind: bool
+    """Whether a notebook that is not this draft was handed in after its last change."""
+    rules: list[Message] = field(default_factory=list)
+
+
+@router.get("/tp/{tp}/work")
+def work(visit: Student, tp: str, notebook: str = "") -> Response:
+    opened = opened_by(visit, tp, notebook)
+    with own_work(visit.site, visit.id, tp) as own:
+        return _page(opened, _standing(opened, own))
+
+
+@router.get("/course/{tp}/preview")
+def preview(visit: Instructor, tp: str, notebook: str = "") -> Response:
+    return _page(opened_by(visit, tp, notebook), None)
+
+
+def _standing(opened: Opened, work: OwnWork) -> Standing:
+    name, latest = f"{opened.paper.name}.ipynb", work.history.current
+    with opened.drafts() as drafts:
+        unsent, draft = unsent_files(opened.released, drafts, work.history), opened.draft()
+    own = hashlib.sha256(opened.paper.notebook(draft.texts)).hexdigest()
+    is_behind = bool(latest and latest.files.get(name, own) != own and name not in unsent)
+    standing = Standing(work, latest, bool(unsent), is_behind)
+    with suppress(ArbresError):  # the source is being edited
+        standing.rules = list(work.deadline.rules())
+    return standing
+
+
+def _page(opened: Opened, standing: Standing | None) -> Response:
+    paper, released = opened.paper, opened.released
+    with opened.drafts() as drafts:
+        draft, rows = drafts.read(paper.name), progress_of(drafts.db, opened.tp, opened.student)
+    opened.visit.site.runs.expect(opened.tp, opened.student)
+    here = (
+        url("course", opened.tp, "preview") if opened.is_preview else url("tp", opened.tp, "work")
+    )
+    settings: dict[str, Any] = {
+        "api": here if opened.is_preview else url("api", opened.tp),
+        "notebook": paper.name,
+        "token": opened.visit.form_token,
+        "owner": [opened.student, opened.tp, paper.name],
+        "release": paper.digest,
+        "originals": paper.originals,
+        "draft": opened.told(draft),
+        "states": {r.cell: [r.state, r.stamp] for r in rows if r.notebook == paper.name},
+    }
+    return page(
+        opened.visit.request,
+        "workspace.html",
+        here=here,
+        released=released,
+        paper=paper,
+        chapter=chapter_of(released, paper.name),
+        texts=draft.texts,
+        settings=settings,
+        standing=standing,
+        editor_style=editor_style(),
+    )
+
+
+@router.get("/tp/{tp}/work/file")
+def download(visit: Student, tp: str, notebook: str = "", name: str = "") -> Response:
+    return _file(opened_by(visit, tp, notebook), name)
+
+
+@router.get("/course/{tp}/preview/file")
+def download_preview(visit: Instructor, tp: str, notebook: str = "", name: str = "") -> Response:
+    return _file(opened_by(visit, tp, notebook), name)
+
+
+def _file(opened: Opened, name: str) -> Response:
+    files = opened.paper.files_of(opened.draft().texts)
+    if (name := name or f"{opened.paper.name}.ipynb") not in files:
+        raise Refusal(404, "site.not-found")
+    return file(name.rpartition("/")[2], files[name])

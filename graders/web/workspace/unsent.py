@@ -1,0 +1,50 @@
+"""What a student has typed in the workspace, and not handed in."""
+
+import hashlib
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import takewhile
+
+from graders.records.history import History
+from graders.store.drafts import FILE, Drafts
+from graders.web.released import Released
+
+
+def unsent_files(released: Released, drafts: Drafts, history: History) -> dict[str, bytes]:
+    """Those that differ from the submission's, and were changed after it got its own.
+
+    A draft that is older than a file which was handed in since is left behind, and not unsent.
+    """
+    if not (changed := drafts.changed()):
+        return {}
+    later = {
+        name
+        for name, key in _sources(released)
+        if key in changed and not ((since := _held_since(history, name)) and since > changed[key])
+    }
+    held, unsent = history.current.files if history.current else {}, {}
+    for paper in released.papers.values() if later else ():
+        texts = drafts.read(paper.name).texts
+        blank, typed = paper.files_of({}), paper.files_of(texts)
+        for name in later & typed.keys():
+            digest = hashlib.sha256(typed[name]).hexdigest()
+            if typed[name] != blank[name] and digest != held.get(name):
+                unsent[name] = typed[name]
+    return unsent
+
+
+def _sources(released: Released) -> Iterator[tuple[str, str]]:
+    """Each file's name, with that under which `Drafts.changed` knows it."""
+    for paper in released.papers.values():
+        yield f"{paper.name}.ipynb", paper.name
+        yield from ((name, FILE + name) for name in paper.files)
+
+
+def _held_since(history: History, name: str) -> datetime | None:
+    """When the file that the current submission has under that name was first handed in."""
+    if not (current := history.current) or name not in current.files:
+        return None
+    rows = [row for row in history.rows if row.route != "hook"]
+    earlier = reversed(rows[: rows.index(current) + 1] if current in rows else [current])
+    same = takewhile(lambda row: row.files.get(name) == current.files[name], earlier)
+    return min((row.time for row in same if row.time), default=None)
