@@ -9,7 +9,6 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from benchmarks.baseline import cell
-from graders.course.folder import Course
 from graders.store.backups import latest
 from tests import blocks
 from tests.support import arbres, as_bytes, model, solved
