@@ -52,9 +52,12 @@ _DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
 
 
 def here() -> "Course":
+    from graders.course.browser_rules import overruled
     from graders.course.folder import Course
 
-    course = Course.open(Path.cwd())
+    course = (written := Course.as_written(Path.cwd())).under_rules()
+    for note in overruled(written.config, written.root):
+        print(f"Note: {note}", file=sys.stderr)
     if course.directory.groupshared:
         os.umask(os.umask(0) & ~0o070)
     return course

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from traitlets import TraitError
 from traitlets.config.loader import Config, PyFileConfigLoader
 from traitlets.utils.importstring import import_item
 
+from graders.course.browser_rules import with_rules
 from graders.course.layout import STATE, Layout
 from graders.course.literal_paths import take_paths_literally
 from graders.course.mounts import refuse_broken_locks
@@ -54,6 +55,14 @@ def _merge_settings(config: Config, place: Path, importable: bool) -> None:
 class Course(Layout):
     @classmethod
     def open(cls, folder: Path) -> "Course":
+        return cls.as_written(folder).under_rules()
+
+    def under_rules(self) -> "Course":
+        """The course with the rules that were set in the browser."""
+        return replace(self, config=with_rules(self.config, self.root))
+
+    @classmethod
+    def as_written(cls, folder: Path) -> "Course":
         """Settings are read as nbgrader reads them: Jupyter's, the folder's, then the root's."""
         folder = folder.resolve()
         config = Config({"CourseDirectory": {"root": str(folder)}})
@@ -75,7 +84,7 @@ class Course(Layout):
     @classmethod
     def of(cls, converter: Any) -> "Course":
         """The course that one of nbgrader's converters works on."""
-        return cls(converter.config, converter.coursedir)
+        return cls(converter.config, converter.coursedir).under_rules()
 
     @property
     def confined(self) -> bool:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from graders.course.browser_rules import RULES, read_rules
 from graders.course.folder import CONFIG, Course
 from graders.errors import ArbresError
 
@@ -23,8 +24,10 @@ class TermSettings:
                 "weights", weights, 'a number from 0 up for each assignment, as in {"tp1": 3}'
             )
         if unknown := [name for name in weights if name not in known]:
+            is_from_browser = "Term.weights" in read_rules(course.root)
+            where = f"{RULES} (save the service's Rules page again)" if is_from_browser else CONFIG
             raise ArbresError(
-                f"c.Term.weights in {CONFIG} names {unknown[0]!r}, which is not an assignment. "
+                f"c.Term.weights in {where} names {unknown[0]!r}, which is not an assignment. "
                 f"This course has: {', '.join(known)}."
             )
         if absent not in ("zero", "hold", None):

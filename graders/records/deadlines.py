@@ -1,9 +1,14 @@
 """The late penalty that `use_arbres` gives a course."""
 
 import math
+from pathlib import Path
+from typing import Any
 
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import LateSubmissionPlugin
 from traitlets import Float
+
+from graders.course.browser_rules import with_rules
 
 _DAY = 24 * 3600
 
@@ -13,6 +18,12 @@ class LatePenalty(LateSubmissionPlugin):  # type: ignore[misc]
 
     percent_per_day = Float(0, min=0, max=100).tag(config=True)
     grace_minutes = Float(0, min=0).tag(config=True)
+
+    def __init__(self, **options: Any) -> None:
+        if parent := options.get("parent"):  # nbgrader's own step, which has not opened the course
+            root = Path(CourseDirectory(config=parent.config).root)
+            options["config"] = with_rules(parent.config, root)
+        super().__init__(**options)
 
     def late_submission_penalty(
         self, student_id: str, score: float, total_seconds_late: float

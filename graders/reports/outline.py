@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from markupsafe import Markup
@@ -116,8 +117,13 @@ def _headings(text: str) -> list[tuple[str, str]]:
 
 
 def _notebook_heading(skeleton: Skeleton) -> str:
-    """The first heading, if it is the only one of the first level."""
-    prose = (s.visible for s in skeleton.slots if s.kind == "markdown" and not s.is_answer)
+    return top_heading(
+        s.visible for s in skeleton.slots if s.kind == "markdown" and not s.is_answer
+    )
+
+
+def top_heading(prose: Iterable[str]) -> str:
+    """The first heading of these Markdown texts, if it is the only one of the first level."""
     headings = [heading for text in prose for heading in _headings(text)]
     tops = [heading for heading in headings if heading[0] == "#"]
     return tops[0][1] if len(tops) == 1 and tops[0] == headings[0] else ""

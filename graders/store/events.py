@@ -2,8 +2,10 @@
 
 from sqlalchemy import Connection
 
+from graders.course.folder import Course
 from graders.store import journal
 from graders.store.facts import Event, event, selection
+from graders.store.ledger import add
 from graders.store.schema import EVENT
 
 COMMAND = "command"
@@ -13,6 +15,11 @@ COMMAND = "command"
 def log(db: Connection, who: str, assignment: str, student: str, change: str) -> None:
     """`student` is empty for a change that concerns the whole class."""
     journal.insert(db, [event("change", assignment, student, who, change)])
+
+
+def log_lastingly(course: Course, who: str, change: str) -> None:
+    """Log a change to the whole course. No restore undoes such a change, nor its line."""
+    add(course, [event("change", "", "", who, change)])
 
 
 def mark_change(cell: str, before: float | None, after: float | None) -> str:

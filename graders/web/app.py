@@ -26,6 +26,8 @@ from graders.web.pages import page, words_for
 from graders.web.people import TOKEN_HEADER, SignIns
 from graders.web.piles import Claims
 from graders.web.refusals import Refusal
+from graders.web.running import links, overview, releases, rules, students, term, worksheet
+from graders.web.running.background import Background
 from graders.web.site import Site
 from graders.web.uploads import Uploads
 from graders.web.workspace import api as workspace_api
@@ -46,6 +48,13 @@ ROUTERS = [
         attempts,
         marking,
         lms,
+        overview,
+        releases,
+        students,
+        links,
+        rules,
+        term,
+        worksheet,
         instructor,
         one_student,
         staff_attempts,
@@ -58,6 +67,7 @@ def application(site: Site) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.site, app.state.sign_ins = site, SignIns(site.course)
     app.state.uploads, app.state.claims, app.state.downloads = Uploads(site), Claims(), {}
+    app.state.background, app.state.sheets = Background(site), students.Previewed()
     app.add_middleware(Guard)
     for router in ROUTERS:
         app.include_router(router)

@@ -17,7 +17,7 @@ from graders.store.due_dates import set_due_date
 from graders.store.events import changes, log
 from graders.store.ledger import reading, writing
 from graders.store.marks import Conflict
-from graders.store.registered import find_registered, registered, roster
+from graders.store.registered import registered, roster
 from graders.store.windows import LEVELS, change_window, window_settings
 from graders.web.failures import status_of
 from graders.web.lti.tally import tally
@@ -34,19 +34,6 @@ _STATES = {
     "publish": ({"published": True}, "published the feedback"),
     "withdraw": ({"published": False, "is_withdrawn": True}, "withdrew the feedback"),
 }
-
-
-@router.get("")
-def course(visit: Instructor) -> Response:
-    course = visit.course
-    with reading(course):
-        released = [r for name in visit.site.assignments if (r := find_registered(course, name))]
-        present = {each.name: course.in_sight("submitted", each.name) for each in released}
-        rows = [
-            (r.name, window_settings(course, r.name), r.due, len(present[r.name])) for r in released
-        ]
-        students = set(roster(course)).union(*present.values())
-    return page(visit.request, "course.html", rows=rows, roster=len(students))
 
 
 @router.get("/{tp}")

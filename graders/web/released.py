@@ -9,6 +9,7 @@ from pathlib import Path
 
 from graders.authoring.handout import download
 from graders.course.access import readable_state
+from graders.course.browser_rules import RULES
 from graders.course.folder import Course
 from graders.course.layout import SECRET
 from graders.errors import ArbresError
@@ -136,7 +137,7 @@ def state_of(course: Course) -> object:
     """It changes with each file that grading or the pages rest on, and with each restore."""
     root, steps = course.root, (course.folder(step, "*").parent for step in ("source", "release"))
     packages = (path.parent for path in root.glob("*/__init__.py"))
-    files = [*map(str, root.glob("*.py")), str(root / SECRET)]
+    files = [*map(str, root.glob("*.py")), str(root / SECRET), str(root / RULES)]
     files += (file for folder in (*steps, root / "exercises", *packages) for file in _under(folder))
     found = ((file, os.stat(file)) for file in files if os.path.exists(file))  # noqa: PTH110, PTH116
     own, last = [(file, s.st_size, s.st_mtime_ns) for file, s in found], latest(root)

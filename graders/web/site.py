@@ -31,12 +31,13 @@ _log = logging.getLogger("arbres")
 
 class Site:
     def __init__(self, folder: Path, confined: bool, workers: int, scheduler: str | None) -> None:
-        self._folder = folder
+        self.folder, self._looking = folder, threading.Lock()
         self._open()
         with suppress(ArbresError):  # drawn now, or drawing it would pass for a change
             secret_of(self.course)
         self._files, self._ledger = state_of(self.course), object()
         self.dispatcher = Dispatcher(folder, confined, workers, scheduler)
+        self.confined = confined
         self.grade_return = GradeReturn(lambda: self.course, self.dispatcher)
         self.runs = RunQueue(Settings(folder, confined, None), min(workers, cores() + 1))
         self.writes = SharedWrites(lambda: self.course)
@@ -45,7 +46,7 @@ class Site:
         self._looked = 0.0
 
     def _open(self) -> None:
-        course = Course.open(self._folder)
+        course = Course.open(self.folder)
         self.course, self.assignments = (
             course,
             {n: Released(course, n) for n in course.assignments()},
@@ -67,7 +68,7 @@ class Site:
         while True:
             started = time.thread_time()
             try:
-                self._look_at_files()
+                self.look_at_files()
                 self._look_at_ledger()
                 said = ""
             except Exception as error:  # whatever it is, the watch must go on
@@ -75,12 +76,14 @@ class Site:
                     _log.error("%s", said := str(error))
             time.sleep(min(max(0.5, 10 * (time.thread_time() - started)), 5))
 
-    def _look_at_files(self) -> None:
-        if (state := state_of(self.course)) != self._files:
-            self._files, self._ledger = state, object()
-            self.dispatcher.start_over()
-            self.runs.start_over()
-            self._open()  # if this fails, submissions are still taken
+    def look_at_files(self) -> None:
+        """Whoever has changed them may call this, so that the next page need not wait."""
+        with self._looking:
+            if (state := state_of(self.course)) != self._files:
+                self._files, self._ledger = state, object()
+                self.dispatcher.start_over()
+                self.runs.start_over()
+                self._open()  # if this fails, submissions are still taken
 
     def _look_at_ledger(self) -> None:
         """Whoever has written to it, the recorder looks for work, and a backup is due."""

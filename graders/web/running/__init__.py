@@ -1,0 +1,1 @@
+"""The pages from which the instructor runs the course as a whole."""
