@@ -79,7 +79,7 @@ def test_a_student_hands_in_an_assistant_marks_and_the_instructor_publishes(
 
         boss = enter("instructor")
         assert_accessible(boss)
-        follow(boss, "tp2")
+        follow(boss, "Faire pousser")
         boss.get_by_role("button", name="Publish the feedback").click()
         follow(boss, "Log of changes")
         follow(boss, "tp2")
