@@ -78,7 +78,7 @@ def test_a_run_is_true_to_the_text_and_has_no_hidden_state(service):
     assert "SyntaxError" in ran["html"]["gini"] and ran["lines"] == [["gini", 2]]
 
     ana.type({"gini": model("tp1")["gini"].replace("1 - p0**2 - p1**2", "p0**2 + p1**2")})
-    hint = ana.said("test_gini").partition("Indice")[2].splitlines()[0].lstrip("\xa0: ")
+    hint = ana.said("test_gini").partition("Piste")[2].splitlines()[0].lstrip("\xa0: ")
     lab = lambda: service.visitor("instructor").page("/course/tp1/lab").text  # noqa: E731
     assert hint and until(lambda: hint[:25].replace("`", "") in lab()) and "Ana Testana" in lab()
 
