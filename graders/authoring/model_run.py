@@ -48,7 +48,9 @@ class ModelRun:
             owner = next((name for name in names if name in syntax.bound(statement)), names[0])
             if owner == exercise.name:
                 lines |= {*range(statement.lineno, (statement.end_lineno or 0) + 1)}
-        return ModelAnswer(syntax.as_python(source), self.markers.written_lines(source) & lines)
+        if exercise.model:  # elsewhere, `equivalent` may list a mutant of a line that is given
+            lines &= self.markers.written_lines(source)
+        return ModelAnswer(syntax.as_python(source), frozenset(lines))
 
     def cells(self, exercise: Exercise | None = None, mutant: str | None = None) -> list[str]:
         """Those that are run before it is judged: up to its check, if a block declares it."""

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import time
 from dataclasses import dataclass
@@ -59,6 +60,11 @@ def new_page(browser):
         context.close()
 
 
+def _is_refused(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) != 0
+
+
 @dataclass
 class Lab:
     process: subprocess.Popen
@@ -72,6 +78,9 @@ class Lab:
             time.sleep(0.1)
         (info,) = (self.home / "runtime").glob("jpserver-*.json")
         server = json.loads(info.read_text())
+        while _is_refused(server["port"]):  # it says so just before it does
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
         return f"{server['url']}{path}?token={server['token']}"
 
 

@@ -65,6 +65,7 @@ def test_asking_where_students_stand_writes_nothing(course):
 
     submit(course, "ana", solved()).with_name("timestamp.txt").write_text("2027-01-16 12:00:00 UTC")
     arbres(course, "grade", "tp1")
+    arbres(course, "export", "tp1", "-o", course.parent / "notes.csv")  # the first one is noted
     submit(course, "bob", solved())
     before = stored()
     assert [s.score for s in standings(Course.open(course), "tp1")] == [20, None]
