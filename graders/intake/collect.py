@@ -29,6 +29,7 @@ from graders.lms.moodle_status import deadlines, hand_in_times
 from graders.lms.names import Person
 from graders.lms.sheets import read_sheet
 from graders.store.documents import Document
+from graders.store.facts import BY_THE_STUDENT
 from graders.store.folders import RESERVED, Bounds, Folders
 from graders.store.group_marks import give_marks
 
@@ -98,7 +99,9 @@ def collect(
                     if was and now and was.is_group and was.sender != now.sender:
                         collection.rule_out(student, lambda *_: True)  # they were another group's
                     elif renumber:
-                        collection.rule_out(student, lambda each, _: each.route != "upload")
+                        collection.rule_out(
+                            student, lambda each, _: each.route not in BY_THE_STUDENT
+                        )
                     elif rezoned and time:
                         collection.rule_out(student, lambda each, latest: each.work == latest.work)
                     getattr(done, state).append(roster.students[student])

@@ -13,7 +13,7 @@ from graders.notebook.notices import NeedsReview
 from graders.records.history import History
 from graders.store import journal
 from graders.store.documents import Document
-from graders.store.facts import Submission, event, facts_of, new_key
+from graders.store.facts import BY_THE_STUDENT, Submission, event, facts_of, new_key
 from graders.store.folders import RESERVED, TIMESTAMP, digest, read_files, time_in
 from graders.store.inbox import Inbox
 from graders.store.ledger import reading
@@ -44,7 +44,7 @@ class Collection:
             routes = [
                 each.route for each in facts.submissions if each.route not in ("folder", "hook")
             ]
-            if routes[-1:] == ["upload"]:  # that is no repair of what was collected
+            if routes and routes[-1] in BY_THE_STUDENT:  # that is no repair of what was collected
                 self._digests.pop(student, None)
         return self
 

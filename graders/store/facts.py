@@ -16,7 +16,8 @@ from graders.store.connection import Students, by_students
 from graders.store.folders import RESERVED
 from graders.store.schema import EVENT, RESULT, SUBMISSION
 
-Route = Literal["upload", "staff", "collect", "folder", "hook"]
+Route = Literal["upload", "workspace", "staff", "collect", "folder", "hook"]
+BY_THE_STUDENT = ("upload", "workspace")
 EventKind = Literal["change", "choice", "ruled-out", "withdrawal", "window", "read"]
 
 

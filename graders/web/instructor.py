@@ -24,6 +24,7 @@ from graders.web.lti.tally import tally
 from graders.web.pages import file, go_to, html, page, url
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
 from graders.web.queue import Queue, queue_of
+from graders.web.workspace.lab import unsent_drafts
 
 router = APIRouter(prefix="/course")
 _LOGGED = 500
@@ -48,7 +49,9 @@ def _assignment_page(
     course, released = visit.course, visit.site.released(tp)
     with reading(course):
         names, problem = roster(course), visit.site.dispatcher.problem(tp)
+        unsent = []
         try:
+            unsent = unsent_drafts(released)
             title, queue = released.title, queue_of(released)
             statuses: dict[str, Status] = dict.fromkeys(names, "absent")
             statuses |= queue.statuses
@@ -77,6 +80,7 @@ def _assignment_page(
             paging={"find": find, "start": start, "size": _PER_PAGE, "total": len(found)},
             counts=Counter(statuses.values()),
             queue=queue,
+            unsent=len(unsent),
             problem=problem,
             practice_warning=visit.site.dispatcher.practice_warning(tp),
             lms=tally(course, tp, listed, visit.site.grade_return),

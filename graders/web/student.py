@@ -82,9 +82,6 @@ def _card(work: OwnWork, most: int | None) -> Card:
     try:
         card.title, card.rules = work.released.title, list(work.deadline.rules())
         card.to_hand_in = work.released.to_hand_in
-        with reading(work.released.course) as db:
-            drafts = Drafts(db, work.tp, work.student)
-            card.has_unsent = bool(unsent_files(work.released, drafts, work.history))
         card.standing, card.counted = work.standing, work.counted
         card.attempts += [each for each in latest[len(card.attempts) :] if each.id == card.counted]
         if card.standing:
@@ -92,6 +89,9 @@ def _card(work: OwnWork, most: int | None) -> Card:
                 card.second_looks = list(second_looks.second_looks(db, work.tp, work.student))
         else:
             card.early = _practice_scores(work, [work.attempt(each.id) for each in card.attempts])
+        with reading(work.released.course) as db:
+            drafts = Drafts(db, work.tp, work.student)
+            card.has_unsent = bool(unsent_files(work.released, drafts, work.history))
     except ArbresError:  # the instructor is told; meanwhile the student can still hand in
         card.is_delayed = True
     return card

@@ -24,6 +24,7 @@ from graders.intake.recognise import Expected, Recognised
 from graders.intake.sent_files import SideFiles
 from graders.kit.messages import Message, message
 from graders.store.archive import Lost
+from graders.store.facts import Route
 from graders.store.folders import file_digest
 from graders.web.guard import MOST_MB
 from graders.web.own_work import OwnWork, own_work
@@ -45,6 +46,7 @@ _log = logging.getLogger("arbres")
 class Upload:
     files: dict[str, Path]
     received: datetime
+    route: Route = "upload"
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,9 @@ class Uploads:
                 raise Refusal(429, "site.none-left", count=work.window.settings.per_day)
             with _explaining_disk():
                 sent = files, upload.received, [*released.notebooks, *released.to_hand_in]
-                id = receive(released.course, assignment, student, *sent, work.history)
+                id = receive(
+                    released.course, assignment, student, *sent, work.history, upload.route
+                )
         self._site.dispatcher.grade("practice", Job(assignment, student, id))
         self._site.dispatcher.record(assignment, student)
         return Receipt(id, warning)

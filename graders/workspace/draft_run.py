@@ -149,7 +149,8 @@ class DraftRun:
         plan, sandbox, name = self.place.plan, self.place.sandbox, self.paper.name
         notebook = {f"{name}.ipynb": running_notebook(self._skeleton, self._rebuilt.pieces)}
         sources = [piece.source for piece in self._pieces]
-        added = self._files | notebook
+        given = {n: path.read_bytes() for n, path in self.paper.unedited.items() if path.is_file()}
+        added = given | self._files | notebook
         session, done = start_session(plan, sandbox, self.student, name, sources, added, self.left)
         session.is_stopped = self.place.is_stopped
         for count in range(most, max(done, default=-1) + 1, -1):

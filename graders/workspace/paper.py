@@ -62,13 +62,16 @@ class Paper:
     metadata: Mapping[str, Any]
     files: dict[str, str]
     """The text of each file that students edit, by its path."""
+    unedited: dict[str, Path]
+    """The others among those: they are too large for the page, or not text."""
 
     @classmethod
     def read(cls, path: Path, editable: Sequence[str]) -> "Paper":
         notebook, beside = read_source(path), (path.parent / name for name in editable)
         texts = dict(zip(editable, map(_editable_text, beside), strict=True))
         files = {name: text for name, text in texts.items() if text is not None}
-        return cls(path.stem, list(_cells(notebook.cells)), notebook.metadata, files)
+        others = {name: path.parent / name for name in editable if name not in files}
+        return cls(path.stem, list(_cells(notebook.cells)), notebook.metadata, files, others)
 
     @cached_property
     def originals(self) -> dict[str, str]:

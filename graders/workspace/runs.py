@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from graders.course.folder import Course
+from graders.errors import ArbresError
 from graders.files import Files
 from graders.grading.assignment_plan import Plan, load_practice_plan
 from graders.grading.on_demand import KEPT_WARM, Settings
@@ -156,6 +157,10 @@ def _answered(assignment: _Assignment, request: Request) -> Answer:
             return Answer(problem=notice_of(Refusal("notebook_seconds")).message)
         except NeedsReview as review:
             return Answer(problem=review.cause.message)
+        except (ArbresError, OSError):
+            raise  # the course's fault or the machine's, so it concerns every student
+        except Exception as error:
+            return Answer(problem=NeedsReview("unforeseen", repr(error)).cause.message)
     return Answer(problem=message("work.killed"))
 
 

@@ -19,7 +19,7 @@ ALLOWED = {
     r"/marking": STAFF,
     r"/course": {"instructor"},
 }
-OPEN = {"/link/{token}", "/site.js", "/lti/keys", "/lti/login", "/lti/launch"}
+OPEN = {"/link/{token}", "/site.js", "/scripts/{name}", "/lti/keys", "/lti/login", "/lti/launch"}
 
 
 @pytest.mark.long
@@ -50,8 +50,12 @@ def every_route_against_every_role(service, id):
             if method == "POST" and not path.startswith("/api"):
                 forged = visitor.post(path, data={"token": "0" * 64})
                 assert forged.status_code == (403 if who else 401), (who, path)
+            is_scripts = "/preview/" in path and who
             sent = visitor.request(
-                method, path, data={"token": token} if method == "POST" else None
+                method,
+                path,
+                data={"token": token} if method == "POST" else None,
+                headers={"X-Form-Token": token} if is_scripts else None,
             )
             is_shut_out = sent.status_code == 401 or re.search(
                 "ne donne pas|does not open", sent.text
@@ -71,6 +75,8 @@ def a_link_becomes_a_cookie_until_it_is_revoked(service):
     visitor.get(service.link("tom"))
     assert token not in (home := visitor.get("/")).text and home.status_code == 200
     assert visitor.post("/api/tp1/attempts", content=b"{}").status_code == 401
+    for forged in ({}, {"X-Form-Token": "0" * 64}):
+        assert visitor.get("/api/tp1/draft", headers=forged).status_code == (403 if forged else 401)
     hers = form(service.visitor("ana").page(), "/leave")
     visitor.submit(hers, 403)
 

@@ -64,7 +64,7 @@ def everything_shown(service, ids):
     token = ana.page().select_one("[name=token]")["value"]
     routes = (r for router in ROUTERS for r in router.routes if r.methods == {"GET"})
     values = {"tp": "ps", "notebook": "ps", "student": "ana", "cell": "sq", "token": "x"}
-    paths = {route.path.format(id=id, **values) for route in routes for id in ids}
+    paths = {route.path.format(id=id, name="draft.js", **values) for route in routes for id in ids}
     shown = {path: ana.get(path) for path in sorted(paths)}
     return {path: (r.status_code, r.text.replace(token, "")) for path, r in shown.items()}
 

@@ -164,6 +164,9 @@ def test_a_notebook_is_read_with_its_added_cells_and_pictures(service):
     read = lambda sent: tom.client.post("/api/tp1/draft/reading", content=sent)  # noqa: E731
     cells = read(as_bytes(notebook)).json()["cells"]
     assert model("tp1").items() < cells.items() and {"a = 1", DOT} < {*cells.values()}
+    tom.client.hand_in(notebook).raise_for_status()
+    tom.type({"gini": "pass"})
+    assert tom.client.page("/tp/tp1/work").select("#behind") and read(b"").json()["cells"] == cells
     tom.type(cells)
     assert read(tom.client.get("/tp/tp1/work/file").content).json()["cells"] == cells
     assert [read(sent).status_code for sent in (b"{", b'{"cells": []}')] == [422, 422]

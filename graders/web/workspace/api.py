@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -30,7 +31,7 @@ from graders.workspace.outputs import MOST_SLIDERS
 
 T = TypeVar("T")
 router = APIRouter()
-PER_MINUTE = {"save": 240, "run": 120, "read": 240}
+PER_MINUTE = {"save": 240, "run": 600, "read": 240}
 _RATES = {kind: Rate(most, "work.too-often") for kind, most in PER_MINUTE.items()}
 _LONGEST_REQUEST = 2**20  # bytes, but for a save
 _Short = Annotated[str, Meta(max_length=400)]
@@ -245,7 +246,7 @@ async def hand_in(opened: OpenedByScript, request: Request) -> Response:
         yield content
 
     async with on_disk([(name, chunks(content)) for name, content in files.items()]) as upload:
-        receipt = await uploads.take(opened.tp, opened.student, upload)
+        receipt = await uploads.take(opened.tp, opened.student, replace(upload, route="workspace"))
     warning = {"warning": words(receipt.warning)} if receipt.warning else {}
     address = url("tp", opened.tp, "attempts", receipt.id)
     return JSONResponse({"id": receipt.id, "page": address} | warning)

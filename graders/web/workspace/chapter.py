@@ -61,7 +61,7 @@ def _chapter(released: Released, notebook: str) -> Chapter:
     folder = released.course.folder("release", released.name)
     title, slots, sections = Markup(), dict[str, Slot](), []
     with suppress(ArbresError):
-        for skeleton in (k for k in released.skeletons if k.name == notebook):
+        for skeleton in (k for k in released.visible if k.name == notebook):
             title, slots = notebook_title(skeleton), {s.grade_id: s for s in skeleton.slots}
         sections = [part.section for part in released.parts if part.notebook == notebook]
     checks, gallery = SelfCheck(folder / CHECKS, words).checks, Gallery(folder)

@@ -18,7 +18,7 @@ from graders.web.refusals import Refusal
 from graders.web.workspace.chapter import chapter_of
 from graders.web.workspace.opened import Opened, opened_by
 from graders.web.workspace.scripts import editor_style
-from graders.web.workspace.unsent import unsent_files
+from graders.web.workspace.unsent import first_with, unsent_files
 
 router = APIRouter()
 
@@ -31,7 +31,7 @@ class Standing:
     latest: Submission | None
     has_unsent: bool
     is_behind: bool
-    """Whether a notebook that is not this draft was handed in after its last change."""
+    """Whether the submission has work that came as a file, and that the draft may lack."""
     rules: list[Message] = field(default_factory=list)
 
 
@@ -48,12 +48,14 @@ def preview(visit: Instructor, tp: str, notebook: str = "") -> Response:
 
 
 def _standing(opened: Opened, work: OwnWork) -> Standing:
-    name, latest = f"{opened.paper.name}.ipynb", work.history.current
     with opened.drafts() as drafts:
         unsent, draft = unsent_files(opened.released, drafts, work.history), opened.draft()
-    own = hashlib.sha256(opened.paper.notebook(draft.texts)).hexdigest()
-    is_behind = bool(latest and latest.files.get(name, own) != own and name not in unsent)
-    standing = Standing(work, latest, bool(unsent), is_behind)
+    sources = (
+        (first_with(work.history, name), name, hashlib.sha256(content).hexdigest())
+        for name, content in opened.paper.files_of(draft.texts).items()
+    )
+    is_behind = any(s and s.route != "workspace" and s.files[n] != own for s, n, own in sources)
+    standing = Standing(work, work.history.current, bool(unsent), is_behind)
     with suppress(ArbresError):  # the source is being edited
         standing.rules = list(work.deadline.rules())
     return standing

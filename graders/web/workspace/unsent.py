@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from graders.records.history import History
 from graders.store.drafts import FILE, Drafts
+from graders.store.facts import Submission
 from graders.web.released import Released
 
 
@@ -20,7 +21,7 @@ def unsent_files(released: Released, drafts: Drafts, history: History) -> dict[s
     later = {
         name
         for name, key in _sources(released)
-        if key in changed and not ((since := _held_since(history, name)) and since > changed[key])
+        if key in changed and not _is_after(first_with(history, name), changed[key])
     }
     held, unsent = history.current.files if history.current else {}, {}
     for paper in released.papers.values() if later else ():
@@ -40,11 +41,14 @@ def _sources(released: Released) -> Iterator[tuple[str, str]]:
         yield from ((name, FILE + name) for name in paper.files)
 
 
-def _held_since(history: History, name: str) -> datetime | None:
-    """When the file that the current submission has under that name was first handed in."""
+def _is_after(submission: Submission | None, moment: datetime) -> bool:
+    return bool(submission and submission.time and submission.time > moment)
+
+
+def first_with(history: History, name: str) -> Submission | None:
+    """The submission that brought the file which the current one has under that name."""
     if not (current := history.current) or name not in current.files:
         return None
     rows = [row for row in history.rows if row.route != "hook"]
     earlier = reversed(rows[: rows.index(current) + 1] if current in rows else [current])
-    same = takewhile(lambda row: row.files.get(name) == current.files[name], earlier)
-    return min((row.time for row in same if row.time), default=None)
+    return [*takewhile(lambda row: row.files.get(name) == current.files[name], earlier)][-1]
