@@ -294,6 +294,19 @@ def close(assignment: Assignment) -> None:
 
 
 @app.command()
+def publish(
+    assignment: Assignment,
+    model_answers: Annotated[
+        bool, typer.Option("--model-answers", help="Show them beside each student's own.")
+    ] = False,
+) -> None:
+    """Have the service show the feedback."""
+    from graders.commands import opening
+
+    opening.publish_feedback(here(), assignment, model_answers)
+
+
+@app.command()
 def links(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE")],
     url: Annotated[

@@ -39,6 +39,12 @@ def test_the_served_demo_has_a_link_for_each_role_and_answers_to_mark(tmp_path):
             def seen(role):
                 return httpx.get(links[role], follow_redirects=True, trust_env=False).text
 
+            door = links["student"].partition("/link/")[0]
+            offered = httpx.get(door, trust_env=False).text
+            assert all(link.removeprefix(door) in offered for link in links.values())
+            assert all('href="/demo"' in seen(role) for role in links)
+            for relayed in ({"Host": "tp.example.org"}, {"X-Forwarded-Proto": "https"}):
+                assert httpx.get(door, headers=relayed, trust_env=False).status_code == 404
             assert "Voir la correction" in seen("student") and "tp2" in seen("instructor")
             until(lambda: "of 26 to mark" in seen("assistant"))
         finally:

@@ -1,9 +1,11 @@
 """An assignment whose set-up cells hold the answers of an earlier one."""
 
+from collections.abc import Iterator
+
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.notebook.master import ours, read_master
-from graders.records.windows import window_of
+from graders.records.windows import Window, window_of
 from graders.store.windows import window_settings
 
 
@@ -16,13 +18,18 @@ def giveaway_warning(supplied: list[str]) -> str:
     return f"It supplies answers of {', '.join(supplied)}: hand it out only after their deadline."
 
 
+def given_away(course: Course, assignment: str) -> Iterator[tuple[str, Window]]:
+    """The open assignments whose answers students would get with this one, if they lack it yet."""
+    is_out = window_settings(course, assignment).is_listed
+    for earlier in () if is_out else supplied_by(course, assignment):
+        if (window := window_of(course, earlier)).settings.is_open:
+            yield earlier, window
+
+
 def refuse_giveaways(course: Course, assignment: str) -> None:
     """The service must not start to hand out the answers of an assignment that is not yet due."""
-    for earlier in (
-        () if window_settings(course, assignment).is_listed else supplied_by(course, assignment)
-    ):
-        window = window_of(course, earlier, [""])
-        if window.settings.is_open and (due := window.deadlines.due) and window.now < due:
+    for earlier, window in given_away(course, assignment):
+        if (due := window.deadlines.due) and window.now < due:
             raise ArbresError(
                 f"{assignment} supplies answers of {earlier}, which is open and not due until "
                 f"{course.local_time(due)}. Wait until then, or close {earlier}."

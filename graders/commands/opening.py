@@ -1,4 +1,4 @@
-"""`arbres open`, `arbres close` and `arbres links`."""
+"""`arbres open`, `arbres close`, `arbres publish` and `arbres links`."""
 
 import re
 from collections.abc import Sequence
@@ -14,11 +14,12 @@ from graders.commands.private_files import refuse_public_place, write_privately
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.sheets import read_sheet
+from graders.records.windows import window_of
 from graders.store.events import COMMAND
 from graders.store.links import Role, issue_links, read_links
 from graders.store.lms_accounts import appoint, is_lms_staff, unbind
-from graders.store.registered import registered
-from graders.store.windows import change_window, window_settings
+from graders.store.registered import registered, students_of
+from graders.store.windows import change_window, publish, window_settings
 
 _LOOPBACK = "http://127.0.0.1:8000"
 
@@ -50,6 +51,17 @@ def open_window(course: Course, assignment: str, shown: str | None, per_day: int
 def close_window(course: Course, assignment: str) -> None:
     change_window(course, assignment, COMMAND, "closed", is_open=False)
     say(f"{assignment} takes no more submissions, even from those who have an extension.")
+
+
+def publish_feedback(course: Course, assignment: str, with_models: bool) -> None:
+    course.sources(assignment)
+    refuse_marked_side_files(course, assignment, "release")
+    refuse_giveaways(course, assignment)
+    publish(course, assignment, COMMAND, with_models)
+    included = "with" if with_models else "without"
+    say(f"The feedback of {assignment} is published, {included} the model answers.")
+    if working := window_of(course, assignment).still_working(students_of(course)):
+        say(f"{counted(len(working), 'student')} can still hand in, and will see it afterwards.")
 
 
 def links(

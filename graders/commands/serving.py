@@ -39,8 +39,9 @@ def serve(
     jobs: int | None = None,
     announce: Callable[[str], None] = lambda address: None,
     scheduler: str | None = None,
+    demo_student: str | None = None,
 ) -> None:
-    """Until it is stopped. `announce` gets its address."""
+    """Until it is stopped. `announce` gets its address. See `application` for `demo_student`."""
     course = Course.open(folder)
     _refuse_unless_needed(course)
     confined = confined or bool(scheduler)  # a cluster always confines
@@ -68,8 +69,8 @@ def serve(
         sys.stdout.flush()
         # There is no log of requests, in which the links would be.
         settings = uvicorn.Config(
-            application(site), access_log=False, log_config=None, lifespan="off", ws="none",
-            server_header=False, timeout_graceful_shutdown=5,
+            application(site, demo_student), access_log=False, log_config=None, lifespan="off",
+            ws="none", server_header=False, timeout_graceful_shutdown=5,
         )  # fmt: skip
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn passes it on at its end
         with suppress(KeyboardInterrupt):  # all that was accepted is on disk

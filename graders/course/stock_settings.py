@@ -51,18 +51,25 @@ def ignored_stderr(config: Config) -> str:
     return str(given(config, sections, "pattern", "")) if given(config, sections, "enabled") else ""
 
 
-def concealed_regions(config: Config) -> re.Pattern[str]:
-    """Hidden tests and marking guides, between the course's own delimiters."""
+def concealing_delimiters(config: Config) -> list[tuple[str, str]]:
+    """What begins and ends hidden tests, then marking guides, in this course."""
 
-    def region(step: str, kind: str, usual: str) -> str:
+    def pair(step: str, kind: str, usual: str) -> tuple[str, str]:
         begin, end = (
-            re.escape(given(config, (step,), f"{side}_{kind}_delimeter", f"{side.upper()} {usual}"))
+            given(config, (step,), f"{side}_{kind}_delimeter", f"{side.upper()} {usual}")
             for side in ("begin", "end")
         )
-        return f"{begin}.*?{end}"
+        return begin, end
 
-    tests = region("ClearHiddenTests", "test", "HIDDEN TESTS")
-    guide = region("ClearMarkScheme", "mark_scheme", "MARK SCHEME")
+    return [
+        pair("ClearHiddenTests", "test", "HIDDEN TESTS"),
+        pair("ClearMarkScheme", "mark_scheme", "MARK SCHEME"),
+    ]
+
+
+def concealed_regions(config: Config) -> re.Pattern[str]:
+    """Hidden tests and marking guides, between the course's own delimiters."""
+    tests, guide = (".*?".join(map(re.escape, pair)) for pair in concealing_delimiters(config))
     return re.compile(rf"^[^\n]*(?:{tests}|{guide})[^\n]*\n?", re.DOTALL | re.MULTILINE)
 
 

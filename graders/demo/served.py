@@ -41,22 +41,22 @@ def serve_demo(folder: Path, port: int) -> None:
     say()
     releasing.release_all(course, [OPEN])
     students = students_of(course)
-    _submit(course, students[:-5])
+    visitor = students[5]  # who has feedback to read, and has not begun the open assignment
+    _submit(course, [student for student in students[:-4] if student != visitor])
     due = (datetime.now(course.zone) + timedelta(days=7)).replace(
         hour=23, minute=59, second=0, microsecond=0
     )
     set_due_date(course, OPEN, due.astimezone(UTC))
     change_window(course, PAST, published=True)
     change_window(course, OPEN, is_open=True)
-    shown = [
-        link for link in issue_links(course) if link.role != "student" or link.id == students[5]
-    ]
+    shown = [link for link in issue_links(course) if link.role != "student" or link.id == visitor]
 
     def announce(url: str) -> None:
-        say("Open each link in a private window of its own. Ctrl-C stops the service.")
+        say(f"Open {url}/demo and choose a role. Anyone on this machine can. Ctrl-C stops it.")
+        say("To have several roles at once, open each link in a browser or a profile of its own:")
         columns([(f"  {link.role}", address_of(link, url)) for link in shown])
 
-    serving.serve(folder, "127.0.0.1", port, can_confine(), announce=announce)
+    serving.serve(folder, "127.0.0.1", port, can_confine(), announce=announce, demo_student=visitor)
 
 
 def _submit(course: Course, students: list[str]) -> None:

@@ -1,8 +1,10 @@
 """Who may still hand in, and who may see the feedback. No student may do both."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+
+from msgspec import structs
 
 from graders.course.folder import Course
 from graders.store.connection import Students
@@ -38,6 +40,11 @@ class Window:
 
     def shows_feedback(self, student: str) -> bool:
         return self.settings.published and not self.takes_from(student)
+
+    def still_working(self, students: Iterable[str]) -> list[str]:
+        """Those who can hand in even once the feedback is published, and so must wait for it."""
+        published = replace(self, settings=structs.replace(self.settings, published=True))
+        return sorted(filter(published.takes_from, students))
 
 
 def window_of(course: Course, assignment: str, only: Students = None) -> Window:

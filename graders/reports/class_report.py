@@ -18,8 +18,13 @@ Link = Callable[[Standing, str], str]
 _STATUSES = ("needs_review", "not_graded", "awaiting_mark", "absent")
 
 
-def report_html(course: Course, assignment: str, link: Link) -> str:
-    """For the instructor only. It writes nothing, and the page has no script and loads nothing."""
+def report_html(
+    course: Course, assignment: str, link: Link, way_back: tuple[str, str] | None = None
+) -> str:
+    """For the instructor only. It writes nothing, and the page has no script and loads nothing.
+
+    The service gives `way_back`: the assignment's title, and the address of its page.
+    """
     everyone = standings(course, assignment)
     # While written answers await their marks, the automatic points already tell much.
     graded = [s for s in everyone if s.status in ("graded", "awaiting_mark")]
@@ -33,7 +38,8 @@ def report_html(course: Course, assignment: str, link: Link) -> str:
         templates(course.words)
         .get_template("report.html")
         .render(
-            assignment=assignment,
+            assignment=way_back[0] if way_back else assignment,
+            way_back=way_back,
             everyone=everyone,
             graded=graded,
             max_score=max_score,

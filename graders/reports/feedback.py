@@ -18,6 +18,7 @@ from graders.records.written_work import Answer, WrittenWork
 from graders.reports.environment import templates
 from graders.reports.outline import Section, cell_names, notebook_title, outline
 from graders.reports.pictures import Gallery
+from graders.reports.shown_models import ShownModels
 from graders.store.folders import TIMESTAMP
 from graders.store.inbox import Inbox
 from graders.store.results import CellResult
@@ -93,7 +94,15 @@ class Feedback:
         notebooks = self._outlines if standing.handed_in else ()
         return {f"{notebook}.html": self.page(standing, notebook) for notebook in notebooks}
 
-    def page(self, standing: Standing, notebook: str) -> bytes:
+    def page(
+        self,
+        standing: Standing,
+        notebook: str,
+        models: ShownModels | None = None,
+        way_back: tuple[str, str] | None = None,
+    ) -> bytes:
+        """The service gives `way_back`, a link's text and address, and any published `models`."""
+        models = models or ShownModels()
         html = (
             templates(self._course.words)
             .get_template("feedback.html")
@@ -105,6 +114,9 @@ class Feedback:
                 told=partial(self._told, notebook),
                 handed_in=standing.submitted_at and standing.submitted_at.astimezone(self._zone),
                 works=self.works(standing, notebook),
+                models={cell: m for (own, cell), m in models.cells.items() if own == notebook},
+                modules=models.modules,
+                way_back=way_back,
             )
         )
         return html.encode(errors="replace")

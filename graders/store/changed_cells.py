@@ -71,7 +71,7 @@ def _remove_cell(db: Any, row: Any) -> None:
                 raise ArbresError(
                     f"{row.assignment.name} was not released: the cell {row.name} is gone from "
                     f"the source, but {given.student.id} has a mark or a comment on it. Put the "
-                    "cell back, or first clear its marks and comments in Formgrader."
+                    "cell back, or first clear its marks and comments."
                 )
             db.delete(given)
     db.delete(row)

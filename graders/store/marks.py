@@ -125,7 +125,7 @@ def typed_number(typed: object) -> float | None:
 
 def require_points(assignment: Registered, cell: Cell) -> None:
     if assignment.points.get((cell.notebook, cell.name)) != cell.points:
-        raise Conflict(f"Not saved: a release has just changed the points of {cell.name}.")
+        raise Conflict("Not saved: a release has just changed the points of this question.")
 
 
 def write_mark(

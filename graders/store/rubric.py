@@ -129,7 +129,7 @@ class Rubric:
 
     def apply(self, mark: Mark, choice: Choice, who: str) -> None:
         """As `write_mark`. A held mark stays held until a choice gives another score."""
-        _require_short(choice.note)
+        require_short(choice.note)
         score, chosen, comment = self.score(choice), self._chosen(choice), self._comment(choice)
         if comment and mark.is_for_earlier_answer and comment == mark.comment:
             comment += "\n"  # only an edited comment is taken to be about the new answer
@@ -193,10 +193,10 @@ class Rubric:
         most = self._cell.points
         if points is None or math.isnan(points) or abs(points) > most:
             raise ArbresError(f"Not saved: an item is worth from {-most:g} to {most:g}.")
-        _require_short(comment)
+        require_short(comment)
         return {"points": points, "comment": comment}
 
 
-def _require_short(comment: str) -> None:
+def require_short(comment: str) -> None:
     if len(comment) > LONGEST_COMMENT:
         raise ArbresError(f"Not saved: a comment has at most {LONGEST_COMMENT:,} characters.")

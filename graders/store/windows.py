@@ -23,6 +23,8 @@ LEVELS: tuple[Shown, ...] = get_args(Shown)
 class WindowSettings(Struct, frozen=True):
     is_open: bool = False
     published: bool = False
+    has_model_answers: bool = False
+    """Whether the published feedback includes them. It ends with the publication."""
     is_withdrawn: bool = False
     """Whether its feedback was published and withdrawn, and it has not been opened since."""
     is_listed: bool = False
@@ -73,6 +75,7 @@ def change_window(
             fields |= {"is_withdrawn": False, "opening": fields["opening"] + 1}
         fields |= {name: value for name, value in changes.items() if value is not None}
         fields["is_listed"] |= fields["is_open"] or fields["published"]
+        fields["has_model_answers"] &= fields["published"]
         if fields["shown"] not in LEVELS:
             raise ArbresError(f"What is shown is one of {', '.join(LEVELS)}.")
         try:
@@ -82,6 +85,14 @@ def change_window(
         fields = msgspec.structs.asdict(settings)
         add(course, [event("window", assignment, "", who, said, **fields)], durably=True)
     return settings
+
+
+def publish(course: Course, assignment: str, who: str, with_models: bool) -> None:
+    """Asking for what is already published, as a double click does, changes nothing."""
+    now = window_settings(course, assignment)
+    if (now.published, now.has_model_answers) != (True, with_models):
+        said = "published the feedback" + (", with the model answers" if with_models else "")
+        change_window(course, assignment, who, said, published=True, has_model_answers=with_models)
 
 
 def note_reader(course: Course, assignment: str, student: str, settings: WindowSettings) -> None:

@@ -12,9 +12,11 @@ from graders.web import (
     api,
     attempts,
     entrance,
+    front_door,
     instructor,
     marking,
     one_student,
+    publishing,
     staff_attempts,
     student,
 )
@@ -57,19 +59,22 @@ ROUTERS = [
         worksheet,
         instructor,
         one_student,
+        publishing,
         staff_attempts,
     )
 ]
 _log = logging.getLogger("arbres")
 
 
-def application(site: Site) -> FastAPI:
+def application(site: Site, demo_student: str | None = None) -> FastAPI:
+    """Only the demo names a `demo_student`, and so has a front door that lets anyone in."""
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.site, app.state.sign_ins = site, SignIns(site.course)
     app.state.uploads, app.state.claims, app.state.downloads = Uploads(site), Claims(), {}
     app.state.background, app.state.sheets = Background(site), students.Previewed()
     app.add_middleware(Guard)
-    for router in ROUTERS:
+    app.state.demo_student = demo_student
+    for router in [front_door.router, *ROUTERS] if demo_student else ROUTERS:
         app.include_router(router)
     for kind in (Refusal, HTTPException, ClientDisconnect, ArbresError, OSError):
         app.add_exception_handler(kind, _refuse)

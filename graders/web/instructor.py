@@ -5,7 +5,6 @@ from datetime import datetime
 
 from fastapi import APIRouter, Response
 
-from graders.authoring.giveaways import refuse_giveaways
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.dates import read_moment
@@ -14,15 +13,17 @@ from graders.records.standing import Status, standings
 from graders.reports.class_report import report_html
 from graders.store.deadlines import Deadlines
 from graders.store.due_dates import set_due_date
-from graders.store.events import changes, log
+from graders.store.events import log
 from graders.store.ledger import reading, writing
 from graders.store.marks import Conflict
 from graders.store.registered import registered, roster
 from graders.store.windows import LEVELS, change_window, window_settings
 from graders.web.failures import status_of
+from graders.web.log_lines import log_lines
 from graders.web.lti.tally import tally
 from graders.web.pages import file, go_to, html, page, url
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
+from graders.web.publishing import publish_as_confirmed, warning_before_opening
 from graders.web.queue import Queue, queue_of
 from graders.web.workspace.lab import unsent_drafts
 
@@ -32,7 +33,6 @@ _PER_PAGE = 50
 _STATES = {
     "open": ({"is_open": True, "published": False}, "opened"),
     "close": ({"is_open": False}, "closed"),
-    "publish": ({"published": True}, "published the feedback"),
     "withdraw": ({"published": False, "is_withdrawn": True}, "withdrew the feedback"),
 }
 
@@ -100,6 +100,8 @@ def change_state(post: InstructorPosting, tp: str) -> Response:
     if action == "grade":
         for student in post.course.students("submitted", name):
             post.site.dispatcher.record(name, student)
+    elif action == "publish":
+        return publish_as_confirmed(post, name)
     elif action in _STATES:
         is_unseen = window_settings(post.course, name).published and post.text("unpublished")
         if action == "open" and is_unseen:
@@ -107,8 +109,8 @@ def change_state(post: InstructorPosting, tp: str) -> Response:
                 "Not opened: the feedback was published since you looked, and may have been read."
             )
             return _assignment_page(post, name, Conflict(said))
-        if action in ("open", "publish"):
-            refuse_giveaways(post.course, name)
+        if action == "open" and (warning := warning_before_opening(post, name)):
+            return warning
         changed, said = _STATES[action]
         change_window(post.course, name, post.id, said, **changed)
     else:
@@ -163,6 +165,7 @@ def report(visit: Instructor, tp: str) -> Response:
         lambda standing, notebook: url(
             "course", tp, "students", standing.student, "feedback", notebook
         ),
+        (visit.site.title_of(tp), url("course", tp)),
     )
     return html(made.encode(errors="replace"))
 
@@ -178,5 +181,5 @@ def export(visit: Instructor, tp: str) -> Response:
 @router.get("/{tp}/log")
 def change_log(visit: Instructor, tp: str) -> Response:
     with reading(visit.course) as db:
-        lines = changes(db, visit.site.released(tp).name, most=_LOGGED)
+        lines = log_lines(db, visit.site.released(tp), most=_LOGGED)
     return page(visit.request, "log.html", tp=tp, lines=lines, is_cut=len(lines) == _LOGGED)

@@ -137,7 +137,7 @@ def _screen(
         counted_otherwise=otherwise,
         answer=written.answer(cell.name, own or CellResult(), question.part.section.is_code),
         gallery=Gallery(folder),
-        guide=_guide(question),
+        guide=question.part.guide,
         names=None if names is None else [names[mark.student][0] for mark in pile.marks],
         others=claims.others_on(pile, visit.id),
         last=next((line for line in history if line.change.startswith(f"{cell.name}:")), None),
@@ -167,13 +167,6 @@ def _unsaved(post: Post) -> dict[str, str]:
         return post.changed("mark", "note")
     item = post.text("item") or "new"
     return {f"{name} {item}": post.text(name) for name in ("points", "comment")}
-
-
-def _guide(question: Question) -> str:
-    hidden = "".join(slot.hidden for slot in question.part.slots if slot.kind != "code")
-    return "\n".join(
-        line for line in hidden.splitlines() if not line.lstrip("# ").startswith("===")
-    )
 
 
 @router.post("/{tp}/{notebook}/{cell}/{id}")

@@ -1,20 +1,23 @@
 """The instructor's page on one student's work: where work that needs a person is settled."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Response
+from fastapi.responses import RedirectResponse
+from sqlalchemy import Connection
 
 from graders.errors import ArbresError
 from graders.records.history import History, history_of
 from graders.records.standing import Standing
 from graders.records.windows import extension_caveat
+from graders.reports.feedback import Work
 from graders.store import second_looks
+from graders.store.comments import replace_comment
 from graders.store.deadlines import Deadlines
 from graders.store.due_dates import extend
-from graders.store.events import changes
 from graders.store.facts import Submission
 from graders.store.folders import short_digest
 from graders.store.ledger import reading, writing
@@ -27,13 +30,15 @@ from graders.store.marks import (
     typed_number,
     write_mark,
 )
-from graders.store.registered import registered, roster, students_of
+from graders.store.registered import CellKey, Registered, registered, roster, students_of
+from graders.store.windows import window_settings
 from graders.web.failures import status_of
 from graders.web.instructor import noted, typed_moment
-from graders.web.pages import go_to, page
+from graders.web.log_lines import log_lines
+from graders.web.pages import page, url
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
 from graders.web.piles import caught_up
-from graders.web.released import Released
+from graders.web.released import Released, ScoredSection
 from graders.web.student import feedback_page
 
 router = APIRouter(prefix="/course/{tp}/students/{student}")
@@ -63,8 +68,34 @@ class Case:
         found = standing.submission or (history.rows[-1] if standing.handed_in else None)
         return found and history.as_sent(found.id)
 
-    def back(self) -> Response:
-        return go_to("course", self.tp, "students", self.student)
+    @property
+    def address(self) -> str:
+        return url("course", self.tp, "students", self.student)
+
+    def back(self, part: str = "") -> Response:
+        """To the top of their page, or to the part of that rank."""
+        return RedirectResponse(self.address + (f"#part-{part}" if part.isdecimal() else ""), 303)
+
+
+@dataclass(frozen=True)
+class Row:
+    """An answer, with its marks and its comment."""
+
+    part: ScoredSection
+    work: Work | None
+    marks: list[tuple[Cell, Mark, str]]
+    """Each has the state in which it is shown."""
+    comment: str | None
+    """None for tests that follow no answer, where nbgrader keeps no comment."""
+    comment_state: str
+
+    @property
+    def comment_field(self) -> str:
+        return _comment_field(self.part)
+
+    @property
+    def fields(self) -> list[str]:
+        return [*(f"mark {cell.key}" for cell, _, _ in self.marks), self.comment_field]
 
 
 def _case(visit: Instructor, tp: str, student: str) -> Case:
@@ -76,8 +107,35 @@ def _case(visit: Instructor, tp: str, student: str) -> Case:
 Theirs = Annotated[Case, Depends(_case)]
 
 
-def _state(standing: Standing, mark: Mark) -> str:
-    return short_digest(standing.result and standing.result.submission_digest, mark)
+def _state(standing: Standing, given: Mark | str) -> str:
+    return short_digest(standing.result and standing.result.submission_digest, given)
+
+
+def _comment_field(part: ScoredSection) -> str:
+    return f"comment {part.notebook}/{part.section.cell}"
+
+
+def _comment(standing: Standing, key: CellKey) -> str:
+    return (standing.comments | standing.earlier_comments).get(key, "")
+
+
+def _rows(db: Connection, case: Case, entry: Registered, standing: Standing) -> Iterator[Row]:
+    released = case.released
+    works = {
+        (skeleton.name, work.section.cell): work
+        for skeleton in released.skeletons
+        for work in released.feedback.works(standing, skeleton.name)
+    }
+    for part in released.parts:
+        marks = [
+            (cell, mark, _state(standing, mark))
+            for cell in part.cells
+            for mark in marks_of(db, entry, cell, case.student)
+        ]
+        comment = _comment(standing, key := (part.notebook, part.section.cell))
+        shown = comment if key in entry.commented else None
+        if marks:
+            yield Row(part, works.get(key), marks, shown, _state(standing, comment))
 
 
 @router.get("")
@@ -94,14 +152,9 @@ def case_page(
         counted = case.counted(standing := case.standing)
         deadline = Deadlines.of(visit.course, entry, [case.student])[case.student]
         caveat = extension_caveat(visit.course, case.tp, case.student)
-        marks = [
-            (part, cell, mark, _state(standing, mark))
-            for part in (case.released.parts if standing.result else ())
-            for cell in part.cells
-            for mark in marks_of(db, entry, cell, case.student)
-        ]
+        rows = list(_rows(db, case, entry, standing)) if standing.result else []
         looks = second_looks.second_looks(db, case.tp, case.student)
-        lines = changes(db, case.tp, case.student)
+        lines = log_lines(db, case.released, case.student)
     return page(
         visit.request,
         "one_student.html",
@@ -115,7 +168,7 @@ def case_page(
         chosen=history.chosen,
         deadline=deadline,
         caveat=caveat,
-        marks=marks,
+        rows=rows,
         looks=looks,
         lines=lines,
     )
@@ -125,22 +178,23 @@ def case_page(
 def feedback(visit: Instructor, case: Theirs, notebook: str) -> Response:
     if not (standing := case.standing).handed_in:
         raise HTTPException(404)
-    return feedback_page(case.released, standing, notebook)
+    settings, back = window_settings(visit.course, case.tp), (standing.name, case.address)
+    return feedback_page(case.released, standing, notebook, settings, back)
 
 
 @router.post("/marks")
 def change_marks(post: InstructorPosting, case: Theirs) -> Response:
     """A reply that is being written stays in its field."""
-    return _outcome(post, case, _save_marks(post, case))
+    return _outcome(post, case, _save(post, case))
 
 
 @router.post("/second-looks/{id}")
 def reply(post: InstructorPosting, case: Theirs, id: str) -> Response:
     """The marks are saved first, and the reply is sent only if they all were."""
-    refusals, name = _save_marks(post, case), f"reply {id}"
+    refusals, name = _save(post, case), f"reply {id}"
     try:
         if refusals:
-            raise ArbresError("Not sent: a mark was refused.")
+            raise ArbresError("Not sent: a mark or a comment was refused.")
         if not (said := post.text(name)):
             raise ArbresError("Not sent: write a reply.")
         with writing(post.course) as db:
@@ -156,11 +210,11 @@ def reply(post: InstructorPosting, case: Theirs, id: str) -> Response:
 def _outcome(post: Post, case: Case, refusals: Mapping[str, Exception], sent: str = "") -> Response:
     drafts = [name for name in post.form if name.startswith("reply ") and post.text(name)]
     typed = {name: post.text(name) for name in (*refusals, *drafts) if name != sent}
-    return case_page(post, case, typed, refusals) if typed else case.back()
+    return case_page(post, case, typed, refusals) if typed else case.back(post.text("part"))
 
 
-def _save_marks(post: Post, case: Case) -> dict[str, Exception]:
-    """Each mark that was changed is saved or refused by itself. Returns the refusals, by field."""
+def _save(post: Post, case: Case) -> dict[str, Exception]:
+    """Each changed mark or comment is saved or refused alone. Returns the refusals, by field."""
     refusals: dict[str, Exception] = {}
     for cell in (cell for part in case.released.parts for cell in part.cells):
         if post.changed(name := f"mark {cell.key}") or post.text(f"drop {cell.key}"):
@@ -168,7 +222,26 @@ def _save_marks(post: Post, case: Case) -> dict[str, Exception]:
                 _save_mark(post, case, cell, typed_number(post.text(name)))
             except (ArbresError, OSError) as error:
                 refusals[name] = error
+    for part in case.released.parts:  # after the marks, whose state includes their comment
+        if post.changed(name := _comment_field(part)):
+            try:
+                _save_comment(post, case, (part.notebook, part.section.cell), name)
+            except (ArbresError, OSError) as error:
+                refusals[name] = error
     return refusals
+
+
+def _save_comment(post: Post, case: Case, key: CellKey, field: str) -> None:
+    with writing(post.course) as db:
+        entry, standing = registered(post.course, case.tp), case.standing
+        if (now := _comment(standing, key)) == post.text(field) and standing.result:
+            return  # a double click
+        if post.text(f"state {field}") != _state(standing, now):
+            raise Conflict(
+                "Not saved: the work or its comment has changed. The comment is now "
+                f"{f'“{now}”' if now else 'empty'}: save again to replace it."
+            )
+        replace_comment(db, entry, key, case.student, post.text(field), post.id)
 
 
 def _save_mark(post: Post, case: Case, cell: Cell, score: float | None) -> None:
@@ -181,7 +254,7 @@ def _save_mark(post: Post, case: Case, cell: Cell, score: float | None) -> None:
             elif mark.is_awaited or mark.manual != score:
                 now = "none" if mark.manual is None else f"{mark.manual:g}"
                 raise Conflict(
-                    f"Not saved: the work or the mark of {cell.name} has changed. The mark is "
+                    "Not saved: the work, the mark or its comment has changed. The mark is "
                     f"now {now}: save again to replace it."
                 )
 

@@ -47,6 +47,8 @@ def page(request: Request, template: str, status: int = 200, /, **values: Any) -
 
     found = _templates(words_for(request)).get_template(template)
     visit = getattr(request.state, "visit", None)
+    values.setdefault("title_of", request.app.state.site.title_of)
+    values.setdefault("has_front_door", bool(request.app.state.demo_student))
     text = found.render(visit=visit, url=url, local=local, zone=zone.key, **values)
     # An LMS may frame these pages, on which nobody is signed in and nothing can be changed.
     policy = FRAMED_POLICY if request.url.path.startswith("/lti/") else POLICY

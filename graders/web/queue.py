@@ -78,7 +78,8 @@ def queue_of(released: Released) -> Queue:
         names = roster(released.course) if asked else {}
     for look in asked:
         name, _ = names.get(look.student, (look.student, ""))
-        tasks.append(Task(look.student, name, f"asks for a second look at {look.cell}"))
+        title = released.cell_title(look.notebook, look.cell)
+        tasks.append(Task(look.student, name, f"asks for a second look at {title}"))
     return Queue(questions, tasks, len(flagged[_LISTED:]), seen.statuses)
 
 
@@ -113,4 +114,5 @@ def _reasons(
         for cell in (cell for part in released.parts for cell in part.cells if cell not in listed):
             if standing.marks.get((cell.notebook, cell.name), 0) is None:
                 why = "".join(m.why_invalid for m in marks_of(db, entry, cell, standing.student))
-                yield f"{cell.name} awaits a mark. {why}".strip()
+                title = released.cell_title(cell.notebook, cell.name)
+                yield f"{title} awaits a mark. {why}".strip()

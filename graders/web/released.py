@@ -19,11 +19,13 @@ from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing, standings
 from graders.reports.feedback import Feedback
 from graders.reports.outline import Section, notebook_title, outline
+from graders.reports.shown_models import ShownModels, shown_models
 from graders.store.backups import latest
 from graders.store.fingerprint import Today
 from graders.store.inbox import Inbox
 from graders.store.marks import Cell
 from graders.workspace.paper import Paper, papers_of
+from graders.store.registered import CellKey
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,12 @@ class ScoredSection:
             Cell(self.assignment, self.notebook, *each, self.section.is_code)
             for each in self.section.points.items()
         ]
+
+    @property
+    def guide(self) -> str:
+        """The source's marking guide, which is for the staff alone."""
+        lines = "".join(slot.hidden for slot in self.slots if slot.kind != "code").splitlines()
+        return "\n".join(line for line in lines if not line.lstrip("# ").startswith("==="))
 
     @property
     def marked_cell(self) -> Cell | None:
@@ -127,6 +135,25 @@ class Released:
     @cached_property
     def feedback(self) -> Feedback:
         return Feedback(self.course, self.name)
+
+    @cached_property
+    def models(self) -> ShownModels:
+        return shown_models(self.course, self.name)
+
+    @cached_property
+    def cell_titles(self) -> dict[CellKey, str]:
+        """What staff pages call each answer, and each cell that has points."""
+        titles = {}
+        for part in self.parts:
+            section, title = part.section, part.section.title.striptags()
+            tests = [name for name in section.points if name != section.cell]
+            titles[part.notebook, section.cell] = title
+            for rank, name in enumerate(tests, 1):
+                titles[part.notebook, name] = f"{title}, test {rank}" if part.cells[1:] else title
+        return titles
+
+    def cell_title(self, notebook: str, cell: str) -> str:
+        return self.cell_titles.get((notebook, cell), cell)
 
     @cached_property
     def handout(self) -> tuple[str, bytes]:

@@ -57,6 +57,12 @@ class Site:
             raise HTTPException(404)
         return found
 
+    def title_of(self, assignment: str) -> str:
+        """Its name, while its source cannot be read."""
+        with suppress(ArbresError, KeyError):
+            return self.assignments[assignment].title
+        return assignment
+
     def start(self) -> None:
         self.dispatcher.start()
         self.grade_return.start()

@@ -13,6 +13,7 @@ from graders.store.drafts import Drafts
 from graders.store.facts import Submission
 from graders.store.ledger import reading, writing
 from graders.store.practice import practice_rows
+from graders.store.windows import WindowSettings
 from graders.web.guard import MOST_MB
 from graders.web.own_work import OwnWork, own_work, own_works
 from graders.web.pages import file, go_to, html, page
@@ -116,29 +117,38 @@ def handout(visit: Student, tp: str) -> Response:
         return file(*work.released.handout)
 
 
-def _published(visit: Visit, tp: str) -> tuple[Released, Standing]:
+def _published(visit: Visit, tp: str) -> tuple[OwnWork, Standing]:
     with own_work(visit.site, visit.id, tp) as work:
         if not work.window.shows_feedback(visit.id):
             raise Refusal(403, "site.not-published")
         if not work.standing:
             raise Refusal(404, "site.not-found")
-        return work.released, work.standing
+        return work, work.standing
 
 
-def feedback_page(released: Released, standing: Standing, notebook: str) -> Response:
+def feedback_page(
+    released: Released,
+    standing: Standing,
+    notebook: str,
+    settings: WindowSettings,
+    way_back: tuple[str, str],
+) -> Response:
     if notebook not in (skeleton.name for skeleton in released.skeletons):
         raise Refusal(404, "site.not-found")
-    return html(released.feedback.page(standing, notebook))
+    models = released.models if settings.has_model_answers else None
+    return html(released.feedback.page(standing, notebook, models, way_back))
 
 
 @router.get("/{tp}/feedback/{notebook}")
 def feedback(visit: Student, tp: str, notebook: str) -> Response:
-    return feedback_page(*_published(visit, tp), notebook)
+    work, standing = _published(visit, tp)
+    home = visit.course.words("site.back"), "/"
+    return feedback_page(work.released, standing, notebook, work.window.settings, home)
 
 
 @router.post("/{tp}/second-looks")
 def ask_second_look(post: StudentPosting, tp: str) -> Response:
-    released, _ = _published(post, tp)
+    released = _published(post, tp)[0].released
     parts = {f"{part.notebook}/{part.section.cell}": part for part in released.parts}
     part, why = parts.get(post.text("part")), post.text("why")
     if not part or not 0 < len(why) <= second_looks.LONGEST_REQUEST:

@@ -119,11 +119,12 @@ def test_another_form_on_a_students_page_keeps_an_unsaved_mark(marker):
     with page.expect_navigation():
         page.get_by_role("button", name="Save").click()
     page.goto(marker.url + ANA)
-    page.get_by_label("Mark for why").fill("1,5")
+    mark = page.locator("input.short[name$='/why']")
+    mark.fill("1,5")
     with page.expect_navigation():
         page.get_by_role("button", name="Back to the common one").click()
-    expect(page.get_by_label("Mark for why")).to_have_value("1,5")
+    expect(mark).to_have_value("1,5")
     assert_accessible(page)
-    page.get_by_role("button", name="Save the marks").click()
+    page.get_by_role("button", name="Save").last.click()
     expect(page.locator(".total")).to_have_text("9.5 / 10")
     expect(page.locator(".unsaved")).to_have_count(0)

@@ -238,7 +238,7 @@ class Steps:
         self.term.command("release", TP)
 
     def publish(self, student):
-        self._on_page("", "/state", action="publish")
+        self._on_page("/publish", "/state")
         self.model.is_published, self.model.takes_late = True, False
         self.term.settle()
         if self.model.shows_feedback(student):

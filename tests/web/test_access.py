@@ -29,6 +29,8 @@ def test_each_role_reaches_its_own_routes_alone(serving):
         id = ana.hand_in(solved()).json()["id"]
         ana.result(id)
         every_route_against_every_role(service, id)
+        stranger = service.visitor()  # only the demo has a front door
+        assert [stranger.get(path).status_code for path in ("/", "/demo")] == [401, 404]
         bob = service.visitor("bob")
         for path in (f"/api/tp1/attempts/{id}", f"/tp/tp1/attempts/{id}", "/tp/tp2/handout"):
             assert bob.get(path).status_code == 404

@@ -111,3 +111,17 @@ def test_an_assignment_is_not_opened_while_it_would_give_away_anothers_answers(c
     assert "supplies answers of tp1" in refusal(course, "open", "tp2")
     arbres(course, "due", "tp1", typed(-1))
     assert "takes submissions" in arbres(course, "open", "tp2")
+
+
+@pytest.mark.long
+def test_the_page_warns_before_it_gives_away_anothers_answers(course):
+    arbres(course, "release", "tp2")
+    with served(course, 1) as service:
+        boss = service.visitor("instructor")
+        titles = [boss.page(f"/course/{tp}").h1.text for tp in ("tp1", "tp2")]
+        boss.submit(form(boss.page("/course/tp2/publish"), "/state"), 409)
+        warned = boss.submit(form(boss.page("/course/tp2"), "/state"), 409, action="open")
+        assert all(title in warned.select_one("#giveaways").text for title in titles)
+        assert service.visitor("ana").get("/tp/tp2/handout").status_code == 404
+        boss.submit(form(warned, "/state"), action="open")
+        assert service.visitor("ana").get("/tp/tp2/handout").status_code == 200

@@ -259,6 +259,10 @@ def test_an_old_tab_does_not_reopen_what_was_published_since(root, service):
     boss.submit(old, action="publish")
     assert "published since you looked" in boss.submit(old, 409, action="open").text
     assert window_settings(Course.open(root), TP).published
+    asked = form(boss.page(f"/course/{TP}/publish"), "/state")
+    arbres(root, "open", TP)
+    assert "has changed since you looked" in boss.submit(asked, 409).text
+    assert not window_settings(Course.open(root), TP).published
 
 
 def test_an_old_tab_does_not_erase_a_newer_choice(root, service):

@@ -62,8 +62,13 @@ def item_forms(page):
     return page.select("form[action$=rubric]")
 
 
-def logged(service, words):
-    return words in service.visitor("instructor").page("/course/tp2/log").text
+def logged(service, who, student, change):
+    rows = service.visitor("instructor").page("/course/tp2/log").select("tr:has(td)")
+    lines = [[cell.text for cell in row.select("td")[1:]] for row in rows]
+    return any(
+        line[:2] == [who, student] and "Question 1" in line[2] and line[3].startswith(change)
+        for line in lines
+    )
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +153,9 @@ def test_the_page_exports_the_file_that_the_command_does(shared):
 
 
 def test_the_class_report_is_served(shared):
-    assert "tp2: class report" in shared.visitor("instructor").page("/course/tp2/report").title.text
+    report = shared.visitor("instructor").page("/course/tp2/report")
+    assert "Faire pousser: class report" in report.title.text and "Formgrader" not in report.text
+    assert report.a["href"] == "/course/tp2"
 
 
 def test_short_questions_are_left_out_of_early_results(service):
@@ -164,7 +171,7 @@ def test_marks_follow_their_item_and_the_log_says_so(service):
     ada = service.visitor("ada")
     ada.submit(item_forms(ada.page(QUESTION))[0], points="0.75")
     assert grades(service) == GRADES | {"bob": 19.75, "eve": 19.75}
-    assert logged(service, f"ada, by the rubricbob{WRITTEN}: 1.5 → 1.75")
+    assert logged(service, "ada, by the rubric", "Bob Testbob", f"{WRITTEN}: 1.5 → 1.75")
 
 
 def test_an_item_that_has_just_changed_is_not_overwritten(service):
@@ -180,7 +187,9 @@ def test_two_markers_never_overwrite_each_other(service):
     press(ada, hers, "next", mark="0,5", note="Trop profond.")
     refused = press(max, his, "full", 409, note="Bien.")
     assert "by ada" in refused.select_one("[role=alert]").text and "Bien." in refused.textarea.text
-    assert grades(service)["ana"] == 18.5 and logged(service, f"adaana{WRITTEN}: none → 0.5")
+    assert grades(service)["ana"] == 18.5 and logged(
+        service, "ada", "Ana Testana", f"{WRITTEN}: none → 0.5"
+    )
 
 
 def test_a_mark_typed_in_formgrader_yields_to_no_stale_page_and_no_item(service):
@@ -255,14 +264,32 @@ def published(service):
     press(ada, screen(ada, "Cinq."), "next", mark="0,5", note="Trop profond.")
     boss.submit(form(boss.page("/course/tp2"), "/settings"), due="2020-01-01T10:00")
     boss.submit(form(boss.page("/course/tp2/students/bob"), "/extension"), until="2099-01-01T10:00")
-    boss.submit(form(boss.page("/course/tp2"), "/state"), action="publish")
+    boss.submit(form(boss.page("/course/tp2/publish"), "/state"))
     return service
 
 
 def test_published_feedback_has_the_mark_and_its_comment_but_no_guide(published):
     feedback = (ana := published.visitor("ana")).page(FEEDBACK)
     assert "18,5 / 20" in ana.page().text and "Trop profond." in feedback.text
-    assert "MARK SCHEME" not in feedback.text
+    assert "MARK SCHEME" not in feedback.text and not feedback.select(".model")
+
+    boss = published.visitor("instructor")
+    asked = boss.page("/course/tp2/publish")
+    assert "1 student can still hand in" in asked.text and not asked.select("[checked]")
+    boss.submit(form(asked, "/state"), model_answers="yes")
+    models = "".join(each.text for each in ana.page(FEEDBACK).select(".model"))
+    assert "def pousser(" in models and "q_loyer = 2900" in models
+    guide = screen(boss, "Cinq.").select_one("#guide .prose").text.strip()[:40]
+    assert guide not in models and "SOLUTION" not in models
+    assert published.visitor("bob").get(FEEDBACK).status_code == 403
+
+    boss.submit(form(boss.page("/course/tp2"), "/state"), action="withdraw")
+    assert ana.get(FEEDBACK).status_code == 403
+    assert not boss.page("/course/tp2/publish").select("[checked]")
+    arbres(published.folder, "publish", "tp2")
+    assert not ana.page(FEEDBACK).select(".model")
+    arbres(published.folder, "publish", "tp2", "--model-answers")
+    assert ana.page(FEEDBACK).select(".model")
 
 
 def test_publishing_ends_submissions_but_for_those_whose_extension_runs(published):

@@ -239,7 +239,7 @@ def test_an_override_on_code_handed_in_again_is_in_the_queue(service, ada):
     boss.submit(form(boss.page(ANA), "/marks"), **{PROBE: "1"})
     submit(root, "ana", copy_with(root, ANSWERS["small"], "Says ana."), TP, "n.ipynb")
     arbres(root, "grade", TP)
-    assert "probe awaits a mark" in boss.page("/marking").select_one(".tasks").text
+    assert " awaits a mark" in boss.page("/marking").select_one(".tasks").text
     assert "Waiting for the instructor: 1" in ada.page("/marking").text
     boss.submit(form(boss.page(ANA), "/marks"), **{f"drop {TP}/n/probe": "1"})
     assert not boss.page("/marking").select(".tasks") and by_hand(service)["ana"] == 1.5
@@ -271,7 +271,22 @@ def test_a_reply_stays_in_its_field_if_a_mark_is_refused(asked):
 
 
 def test_replying_saves_the_marks(service, asked):
-    assert not reply(*asked, "Agreed.", **{WHY: "2"}).textarea and by_hand(service)["ana"] == 2
+    assert not reply(*asked, "Agreed.", **{WHY: "2"}).select("[name^=reply]")
+    assert by_hand(service)["ana"] == 2
+
+
+def test_a_comment_is_saved_beside_its_mark_and_an_old_tab_replaces_none(service):
+    boss = service.visitor("instructor")
+    old = form(boss.page(ANA), "/marks")
+    code, why = (area["name"] for area in old.select("textarea"))
+    assert "Says ana." in old.find(attrs={"name": why}).find_parent("section").text
+    for _ in range(2):  # a double click
+        boss.submit(old, **{WHY: "1", why: "Why?", code: "Neat."})
+    page = boss.submit(old, 409, **{code: "Slow."})
+    assert "is now “Neat.”" in page.text and page.textarea.text.strip() == "Slow."
+    boss.submit(form(page, "/marks"))
+    feedback = boss.page(f"{ANA}/feedback/n").text
+    assert "Slow." in feedback and "Why?" in feedback and by_hand(service)["ana"] == 1
 
 
 def test_refused_settings_come_back_with_the_due_date_that_was_typed(service):
