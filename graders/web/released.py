@@ -24,8 +24,8 @@ from graders.store.backups import latest
 from graders.store.fingerprint import Today
 from graders.store.inbox import Inbox
 from graders.store.marks import Cell
-from graders.workspace.paper import Paper, papers_of
 from graders.store.registered import CellKey
+from graders.workspace.paper import Paper, papers_of
 
 
 @dataclass(frozen=True)
