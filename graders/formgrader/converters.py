@@ -18,9 +18,8 @@ from graders.formgrader.upkeep import upkeep
 
 class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
     def start(self) -> None:
-        course = Course.of(self)
         whole = not self.no_database and self.coursedir.notebook_id == "*"
-        with _logging_refusals(self), upkeep(course):
+        with _logging_refusals(self), upkeep(course := Course.of(self)):
             for assignment in selected_assignments(course):
                 if not whole:
                     render(course, assignment)  # a refusal comes before anything is deleted
@@ -42,8 +41,7 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         if not hasattr(self.exporter_class, "grade"):  # the course has named one of its own
             super().start()
             return
-        course = Course.of(self)
-        with _logging_refusals(self), upkeep(course):
+        with _logging_refusals(self), upkeep(course := Course.of(self)):
             work = selected_work(course, "submitted")
             grading = self.exporter_class(parent=self, config=self.config)
             for assignment, theirs in groupby(work, lambda each: each[0]):

@@ -96,10 +96,13 @@ class Site:
         if self.writes.latest > self._looked > time.monotonic() - _WHILE_TYPING:
             return
         self._looked = time.monotonic()
-        if (state := (last_change(course := self.course), journal.size(course))) != self._ledger:
+        with self._looking:
+            state = last_change(course := self.course), journal.size(course)
+            if state == self._ledger:
+                return
             with reading(course):
                 windows = served(course)
                 keep_deadlines(course, windows)
             self.dispatcher.serve([*windows], [name for name in windows if windows[name].is_open])
             self._ledger = state
-            tidy_up(course, "in the service")
+        tidy_up(course, "in the service")

@@ -170,6 +170,7 @@ def an_edit_of_the_file_stops_the_course_until_someone_chooses(boss):
     configure(boss.folder, "c.LatePenalty.percent_per_day = 50")
     assert "has since set it to 50" in refusal(boss.folder, "status")
     assert "has since set it to 50" in boss.page("/course/-/term", 400).text
+    assert "has since set it to 50" in boss.page("/course").text
     boss.submit(form(boss.page("/course/-/rules"), "/choose"), keep="yes")
     assert exported(boss.folder, TP)["ana"] == 10
     boss.submit(boss.page("/course/-/rules").select_one("[value$=percent_per_day]").parent)

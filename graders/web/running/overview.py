@@ -2,12 +2,14 @@
 
 from fastapi import APIRouter, Response
 
+from graders.course.folder import Course
+from graders.errors import ArbresError
 from graders.store.events import changes
 from graders.store.ledger import reading
 from graders.store.registered import find_registered, students_of
 from graders.store.windows import window_settings
 from graders.web.pages import page
-from graders.web.people import Instructor
+from graders.web.people import Instructor, Visit
 from graders.web.running.titles import titles_of
 
 router = APIRouter(prefix="/course")
@@ -28,7 +30,17 @@ def course(visit: Instructor) -> Response:
             }
             for name, title in titles_of(course).items()
         ]
-        return page(visit.request, "course.html", rows=rows, roster=len(students_of(course)))
+        roster = len(students_of(course))
+    return page(visit.request, "course.html", rows=rows, roster=roster, fault=_fault(visit))
+
+
+def _fault(visit: Visit) -> str:
+    """What is wrong with the settings. The pages go on with the last that could be read."""
+    try:
+        Course.open(visit.site.folder)
+    except ArbresError as error:
+        return str(error)
+    return ""
 
 
 @router.get("/-/log")
