@@ -14,12 +14,13 @@ from graders.sandbox.host.session import CellRun, Session
 from graders.sandbox.host.snapshot import Snapshot
 
 MOST_MB, MOST_KEPT, MINUTES = 1024, 50, 10
-"""For each worker and assignment."""
+"""For each worker."""
 _PER_STUDENT = 3
 
 
 @dataclass
 class Beginning:
+    assignment: str
     student: str
     snapshot: Snapshot | None
     """None where only the `left` files of a whole notebook are kept."""
@@ -34,8 +35,10 @@ class Beginning:
 
 
 class Beginnings:
-    def __init__(self) -> None:
-        self._kept: dict[str, Beginning] = {}
+    """Those of one assignment. `kept` holds all the worker's, as they share its bounds."""
+
+    def __init__(self, assignment: str, kept: dict[str, Beginning]) -> None:
+        self._assignment, self._kept = assignment, kept
 
     def find(self, digest: str) -> Beginning | None:
         if found := self._kept.get(digest):
@@ -57,14 +60,16 @@ class Beginnings:
         if held > MOST_MB * 2**19 or not (snapshot := session.park(MOST_MB * 2**18)):
             return None
         size = held + new_bytes(snapshot.files, session.files)
-        kept = Beginning(student, snapshot, size, seconds, list(session.cells), dict(errors))
+        kept = Beginning(
+            self._assignment, student, snapshot, size, seconds, list(session.cells), dict(errors)
+        )
         self.keep(digest, kept)
         return kept
 
     def keep(self, digest: str, beginning: Beginning) -> None:
         self._drop(digest)
         by_age = sorted(self._kept, key=lambda key: self._kept[key].used)
-        own = [key for key in by_age if self._kept[key].student == beginning.student]
+        own = [key for key in by_age if key in self._of(beginning.student)]
         for key in own[: 1 - _PER_STUDENT]:
             self._drop(key)
         for key in by_age:
@@ -73,12 +78,16 @@ class Beginnings:
                 self._drop(key)
         self._kept[digest] = beginning
 
+    def _of(self, student: str | None) -> dict[str, Beginning]:
+        """With None, everyone's."""
+        own = (pair for pair in self._kept.items() if pair[1].assignment == self._assignment)
+        return {key: kept for key, kept in own if student in (None, kept.student)}
+
     def seconds_saved(self, student: str) -> float:
-        return max((b.seconds for b in self._kept.values() if b.student == student), default=0)
+        return max((kept.seconds for kept in self._of(student).values()), default=0)
 
     def forget(self, student: str | None = None) -> None:
-        """With None, everyone's."""
-        for key in [key for key, kept in self._kept.items() if student in (None, kept.student)]:
+        for key in self._of(student):
             self._drop(key)
 
     def forget_idle(self) -> None:

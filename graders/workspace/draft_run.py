@@ -91,9 +91,8 @@ class DraftRun:
     def digests(self) -> list[str]:
         """Of the beginning that has no cell, of that which has one, and so on."""
         modules = {name: self._files[name] for name in self.paper.files}
-        start = short_digest(
-            self.student, self.paper.name, digest(modules), digest(self.left or {})
-        )
+        whose = self.place.plan.assignment, self.student, self.paper.name
+        start = short_digest(whose, digest(modules), digest(self.left or {}))
         return list(accumulate((p.source for p in self._pieces), short_digest, initial=start))
 
     @property

@@ -60,11 +60,11 @@ STOPPED = Answer(problem=message("work.stopped"))
 
 
 class _Assignment:
-    def __init__(self, settings: Settings, name: str, stop: Any) -> None:
+    def __init__(self, settings: Settings, name: str, stop: Any, beginnings: Beginnings) -> None:
         course = Course.open(settings.folder)
         self.plan = _for_drawing(load_practice_plan(course, name, settings.confined))
         self.papers = papers_of(course, name, Folders(course, name).editable)
-        self.beginnings = Beginnings()
+        self.beginnings = beginnings
         self._self_check = SelfCheck(course.folder("release", name) / CHECKS, course.words)
         self._stop = stop
         self._sandbox: Sandbox | None = None
@@ -104,7 +104,9 @@ class _Assignment:
             return found.left
         left = run.whole()
         if left and (size := new_bytes(left, {})) < MOST_MB * 2**19:
-            self.beginnings.keep(digest, Beginning(run.student, None, size, 1, left=left))
+            self.beginnings.keep(
+                digest, Beginning(self.plan.assignment, run.student, None, size, 1, left=left)
+            )
         return left
 
 
@@ -114,6 +116,7 @@ class Runs:
     def __init__(self, settings: Settings, stop: Any) -> None:
         self._settings, self._stop = settings, stop
         self._ready: dict[str, _Assignment] = {}
+        self._kept: dict[str, Beginning] = {}
 
     def close(self) -> None:
         for assignment in self._ready.values():
@@ -121,7 +124,8 @@ class Runs:
 
     def _for(self, name: str) -> _Assignment:
         """Only the latest few assignments keep their sandboxes."""
-        found = self._ready.pop(name, None) or _Assignment(self._settings, name, self._stop)
+        if not (found := self._ready.pop(name, None)):
+            found = _Assignment(self._settings, name, self._stop, Beginnings(name, self._kept))
         self._ready[name] = found
         for idle in list(self._ready.values())[:-KEPT_WARM]:
             idle.close()

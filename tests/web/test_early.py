@@ -69,6 +69,18 @@ def everything_shown(service, ids):
     return {path: (r.status_code, r.text.replace(token, "")) for path, r in shown.items()}
 
 
+def everything_run(service, probes):
+    """What the workspace answers, from the first answer to the last test, for each probe."""
+    ana, answers, said = service.visitor("ana"), twins.answers(**twins.HIDDEN["one"]), []
+    for version, probe in enumerate(probes):
+        draft = {"version": version, "cells": answers | {"sq": ""} | probe}
+        ana.put("/api/ps/draft", json=draft).raise_for_status()
+        for first, last in (("double", "both"), ("both", "unseen")):
+            ran = ana.post("/api/ps/run", json={"first": first, "cell": last})
+            said.append(ran.raise_for_status().text)
+    return said
+
+
 @pytest.mark.parametrize("attempts", ["last", "best"])
 def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path, attempts):
     need_sandbox()
@@ -84,7 +96,7 @@ def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path
         for content in [as_bytes(twins.notebook(one, **probe))]
     ]
     twins.write_course(shutil.copytree(one, other := tmp_path / "other"), "other")
-    shown, finals = [], []
+    shown, runs, finals = [], [], []
     for hidden in (one, other):
         course = hidden.rename(tmp_path / "course")
         arbres(course, "open", "ps")
@@ -94,6 +106,7 @@ def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path
             for level in LEVELS:
                 arbres(course, "open", "ps", "--show", level)
                 shown[-1][level] = everything_shown(service, ids)
+            runs.append(everything_run(service, probes))
             boss = service.visitor("instructor")
             boss.submit(boss.page("/course/ps").select_one("[action$=state]"), action="publish")
             finals.append(service.visitor("ana").result(ids[0], "ps")["score"])
@@ -105,6 +118,7 @@ def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path
     assert "ValueError: 0" in pages[3] and re.search("ValueError: [0-9a-f]{64}", pages[6])
     assert "ValueError: [False, False, False, False]" in pages[7]
     assert finals == [6.5, 4]
+    assert runs[0] == runs[1] and "ValueError: [False, False, False, False]" in runs[0][-2]
 
 
 @pytest.fixture(scope="module")
