@@ -11,6 +11,7 @@ from sqlalchemy import select
 from graders.course.folder import Course
 from graders.lms.names import (
     Person,
+    differ_in_encoding,
     first_and_last,
     is_safe_id,
     may_be_one,
@@ -99,8 +100,10 @@ class Roster:
         """The student who has this person's id, if neither the name nor the email is the same."""
         for id in self._index["id", person.student_id.casefold()]:
             known = self.students[id]
-            is_named_so = may_be_one(known.name, person.name) or (
-                {*words(known.name)} <= {*words(person.name)}
+            is_named_so = (
+                may_be_one(known.name, person.name)
+                or differ_in_encoding(known.name, person.name)
+                or {*words(known.name)} <= {*words(person.name)}
                 or {*words(person.name)} <= {*words(known.name)}
             )
             if not (is_named_so or id in self._index["email", person.email.casefold()]):
@@ -191,7 +194,7 @@ class Roster:
     def respell(self, student: str, name: str) -> None:
         """Mend the accents of a name that was once read in the wrong encoding."""
         known = self.students[student]
-        if known.name.encode("ascii", "ignore") == name.encode("ascii", "ignore"):
+        if differ_in_encoding(known.name, name):
             self._keep(replace(known, name=name, parts=None))
 
     def forget_all_numbers(self) -> None:

@@ -70,6 +70,12 @@ def may_be_one(name: str, other: str) -> bool:
     return not name or not other or "?" in name + other or bool(spellings(name) & spellings(other))
 
 
+def differ_in_encoding(name: str, other: str) -> bool:
+    """Whether two names in the Latin alphabet differ at most in their accented letters."""
+    plain = name.encode("ascii", "ignore")
+    return plain == other.encode("ascii", "ignore") and bool(plain.strip())
+
+
 def slug(text: str) -> str:
     """Text that is safe in a path, a glob, a URL and a command line; it may be empty."""
     return "-".join(filter(None, (re.sub("[^a-z0-9]", "", word) for word in words(text))))[:60]

@@ -37,11 +37,14 @@ class Work(Protocol):
 
 
 def _work(service: Connection, work: Work, niceness: int) -> None:
+    closing = threading.Lock()  # both threads learn at once that the service has ended
+
     def leave_with_service() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
         try:
-            work.close()
+            with closing:
+                work.close()
         finally:
             os._exit(0)
 
@@ -52,7 +55,8 @@ def _work(service: Connection, work: Work, niceness: int) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             service.send(_outcome(work, *service.recv()))
-    work.close()
+    with closing:
+        work.close()
 
 
 def _outcome(work: Work, method: str, *arguments: object) -> object:
