@@ -64,6 +64,6 @@ def extension_caveat(course: Course, assignment: str, student: str) -> str:
         return ""
     state = "they have seen its feedback" if has_read else "it is closed"
     return (
-        f"The service takes no submission of {student} for {assignment}, as {state}: an extension "
-        "only changes their penalty. Their page lets you hand in a notebook for them."
+        f"The service takes no submission from them, as {state}: an extension only changes their "
+        "penalty. In the service, you can still hand in a notebook for them."
     )

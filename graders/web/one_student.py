@@ -1,6 +1,7 @@
 """The instructor's page on one student's work: where work that needs a person is settled."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
@@ -13,8 +14,10 @@ from graders.errors import ArbresError
 from graders.records.history import History, history_of
 from graders.records.standing import Standing
 from graders.records.windows import extension_caveat
+from graders.reports.environment import LONGEST_CELL
 from graders.reports.feedback import Work
 from graders.store import second_looks
+from graders.store.archive import Lost
 from graders.store.comments import replace_comment
 from graders.store.deadlines import Deadlines
 from graders.store.due_dates import extend
@@ -138,6 +141,12 @@ def _rows(db: Connection, case: Case, entry: Registered, standing: Standing) -> 
             yield Row(part, works.get(key), marks, shown, _state(standing, comment))
 
 
+def _modules(case: Case, counted: Submission) -> Iterator[tuple[str, str]]:
+    for name in sorted({*case.released.today.folders.modules} & {*counted.files}):
+        with suppress(Lost), case.released.inbox.path(counted, name).open(errors="replace") as file:
+            yield name, file.read(LONGEST_CELL)
+
+
 @router.get("")
 def work(visit: Instructor, case: Theirs) -> Response:
     return case_page(visit, case, {}, {})
@@ -169,6 +178,7 @@ def case_page(
         deadline=deadline,
         caveat=caveat,
         rows=rows,
+        modules=dict(_modules(case, counted)) if counted else {},
         looks=looks,
         lines=lines,
     )

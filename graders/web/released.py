@@ -160,11 +160,16 @@ class Released:
         return download(self.course, self.name)
 
 
-def state_of(course: Course) -> object:
-    """It changes with each file that grading or the pages rest on, and with each restore."""
-    root, steps = course.root, (course.folder(step, "*").parent for step in ("source", "release"))
+def state_of(course: Course, only: str | None = None) -> object:
+    """It changes with each file that grading or the pages rest on, and with each restore.
+
+    With `only`, it leaves out the other assignments and the rules.
+    """
+    root, steps = course.root, [course.folder(step, only or "*") for step in ("source", "release")]
+    steps = steps if only else [folder.parent for folder in steps]
     packages = (path.parent for path in root.glob("*/__init__.py"))
-    files = [*map(str, root.glob("*.py")), str(root / SECRET), str(root / RULES)]
+    files = [*map(str, root.glob("*.py")), str(root / SECRET)]
+    files += [] if only else [str(root / RULES)]
     files += (file for folder in (*steps, root / "exercises", *packages) for file in _under(folder))
     found = ((file, os.stat(file)) for file in files if os.path.exists(file))  # noqa: PTH110, PTH116
     own, last = [(file, s.st_size, s.st_mtime_ns) for file, s in found], latest(root)

@@ -19,15 +19,24 @@ from graders.workspace.paper import PICTURE, Paper, PaperCell, added_key
 class Reader(Recogniser):
     """It recognises uploads, and also loads them."""
 
-    def load(self, paper: Paper, skeleton: Skeleton, sent: Mapping[str, Path]) -> Texts | Message:
-        """`sent` has the notebook, and may have the files that students edit."""
-        return self.within_limits(lambda: _loaded(paper, skeleton, sent))
+    def load(
+        self, paper: Paper, skeleton: Skeleton, sent: Mapping[str, Path], called: str
+    ) -> Texts | Message:
+        """`sent` has the notebook, and may have the files that students edit. A refusal names the
+        notebook as the student has `called` it."""
+        return self.within_limits(lambda: _loaded(paper, skeleton, sent, called))
 
 
-def _loaded(paper: Paper, skeleton: Skeleton, sent: Mapping[str, Path]) -> Texts | Message:
+def _loaded(
+    paper: Paper, skeleton: Skeleton, sent: Mapping[str, Path], called: str
+) -> Texts | Message:
     name = f"{paper.name}.ipynb"
-    if not (rebuilt := choose(skeleton, {name: sent[name].read_bytes()}, ())):
-        raise NeedsReview("other-assignment", name)
+    try:
+        rebuilt = choose(skeleton, {name: sent[name].read_bytes()}, ())
+    except NeedsReview as review:
+        raise NeedsReview(review.cause.kind, review.cause.subject.replace(name, called)) from None
+    if not rebuilt:
+        raise NeedsReview("other-assignment", called)
     if not rebuilt.work and sent.keys().isdisjoint(paper.files):
         return message("work.nothing-to-load")
     edited = (path for path in paper.files if path in sent)

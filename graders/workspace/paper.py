@@ -7,6 +7,7 @@ Only `release/` is read, so nothing here can hold what students were not given.
 | `cell:DIGEST` | A code cell that nbgrader leaves free, known by its released text |
 | `added:KIND:ORDER:PLACE` | A student's own cell, below the released cell at that place |
 | `picture:NAME` | A data URL, to which a text cell refers as `attachment:NAME` |
+| `left:NAME` | What was typed in a cell that a new release had just removed |
 | `file:PATH` | A module, or another file that students edit |
 """
 
@@ -29,7 +30,7 @@ from graders.store.drafts import FILE
 PICTURE = "picture:"
 MOST_CHARACTERS, MOST_PICTURE_MB = 100_000, 2
 _ADDED = re.compile(r"added:(code|markdown):(\d{1,9}(?:\.\d{1,30})?):(.{0,200})\+(\d{1,4})")
-_PICTURE_KEY = re.compile(rf"{PICTURE}[\w.-]{{1,80}}", re.ASCII)
+_UNPLACED = re.compile(rf"({PICTURE}|left:)[\w.-]{{1,80}}", re.ASCII)
 
 Role = Literal["statement", "given", "display", "test", "answer", "free", "added"]
 _EDITABLE = ("answer", "free", "added")
@@ -84,7 +85,7 @@ class Paper:
         return _digest(ascii([cell.text for cell in self.cells if cell.kind == "code"]))
 
     def accepts(self, key: str) -> bool:
-        return bool(key in self.originals or _ADDED.fullmatch(key) or _PICTURE_KEY.fullmatch(key))
+        return bool(key in self.originals or _ADDED.fullmatch(key) or _UNPLACED.fullmatch(key))
 
     def shown(self, texts: Mapping[str, str]) -> dict[str, str]:
         """The draft, with the answers that are still as they were released."""

@@ -7,9 +7,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.accessible import PHONE, assert_accessible
-from tests.support import model
+from tests.records import small_course
+from tests.records.small_course import TP
+from tests.support import arbres, model
 from tests.web.conftest import serving  # noqa: F401
-from tests.web.service import until
+from tests.web.service import Service, enrol, until
 
 pytestmark = pytest.mark.long
 
@@ -178,3 +180,28 @@ def test_other_assignments_can_be_done_in_the_page(serving, new_page, tp):  # no
     with serving(tp) as service:
         do_it_all(page := opened(new_page(), service, "ana"), tp)
         assert_accessible(page)
+
+
+def test_what_was_typed_in_a_cell_that_a_release_removes_blocks_nothing(tmp_path, new_page):
+    course = small_course.make(tmp_path / "course")
+    tokens, source = enrol(course), course / "source" / TP / "n.ipynb"
+    arbres(course, "open", TP)
+    with Service(course, tokens, "--jobs", "1") as service:
+        page = new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto(service.link("ana"))
+        page.goto(f"{service.url}/tp/{TP}/work")
+        free = page.locator(".cell.free").get_attribute("data-key")
+        source.write_text(source.read_text().replace("import verifier", "import verifier  # new"))
+        arbres(course, "release", TP)
+        until(lambda: free not in service.visitor("ana").get(f"/tp/{TP}/work").text)
+        write(page, free, "helper = 41")
+        expect(page.locator("#saved")).to_contain_text("reload the page")
+        page.reload()
+        expect(page.locator("#leftovers pre")).to_have_text("helper = 41")
+        write(page, "twice", small_course.ANSWERS["right"])
+        page.get_by_role("button", name="Hand in").click()
+        expect(page.locator("#told")).to_contain_text("Handed in.")
+        page.reload()
+        page.get_by_role("button", name="Discard this text").click()
+        expect(page.locator("#leftovers")).to_be_hidden()

@@ -3,16 +3,21 @@
 import json
 import threading
 import time
+from datetime import UTC, datetime, timedelta
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from benchmarks.baseline import cell
+from graders.course.folder import Course
+from graders.records.history import history_of
+from graders.records.standing import standings
 from graders.store.backups import latest
 from tests import blocks
+from tests.records import small_course
 from tests.support import arbres, as_bytes, model, solved
-from tests.web.service import Service, enrol, exported, until
+from tests.web.service import Service, enrol, exported, form, until
 
 pytestmark = pytest.mark.long
 DOT = (
@@ -198,3 +203,23 @@ def test_an_ordinary_assignment_with_a_module_keeps_its_answers_through_a_releas
         assert ana.said(below("t")) == "14"
         ana.hand_in().raise_for_status()
         until(lambda: exported(root, blocks.TP)["ana"] == 2)
+
+
+@pytest.mark.long
+def test_a_draft_that_the_instructor_hands_in_is_as_late_as_its_last_change(tmp_path):
+    course, tp = small_course.make(tmp_path / "course"), small_course.TP
+    tokens = enrol(course)
+    arbres(course, "open", tp)
+    arbres(course, "due", tp, f"{datetime.now(UTC) - timedelta(hours=3):%Y-%m-%d %H:%M}")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, boss = service.visitor("ana"), service.visitor("instructor")
+        cells = {"twice": small_course.ANSWERS["right"]}
+        ana.put(f"/api/{tp}/draft", json={"version": 0, "cells": cells}).raise_for_status()
+        refused = ana.post(f"/api/{tp}/draft/reading?name=notes.txt", content=b"no notebook")
+        assert "notes.txt" in refused.json()["error"]
+        button = form(boss.page(f"/course/{tp}/drafts"), "/drafts/ana")
+        for _ in range(2):
+            assert "Nobody" in boss.submit(button).text
+        until(lambda: standings(Course.open(course), tp, ["ana"])[0].result)
+    assert exported(course, tp)["ana"] == 8 * 0.75
+    assert len(history_of(Course.open(course), tp, "ana").rows) == 1

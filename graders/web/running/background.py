@@ -87,7 +87,7 @@ class Background:
                 with suppress(ArbresError):  # the check will say what is wrong
                     self._site.look_at_files()
                 run.released, run.step = datetime.now(UTC), "check"
-            run.checked_state = state_of(self._site.course)
+            run.checked_state = state_of(self._site.course, assignment)
             proof, said = self._do("check", assignment)
             run.proof, run.remarks, run.checked = proof, run.remarks + said, datetime.now(UTC)
         except (ArbresError, OSError) as error:

@@ -34,7 +34,7 @@ def release_page(visit: Instructor, tp: str, twice: str = "") -> Response:
         run=run,
         step=step,
         proved=what_was_proved(run.proof) if run and run.proof else "",
-        is_outdated=run and run.proof and run.checked_state != state_of(course),
+        is_outdated=run and run.proof and run.checked_state != state_of(course, name),
         is_released=find_registered(course, name) and course.folder("release", name).is_dir(),
         window=window_settings(course, name),
         twice=twice,

@@ -4,7 +4,7 @@ import re
 
 _REWORDED = {
     r"run `arbres release (\S+)`": r"release \1",
-    r"run `arbres grade (\S+)`": r"press “Grade what waits” on the page of \1",
+    r"run `arbres grade (\S+)`": r"wait a moment, or press “Grade what waits” on the page of \1",
     r"\. To rename a student, use `[^`]*`": "",
     r": `arbres status` shows the ids": ": the Students page shows the ids",
     r", in `arbres submissions \S+ \S+`": "",

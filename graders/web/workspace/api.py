@@ -149,13 +149,16 @@ async def read_notebook(opened: OpenedByScript, request: Request) -> dict[str, A
     The draft is not changed."""
     uploads, name = request.app.state.uploads, f"{opened.paper.name}.ipynb"
     uploads.count_upload(opened.student, "preview")
+    called = request.query_params.get("name", name)[-100:]
 
     def read(sent: dict[str, Any]) -> Texts:
         if not sent[name].stat().st_size:
             sent = _submitted(opened)
         if not (found := [k for k in opened.released.visible if k.name == opened.paper.name]):
             raise Refusal(503, "site.unavailable")
-        texts: Texts = uploads.read(sent[name].stat().st_size, "load", opened.paper, found[0], sent)
+        texts: Texts = uploads.read(
+            sent[name].stat().st_size, "load", opened.paper, found[0], sent, called
+        )
         return texts
 
     async with on_disk([(name, request.stream())]) as upload:
@@ -253,7 +256,7 @@ async def hand_in(opened: OpenedByScript, request: Request) -> Response:
 
 
 def _to_hand_in(opened: Opened) -> tuple[int, dict[str, bytes]]:
-    """This notebook, all that is unsent, and the files that were never handed in."""
+    """This notebook, all that is unsent, and this notebook's files that were never handed in."""
     with own_work(opened.visit.site, opened.student, opened.tp) as work, opened.drafts() as drafts:
         draft, current = drafts.read(opened.paper.name), work.history.current
         unsent = unsent_files(opened.released, drafts, work.history)

@@ -8,15 +8,17 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Response
 from sqlalchemy import Connection
 
-from graders.records.history import History
+from graders.intake.receive import receive
+from graders.records.history import History, history_of
 from graders.records.windows import window_of
 from graders.store.drafts import Drafts, students_with_drafts
+from graders.store.events import log
 from graders.store.facts import Event, Submission, facts_of
-from graders.store.ledger import reading
+from graders.store.ledger import reading, writing
 from graders.store.progress import progress_of
-from graders.store.registered import roster
-from graders.web.pages import file, page
-from graders.web.people import Instructor
+from graders.store.registered import roster, students_of
+from graders.web.pages import file, go_to, page
+from graders.web.people import Instructor, InstructorPosting
 from graders.web.released import Released, ScoredSection
 from graders.web.workspace.opened import PREVIEW
 from graders.web.workspace.unsent import unsent_files
@@ -114,7 +116,28 @@ def download(visit: Instructor, tp: str, student: str, name: str = "") -> Respon
         files = _files(db, visit.site.released(tp), student)
     if name not in files:
         raise HTTPException(404)
-    return file(name.rpartition("/")[2], files[name])
+    return file(f"{student}-{name.rpartition('/')[2]}", files[name])
+
+
+@router.post("/drafts/{student}")
+def hand_in(post: InstructorPosting, tp: str, student: str) -> Response:
+    """It is dated when it was last changed. After a double click, nothing is left unsent."""
+    released = post.site.released(tp)
+    if student not in students_of(post.course):
+        raise HTTPException(404)
+    with released.inbox.lock(student), reading(post.course) as db:
+        released.inbox.take([student])
+        drafts, history = Drafts(db, tp, student), history_of(post.course, tp, student)
+        if files := unsent_files(released, drafts, history):
+            time, expected = (
+                max(drafts.changed().values()),
+                [*released.notebooks, *released.to_hand_in],
+            )
+            receive(post.course, tp, student, files, time, expected, history, "staff")
+            with writing(post.course):
+                log(db, post.id, tp, student, "handed in the student's draft")
+    post.site.dispatcher.record(tp, student)
+    return go_to("course", tp, "drafts")
 
 
 def _files(db: Connection, released: Released, student: str) -> dict[str, bytes]:

@@ -2,7 +2,7 @@
 
 import * as draft from "./draft.js";
 import {editorFor} from "./editors.js";
-import {element, settings, words} from "./service.js";
+import {element, tell, words} from "./service.js";
 
 const ADDED = /^added:(code|markdown):([\d.]+):(.*)\+(\d+)$/;
 const chapter = document.getElementById("chapter");
@@ -58,13 +58,24 @@ function showConflict(cell) {
   shown.querySelector("pre").textContent = draft.savedText(key) ?? words.removed;
 }
 
-// Texts whose cell a new release no longer has.
 function showLeftovers() {
   const box = document.getElementById("leftovers");
-  const isLeft = (key) => !(key in settings.originals || ADDED.test(key) || key.startsWith("picture:"));
-  const left = draft.keys().filter((key) => isLeft(key) && draft.text(key));
+  const left = draft.keys().filter((key) => draft.isLeftOver(key) && draft.text(key));
+  const shown = JSON.stringify(left);
+  if (box.dataset.shown === shown) return;
+  const discard = (key) => element("button", {onclick: ({detail}) => detail > 1 || draft.remove(key)}, words.discard);
+  const withButton = (key) => element("div", {}, element("pre", {tabIndex: 0}, draft.text(key)), discard(key));
   box.hidden = !left.length;
-  box.replaceChildren(box.firstChild, ...left.map((key) => element("pre", {tabIndex: 0}, draft.text(key))));
+  box.dataset.shown = shown;
+  box.replaceChildren(box.firstChild, ...left.map(withButton));
+}
+
+async function remove(cell) {
+  const {key} = cell.dataset;
+  const hadText = draft.text(key)?.trim();
+  cell.previousElementSibling.querySelector("button")?.focus();
+  await draft.remove(key);
+  if (hadText) tell("neutral", words.cellRemoved);
 }
 
 function add(kind, above) {
@@ -96,9 +107,6 @@ export function startCells(run) {
     if (target.matches("[data-run]")) run(cell);
     else if (target.matches("[data-add]")) add(target.dataset.add, cell);
     else if (target.matches("[data-keep]")) draft.settle(cell.dataset.key, target.dataset.keep === "mine");
-    else if (target.matches("[data-remove]")) {
-      cell.previousElementSibling.querySelector("button")?.focus();
-      draft.remove(cell.dataset.key);
-    }
+    else if (target.matches("[data-remove]")) remove(cell);
   });
 }

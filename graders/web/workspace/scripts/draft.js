@@ -19,6 +19,8 @@ let exchanges = Promise.resolve();
 export const events = new EventTarget();
 const announce = (kind) => events.dispatchEvent(new Event(kind));
 
+// A text whose cell a new release no longer has is kept, and never run.
+export const isLeftOver = (key) => !(key in settings.originals || /^(added|picture):/.test(key));
 export const savedVersion = () => version;
 export const savedText = (key) => saved[key] ?? settings.originals[key] ?? null;
 export const text = (key) => (edits.has(key) ? edits.get(key).text : savedText(key));
@@ -135,7 +137,11 @@ export function recover() {
   for (const name of names) {
     const left = JSON.parse(localStorage.getItem(name)).filter(([key, edit]) => edit.text !== savedText(key));
     if (left.some(([key, edit]) => edits.has(key) && edits.get(key).text !== edit.text)) continue;
-    for (const [key, edit] of left) edits.set(key, {...edit, refusal: ""});
+    for (const [key, edit] of left) {
+      const isNewlyLeft = isLeftOver(key) && !key.startsWith("left:") && edit.text !== null;
+      const kept = isNewlyLeft ? `left:${Math.random().toString(36).slice(2)}` : key;
+      edits.set(kept, {...edit, base: isLeftOver(key) ? savedText(kept) : edit.base, refusal: ""});
+    }
     localStorage.removeItem(name);
   }
   receive({version, cells: saved});

@@ -36,7 +36,7 @@ async function listVersions(list) {
   const reply = await ask("GET", "/draft/versions");
   if (!reply.ok) return tell("bad", reply.error);
   const items = reply.versions.slice(1).map(({number, when, keys}) => {
-    const titles = [...new Set(keys.map(titleOf).filter(Boolean))].slice(0, 2).join(", ");
+    const titles = [...new Set(keys.map(titleOf).filter(Boolean))].slice(0, 2).join(", ") || words.removed;
     const onclick = async () => offer(await ask("GET", "/draft/versions", undefined, {number}));
     return element("li", {}, element("button", {onclick}, when, element("br"), element("span", {className: "soft"}, titles)));
   });
@@ -47,7 +47,7 @@ export function startReplacing() {
   const versions = document.getElementById("versions");
   versions.addEventListener("toggle", () => versions.open && listVersions(versions.querySelector("ol")));
   document.getElementById("load").addEventListener("change", async ({target}) => {
-    if (target.files[0]) offer(await ask("POST", "/draft/reading", target.files[0].size ? target.files[0] : new Blob([" "])));
+    if (target.files[0]) offer(await ask("POST", "/draft/reading", target.files[0].size ? target.files[0] : new Blob([" "]), {name: target.files[0].name}));
     target.value = "";
   });
   document.getElementById("load-submission")?.addEventListener("click", async () => offer(await ask("POST", "/draft/reading")));

@@ -69,7 +69,7 @@ export function showStates() {
     const isField = !tests.length || cellOf(answer)?.dataset.question;
     let state = ["failed", "stale", "unchecked", "to-do", "answered", "passed"].find((s) => states.includes(s));
     if (!state || (isField && ["stale", "unchecked"].includes(state))) state = isWritten ? "answered" : "to-do";
-    else if (state === "unchecked" && !isWritten && answer in settings.originals) state = "to-do";
+    else if (["stale", "unchecked"].includes(state) && !isWritten && answer in settings.originals) state = "to-do";
     const isKnown = tests.length || answer in settings.originals;
     Object.assign(item.querySelector(".state"), {className: `state ${state}`, textContent: isKnown ? `· ${words[state]}` : ""});
   }

@@ -31,6 +31,7 @@ export function element(tag, properties = {}, ...children) {
 
 // A message under the top bar. With no content, it clears the last one.
 export function tell(tone, ...content) {
-  const callout = element("div", {className: `callout ${tone}`}, ...content);
+  const plain = content.map((part) => part?.replaceAll?.("`", "") ?? part);
+  const callout = element("div", {className: `callout ${tone}`}, ...plain);
   document.getElementById("told").replaceChildren(...(content.length ? [callout] : []));
 }

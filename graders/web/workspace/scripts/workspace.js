@@ -31,7 +31,7 @@ async function handIn({target: button}) {
   if (reply.status === 409) await draft.refresh();
   if (!reply.ok) return tell("bad", reply.error);
   const link = (text) => element("a", {href: reply.page}, text);
-  tell(reply.warning ? "partial" : "good", `${words.handedIn} ${reply.warning?.replaceAll("`", "") ?? ""} `, link(words.seeResult));
+  tell(reply.warning ? "partial" : "good", `${words.handedIn} ${reply.warning ?? ""} `, link(words.seeResult));
   document.querySelector(".if-sent").replaceChildren(link(words.handedIn));
   byId("behind")?.remove();
   showUnsent(edits !== before);
