@@ -5,7 +5,7 @@ of one stretch of typing form a *period*, of which only the last state is kept.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -44,6 +44,10 @@ class TooLarge(Exception):
 class Draft:
     version: int
     texts: Texts
+    origins: dict[str, str] = field(default_factory=dict)
+    """Where each text's cell was in the release, for when a later one no longer has it."""
+    removed: list[str] = field(default_factory=list)
+    """The keys that have left the draft."""
 
 
 @dataclass(frozen=True)
@@ -66,21 +70,27 @@ class Drafts:
         return list(self.db.execute(query, {"of": self.assignment, "by": self.student}))
 
     def read(self, notebook: str) -> Draft:
-        rows = _of(notebook, self._rows(_CURRENT))
-        return Draft(_version(rows), _texts(rows))
+        return _draft(_of(notebook, self._rows(_CURRENT)))
 
     def to_run(self, notebook: str) -> Draft:
         """Without its pictures."""
         version = _version(_of(notebook, self._rows(_SIZES)))
-        rows = _of(notebook, self._rows(_TO_RUN))
-        return Draft(max(version, _version(rows)), _texts(rows))
+        draft = _draft(_of(notebook, self._rows(_TO_RUN)))
+        return replace(draft, version=max(version, draft.version))
 
     def changed(self) -> dict[str, datetime]:
         """When each notebook, by its name, and each file, by its key, was last changed."""
         rows = sorted(self._rows(_SIZES), key=lambda row: row.version)
         return {row.notebook or row.key: row.time for row in rows}
 
-    def save(self, notebook: str, version: int, changes: Changes, is_apart: bool = False) -> int:
+    def save(
+        self,
+        notebook: str,
+        version: int,
+        changes: Changes,
+        is_apart: bool = False,
+        origins: Mapping[str, str] | None = None,
+    ) -> int:
         """Returns the new version. With `is_apart`, the draft as it was stays in the history."""
         rows = self._rows(_SIZES)
         if version != _version(_of(notebook, rows)):
@@ -104,7 +114,7 @@ class Drafts:
                 self.db,
                 DRAFT,
                 place | {"period": period},
-                dated | {"size": _size(text), "text": text},
+                dated | {"size": _size(text), "text": text, "origin": (origins or {}).get(key)},
             )
         if not goes_on:
             self._forget_oldest()
@@ -125,9 +135,9 @@ class Drafts:
             for number, own in sorted(by_period.items(), reverse=True)
         ]
 
-    def as_of(self, notebook: str, period: int) -> Texts:
+    def as_of(self, notebook: str, period: int) -> Draft:
         until = select(DRAFT).where(*_OWN, DRAFT.c.period <= period).order_by(DRAFT.c.period)
-        return _texts(list({row.key: row for row in _of(notebook, self._rows(until))}.values()))
+        return _draft(list({row.key: row for row in _of(notebook, self._rows(until))}.values()))
 
     def _forget_oldest(self) -> None:
         """What is left of the periods that go is joined to the oldest that stays."""
@@ -165,8 +175,14 @@ def _version(rows: list[Any]) -> int:
     return int(max((row.version for row in rows), default=0))
 
 
-def _texts(rows: list[Any]) -> Texts:
-    return {row.key: row.text for row in rows if row.text is not None}
+def _draft(rows: list[Any]) -> Draft:
+    kept = [row for row in rows if row.text is not None]
+    return Draft(
+        _version(rows),
+        {row.key: row.text for row in kept},
+        {row.key: row.origin for row in kept if row.origin},
+        [row.key for row in rows if row.text is None],
+    )
 
 
 def _size(text: str | None) -> int:

@@ -144,6 +144,7 @@ DRAFT = Table(  # see `drafts.py`
     Column("time", Moment, nullable=False),
     Column("size", Integer, nullable=False),
     Column("text", Text),
+    Column("origin", Text),
     Index("arbres_draft_now", "assignment", "student", "is_current"),
 )
 DOCUMENT = Table(

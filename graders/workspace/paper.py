@@ -25,7 +25,7 @@ from typing import Any, Literal
 from graders.course.folder import Course
 from graders.notebook.attachments import DATA_URL
 from graders.notebook.master import DISPLAY_ONLY, SKIP, read_source
-from graders.store.drafts import FILE
+from graders.store.drafts import FILE, Draft, Texts
 
 PICTURE = "picture:"
 MOST_CHARACTERS, MOST_PICTURE_MB = 100_000, 2
@@ -82,7 +82,28 @@ class Paper:
 
     @cached_property
     def digest(self) -> str:
-        return _digest(ascii([cell.text for cell in self.cells if cell.kind == "code"]))
+        return _digest(
+            ascii([(c.key, c.text) for c in self.cells if c.is_editable or c.kind == "code"])
+        )
+
+    @cached_property
+    def origins(self) -> dict[str, str]:
+        """The kind of each cell that can be edited, and the place of the cell above it."""
+        pairs = zip([("", 0), *(cell.place for cell in self.cells)], self.cells, strict=False)
+        return {c.key: json.dumps([c.kind, *above]) for above, c in pairs if c.is_editable}
+
+    def texts_of(self, draft: Draft) -> Texts:
+        """A text whose cell a release has renamed or changed becomes a cell of the student's own,
+        below the cell that is now there. So it still counts, as it would in their own file."""
+        texts = dict(draft.texts)
+        for key in sorted(draft.origins.keys() - self.originals.keys()):
+            kind, *above = json.loads(draft.origins[key])
+            text, order = texts.pop(key), f"0.{int(_digest(key), 16)}"
+            index = 0 if above == ["", 0] else self._index_of((above[0], above[1])) + 1
+            place = self.cells[min(index, len(self.cells) - 1)].place
+            if not any(f":{order}:" in own for own in (*draft.texts, *draft.removed)):
+                texts[added_key("code" if kind == "code" else "markdown", order, place)] = text
+        return texts
 
     def accepts(self, key: str) -> bool:
         return bool(key in self.originals or _ADDED.fullmatch(key) or _UNPLACED.fullmatch(key))
@@ -129,7 +150,7 @@ def papers_of(course: Course, assignment: str, editable: Sequence[str]) -> dict[
     return {path.stem: Paper.read(path, editable) for path in paths}
 
 
-def added_key(kind: str, order: int, place: tuple[str, int]) -> str:
+def added_key(kind: str, order: int | str, place: tuple[str, int]) -> str:
     return f"added:{kind}:{order}:{place[0]}+{place[1]}"
 
 

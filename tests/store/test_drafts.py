@@ -36,7 +36,7 @@ def test_notebooks_share_their_files_and_nothing_else(drafts):
 def test_typing_is_one_version_and_what_a_large_deletion_removes_is_kept(drafts):
     for version, text in enumerate(["d", "def", "def " + "x" * 60, "def"]):
         drafts.save("n", version, {"a": text})
-    texts = [drafts.as_of("n", period.number)["a"] for period in drafts.periods("n")]
+    texts = [drafts.as_of("n", period.number).texts["a"] for period in drafts.periods("n")]
     assert texts == ["def", "def " + "x" * 60]
 
 
@@ -52,7 +52,9 @@ def test_each_version_that_is_kept_is_a_state_that_the_draft_had(drafts, monkeyp
         texts = {key: text for key, text in (texts | changes).items() if text is not None}
         ends[len(ends) - (not is_apart) :] = [texts]
         assert drafts.read("n").texts == texts
-    assert [drafts.as_of("n", period.number) for period in drafts.periods("n")] == ends[::-1][:6]
+    assert [drafts.as_of("n", period.number).texts for period in drafts.periods("n")] == ends[::-1][
+        :6
+    ]
 
 
 def test_a_draft_past_its_limit_is_refused_whole(drafts):

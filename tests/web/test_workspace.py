@@ -223,3 +223,37 @@ def test_a_draft_that_the_instructor_hands_in_is_as_late_as_its_last_change(tmp_
         until(lambda: standings(Course.open(course), tp, ["ana"])[0].result)
     assert exported(course, tp)["ana"] == 8 * 0.75
     assert len(history_of(Course.open(course), tp, "ana").rows) == 1
+
+
+@pytest.mark.long
+def test_work_in_cells_that_a_release_renames_or_changes_still_counts(tmp_path):
+    course, tp = small_course.make(tmp_path / "course"), small_course.TP
+    tokens, source = enrol(course), course / "source" / tp / "n.ipynb"
+    arbres(course, "open", tp)
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana = service.visitor("ana")
+
+        def settings():
+            return json.loads(ana.page(f"/tp/{tp}/work").select_one("#settings").text)
+
+        before = settings()
+        (free,) = (key for key in before["originals"] if key.startswith("cell:"))
+        cells = {
+            free: "k = 2",
+            "why": "Mine.",
+            "twice": "two = k\ndef twice(x):\n    return two * x",
+        }
+        ana.put(f"/api/{tp}/draft", json={"version": 0, "cells": cells}).raise_for_status()
+        edited = source.read_text().replace("import verifier", "import verifier  # new")
+        source.write_text(edited.replace('"grade_id": "why"', '"grade_id": "reason"'))
+        arbres(course, "release", tp)
+        until(lambda: "reason" in settings()["originals"])
+        stale = ana.post(f"/api/{tp}/draft/attempts?release={before['release']}")
+        assert stale.status_code == 412
+        id = ana.post(f"/api/{tp}/draft/attempts").json()["id"]
+        assert ana.result(id, tp)["score"] == 8
+        assert "Mine." in ana.get(f"/tp/{tp}/attempts/{id}/file").text
+        draft = ana.get(f"/api/{tp}/draft").json()
+        (moved,) = (key for key, text in draft["cells"].items() if text == "k = 2")
+        ana.put(f"/api/{tp}/draft", json={"version": draft["version"], "cells": {moved: None}})
+        assert "k = 2" not in ana.get(f"/api/{tp}/draft").json()["cells"].values()

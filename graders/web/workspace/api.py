@@ -85,6 +85,12 @@ async def _body(opened: Opened, kind: type[T], rate: str) -> T:
         raise Refusal(400, "work.bad-request", why=str(error)[:200]) from error
 
 
+def _require_same_release(opened: Opened) -> None:
+    """A page must not run or hand in anything but what it shows."""
+    if opened.visit.request.query_params.get("release") not in (None, opened.paper.digest):
+        raise Refusal(412, "work.released-again")
+
+
 async def _conflict(opened: Opened) -> Response:
     draft, said = await run_in_threadpool(opened.draft), opened.released.course.words("work.stale")
     return JSONResponse({"error": said, **opened.told(draft)}, 409)
@@ -104,7 +110,7 @@ async def save(opened: OpenedByScript) -> Response:
     try:
         version = await opened.visit.site.writes.add(
             lambda db: Drafts(db, opened.tp, opened.student).save(
-                paper.name, asked.version, changes, asked.apart
+                paper.name, asked.version, changes, asked.apart, paper.origins
             )
         )
     except Stale:
@@ -136,7 +142,7 @@ def versions(opened: OpenedByScript, number: int | None = None) -> dict[str, Any
     course, name = opened.released.course, opened.paper.name
     with opened.drafts() as drafts:
         if number is not None:
-            return {"cells": opened.paper.shown(drafts.as_of(name, max(0, min(number, 2**31 - 1))))}
+            return opened.told(drafts.as_of(name, max(0, min(number, 2**31 - 1))))
         periods = drafts.periods(name)
     times = (course.words("site.when", when=p.time.astimezone(course.zone)) for p in periods)
     listed = zip(periods, times, strict=True)
@@ -190,6 +196,7 @@ async def markdown(opened: OpenedByScript) -> dict[str, str]:
 @_route("POST", "/run")
 async def run(opened: OpenedByScript) -> Response:
     asked, site = await _body(opened, Run, "run"), opened.visit.site
+    _require_same_release(opened)
     version, drafts = await run_in_threadpool(_to_run, opened)
     if asked.version not in (None, version):
         return await _conflict(opened)
@@ -221,7 +228,8 @@ def _to_run(opened: Opened) -> tuple[int, dict[str, Texts]]:
     names = list(opened.released.papers)
     with opened.drafts() as drafts:
         found = {name: drafts.to_run(name) for name in names[: names.index(opened.paper.name) + 1]}
-    return found[opened.paper.name].version, {name: own.texts for name, own in found.items()}
+    texts = {name: opened.released.papers[name].texts_of(own) for name, own in found.items()}
+    return found[opened.paper.name].version, texts
 
 
 @_route("GET", "/run")
@@ -240,6 +248,7 @@ async def stop(opened: OpenedByScript) -> dict[str, Any]:
 async def hand_in(opened: OpenedByScript, request: Request) -> Response:
     uploads, words = request.app.state.uploads, opened.released.course.words
     asked = await _body(opened, HandIn, "read")
+    _require_same_release(opened)
     uploads.count_upload(opened.student)
     version, files = await run_in_threadpool(_to_hand_in, opened)
     if asked.version not in (None, version):
@@ -260,7 +269,7 @@ def _to_hand_in(opened: Opened) -> tuple[int, dict[str, bytes]]:
     with own_work(opened.visit.site, opened.student, opened.tp) as work, opened.drafts() as drafts:
         draft, current = drafts.read(opened.paper.name), work.history.current
         unsent = unsent_files(opened.released, drafts, work.history)
-    own, blank = opened.paper.files_of(draft.texts), opened.paper.files_of({})
+    own, blank = opened.paper.files_of(opened.paper.texts_of(draft)), opened.paper.files_of({})
     held = current.files if current else {}
     due = {name: own[name] for name in own if own[name] != blank[name] or name not in held}
     return draft.version, (due | unsent) or own

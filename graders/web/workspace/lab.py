@@ -142,4 +142,4 @@ def hand_in(post: InstructorPosting, tp: str, student: str) -> Response:
 
 def _files(db: Connection, released: Released, student: str) -> dict[str, bytes]:
     drafts, papers = Drafts(db, released.name, student), released.papers.values()
-    return {n: c for p in papers for n, c in p.files_of(drafts.read(p.name).texts).items()}
+    return {n: c for p in papers for n, c in p.files_of(p.texts_of(drafts.read(p.name))).items()}

@@ -48,7 +48,7 @@ class Opened:
             return drafts.read(self.paper.name)
 
     def told(self, draft: Draft) -> dict[str, Any]:
-        return {"version": draft.version, "cells": self.paper.shown(draft.texts)}
+        return {"version": draft.version, "cells": self.paper.shown(self.paper.texts_of(draft))}
 
 
 def opened_by(visit: Visit, tp: str, notebook: str) -> Opened:

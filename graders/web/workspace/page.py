@@ -52,7 +52,7 @@ def _standing(opened: Opened, work: OwnWork) -> Standing:
         unsent, draft = unsent_files(opened.released, drafts, work.history), opened.draft()
     sources = (
         (first_with(work.history, name), name, hashlib.sha256(content).hexdigest())
-        for name, content in opened.paper.files_of(draft.texts).items()
+        for name, content in opened.paper.files_of(opened.paper.texts_of(draft)).items()
     )
     is_behind = any(s and s.route != "workspace" and s.files[n] != own for s, n, own in sources)
     standing = Standing(work, work.history.current, bool(unsent), is_behind)
@@ -104,7 +104,7 @@ def download_preview(visit: Instructor, tp: str, notebook: str = "", name: str =
 
 
 def _file(opened: Opened, name: str) -> Response:
-    files = opened.paper.files_of(opened.draft().texts)
+    files = opened.paper.files_of(opened.paper.texts_of(opened.draft()))
     if (name := name or f"{opened.paper.name}.ipynb") not in files:
         raise Refusal(404, "site.not-found")
     return file(name.rpartition("/")[2], files[name])

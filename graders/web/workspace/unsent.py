@@ -25,7 +25,7 @@ def unsent_files(released: Released, drafts: Drafts, history: History) -> dict[s
     }
     held, unsent = history.current.files if history.current else {}, {}
     for paper in released.papers.values() if later else ():
-        texts = drafts.read(paper.name).texts
+        texts = paper.texts_of(drafts.read(paper.name))
         blank, typed = paper.files_of({}), paper.files_of(texts)
         for name in later & typed.keys():
             digest = hashlib.sha256(typed[name]).hexdigest()

@@ -6,7 +6,7 @@ export const words = given("words");
 
 // It never rejects: the status is 0 if the service did not answer.
 export async function ask(method, path, body, query = {}) {
-  const address = `${settings.api}${path}?${new URLSearchParams({notebook: settings.notebook, ...query})}`;
+  const address = `${settings.api}${path}?${new URLSearchParams({notebook: settings.notebook, release: settings.release, ...query})}`;
   const wellFormed = (_, value) => value?.toWellFormed?.() ?? value;
   try {
     const reply = await fetch(address, {
