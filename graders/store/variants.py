@@ -1,0 +1,145 @@
+"""Whose variant is whose. It all comes through the journal, so no restore undoes any of it.
+
+A variant is dealt when it is first served or written, so whoever has one has seen it. Variants are
+numbered from 1.
+"""
+
+import secrets
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, func, select
+
+from graders.course.folder import Course
+from graders.store import journal
+from graders.store.facts import Event, Submission, event, facts_of, selection
+from graders.store.ledger import add, reading, writing
+from graders.store.schema import EVENT
+
+
+class Edition(Struct, frozen=True):
+    """The variants of an assignment's latest release."""
+
+    values: list[str] = []
+    """A digest of the values of each."""
+    body: str = ""
+    """The digest under which the archive has them."""
+
+    def place_of(self, dealt: int | None) -> int | None:
+        """The variant that a dealt number stands for, even if a release has lowered the count."""
+        return (dealt - 1) % len(self.values) + 1 if dealt and self.values else None
+
+
+def _events(db: Connection, assignment: str, kind: str, student: str | None = "") -> list[Event]:
+    found = selection(Event).where(EVENT.c.assignment == assignment, EVENT.c.kind == kind)
+    found = found if student is None else found.where(EVENT.c.student == student)
+    return [Event(*row) for row in db.execute(found.order_by(EVENT.c.number))]
+
+
+def edition_of(course: Course, assignment: str) -> Edition:
+    with reading(course) as db:
+        found = _events(db, assignment, "variants")
+    return msgspec.convert(found[-1].data, Edition) if found else Edition()
+
+
+def note_edition(course: Course, assignment: str, edition: Edition) -> None:
+    if edition != edition_of(course, assignment):
+        fields = msgspec.structs.asdict(edition)
+        add(course, [event("variants", assignment, "", **fields)], durably=True)
+
+
+def seed_of(course: Course, assignment: str) -> str:
+    """What the variants are drawn from. It is drawn on first use, and owes nothing to the secret."""
+    with writing(course) as db:
+        journal.catch_up(course, db)
+        if found := _events(db, assignment, "seed"):
+            return str(found[0].data["seed"])
+        seed = secrets.token_hex(16)
+        add(course, [event("seed", assignment, "", seed=seed)], durably=True)
+    return seed
+
+
+def dealt_in(events: Iterable[Event], submission: Submission | None = None) -> int | None:
+    """The number that a student's events deal them. A `submission` keeps the number that they had
+    when it came, so it has none if it came before they saw any."""
+    deals = [each.data for each in events if each.kind == "deal"]
+    numbers = [d["number"] for d in deals if not (submission and submission.id in d["after"])]
+    return int(numbers[-1]) if numbers else None
+
+
+def variant_of(course: Course, assignment: str, student: str) -> int | None:
+    """None until they have seen one."""
+    with reading(course) as db:
+        dealt = dealt_in(_events(db, assignment, "deal", student))
+        return edition_of(course, assignment).place_of(dealt) if dealt else None
+
+
+def seen_by(course: Course, assignment: str) -> dict[str, int]:
+    """The variant of each student who has seen one."""
+    with reading(course) as db:
+        edition, deals = edition_of(course, assignment), _events(db, assignment, "deal", None)
+    places = {each.student: edition.place_of(each.data["number"]) for each in deals}
+    return {student: place for student, place in places.items() if place}
+
+
+def deal(course: Course, assignment: str, teams: Sequence[Sequence[str]]) -> dict[str, int]:
+    """Return the variant of each of these students, or nothing if the assignment has none. Call it
+    before anything of a variant is served or written.
+
+    Those who have none get that of the first in their team who has one, or else one of the least
+    dealt. Nobody's is changed.
+    """
+    with writing(course) as db:
+        journal.catch_up(course, db)
+        if not (edition := edition_of(course, assignment)).values:
+            return {}
+        load, places, new = _load(db, assignment, edition), {}, {}
+        for team in teams:
+            had = {s: edition.place_of(dealt_in(_events(db, assignment, "deal", s))) for s in team}
+            least = min(load.values())
+            fresh = secrets.choice([number for number in load if load[number] == least])
+            number = next(filter(None, had.values()), fresh)
+            for student, own in had.items():
+                places[student] = own or number
+                if not own:
+                    new[student] = number
+                    load[number] += 1
+        _note(course, db, assignment, new)
+    return places
+
+
+def change_variant(
+    course: Course, assignment: str, students: Sequence[str], number: int, who: str
+) -> None:
+    """For the staff, as when a student changes group. What was handed in keeps its variant."""
+    with writing(course) as db:
+        journal.catch_up(course, db)
+        moved = (s for s in students if variant_of(course, assignment, s) != number)
+        _note(course, db, assignment, dict.fromkeys(moved, number), who)
+
+
+def _load(db: Connection, assignment: str, edition: Edition) -> Counter[int]:
+    """How often each variant has been dealt."""
+    deals = select(EVENT.c.data["number"].as_integer().label("dealt")).where(
+        EVENT.c.assignment == assignment, EVENT.c.kind == "deal"
+    )
+    dealt = deals.subquery().c.dealt
+    load = Counter(dict.fromkeys(range(1, len(edition.values) + 1), 0))
+    for number, times in db.execute(select(dealt, func.count()).group_by(dealt)):
+        load[edition.place_of(number) or 1] += times
+    return load
+
+
+def _note(
+    course: Course, db: Connection, assignment: str, numbers: dict[str, int], who: str = ""
+) -> None:
+    if not numbers:
+        return
+    facts, deals = facts_of(db, assignment, [*numbers], [Submission]), []
+    for student, number in numbers.items():
+        said = f"gave variant {number}" if who else ""
+        after = [submission.id for submission in facts[student].submissions]
+        deals.append(event("deal", assignment, student, who, said, number=number, after=after))
+    add(course, deals, durably=True)
