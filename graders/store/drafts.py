@@ -2,16 +2,21 @@
 
 A draft holds, by key, each text that differs from the release. Every save has a version. The saves
 of one stretch of typing form a *period*, of which only the last state is kept.
+
+A group has one draft. Each change of group starts another, and leaves the former as it was, among
+the earlier versions of those who shared it. Versions go on rising from the one to the other.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from graders.store.connection import put
+from graders.store.groups import draft_owner, memberships
 from graders.store.schema import DRAFT
 
 FILE = "file:"
@@ -60,14 +65,23 @@ class Period:
 
 @dataclass(frozen=True)
 class Drafts:
-    """One student's drafts of the notebooks of one assignment."""
+    """One student's drafts of the notebooks of one assignment, which their group shares."""
 
     db: Connection
     assignment: str
     student: str
 
-    def _rows(self, query: Any) -> list[Any]:
-        return list(self.db.execute(query, {"of": self.assignment, "by": self.student}))
+    @cached_property
+    def owner(self) -> str:
+        return draft_owner(self.db, self.assignment, self.student)
+
+    def _rows(self, query: Any, owner: str = "") -> list[Any]:
+        return list(self.db.execute(query, {"of": self.assignment, "by": owner or self.owner}))
+
+    def _owners(self) -> list[str]:
+        """Those of all the drafts that the student has had, the oldest first."""
+        own = memberships(self.db, self.assignment, [self.student]).get(self.student)
+        return [*own.drafts, own.group.draft] if own else [self.student]
 
     def read(self, notebook: str) -> Draft:
         return _draft(_of(notebook, self._rows(_CURRENT)))
@@ -101,7 +115,8 @@ class Drafts:
         replaced = self._rows(_CURRENT.where(DRAFT.c.key.in_(changes)))
         olds = {row.key: row for row in _of(notebook, replaced)}
         last, now = max(rows, key=lambda row: row.version, default=None), datetime.now(UTC)
-        version = _version(rows) + 1
+        is_first = not rows and self.owner != self.student
+        version = (_highest(self.db, self.assignment) if is_first else _version(rows)) + 1
         removes = (_removed(old.text, changes[key]) > _WORTH_KEEPING for key, old in olds.items())
         goes_on = last and now - last.since < _PERIOD and not (is_apart or any(removes))
         period, since = (last.period, last.since) if last and goes_on else (version, now)
@@ -122,14 +137,15 @@ class Drafts:
 
     def _place(self, notebook: str, key: str) -> dict[str, Any]:
         names = ("assignment", "student", "notebook", "key")
-        return dict(zip(names, (self.assignment, self.student, notebook, key), strict=True))
+        return dict(zip(names, (self.assignment, self.owner, notebook, key), strict=True))
 
     def periods(self, notebook: str) -> list[Period]:
         """The latest first."""
         listed = select(DRAFT.c.notebook, DRAFT.c.key, DRAFT.c.period, DRAFT.c.time).where(*_OWN)
         by_period: dict[int, list[Any]] = {}
-        for row in _of(notebook, self._rows(listed)):
-            by_period.setdefault(row.period, []).append(row)
+        for owner in self._owners():
+            for row in _of(notebook, self._rows(listed, owner)):
+                by_period.setdefault(row.period, []).append(row)
         return [
             Period(number, max(row.time for row in own), sorted(row.key for row in own))
             for number, own in sorted(by_period.items(), reverse=True)
@@ -137,7 +153,8 @@ class Drafts:
 
     def as_of(self, notebook: str, period: int) -> Draft:
         until = select(DRAFT).where(*_OWN, DRAFT.c.period <= period).order_by(DRAFT.c.period)
-        return _draft(list({row.key: row for row in _of(notebook, self._rows(until))}.values()))
+        rows = next(filter(None, (self._rows(until, o) for o in reversed(self._owners()))), [])
+        return _draft(list({row.key: row for row in _of(notebook, rows)}.values()))
 
     def _forget_oldest(self) -> None:
         """What is left of the periods that go is joined to the oldest that stays."""
@@ -160,7 +177,29 @@ class Drafts:
 
 
 def students_with_drafts(db: Connection, assignment: str) -> list[str]:
-    return sorted(db.scalars(select(DRAFT.c.student).filter_by(assignment=assignment).distinct()))
+    owners = {*db.scalars(select(DRAFT.c.student).filter_by(assignment=assignment).distinct())}
+    joined = memberships(db, assignment)
+    shared = {student for student, own in joined.items() if own.group.draft in owners}
+    former = {owner for own in joined.values() for owner in (*own.drafts, own.group.draft)}
+    return sorted((owners - former) | shared)
+
+
+def seed_draft(db: Connection, assignment: str, source: str, owner: str) -> None:
+    """Start a draft from another as it now is, without its history."""
+    if db.execute(_SIZES, {"of": assignment, "by": owner}).first():
+        return
+    if rows := db.execute(_CURRENT, {"of": assignment, "by": source}).all():
+        version = _highest(db, assignment) + 1
+        # The next save starts a period, and `changed` still finds each notebook's last change.
+        since = min(row.since for row in rows) - _PERIOD
+        start = {"student": owner, "period": version, "since": since}
+        in_order = enumerate(sorted(rows, key=lambda row: row.version), version)
+        copies = [row._asdict() | start | {"version": own} for own, row in in_order]
+        db.execute(DRAFT.insert(), copies)
+
+
+def _highest(db: Connection, assignment: str) -> int:
+    return db.scalar(select(func.max(DRAFT.c.version)).filter_by(assignment=assignment)) or 0
 
 
 def _home(notebook: str, key: str) -> str:

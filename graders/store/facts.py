@@ -19,7 +19,16 @@ from graders.store.schema import EVENT, RESULT, SUBMISSION
 Route = Literal["upload", "workspace", "staff", "collect", "folder", "hook"]
 BY_THE_STUDENT = ("upload", "workspace")
 EventKind = Literal[
-    "change", "choice", "ruled-out", "withdrawal", "window", "read", "seed", "variants", "deal"
+    "change",
+    "choice",
+    "ruled-out",
+    "withdrawal",
+    "window",
+    "read",
+    "group",
+    "seed",
+    "variants",
+    "deal",
 ]
 
 

@@ -19,13 +19,14 @@ from graders.course.folder import Course
 from graders.course.layout import STATE
 from graders.errors import ArbresError
 from graders.files import flush, write_atomically
-from graders.store import schema
+from graders.store import groups, schema
 from graders.store.connection import transaction
+from graders.store.drafts import seed_draft
 from graders.store.facts import TABLE_OF, Event, Fact, StoredResult, selection
 
 _MARK = 80  # bytes: the start of a line, with its fact's key
 _BATCH = 500
-_DECISIVE = ("choice", "ruled-out", "withdrawal")
+_DECISIVE = ("choice", "ruled-out", "withdrawal", "group")
 """The events that bear on which submission counts."""
 _IMPORTED = select(schema.STATE.c.line_start, schema.STATE.c.line)
 _HAS_NEWS = (
@@ -165,6 +166,9 @@ def insert(db: Connection, facts: Sequence[Fact]) -> None:
             new = [row for row in new if row["submission"] in graded]
         if new:
             db.execute(table.insert(), new)
+        for change in (Event(**row) for row in new if row.get("kind") == "group"):
+            if (joined := groups.enter(db, change)).seed:
+                seed_draft(db, change.assignment, joined.seed, joined.group.draft)
     news = (f for f in facts if not isinstance(f, Event) or f.kind in _DECISIVE)
     for assignment, student in dict.fromkeys((fact.assignment, fact.student) for fact in news):
         if not db.execute(_HAS_NEWS, {"a": assignment, "s": student}).rowcount:

@@ -113,6 +113,13 @@ RECORDED = Table(  # what nbgrader's tables and `autograded/` show, for each stu
     Column("folder_time", BigInteger),  # that of their folder in `submitted/`, if it was there
     Column("owes_hook", Boolean, nullable=False, default=False),
 )
+MEMBER = Table(  # see `groups.py`
+    "arbres_member",
+    TABLES,
+    *_keys("assignment", "student"),
+    Column("draft", Text, nullable=False),
+    Column("membership", JSON, nullable=False),
+)
 PRACTICE = Table(
     "arbres_practice",
     TABLES,
@@ -157,6 +164,17 @@ EXTENSION = Table(
     Column("submission_id", String(32), primary_key=True),
     Column("length", Interval()),
     Column("until", Moment, nullable=False),
+)
+INVITATION = Table(
+    "arbres_invitation",
+    TABLES,
+    *_keys("assignment", "host", "guest"),
+    Column("typed", Text, nullable=False),  # the id or the email by which the host named the guest
+)
+ADJUSTED = Table(  # what is one member's alone: see `shared_marks.py`
+    "arbres_adjusted",
+    TABLES,
+    Column("id", String(32), primary_key=True),  # of a grade or a comment, or a submission's key
 )
 MARKED_VERSION = Table(
     "arbres_marked_version",

@@ -31,11 +31,13 @@ _OURS = {
     "rubric items": ("arbres_rubric_item", "SELECT * FROM {}"),
     "second looks": ("arbres_second_look", "SELECT * FROM {}"),
     "excuses": ("arbres_excuse", "SELECT * FROM {}"),
+    "adjustments of one member": ("arbres_adjusted", "SELECT * FROM {}"),
     "LMS accounts": ("arbres_lti_account", "SELECT * FROM {}"),
     "choices of a submission": ("arbres_event", "SELECT key FROM {} WHERE kind = 'choice'"),
 }
 _ALSO_KEPT = {
     "arbres_rubric_direction": "SELECT * FROM {}",
+    "arbres_member": "SELECT assignment, student, draft FROM {}",
     "arbres_lti_activity": "SELECT * FROM {}",
     "arbres_draft": "SELECT assignment, student, max(version) FROM {} GROUP BY 1, 2",
     "arbres_document": "SELECT * FROM {} WHERE kind NOT IN ('reported', 'libraries')",
