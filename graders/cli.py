@@ -47,6 +47,10 @@ Encoding = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
 ]
+Section = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Only for this section of the roster.")
+]
+Now = Annotated[bool, typer.Option("--now", help="Even while another section can hand in.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="With 0, any that is free.")]
 _DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
 
@@ -129,12 +133,13 @@ def handout(assignment: Assignment) -> None:
 def due(
     assignment: Assignment,
     when: Annotated[str | None, typer.Argument(metavar="[DATE]", help=_DATE)] = None,
+    section: Section = None,
 ) -> None:
     """Set or show the due date, and list who is late."""
     from graders.commands import deadlines
 
     with nullcontext(here()) if when is None else _backed_up("due", assignment) as course:
-        deadlines.due(course, assignment, when)
+        deadlines.due(course, assignment, when, section)
 
 
 @app.command()
@@ -215,12 +220,12 @@ def report(assignment: Assignment) -> None:
 
 
 @app.command()
-def feedback(assignment: Assignment) -> None:
+def feedback(assignment: Assignment, now: Now = False) -> None:
     """Write each student's page to feedback/."""
     from graders.commands import feedback
 
     with _backed_up("feedback", assignment) as course:
-        feedback.feedback(course, assignment)
+        feedback.feedback(course, assignment, now)
 
 
 @app.command()
@@ -278,11 +283,33 @@ def open_window(
         typer.Option(metavar="nothing|score|hints|counterexamples", help="Of each attempt."),
     ] = None,
     attempts: Annotated[int | None, typer.Option(min=1, help="A day, for each student.")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="DATE", help=_DATE)] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="As --from.")] = None,
+    minutes: Annotated[
+        str | None, typer.Option(metavar="N", help="Make it an exam this long, or none.")
+    ] = None,
+    code: Annotated[
+        str | None, typer.Option(metavar="WORD", help="What starts the exam, or none.")
+    ] = None,
+    section: Section = None,
 ) -> None:
-    """Have the service take submissions."""
+    """Have the service take submissions: at once, on a schedule, or as an exam."""
+    from graders.actions.opening import Schedule
     from graders.commands import opening
 
-    opening.open_window(here(), assignment, show, attempts)
+    asked = Schedule(start, until, minutes, code, section)
+    opening.open_window(here(), assignment, asked, show, attempts)
+
+
+@app.command()
+def accommodate(
+    student: Annotated[str, typer.Argument(metavar="STUDENT", help="The student's id.")],
+    time: Annotated[str, typer.Option(metavar="FACTOR", help="1.33 for a third more; 1 ends it.")],
+) -> None:
+    """Give one student more time in every exam."""
+    from graders.commands import opening
+
+    opening.accommodate(here(), student, time)
 
 
 @app.command()
@@ -299,11 +326,12 @@ def publish(
     model_answers: Annotated[
         bool, typer.Option("--model-answers", help="Show them beside each student's own.")
     ] = False,
+    now: Now = False,
 ) -> None:
     """Have the service show the feedback."""
     from graders.commands import opening
 
-    opening.publish_feedback(here(), assignment, model_answers)
+    opening.publish_feedback(here(), assignment, model_answers, now)
 
 
 @app.command()

@@ -5,8 +5,10 @@ from contextlib import contextmanager, suppress
 
 from graders.actions.wording import Say, counted
 from graders.course.folder import Course
+from graders.course.term_settings import slip_days
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
+from graders.intake.refresh import refresh_penalties
 from graders.intake.sent_grades import GIVEN_OUT, GivenOut
 from graders.lms.moodle_status import Deadline
 from graders.records.feedback_zips import drop_outdated_zips
@@ -68,14 +70,26 @@ def following(
             changes += _say_changes(course, assignment, everyone, say)
         if outdated := sum(bool(standing.outdated_by) for standing in everyone):
             say(f"{counted(outdated, 'grade')} out of date: run `arbres grade {assignment}`.")
+    follow_slip_days(course, assignment, say)
+
+
+def follow_slip_days(course: Course, changed: str, say: Say) -> None:
+    """What one assignment spends or frees moves the penalties of the others."""
+    others = [name for name in course.assignments() if name != changed] if slip_days(course) else []
+    for name in (name for name in others if is_graded(course, name)):
+        with course.locked(), suppress(ArbresError):  # its own commands say what is wrong with it
+            for change in take_changes(course, name, refresh_penalties(course, name)):
+                causes = "; ".join(change.causes)
+                say(
+                    f"Moved in {name}: {change.student}, {change.before} -> {change.after} ({causes})"
+                )
 
 
 def _say_changes(
     course: Course, assignment: str, everyone: Sequence[Standing], say: Say
 ) -> list[GradeChange]:
     for change in (changes := take_changes(course, assignment, everyone)):
-        causes = "; ".join(change.causes)
-        say(f"Moved: {change.student}, {change.before} -> {change.after} ({causes})")
+        say(f"Moved: {change}")
     for standing in everyone:
         if standing.earlier:
             which = f"{standing.earlier}, in `arbres submissions {assignment} {standing.student}`"

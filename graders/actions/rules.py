@@ -1,6 +1,6 @@
 """Changing the late rule and the term's rules, without touching nbgrader_config.py."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -28,6 +28,7 @@ LABELS: dict[Setting, str] = {
     "LatePenalty.grace_minutes": "Minutes of grace",
     "Term.absent": "An absence",
     "Term.drop_lowest": "Lowest assignments left out",
+    "Term.slip_days": "Slip days",
     "Term.weights": "Weights",
 }
 CHOICES: dict[Setting, dict[str, str]] = {
@@ -43,6 +44,7 @@ _DEFAULTS: dict[Setting, Any] = {
     "LatePenalty.grace_minutes": 0,
     "Term.absent": "hold",
     "Term.drop_lowest": 0,
+    "Term.slip_days": 0,
     "Term.weights": {},
 }
 
@@ -66,11 +68,15 @@ def values_in_force(written: Course) -> dict[Setting, Any]:
     return {s: rules[s].value if s in rules else written_value(written, s) for s in _DEFAULTS}
 
 
+def bear_on_penalties(settings: Iterable[Setting]) -> bool:
+    return any(each.startswith("LatePenalty") or each == "Term.slip_days" for each in settings)
+
+
 def set_rules(written: Course, values: Mapping[Setting, Any], who: str) -> None:
     """A value that nbgrader_config.py gives too is left to it. The caller holds the lock."""
     before, rules = values_in_force(written), read_rules(written.root)
     with reading(written):  # a change that cannot be logged is not made
-        if any(setting.startswith("LatePenalty") for setting in values):
+        if bear_on_penalties(values):
             _remember_grades(replace(written, config=overlaid(written.config, rules)))
         for setting, value in values.items():
             rules[setting] = Rule(value, value_in(written.config, setting))

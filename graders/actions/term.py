@@ -71,7 +71,7 @@ def change_excuse(
     with course.locked():
         was_excused = student in excused(course, assignment)
         if not was_excused:
-            _refuse_stranger(course, student)
+            refuse_stranger(course, student)
         if not (is_excused or was_excused):
             raise ArbresError(f"{student} is not excused from {assignment}.")
         if is_excused != was_excused:
@@ -80,7 +80,7 @@ def change_excuse(
                 log(db, who, assignment, student, "excused" if is_excused else "no longer excused")
 
 
-def _refuse_stranger(course: Course, student: str) -> None:
+def refuse_stranger(course: Course, student: str) -> None:
     if student not in (known := students_of(course)):
         close = "".join(f" Is it {meant}?" for meant in get_close_matches(student, known, 1))
         raise ArbresError(f"No student {student!r}: `arbres status` shows the ids.{close}")

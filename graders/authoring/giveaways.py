@@ -1,6 +1,7 @@
 """An assignment whose set-up cells hold the answers of an earlier one."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
@@ -20,16 +21,17 @@ def giveaway_warning(supplied: list[str]) -> str:
 
 def given_away(course: Course, assignment: str) -> Iterator[tuple[str, Window]]:
     """The open assignments whose answers students would get with this one, if they lack it yet."""
-    is_out = window_settings(course, assignment).is_listed
+    is_out = window_settings(course, assignment).is_out(datetime.now(UTC))
     for earlier in () if is_out else supplied_by(course, assignment):
         if (window := window_of(course, earlier)).settings.is_open:
             yield earlier, window
 
 
-def refuse_giveaways(course: Course, assignment: str) -> None:
+def refuse_giveaways(course: Course, assignment: str, start: datetime | None = None) -> None:
     """The service must not start to hand out the answers of an assignment that is not yet due."""
     for earlier, window in given_away(course, assignment):
-        if (due := window.deadlines.due) and window.now < due:
+        ends = [window.deadlines[""], *window.deadlines.ends_by_section().values()]
+        if (due := max(filter(None, ends), default=None)) and (start or window.now) < due:
             raise ArbresError(
                 f"{assignment} supplies answers of {earlier}, which is open and not due until "
                 f"{course.local_time(due)}. Wait until then, or close {earlier}."

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from datetime import datetime
 
+from graders.actions.exams import extend_sitting
 from graders.actions.moving_grades import follow_moodle, following
 from graders.actions.wording import counted
 from graders.commands.output import say
@@ -11,16 +12,26 @@ from graders.course.folder import Course
 from graders.intake.refresh import refresh_penalties
 from graders.lms.dates import read_moment
 from graders.records.standing import standings
-from graders.records.windows import extension_caveat
+from graders.records.windows import extension_caveat, window_of
 from graders.store import due_dates
+from graders.store.deadlines import Deadlines
+from graders.store.events import COMMAND
+from graders.store.ledger import reading, writing
 from graders.store.registered import registered
 from graders.store.results import Result
+from graders.store.sections import section_named, set_section_due
 
 
-def due(course: Course, assignment: str, when: str | None) -> None:
+def due(course: Course, assignment: str, when: str | None, section: str | None = None) -> None:
     course.sources(assignment)
+    entry = registered(course, assignment)
+    with reading(course) as db:
+        section = section if section is None else section_named(db, section)
     with nullcontext() if when is None else following(course, assignment, say), course.locked():
-        if when is not None:
+        if when is not None and section:
+            with writing(course) as db:
+                set_section_due(db, entry.name, section, _moment(course, when))
+        elif when is not None:
             overtaken = due_dates.set_due_date(course, assignment, _moment(course, when))
             for student, until in overtaken.items():
                 say(
@@ -29,22 +40,30 @@ def due(course: Course, assignment: str, when: str | None) -> None:
                 )
             follow_moodle(course, assignment, say)
         everyone = (standings if when is None else refresh_penalties)(course, assignment)
-    date = registered(course, assignment).due
+    dates = Deadlines.of(course, registered(course, assignment)).dates
+    date = dates.due
     say(
         f"{assignment} is due on {_local(course, date)}."
         if date
         else f"{assignment} has no due date."
     )
+    for name, own in sorted(dates.section_dues.items()):
+        say(f"For section {name}, it is due on {_local(course, own)}.")
     for standing in everyone:
         if standing.seconds_late:
             hours = standing.seconds_late / 3600
-            say(f"  {standing.student}: {hours:.1f} h late, penalty {standing.penalty:g}")
+            spent = f"{counted(standing.slip_days, 'slip day')}, " * bool(standing.slip_days)
+            say(f"  {standing.student}: {hours:.1f} h late, {spent}penalty {standing.penalty:g}")
     say_if_untimed(course, assignment, [s.result for s in everyone if s.result])
 
 
 def extend(course: Course, assignment: str, student: str, when: str) -> None:
     course.sources(assignment)
     until = _moment(course, when)
+    if (window := window_of(course, assignment, [student])).sitting(student):
+        extend_sitting(window, assignment, student, until, COMMAND)
+        say(f"{student} can write {assignment} until {when}.")
+        return
     with following(course, assignment, say), course.locked():
         due_dates.extend(course, assignment, student, until)
         (standing,) = refresh_penalties(course, assignment, [student])
@@ -56,7 +75,8 @@ def extend(course: Course, assignment: str, student: str, when: str) -> None:
 
 def say_if_untimed(course: Course, assignment: str, results: Iterable[Result]) -> None:
     untimed = sum(result.submitted_at is None for result in results)
-    if untimed and registered(course, assignment).due:
+    dates = Deadlines.of(course, registered(course, assignment), [""]).dates
+    if untimed and (dates.due or dates.section_dues):
         say_untimed(untimed)
 
 

@@ -10,6 +10,7 @@ from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.errors import ArbresError
 from graders.grading.executors import in_parallel
+from graders.records.windows import refuse_early_feedback
 from graders.reports.feedback import Feedback
 from graders.reports.lms_zips import write_zips
 
@@ -24,9 +25,11 @@ _UPLOAD = {
 }
 
 
-def feedback(course: Course, assignment: str) -> dict[str, list[Path]]:
+def feedback(course: Course, assignment: str, is_early: bool = False) -> dict[str, list[Path]]:
     """Write every page, and return them by student."""
     refuse_other_language(course, assignment)
+    if not is_early:
+        refuse_early_feedback(course, assignment, "pass --now")
     with course.locked():
         writer = Feedback(course, assignment)
         if not is_graded(course, assignment):

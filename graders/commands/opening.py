@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from graders.actions import exams
 from graders.actions.enrolling import enrol, links_csv
+from graders.actions.opening import Schedule, changes_for, earliest_start, in_words, open_with
 from graders.actions.wording import counted
 from graders.authoring.giveaways import refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
@@ -24,44 +26,57 @@ from graders.store.windows import change_window, publish, window_settings
 _LOOPBACK = "http://127.0.0.1:8000"
 
 
-def open_window(course: Course, assignment: str, shown: str | None, per_day: int | None) -> None:
+def open_window(
+    course: Course, assignment: str, asked: Schedule, shown: str | None, per_day: int | None
+) -> None:
     course.sources(assignment)
     refuse_marked_side_files(course, assignment, "release")
-    refuse_giveaways(course, assignment)
-    was_published = window_settings(course, assignment).published
-    window = change_window(
-        course,
-        assignment,
-        COMMAND,
-        "opened",
-        is_open=True,
-        published=False,
-        shown=shown,
-        per_day=per_day,
-    )
+    before, changes = window_settings(course, assignment), changes_for(course, assignment, asked)
+    refuse_giveaways(course, assignment, earliest_start(changes, before))
+    changes |= {"per_day": per_day, "shown": shown or changes.get("shown")}
+    window = open_with(course, assignment, COMMAND, changes)
     say(
         f"{assignment} takes submissions: {window.per_day} a day from each, showing {window.shown}."
     )
-    if was_published:
+    for section, span in window.spans.items():
+        if said := in_words(course, section, span):
+            say(f"  It is open {said}.")
+    if not window.is_for_all:
+        say("  The other students have no window: give them one with --from or --until.")
+    if window.is_exam:
+        code = "with the room's code" if window.code else "with no code"
+        say(f"  It is an exam of {window.minutes:g} minutes, which each student starts {code}.")
+        if not window.is_unseen:
+            say("  Students could already read it, as it was open or published before.")
+    elif due := registered(course, assignment).due:
+        say(f"After {course.local_time(due)} they are late, and still taken until it closes.")
+    if before.published:
         say("Its feedback is no longer published, but students may have read it.")
-    if due := registered(course, assignment).due:
-        say(f"After {course.local_time(due)} they are late, and still taken until you close it.")
 
 
 def close_window(course: Course, assignment: str) -> None:
-    change_window(course, assignment, COMMAND, "closed", is_open=False)
+    window = change_window(course, assignment, COMMAND, "closed", is_open=False)
     say(f"{assignment} takes no more submissions, even from those who have an extension.")
+    if window.is_exam:
+        say("The time of those who were still writing is over, and their drafts are handed in.")
 
 
-def publish_feedback(course: Course, assignment: str, with_models: bool) -> None:
+def publish_feedback(course: Course, assignment: str, with_models: bool, is_early: bool) -> None:
     course.sources(assignment)
     refuse_marked_side_files(course, assignment, "release")
     refuse_giveaways(course, assignment)
-    publish(course, assignment, COMMAND, with_models)
+    publish(course, assignment, COMMAND, with_models, is_early)
     included = "with" if with_models else "without"
     say(f"The feedback of {assignment} is published, {included} the model answers.")
-    if working := window_of(course, assignment).still_working(students_of(course)):
+    if (window := window_of(course, assignment)).holds_feedback:
+        say("Nobody sees it until every section's time is over, unless you pass --now.")
+    elif working := window.still_working(students_of(course)):
         say(f"{counted(len(working), 'student')} can still hand in, and will see it afterwards.")
+
+
+def accommodate(course: Course, student: str, time: str) -> None:
+    factor = exams.accommodate(course, student, time, COMMAND)
+    say(f"{student} has {factor:g} times the usual time in every exam that is not over for them.")
 
 
 def links(

@@ -101,7 +101,7 @@ def _exposing_no_feedback(course: Course) -> Iterator[None]:
 def _still_working(course: Course, assignment: str) -> set[str] | None:
     """The students who can still hand in; None if the gradebook cannot tell."""
     with suppress(ArbresError):
-        return set(filter(window_of(course, assignment).takes_from, students_of(course)))
+        return set(filter(window_of(course, assignment).awaits, students_of(course)))
     return None
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from graders.actions.wording import counted
 from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.intake.addresses import ADDRESSES
@@ -41,6 +42,7 @@ def _say_assignment(course: Course, name: str, whole: bool) -> None:
         remarks = [
             "excused" * (student in excused),
             f"{late[student] / 3600:.1f} h late" * bool(late[student]),
+            counted(standing.slip_days, "slip day") * bool(standing.slip_days),
             f"penalty {standing.penalty:g}" * bool(standing.penalty),
             f"until {course.local_time(deadline)}" if deadline and deadline != due else "",
             standing.why,

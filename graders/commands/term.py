@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from graders.actions.moving_grades import standings_to_send
+from graders.actions.moving_grades import follow_slip_days, standings_to_send
 from graders.actions.term import change_excuse, refuse_dropping_all, term_totals
 from graders.actions.wording import counted
 from graders.commands.deadlines import say_if_untimed
@@ -84,6 +84,7 @@ def _say_excused(totals: Sequence[Total]) -> None:
 
 def excuse(course: Course, assignment: str, student: str, undo: bool) -> None:
     change_excuse(course, assignment, student, not undo, COMMAND)
+    follow_slip_days(course, "", say)
     if undo:
         say(f"{assignment} counts again in the term total of {student}.")
     else:

@@ -23,6 +23,7 @@ Setting = Literal[
     "LatePenalty.grace_minutes",
     "Term.absent",
     "Term.drop_lowest",
+    "Term.slip_days",
     "Term.weights",
 ]
 

@@ -18,7 +18,7 @@ _SETTINGS = {
         *("partial_credit", "public"),
     ),
     "Lti": ("platforms",),
-    "Term": ("absent", "drop_lowest", "weights"),
+    "Term": ("absent", "drop_lowest", "slip_days", "weights"),
     "LatePenalty": ("grace_minutes", "penalty_method", "percent_per_day"),
 }
 

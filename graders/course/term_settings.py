@@ -43,6 +43,13 @@ class TermSettings:
         return self.weights.get(assignment, 1) if self.weights and max_score else max_score
 
 
+def slip_days(course: Course) -> int:
+    """The late days that each student may use in the term without a penalty."""
+    if type(days := course.config.Term.get("slip_days", 0)) is not int or days < 0:
+        raise _wrong("slip_days", days, "a count of days, such as 3")
+    return days
+
+
 def _is_weight(value: object) -> bool:
     return isinstance(value, (int, float)) and not isinstance(value, bool) and 0 <= value < math.inf
 

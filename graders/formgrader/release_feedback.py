@@ -9,6 +9,7 @@ from graders.course.folder import Course
 from graders.course.selection import selected_assignments, selected_students
 from graders.errors import ArbresError
 from graders.records.standing import Standing, standings
+from graders.records.windows import refuse_early_feedback
 from graders.reports.feedback import Feedback
 
 
@@ -25,6 +26,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
 
     def _send(self, course: Course, assignment: str) -> list[str]:
         """Returns those whose feedback is held back."""
+        refuse_early_feedback(course, assignment, f"run `arbres publish {assignment} --now` first")
         writer, held = Feedback(course, assignment), []
         steps = ("submitted", "feedback")
         asked = {s for step in steps for s in selected_students(course, step, assignment)}

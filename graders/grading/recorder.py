@@ -19,6 +19,7 @@ from graders.grading.one_submission import Graded
 from graders.grading.plan_results import PlanResults
 from graders.grading.slips import slip_in
 from graders.records.history import Counted, History, Rule, history_of
+from graders.records.slip_days import days_available
 from graders.store.deadlines import Deadlines
 from graders.store.facts import Submission, facts_of
 from graders.store.folders import digest, short_digest
@@ -113,7 +114,9 @@ class Recorder:
             lambda due: short_digest(self._plan.digest, settings, due and due.timestamp())
         )
         times = course.folder_times("submitted", self._name, students)
-        return {student: (rule_of(rule.deadlines[student]), times[student]) for student in times}
+        return {
+            student: (rule_of(rule.deadlines.due_of(student)), times[student]) for student in times
+        }
 
     def _rule(self, students: Sequence[str] | None) -> Rule:
         released = registered(self._course, self._name)
@@ -179,8 +182,10 @@ class Recorder:
                 if student in stale or not self._folders.shows(result, counted.result.files):
                     self._write(counted, result)
                     written.add(student)
+        late = [s for s, (_, own) in shown.items() if rule.deadlines.is_late(s, own.submitted_at)]
+        slip_days = days_available(self._course, self._name, late)
         with writing(self._course) as db:
-            outdated = record(self._course, self._name, shown.values())
+            outdated = record(self._course, self._name, shown.values(), slip_days)
             facts, changes = facts_of(db, self._name, students), {}
             for row in (r for r in recorded_rows(db, self._name, students) if r.student in states):
                 seen, now = histories.get(row.student), facts[row.student]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from graders.course.folder import Course
+from graders.records.slip_days import days_available
 from graders.records.standing import Standing, standings
 from graders.store.facts import StoredResult, facts_of
 from graders.store.ledger import reading
@@ -15,7 +16,8 @@ def refresh_penalties(
 ) -> list[Standing]:
     """For Formgrader and nbgrader's own export, which read them from the gradebook."""
     everyone = standings(course, assignment, only)
-    record(course, assignment, [(s.stored, s.result) for s in everyone if s.stored and s.result])
+    results = [(s.stored, s.result) for s in everyone if s.stored and s.result]
+    record(course, assignment, results, {s.student: s.slip_days for s in everyone})
     return everyone
 
 
@@ -27,4 +29,4 @@ def follow_autograded(course: Course, assignment: str) -> None:
     for student, own in facts.items():
         if shown := read_result(course.folder("autograded", assignment, student)):
             found += [(each, shown) for each in own.results.values() if is_shown(each, shown)][-1:]
-    record(course, assignment, found)
+    record(course, assignment, found, days_available(course, assignment, [*facts]))

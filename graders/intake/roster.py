@@ -24,6 +24,7 @@ from graders.store.documents import Document
 from graders.store.gradebook import Rows
 from graders.store.ledger import reading, writing
 from graders.store.registered import STUDENT
+from graders.store.sections import set_sections
 
 Key = TypeVar("Key")
 
@@ -48,6 +49,7 @@ class Roster:
         self.namesakes: list[str] = []
         """The newcomers who have the name of someone who was on the roster before."""
         self.students: dict[str, Person] = {}
+        self._sections: dict[str, str] = {}
         self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
         with reading(course) as db:
             for row in db.execute(select(STUDENT)):
@@ -169,6 +171,8 @@ class Roster:
         parts = person.parts if spellings(name) & spellings(person.name) else None
         kept = Person(name, person.email or known.email, person.lms_id or known.lms_id, student)
         self._keep(kept.named(*parts or known.parts or ("", "")))
+        if person.section is not None:
+            self._sections[student] = person.section
         if person.participant:
             self.participants[person.participant] = Person(
                 person.name, student_id=student, participant=person.participant, group=person.group
@@ -219,6 +223,8 @@ class Roster:
                     row["first_name"], row["last_name"] = parts
                 row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
             table.save(db, "first_name", "last_name", "email", "lms_user_id")
+            if self._sections:
+                set_sections(db, self._sections)
 
 
 def _ambiguous(candidates: Iterable[str], remedy: str) -> Unplaced:

@@ -20,6 +20,8 @@ class Person:
     group: str = ""
     parts: tuple[str, str] | None = field(default=None, compare=False)
     """The first and the last name, if they were given apart."""
+    section: str | None = field(default=None, compare=False)
+    """None if the sheet does not say."""
 
     def named(self, first: str, last: str) -> "Person":
         """With this first and last name, unless both are empty."""

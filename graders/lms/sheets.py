@@ -20,6 +20,7 @@ _EMAIL = (
     *("Adresse mail", "Adresse électronique", "Mél"),
 )
 _GROUP = ("Group", "Groupe", "group_name")
+_SECTION = ("Section", "Sections", "Section name")
 _OUR_ID = ("Student id",)
 _CANVAS_ID = ("canvas_user_id",)
 
@@ -47,6 +48,9 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
     kind, table = found
     table.assumed = assumed
     sheet = {"moodle": _moodle, "canvas": _canvas, "roster": _roster}[kind](squared(table))
+    if sheet.table.column(_SECTION) is not None:
+        sections = sheet.table.texts(_SECTION)
+        sheet.people = {n: replace(p, section=sections[n]) for n, p in sheet.people.items()}
     if assumed:
         odd = (person.name for person in sheet.people.values() if not person.name.isascii())
         sheet.notes.append(

@@ -20,6 +20,7 @@ def zip_comment(everyone: Sequence[Standing]) -> bytes:
         (s.student, s.status, s.marks, s.comments, s.penalty, s.seconds_late)
         + ((s.result.submission_digest, s.result.checks_digest) if s.result else ())
         + tuple(s.earlier_comments.items())
+        + ((s.slip_days,) if s.slip_days else ())
         for s in everyone
         if s.handed_in
     ]

@@ -61,6 +61,9 @@ class GradeChange:
     after: Grade
     causes: list[str]
 
+    def __str__(self) -> str:
+        return f"{self.student}, {self.before} -> {self.after} ({'; '.join(self.causes)})"
+
 
 _REPORTED = Document("reported", dict[str, Grade])
 
@@ -128,3 +131,4 @@ def _causes(before: Grade, standing: Standing) -> Iterator[str]:
         yield "the deadline has changed"
     if before.penalty != after.penalty:
         yield f"late penalty {before.penalty:g} -> {after.penalty:g}"
+        yield from [f"slip days spent: {standing.slip_days}"] if standing.slip_days else []

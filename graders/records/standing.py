@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Literal
 
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.records.history import History, Rule
+from graders.records.slip_days import Account, accounts
 from graders.records.stock_results import Outdated, StockResults
 from graders.store.deadlines import Deadlines
 from graders.store.facts import Event, StoredResult, Submission, facts_of, results_of
@@ -48,6 +49,8 @@ class Standing:
     submitted_at: datetime | None = None
     seconds_late: float = 0
     """Nothing within the grace."""
+    slip_days: int = 0
+    """Those that are spent on it."""
     penalty: float = 0
     problem: str = ""
     """What holds back the grade of work that was graded, or makes an absence uncertain."""
@@ -127,7 +130,14 @@ def standings_of(
             name, email = names.get(student, (student, ""))
             everyone.append(standing := Standing(student, name, email, rule.max_score))
             standing.handed_in = inbox.holds_work(student, history.rows)
-            if standing.handed_in and stock:
+            if (
+                (sitting := deadlines.sittings.get(student))
+                and sitting.is_over(datetime.now(UTC))
+                and not sitting.is_rung
+            ):
+                standing.handed_in = True
+                standing.outdated_by = "their time is over, and their draft has yet to be handed in"
+            elif standing.handed_in and stock:
                 found = stock.of(student)
                 standing.result = found if isinstance(found, Result) else None
                 standing.outdated_by = found.why if isinstance(found, Outdated) else ""
@@ -174,6 +184,10 @@ def add_marks(
             standing.result = standing.stored = standing.submission = None
     if students := [standing.student for standing in everyone if standing.result]:
         rows = GradeRows(db, assignment, students)
+        times = {each.student: each.result.submitted_at for each in everyone if each.result}
+        spending = accounts(deadlines.course, [s for s in times if deadlines.is_late(s, times[s])])
+        left = {student: own.available(assignment.name) for student, own in spending.items()}
+        deadlines = replace(deadlines, slip_days=left)
         for standing in everyone:
             if result := standing.result:
                 _add_entry(standing, entry := rows.enter(result), assignment)
@@ -181,6 +195,22 @@ def add_marks(
                 standing.penalty = penalise(entry, result, deadlines)
                 if standing.penalty or deadlines.is_late(standing.student, time):
                     standing.seconds_late = deadlines.seconds_late(standing.student, time)
+                if account := spending.get(standing.student):
+                    _add_slip_days(standing, account, assignment.name, deadlines)
+
+
+def _add_slip_days(
+    standing: Standing, account: Account, assignment: str, deadlines: Deadlines
+) -> None:
+    submission = standing.student, standing.submitted_at
+    standing.slip_days = deadlines.days_spent(*submission)
+    if earlier := standing.penalty and account.waits_for(
+        assignment, deadlines.days_late(*submission)
+    ):
+        standing.problem = standing.problem or (
+            f"their slip days depend on which submission of {earlier} counts: "
+            f"run `arbres grade {earlier}`"
+        )
 
 
 def _has_its_points(result: Result, assignment: Registered) -> bool:

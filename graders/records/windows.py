@@ -5,13 +5,16 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from msgspec import structs
+from sqlalchemy import Connection
 
 from graders.course.folder import Course
+from graders.errors import ArbresError
 from graders.store.connection import Students
 from graders.store.deadlines import Deadlines
 from graders.store.facts import Event, Facts, facts_of
 from graders.store.ledger import reading
-from graders.store.registered import find_registered
+from graders.store.registered import Registered, find_registered
+from graders.store.sittings import Sitting, is_being_sat
 from graders.store.windows import WindowSettings
 
 
@@ -19,41 +22,117 @@ from graders.store.windows import WindowSettings
 class Window:
     """An assignment's submission window, at one moment and under today's deadlines."""
 
-    settings: WindowSettings
     deadlines: Deadlines
     readers: set[str]
     """The students who have seen their feedback since it was last opened."""
+    is_being_sat: bool = False
+    """Whether anyone is still writing this exam. It is looked up only once it is published."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @classmethod
-    def of(cls, facts: Mapping[str, Facts], deadlines: Deadlines) -> "Window":
-        settings = WindowSettings.after(facts[""].events)
-        events: Iterable[Event] = (event for own in facts.values() for event in own.events)
+    def of(
+        cls, facts: Mapping[str, Facts], deadlines: Deadlines, db: Connection | None
+    ) -> "Window":
+        """Without the gradebook, nobody can tell that everyone has finished an exam."""
+        settings = deadlines.window
+        events = [event for own in facts.values() for event in own.events]
         reads = (e for e in events if e.kind == "read" and e.data["opening"] == settings.opening)
-        return cls(settings, deadlines, {event.student for event in reads})
+        is_asked = settings.is_exam and settings.published and bool(events)
+        is_sat = is_asked and (not db or is_being_sat(db, events[0].assignment))
+        return cls(deadlines, {event.student for event in reads}, is_sat)
 
-    def takes_from(self, student: str) -> bool:
-        if not self.settings.is_open or self.settings.takes_late:
-            return self.settings.is_open
+    @property
+    def settings(self) -> WindowSettings:
+        return self.deadlines.window
+
+    def sitting(self, student: str) -> Sitting | None:
+        return self.deadlines.sittings.get(student)
+
+    def has_begun(self, student: str) -> bool:
+        return bool((span := self.deadlines.span_of(student)) and span.has_begun(self.now))
+
+    def awaits(self, student: str) -> bool:
+        """Whether they can hand in, now or once their window begins or they start the exam."""
+        if sitting := self.sitting(student):
+            return not sitting.is_over(self.now) and student not in self.readers
+        if not (self.settings.is_open and self.deadlines.span_of(student)):
+            return False
+        if self.settings.takes_late:
+            return self.now <= (self.deadlines.closing(student) or self.now)
         end = self.deadlines.end(student)
         return bool(end and self.now <= end) and student not in self.readers
 
+    def lets_start(self, student: str) -> bool:
+        is_waiting = self.settings.is_exam and not self.sitting(student)
+        return is_waiting and self.awaits(student) and self.has_begun(student)
+
+    def takes_from(self, student: str) -> bool:
+        is_let_in = (
+            bool(self.sitting(student)) if self.settings.is_exam else self.has_begun(student)
+        )
+        return is_let_in and self.awaits(student)
+
+    def shows_paper(self, student: str) -> bool:
+        """Whether they may be given anything of the assignment, their own work included."""
+        if self.settings.is_exam:
+            return self.takes_from(student) or self.shows_feedback(student)
+        is_theirs = self.has_begun(student) and self.settings.is_out(self.now)
+        return is_theirs or self.shows_feedback(student)
+
+    def waited_for(self) -> dict[str, datetime]:
+        """The sections whose time is not over, where they differ. In an exam, any counts."""
+        ends = self.deadlines.ends_by_section()
+        if self.settings.is_exam and not ends and (end := self.deadlines.end("")):
+            ends = {"": end}
+        return {section: end for section, end in ends.items() if end >= self.now}
+
+    @property
+    def holds_feedback(self) -> bool:
+        """Whether it waits, as it would give the answers to those who have yet to hand in."""
+        is_awaited = self.is_being_sat or (self.settings.is_open and bool(self.waited_for()))
+        return is_awaited and not self.settings.is_early
+
     def shows_feedback(self, student: str) -> bool:
-        return self.settings.published and not self.takes_from(student)
+        return self.settings.published and not (self.awaits(student) or self.holds_feedback)
 
     def still_working(self, students: Iterable[str]) -> list[str]:
         """Those who can hand in even once the feedback is published, and so must wait for it."""
-        published = replace(self, settings=structs.replace(self.settings, published=True))
-        return sorted(filter(published.takes_from, students))
+        published = replace(self.deadlines, window=structs.replace(self.settings, published=True))
+        return sorted(filter(replace(self, deadlines=published).awaits, students))
+
+    def next_change(self) -> datetime | None:
+        """The next moment at which someone's time is over."""
+        dates = self.deadlines.dates
+        ends = [
+            *map(
+                self.deadlines.end, ["", *dates.extended, *dates.earlier, *self.deadlines.sittings]
+            )
+        ]
+        ends += self.waited_for().values()
+        return min((end for end in ends if end and end > self.now), default=None)
 
 
 def window_of(course: Course, assignment: str, only: Students = None) -> Window:
     with reading(course) as db:
-        released = find_registered(course, assignment)
-        deadlines = (
-            Deadlines.of(course, released, only) if released else Deadlines(course, None, {})
+        released = find_registered(course, assignment) or Registered("", assignment, None)
+        facts = facts_of(db, assignment, only and ["", *only], [Event])
+        return Window.of(facts, Deadlines.of(course, released, only), db)
+
+
+def refuse_early_feedback(course: Course, assignment: str, remedy: str) -> None:
+    """For feedback that leaves as files, which nothing can hold back afterwards."""
+    window = window_of(course, assignment)
+    bells = [each.bell for each in window.deadlines.sittings.values() if each.bell > window.now]
+    running = {"": max(bells)} if bells else {}
+    is_closed = window.settings.is_listed and not window.settings.is_open
+    waited = ({} if is_closed else window.waited_for()) or running
+    if waited and not window.settings.is_early:
+        section, end = max(waited.items(), key=lambda each: each[1])
+        who = f"Section {section}" if section else "Some students"
+        raise ArbresError(
+            f"{who} can hand in {assignment} until {course.local_time(end)}, and the feedback "
+            f"would give away the answers. Wait until then, or {remedy}."
         )
-        return Window.of(facts_of(db, assignment, only and ["", *only], [Event]), deadlines)
 
 
 def extension_caveat(course: Course, assignment: str, student: str) -> str:

@@ -1,21 +1,44 @@
 """Each student's deadline, and what lateness costs them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import write_atomically
 from graders.store.connection import Students
 from graders.store.extensions import extensions
+from graders.store.facts import Event, Fact, Facts, by_student, facts_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
+from graders.store.sections import section_dues, sections_in_use, sections_of
+from graders.store.sittings import Sitting, sitting_of
+from graders.store.windows import Span, WindowSettings, window_settings
 
+DAY = timedelta(hours=24)
+"""A late day and a slip day are as long, even when the clocks change."""
 _KEPT = "due-dates"
-_Kept = dict[str, tuple[datetime | None, dict[str, datetime]]]
+
+
+class Dates(Struct, frozen=True):
+    """What the gradebook says of an assignment's deadlines."""
+
+    due: datetime | None = None
+    extended: dict[str, datetime] = {}
+    """By student. An extension applies only while it is later than their due date."""
+    earlier: dict[str, datetime] = {}
+    """The students whom Moodle has given a due date before the common one."""
+    section_dues: dict[str, datetime] = {}
+    sections: dict[str, str] = {}
+    """By student. It is empty unless some section has dates of its own."""
+    in_use: list[str] = []
+    """The sections that have students, likewise. An empty name stands for those who have none."""
 
 
 @dataclass(frozen=True)
@@ -23,39 +46,121 @@ class Deadlines:
     """An assignment's deadlines. A submission whose time is not known is never late."""
 
     course: Course
-    due: datetime | None
-    extended: dict[str, datetime]
-    """The deadlines of the students who have their own."""
+    dates: Dates = field(default_factory=Dates)
+    window: WindowSettings = field(default_factory=WindowSettings)
+    sittings: Mapping[str, Sitting] = field(default_factory=dict)
+    slip_days: Mapping[str, int] = field(default_factory=dict)
+    """Those that each student has left for this assignment: see `records/slip_days`."""
 
     @classmethod
     def of(cls, course: Course, assignment: Registered, only: Students = None) -> "Deadlines":
         with reading(course) as db:
-            found = extensions(db, assignment, only).items()
-        return cls(course, assignment.due, {s: own.until for s, own in found if own.length})
+            facts = facts_of(db, assignment.name, [""], [Event])
+            window = WindowSettings.after(facts[""].events)
+            found = cls(course, _dates(db, assignment, window, only), window)
+            if not window.is_exam:
+                return found
+            facts = facts_of(db, assignment.name, only and ["", *only], [Event])
+            return found._with_sittings(facts, facts_of(db, "", only, [Event]))
+
+    def _with_sittings(
+        self, facts: Mapping[str, Facts], general: Mapping[str, Facts]
+    ) -> "Deadlines":
+        """`general` are the facts that name no assignment."""
+
+        def sitting(student: str) -> Sitting | None:
+            own = (
+                each[who].events for each in (facts, general) for who in [student] if who in each
+            )
+            events = sorted([*windows, *(e for some in own for e in some)], key=lambda e: e.time)
+            return sitting_of(student, events, lambda window: self._last_moment(student, window))
+
+        windows = [each for each in facts[""].events if each.kind == "window"]
+        found = {student: sitting(student) for student in facts if student}
+        return replace(self, sittings={student: own for student, own in found.items() if own})
 
     def __getitem__(self, student: str) -> datetime | None:
-        return self.extended.get(student, self.due)
+        """The deadline, for every screen and export: their bell, or else the earlier of their due
+        date and of the end of their window. Until they start an exam, it is the last time to."""
+        sitting = self.sittings.get(student)
+        return sitting.bell if sitting else self._last_moment(student, self.window)
+
+    def _last_moment(self, student: str, window: WindowSettings) -> datetime | None:
+        return min(
+            filter(None, (self.due_of(student), self._closing(student, window))), default=None
+        )
+
+    @property
+    def due(self) -> datetime | None:
+        """The common due date."""
+        return self.dates.due
+
+    def section_of(self, student: str) -> str:
+        return self.dates.sections.get(student, "")
+
+    def usual_due(self, student: str) -> datetime | None:
+        """Their due date without an extension."""
+        return self.dates.section_dues.get(self.section_of(student), self.due)
+
+    def due_of(self, student: str) -> datetime | None:
+        """After it, their work is late."""
+        usual, extended = self.usual_due(student), self.dates.extended.get(student)
+        return self.dates.earlier.get(student) or (usual and max(usual, extended or usual))
+
+    def span_of(self, student: str) -> Span | None:
+        """None if the window is for other sections only."""
+        return self.window.span_of(self.section_of(student))
+
+    def closing(self, student: str) -> datetime | None:
+        """When their window closes by itself."""
+        return self[student] if self.window.is_exam else self._closing(student, self.window)
+
+    def _closing(self, student: str, window: WindowSettings) -> datetime | None:
+        """A later date of their own, or of their section's, keeps the window open for them."""
+        section, own = self.section_of(student), [self.dates.extended.get(student)]
+        if not (span := window.span_of(section)) or not span.end:
+            return None
+        own += [] if section in window.sections else [self.dates.section_dues.get(section)]
+        return max([span.end, *filter(None, own)])
 
     @property
     def grace(self) -> timedelta:
         return timedelta(minutes=self.course.config.LatePenalty.get("grace_minutes", 0))
 
     def end(self, student: str) -> datetime | None:
-        """The last moment at which their work is on time."""
-        return (deadline := self[student]) and deadline + self.grace
+        """The last moment at which their work is taken and is on time."""
+        due = self.due_of(student)
+        return min(filter(None, (due and due + self.grace, self.closing(student))), default=None)
+
+    def ends_by_section(self) -> dict[str, datetime]:
+        """Those of a student with no extension. It is empty if all sections have the same dates."""
+        members = Dates(
+            self.due, {}, {}, self.dates.section_dues, {s: s for s in self.dates.in_use}
+        )
+        usual = Deadlines(self.course, members, self.window)
+        return {section: end for section in self.dates.in_use if (end := usual.end(section))}
 
     def is_late(self, student: str, time: datetime | None) -> bool:
-        return bool(time and (end := self.end(student)) and time > end)
+        return self.seconds_late(student, time) > self.grace.total_seconds()
 
     def seconds_late(self, student: str, time: datetime | None) -> float:
-        """From the deadline itself, as nbgrader counts."""
-        deadline = self[student]
-        return max(0, (time - deadline).total_seconds()) if time and deadline else 0
+        """From the due date itself, as nbgrader counts. The work of a sitting is never late."""
+        due = None if student in self.sittings else self.due_of(student)
+        return max(0, (time - due).total_seconds()) if time and due else 0
+
+    def days_late(self, student: str, time: datetime | None) -> int:
+        """The slip days that would put this work on time."""
+        late = timedelta(seconds=self.seconds_late(student, time)) - self.grace
+        return max(0, math.ceil(late / DAY))
+
+    def days_spent(self, student: str, time: datetime | None) -> int:
+        return min(self.days_late(student, time), self.slip_days.get(student, 0))
 
     def penalty(self, student: str, time: datetime | None, points: float) -> float | None:
         """Asks the course's late-submission plugin, as `nbgrader autograde` does."""
         plugin = self.course.late_plugin
-        if not (late := self.seconds_late(student, time)):
+        forgiven = self.days_spent(student, time) * DAY.total_seconds()
+        if (late := self.seconds_late(student, time) - forgiven) <= 0:
             return None
         try:
             penalty = plugin.late_submission_penalty(student, points, late)
@@ -65,20 +170,38 @@ class Deadlines:
             raise ArbresError(f"The late plugin {name} fails with {error!r}: mend it.") from error
 
 
+def _dates(db: Connection, assignment: Registered, window: WindowSettings, only: Students) -> Dates:
+    found, dues = extensions(db, assignment, only).items(), section_dues(db, assignment.name)
+    earlier = {s: own.until for s, own in found if own.length and own.length < timedelta()}
+    extended = {s: own.until for s, own in found if s not in earlier}
+    if not (dues or window.sections):
+        return Dates(assignment.due, extended, earlier)
+    sections = sections_of(db, only), sorted(sections_in_use(db))
+    return Dates(assignment.due, extended, earlier, dues, *sections)
+
+
 def keep_deadlines(course: Course, assignments: Iterable[str]) -> None:
     """Copy them to a file, from which the service reads while the gradebook cannot be used."""
-    released = filter(None, (find_registered(course, name) for name in assignments))
-    kept = {each.name: (each.due, Deadlines.of(course, each).extended) for each in released}
+    with reading(course) as db:
+        released = filter(None, (find_registered(course, name) for name in assignments))
+        kept = {
+            each.name: _dates(db, each, window_settings(course, each.name), None)
+            for each in released
+        }
     if kept != _kept(course):
         write_atomically(course.private / _KEPT, msgspec.json.encode(kept))
 
 
-def kept_deadlines(course: Course, assignment: str) -> Deadlines:
-    return Deadlines(course, *_kept(course).get(assignment, (None, {})))
+def kept_deadlines(course: Course, assignment: str, journal: Sequence[Fact]) -> Deadlines:
+    """`journal` has the facts about the class, and about the students who matter."""
+    facts, general = (by_student(f for f in journal if f.assignment == n) for n in (assignment, ""))
+    window = WindowSettings.after(facts[""].events)
+    found = Deadlines(course, _kept(course).get(assignment, Dates()), window)
+    return found._with_sittings(facts, general) if window.is_exam else found
 
 
-def _kept(course: Course) -> _Kept:
+def _kept(course: Course) -> dict[str, Dates]:
     try:
-        return msgspec.json.decode((course.private / _KEPT).read_bytes(), type=_Kept)
+        return msgspec.json.decode((course.private / _KEPT).read_bytes(), type=dict[str, Dates])
     except (FileNotFoundError, ValueError):
         return {}

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.store.deadlines import Deadlines
 from graders.store.extensions import extensions, length_of, settle_extensions, write_extension
 from graders.store.gradebook import GradeRows
 from graders.store.ledger import writing
@@ -31,9 +32,14 @@ def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[
 def extend(course: Course, assignment: str, student: str, until: datetime | None) -> None:
     """Give one student another deadline, or with None the common one."""
     with writing(course) as db:
-        if (due := (entry := registered(course, assignment)).due) is None:
+        deadlines = Deadlines.of(course, entry := registered(course, assignment), [student])
+        span, due = deadlines.span_of(student), entry.due
+        usual = min(
+            filter(None, (deadlines.usual_due(student), span.end if span else None)), default=None
+        )
+        if usual is None:
             raise ArbresError(f"{assignment} has no due date: set one with `arbres due`.")
-        if until and until < due:
+        if until and until < usual:
             raise ArbresError(f"That is before the due date of {assignment}.")
         if student not in (*roster(course, [student]), *course.students("submitted", assignment)):
             raise ArbresError(

@@ -16,9 +16,11 @@ from graders.store.connection import Students, by_students
 from graders.store.folders import RESERVED
 from graders.store.schema import EVENT, RESULT, SUBMISSION
 
-Route = Literal["upload", "workspace", "staff", "collect", "folder", "hook"]
-BY_THE_STUDENT = ("upload", "workspace")
+Route = Literal["upload", "workspace", "bell", "staff", "collect", "folder", "hook"]
+BY_THE_STUDENT = ("upload", "workspace", "bell")
+ExamEvent = Literal["start", "browser", "time", "bell", "accommodation", "outage"]
 EventKind = Literal[
+    ExamEvent,
     "change",
     "choice",
     "ruled-out",

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -93,7 +94,10 @@ def graded_notebook(course: Course, stored: StoredResult, name: str) -> bytes:
 
 
 def record(
-    course: Course, assignment: str, results: Collection[tuple[StoredResult, Result]]
+    course: Course,
+    assignment: str,
+    results: Collection[tuple[StoredResult, Result]],
+    slip_days: Mapping[str, int],
 ) -> set[str]:
     """Enter results and today's penalties in nbgrader's tables. Doing it again changes nothing.
 
@@ -111,6 +115,7 @@ def record(
         follow_points(db, entry := registered(course, assignment))
         settle_extensions(db, entry)
         rows, deadlines = GradeRows(db, entry, students), Deadlines.of(course, entry, students)
+        deadlines = replace(deadlines, slip_days=slip_days)
         entries = {result.student: rows.enter(result) for _, result in results}
         for _, result in results:
             penalise(entries[result.student], result, deadlines)

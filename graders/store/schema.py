@@ -158,6 +158,13 @@ DOCUMENT = Table(
     "arbres_document", TABLES, *_keys("assignment", "kind"), Column("value", JSON, nullable=False)
 )
 EXCUSE = Table("arbres_excuse", TABLES, *_keys("assignment", "student"))
+SECTION = Table("arbres_section", TABLES, *_keys("student"), *_texts("name"))
+SECTION_DUE = Table(
+    "arbres_section_due",
+    TABLES,
+    *_keys("assignment", "section"),
+    Column("due", Moment, nullable=False),
+)
 EXTENSION = Table(
     "arbres_extension",
     TABLES,

@@ -32,6 +32,8 @@ _OURS = {
     "second looks": ("arbres_second_look", "SELECT * FROM {}"),
     "excuses": ("arbres_excuse", "SELECT * FROM {}"),
     "adjustments of one member": ("arbres_adjusted", "SELECT * FROM {}"),
+    "students' sections": ("arbres_section", "SELECT * FROM {}"),
+    "sections' due dates": ("arbres_section_due", "SELECT * FROM {}"),
     "LMS accounts": ("arbres_lti_account", "SELECT * FROM {}"),
     "choices of a submission": ("arbres_event", "SELECT key FROM {} WHERE kind = 'choice'"),
 }

@@ -4,6 +4,7 @@ The window is its latest event. That comes through the journal, so no restore pu
 """
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Annotated, Literal, get_args
 
 import msgspec
@@ -20,20 +21,44 @@ Shown = Literal["nothing", "score", "hints", "counterexamples"]
 LEVELS: tuple[Shown, ...] = get_args(Shown)
 
 
+class Span(Struct, frozen=True):
+    """When an open window takes work. Either end may be left free."""
+
+    start: datetime | None = None
+    end: datetime | None = None
+
+    def has_begun(self, now: datetime) -> bool:
+        return not self.start or self.start <= now
+
+
 class WindowSettings(Struct, frozen=True):
     is_open: bool = False
+    """Whether it takes work within its spans."""
     published: bool = False
     has_model_answers: bool = False
     """Whether the published feedback includes them. It ends with the publication."""
     is_withdrawn: bool = False
     """Whether its feedback was published and withdrawn, and it has not been opened since."""
     is_listed: bool = False
-    """Whether it was ever open or published. Until then students see neither it nor its handout."""
+    """Whether it was ever opened, scheduled or published. Until then students do not see it."""
     shown: Shown = "counterexamples"
     """Of an attempt, until the feedback is published. Each level includes those before it."""
     per_day: Annotated[int, Meta(ge=1)] = 100
     opening: int = 0
     """How often it was opened. Each time, everyone starts as not having read the feedback."""
+    span: Span = Span()
+    is_for_all: bool = True
+    """False while only the sections that have a span of their own are let in."""
+    sections: dict[str, Span] = {}
+    """The spans that sections have of their own."""
+    minutes: float = 0
+    """Each student's time, if it is an exam."""
+    code: str = ""
+    """What a student must type to start the exam."""
+    is_unseen: bool = False
+    """Whether, before this change, it had only ever been scheduled or been an exam."""
+    is_early: bool = False
+    """Whether the published feedback waits for no other section. It ends with the publication."""
 
     @classmethod
     def after(cls, events: Iterable[Event]) -> "WindowSettings":
@@ -44,6 +69,27 @@ class WindowSettings(Struct, frozen=True):
     def takes_late(self) -> bool:
         """Late work is taken until the feedback is published, which gives the answers away."""
         return not (self.published or self.is_withdrawn)
+
+    @property
+    def is_exam(self) -> bool:
+        return bool(self.minutes)
+
+    @property
+    def spans(self) -> dict[str, Span]:
+        """By section, with the common one under an empty name."""
+        return ({"": self.span} if self.is_for_all else {}) | self.sections
+
+    def span_of(self, section: str) -> Span | None:
+        return self.sections.get(section, self.span if self.is_for_all else None)
+
+    def is_out(self, now: datetime) -> bool:
+        """Whether some students could take the paper away by now."""
+        has_begun = self.is_open and any(span.has_begun(now) for span in self.spans.values())
+        return (
+            self.published
+            or (self.is_listed and not self.is_unseen)
+            or (has_begun and not self.is_exam)
+        )
 
     def shows(self, level: Shown) -> bool:
         return LEVELS.index(level) <= LEVELS.index(self.shown)
@@ -70,16 +116,18 @@ def change_window(
         raise ArbresError(f"{assignment} is not released: run `arbres release {assignment}` first.")
     with writing(course) as db:
         journal.catch_up(course, db)
-        fields = msgspec.structs.asdict(window_settings(course, assignment))
+        fields = msgspec.structs.asdict(before := window_settings(course, assignment))
+        fields["is_unseen"] = not before.is_out(datetime.now(UTC))
         if changes.get("is_open"):
             fields |= {"is_withdrawn": False, "opening": fields["opening"] + 1}
         fields |= {name: value for name, value in changes.items() if value is not None}
         fields["is_listed"] |= fields["is_open"] or fields["published"]
         fields["has_model_answers"] &= fields["published"]
+        fields["is_early"] &= fields["published"]
         if fields["shown"] not in LEVELS:
             raise ArbresError(f"What is shown is one of {', '.join(LEVELS)}.")
         try:
-            settings = msgspec.convert(fields, WindowSettings, strict=False)
+            settings = msgspec.convert(msgspec.to_builtins(fields), WindowSettings, strict=False)
         except msgspec.ValidationError as error:
             raise ArbresError("The attempts a day are a whole number from 1 up.") from error
         fields = msgspec.structs.asdict(settings)
@@ -87,12 +135,16 @@ def change_window(
     return settings
 
 
-def publish(course: Course, assignment: str, who: str, with_models: bool) -> None:
+def publish(
+    course: Course, assignment: str, who: str, with_models: bool, is_early: bool = False
+) -> None:
     """Asking for what is already published, as a double click does, changes nothing."""
     now = window_settings(course, assignment)
-    if (now.published, now.has_model_answers) != (True, with_models):
+    if (now.published, now.has_model_answers, now.is_early) != (True, with_models, is_early):
         said = "published the feedback" + (", with the model answers" if with_models else "")
-        change_window(course, assignment, who, said, published=True, has_model_answers=with_models)
+        said += ", without waiting for the others" if is_early else ""
+        changes = {"has_model_answers": with_models, "is_early": is_early}
+        change_window(course, assignment, who, said, published=True, **changes)
 
 
 def note_reader(course: Course, assignment: str, student: str, settings: WindowSettings) -> None:

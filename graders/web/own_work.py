@@ -3,7 +3,7 @@
 Until the feedback is shown to them, nothing here reads a result of the final run.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,7 +18,7 @@ from graders.records.windows import Window
 from graders.store import journal
 from graders.store.connection import explaining, given_up
 from graders.store.deadlines import Deadlines, kept_deadlines
-from graders.store.facts import Event, Facts, Submission, by_student, facts_of, results_of
+from graders.store.facts import Event, Fact, Facts, Submission, by_student, facts_of, results_of
 from graders.store.ledger import reading
 from graders.store.practice import read_practice
 from graders.store.recorded import result_of
@@ -145,27 +145,35 @@ def own_works(site: Site, student: str, only: str | None = None) -> Iterator[lis
                 raise
             opened.enter_context(given_up(error))
             facts = list(journal.facts_about(course, "", student))
-            found = [
-                (by_student(f for f in facts if f.assignment == n), kept_deadlines(course, n), None)
-                for n in (released.name for released in asked)
-            ]
+            found = [_from_journal(facts, released) for released in asked]
         yield [
             OwnWork(site, released, student, window, History(own[student]), entry)
-            for released, (own, deadlines, entry) in zip(asked, found, strict=True)
-            if (window := Window.of(own, deadlines)).settings.is_listed
+            for released, (own, window, entry) in zip(asked, found, strict=True)
+            if window.settings.is_listed
         ]
 
 
-def _from_gradebook(
-    db: Connection, released: Released, student: str
-) -> tuple[Mapping[str, Facts], Deadlines, Registered | None]:
+_Found = tuple[Mapping[str, Facts], Window, Registered | None]
+
+
+def _from_gradebook(db: Connection, released: Released, student: str) -> _Found:
     course, facts = released.course, facts_of(db, released.name, ["", student], _READ)
     if released.inbox.has_news(student, facts[student].submissions):  # put there by hand
         released.inbox.take([student])
         facts = facts_of(db, released.name, ["", student], _READ)
     if not (entry := find_registered(course, released.name)):
-        return facts, kept_deadlines(course, released.name), None
-    return facts, Deadlines.of(course, entry, [student]), entry
+        events = [event for own in facts.values() for event in own.events]
+        return facts, _from_journal(events, released)[1], None
+    return facts, Window.of(facts, Deadlines.of(course, entry, [student]), db), entry
+
+
+def _from_journal(journal: Sequence[Fact], released: Released) -> _Found:
+    facts = by_student(fact for fact in journal if fact.assignment == released.name)
+    return (
+        facts,
+        Window.of(facts, kept_deadlines(released.course, released.name, journal), None),
+        None,
+    )
 
 
 @contextmanager

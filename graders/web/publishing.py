@@ -27,7 +27,7 @@ def _giveaways(visit: Visit, tp: str) -> dict[str, datetime | None]:
     return {
         earlier: window.deadlines.due
         for earlier, window in given_away(visit.course, tp)
-        if any(map(window.takes_from, ["", *students]))
+        if any(map(window.awaits, ["", *students]))
     }
 
 

@@ -191,7 +191,9 @@ def test_an_extension_keeps_its_moment_when_nbgrader_moves_the_due_date_first(fi
     twin = shutil.copytree(first, first.with_name("twin"))
     before = window_of(Course.open(twin), "tp1").deadlines
     run(first, "nbgrader", "db", "assignment", "add", "tp1", "--duedate", "2020-01-01 00:00:00 UTC")
-    assert window_of(Course.open(first), "tp1").deadlines.extended == before.extended != {}
+    assert (
+        window_of(Course.open(first), "tp1").deadlines.dates.extended == before.dates.extended != {}
+    )
 
 
 @pytest.mark.parametrize(("points", "deducts"), [(-1, True), (1, False)])

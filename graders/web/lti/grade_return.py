@@ -101,8 +101,7 @@ class GradeReturn:
     def _waiting_in(self, course: Course, platforms: list[Platform], tp: str) -> list[Delivery]:
         final, held = {}, set()
         if tp and (window := window_of(course, tp)).settings.published:
-            ends = filter(None, map(window.deadlines.end, ["", *window.deadlines.extended]))
-            self._review = min([self._review, *(end for end in ends if end > window.now)])
+            self._review = min(self._review, window.next_change() or self._review)
             self.standings[tp] = standings(course, tp)
             final = final_grades(course, tp, self.standings[tp])
             held = to_be_graded(course, tp, self.standings[tp])

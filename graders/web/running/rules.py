@@ -10,6 +10,7 @@ from fastapi import APIRouter, Response
 from graders.actions.rules import (
     CHOICES,
     LABELS,
+    bear_on_penalties,
     follow_late_rule,
     in_words,
     set_rules,
@@ -32,10 +33,12 @@ _SETTINGS: dict[str, Setting] = {
     "method": "LatePenalty.penalty_method",
     "percent": "LatePenalty.percent_per_day",
     "grace": "LatePenalty.grace_minutes",
+    "slip": "Term.slip_days",
     "absent": "Term.absent",
     "drop": "Term.drop_lowest",
 }
-_HIGHEST = {"percent": 100, "grace": 365 * 24 * 60, "drop": 1000}
+_HIGHEST = {"percent": 100, "grace": 365 * 24 * 60, "drop": 1000, "slip": 365}
+_WHOLE = ("drop", "slip")
 _WEIGHT, _HEAVIEST = "weight-", 10**6
 
 
@@ -106,8 +109,8 @@ def _value(field: str, text: str) -> str | float:
     highest, number = _HIGHEST.get(field, _HEAVIEST), math.nan
     with suppress(ValueError):
         number = float(text.replace(",", "."))
-    if not 0 <= number <= highest or (field == "drop" and not number.is_integer()):
-        kind = "a whole number" if field == "drop" else "a number"
+    if not 0 <= number <= highest or (field in _WHOLE and not number.is_integer()):
+        kind = "a whole number" if field in _WHOLE else "a number"
         raise ArbresError(
             f"Not saved: “{_label(field)}” takes {kind} from 0 to {highest}, not {text!r}."
         )
@@ -171,6 +174,6 @@ def _save(post: Post, written: Course, values: Mapping[Setting, Any]) -> Respons
         set_rules(written, values, post.id)
         with suppress(ArbresError):  # another rule is still disputed, which the page shows
             post.site.look_at_files()
-            if any(setting.startswith("LatePenalty") for setting in values):
+            if bear_on_penalties(values):
                 follow_late_rule(written.under_rules(), moved.append)
     return _rules_page(post, moved=moved)

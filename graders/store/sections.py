@@ -1,0 +1,76 @@
+"""Each student's section, and the due dates that sections have of their own."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from graders.errors import ArbresError
+from graders.store.connection import Students, put
+from graders.store.registered import STUDENT
+from graders.store.schema import SECTION, SECTION_DUE
+
+LONGEST_NAME = 200
+_FEW = 500
+
+
+def section_names(db: Connection) -> list[str]:
+    return sorted(db.scalars(select(SECTION.c.name).distinct()))
+
+
+def sections_of(db: Connection, only: Students = None) -> dict[str, str]:
+    """By student, for at least those who are asked for and have one."""
+    rows = select(SECTION)
+    if only is not None and len(only) <= _FEW:
+        rows = rows.where(SECTION.c.student.in_(only))
+    return {row.student: row.name for row in db.execute(rows)}
+
+
+def sections_in_use(db: Connection) -> set[str]:
+    """An empty name stands for the students who have no section."""
+    joined = STUDENT.outerjoin(SECTION, SECTION.c.student == STUDENT.c.id)
+    return {
+        name or "" for name in db.scalars(select(SECTION.c.name).select_from(joined).distinct())
+    }
+
+
+def _spellings(names: Collection[str]) -> dict[str, str]:
+    return {name.casefold(): name for name in names}
+
+
+def section_named(db: Connection, typed: str) -> str:
+    """As the roster spells it."""
+    names = section_names(db)
+    if found := _spellings(names).get(" ".join(typed.split()).casefold()):
+        return found
+    known = (
+        f"The roster has: {', '.join(names)}."
+        if names
+        else "Give a roster that has a column `section`, as with `arbres links --roster FILE`."
+    )
+    raise ArbresError(f"No student is in a section {typed!r}. {known}")
+
+
+def set_sections(db: Connection, sections: Mapping[str, str]) -> None:
+    """An empty name takes the student out of their section. Case does not tell two apart."""
+    known, before = _spellings(section_names(db)), sections_of(db)
+    for student, typed in sections.items():
+        if len(name := " ".join(typed.split())) > LONGEST_NAME:
+            raise ArbresError(f"The section of {student} is over {LONGEST_NAME} characters long.")
+        if not name and student in before:
+            db.execute(SECTION.delete().filter_by(student=student))
+        elif name and (name := known.setdefault(name.casefold(), name)) != before.get(student):
+            put(db, SECTION, {"student": student}, {"name": name})
+
+
+def section_dues(db: Connection, assignment: str) -> dict[str, datetime]:
+    rows = db.execute(select(SECTION_DUE).filter_by(assignment=assignment))
+    return {row.section: row.due for row in rows}
+
+
+def set_section_due(db: Connection, assignment: str, section: str, due: datetime | None) -> None:
+    """With None, the section has the common due date again."""
+    key = {"assignment": assignment, "section": section}
+    db.execute(SECTION_DUE.delete().filter_by(**key))
+    if due:
+        db.execute(SECTION_DUE.insert().values(**key, due=due))

@@ -1,0 +1,115 @@
+"""A student's sitting of an exam, and when its bell rings.
+
+Nothing of it is stored but events, which come through the journal: no restore turns a clock back.
+
+| Event | Its data |
+|---|---|
+| `start` | The `browser` that has the paper, or nothing for a program |
+| `browser` | Another `browser` has taken the paper; with nothing, a program has used it |
+| `time` | The `minutes` that were given, and the `outage` that they make up for |
+| `bell` | The `bell` at which the draft was dealt with |
+| `accommodation` | The student's `factor`. It names no assignment. |
+| `outage` | `since` when the service had been down. It names no student. |
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, case, func, select
+
+from graders.store.facts import Event
+from graders.store.schema import EVENT
+from graders.store.windows import WindowSettings
+
+SETTLING = timedelta(seconds=1)
+"""A save that came before the bell has this long to be written. Only then is the draft read."""
+
+
+@dataclass(frozen=True)
+class Sitting:
+    start: datetime
+    bell: datetime
+    is_rung: bool
+    """Whether the draft, as it was at this bell, has been dealt with."""
+    browser: str
+    """The one that has the paper, if any has."""
+    takeovers: int
+    has_used_program: bool
+
+    def is_over(self, now: datetime) -> bool:
+        return now > self.bell
+
+
+def factor_after(events: Iterable[Event]) -> float:
+    """A student's time in exams, as a multiple of everyone's."""
+    return float([1, *(e.data["factor"] for e in events if e.kind == "accommodation")][-1])
+
+
+def sitting_of(
+    student: str, events: Sequence[Event], end_under: Callable[[WindowSettings], datetime | None]
+) -> Sitting | None:
+    """`events` are the window's and those of the student's group, the oldest first."""
+    own = [e for e in events if e.student == student and e.kind in ("start", "browser")]
+    if not own:
+        return None
+    start, bell, rung = _clock(student, events, end_under)
+    browsers = [e.data["browser"] for e in own if e.data["browser"]]
+    holder, takeovers = "".join(browsers[-1:]), len(browsers[1:])
+    return Sitting(
+        start, bell, bool(rung and rung >= bell), holder, takeovers, len(browsers) < len(own)
+    )
+
+
+def _clock(
+    student: str, events: Sequence[Event], end_under: Callable[[WindowSettings], datetime | None]
+) -> tuple[datetime, datetime, datetime | None]:
+    """The start, the bell, and the latest bell that was rung.
+
+    A change of the window or of an accommodation moves a bell only if it has yet to ring, before or
+    after the change. So none alters an exam that is over, or takes back time that was used.
+    """
+    first = next(n for n, each in enumerate(events) if each.kind == "start")
+    start, rung = events[first].time, None
+    window = WindowSettings.after(events[:first])
+    factors = {e.student: e.data["factor"] for e in events[:first] if e.kind == "accommodation"}
+
+    def usual() -> datetime:
+        length = timedelta(minutes=window.minutes)
+        common = min(start + length, max(end_under(window) or start + length, start))
+        return common + length * (max(factors.values(), default=1) - 1)
+
+    bell, added, moved = usual(), timedelta(), start
+    for each in events[first:]:
+        previous = bell
+        if each.kind == "time":
+            bell = max(bell, each.time) + timedelta(minutes=each.data["minutes"])
+            added = bell - usual()
+        elif each.kind == "bell" and each.student == student:
+            rung = datetime.fromisoformat(each.data["bell"])
+            if moved <= rung:  # or more time came while the draft was being handed in
+                bell, added = rung, added if bell == rung else rung - usual()
+            continue
+        elif each.kind in ("window", "accommodation"):
+            was_open, before = window.is_open, usual()
+            if each.kind == "window":
+                window = WindowSettings.after([each])
+            else:
+                factors[each.student] = each.data["factor"]
+            wanted = usual() + added
+            if was_open and not window.is_open:
+                bell = min(bell, each.time)
+            elif window.is_open and (not was_open or usual() != before):
+                bell = max(wanted, each.time) if max(bell, wanted) > each.time else bell
+        moved = moved if bell == previous else each.time
+    return start, bell, rung
+
+
+def is_being_sat(db: Connection, assignment: str) -> bool:
+    """Whether someone has started, or been given more time, since their last bell."""
+
+    def latest(*kinds: str) -> ColumnElement[int]:
+        return func.max(case((EVENT.c.kind.in_(kinds), EVENT.c.number), else_=0))
+
+    students = select(EVENT.c.student).filter_by(assignment=assignment).group_by(EVENT.c.student)
+    return db.scalar(students.having(latest("start", "time") > latest("bell")).limit(1)) is not None
