@@ -79,10 +79,7 @@ def follow_slip_days(course: Course, changed: str, say: Say) -> None:
     for name in (name for name in others if is_graded(course, name)):
         with course.locked(), suppress(ArbresError):  # its own commands say what is wrong with it
             for change in take_changes(course, name, refresh_penalties(course, name)):
-                causes = "; ".join(change.causes)
-                say(
-                    f"Moved in {name}: {change.student}, {change.before} -> {change.after} ({causes})"
-                )
+                say(f"Moved in {name}: {change}")
 
 
 def _say_changes(

@@ -18,6 +18,7 @@ from graders.store.inbox import Inbox
 from graders.store.ledger import reading
 from graders.store.recorded import recorded_rows
 from graders.store.results import Result
+from graders.workspace.bell import Bell
 
 
 def grade(
@@ -31,6 +32,8 @@ def grade(
     scheduler: str | None = None,
 ) -> None:
     course.sources(assignment)
+    if rung := Bell(course, assignment).ring():
+        say(f"Handed in {counted(len(rung), 'draft')}, each as it was at its bell.")
     with reading(course) as db:
         known = [row.student for row in recorded_rows(db, assignment, None)]
     inbox = Inbox(course, assignment)

@@ -19,6 +19,7 @@ OTHER_DOMAINS = {
     "page": "pages",
     "site": "pages",
     "work": "workspace",
+    "exam": "workspace",
 }
 """The catalogues that only the platform needs, by the first word of an id."""
 _PROSE = ("hint", "label", "what")

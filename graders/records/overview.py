@@ -41,6 +41,10 @@ class Overview:
     awaited: dict[CellKey, set[str]]
     """For each cell, the students whose mark is missing or invalid."""
 
+    def among(self, students: set[str]) -> "Overview":
+        statuses = {student: own for student, own in self.statuses.items() if student in students}
+        return Overview(statuses, self.readable & students, self.awaited)
+
 
 def overview(today: Today, assignment: Registered) -> Overview:
     present, waiting = today.course.in_sight("submitted", assignment.name), defaultdict(set)

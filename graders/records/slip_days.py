@@ -19,6 +19,8 @@ from graders.store.folders import time_in
 from graders.store.ledger import reading
 from graders.store.registered import find_registered
 
+MayLook = Callable[[str], bool]
+
 
 @dataclass(frozen=True, order=True)
 class _Need:
@@ -64,7 +66,7 @@ class Account:
 
 
 def accounts(
-    course: Course, students: Sequence[str], may_look: Callable[[str], bool] = lambda _: True
+    course: Course, students: Sequence[str], may_look: MayLook = lambda _: True
 ) -> dict[str, Account]:
     """It is empty in a course without slip days. Which submission is the best is hidden, so for a
     student's page `may_look` names the assignments whose results they may see."""
@@ -73,7 +75,7 @@ def accounts(
     needs: dict[str, list[_Need]] = {student: [] for student in students}
     with reading(course):
         for assignment in course.assignments():
-            for student, need in _needs(course, assignment, students, may_look(assignment)):
+            for student, need in _needs(course, assignment, students, may_look):
                 needs[student].append(need)
     return {student: Account(total, sorted(own)) for student, own in needs.items()}
 
@@ -85,7 +87,7 @@ def days_available(course: Course, assignment: str, students: Sequence[str]) -> 
 
 
 def _needs(
-    course: Course, assignment: str, students: Sequence[str], may_look: bool
+    course: Course, assignment: str, students: Sequence[str], may_look: MayLook
 ) -> Iterator[tuple[str, _Need]]:
     if not (released := find_registered(course, assignment)):
         return
@@ -99,7 +101,7 @@ def _needs(
             yield student, _Need(due, assignment, min(days), max(days))
 
 
-def _days(today: Today, rule: Rule, student: str, history: History, may_look: bool) -> set[int]:
+def _days(today: Today, rule: Rule, student: str, history: History, may_look: MayLook) -> set[int]:
     """How late each submission is that may be the one that counts."""
     course, days_late = today.course, rule.deadlines.days_late
     if not (folder := course.folder("submitted", today.assignment, student)).is_dir():
@@ -107,7 +109,7 @@ def _days(today: Today, rule: Rule, student: str, history: History, may_look: bo
     days = {days_late(student, each.time) for each in rule.rivals(history)}
     if (time := time_in(folder, course.zone)) not in [row.time for row in history.rows[-1:]]:
         return {*days, days_late(student, time)}  # it has come, and is not imported yet
-    counted = rule.counted(history) if may_look and len(days) > 1 else None
+    counted = rule.counted(history) if len(days) > 1 and may_look(today.assignment) else None
     if counted and not counted.result.cause and not today.change_since(counted.result.fingerprint):
         return {days_late(student, counted.submission.time)}
     return days

@@ -15,6 +15,7 @@ from graders.files import write_atomically
 from graders.store.connection import Students
 from graders.store.extensions import extensions
 from graders.store.facts import Event, Fact, Facts, by_student, facts_of
+from graders.store.groups import Membership, with_partners
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
 from graders.store.sections import section_dues, sections_in_use, sections_of
@@ -60,6 +61,7 @@ class Deadlines:
             found = cls(course, _dates(db, assignment, window, only), window)
             if not window.is_exam:
                 return found
+            only = only and with_partners(db, assignment.name, only)
             facts = facts_of(db, assignment.name, only and ["", *only], [Event])
             return found._with_sittings(facts, facts_of(db, "", only, [Event]))
 
@@ -69,10 +71,10 @@ class Deadlines:
         """`general` are the facts that name no assignment."""
 
         def sitting(student: str) -> Sitting | None:
-            own = (
-                each[who].events for each in (facts, general) for who in [student] if who in each
-            )
-            events = sorted([*windows, *(e for some in own for e in some)], key=lambda e: e.time)
+            joined = Membership.after(facts[student].events)
+            members = joined.group.members if joined else [student]
+            theirs = (each[m].events for each in (facts, general) for m in members if m in each)
+            events = sorted([*windows, *(e for some in theirs for e in some)], key=lambda e: e.time)
             return sitting_of(student, events, lambda window: self._last_moment(student, window))
 
         windows = [each for each in facts[""].events if each.kind == "window"]

@@ -70,6 +70,8 @@ class Drafts:
     db: Connection
     assignment: str
     student: str
+    bell: datetime | None = None
+    """What is saved after it stays apart from what was saved before: see `DraftsAtBell`."""
 
     @cached_property
     def owner(self) -> str:
@@ -94,8 +96,7 @@ class Drafts:
 
     def changed(self) -> dict[str, datetime]:
         """When each notebook, by its name, and each file, by its key, was last changed."""
-        rows = sorted(self._rows(_SIZES), key=lambda row: row.version)
-        return {row.notebook or row.key: row.time for row in rows}
+        return _changed(self._rows(_SIZES))
 
     def save(
         self,
@@ -104,6 +105,7 @@ class Drafts:
         changes: Changes,
         is_apart: bool = False,
         origins: Mapping[str, str] | None = None,
+        time: datetime | None = None,
     ) -> int:
         """Returns the new version. With `is_apart`, the draft as it was stays in the history."""
         rows = self._rows(_SIZES)
@@ -114,7 +116,8 @@ class Drafts:
         _require_room(rows, notebook, changes)
         replaced = self._rows(_CURRENT.where(DRAFT.c.key.in_(changes)))
         olds = {row.key: row for row in _of(notebook, replaced)}
-        last, now = max(rows, key=lambda row: row.version, default=None), datetime.now(UTC)
+        last, now = max(rows, key=lambda row: row.version, default=None), time or datetime.now(UTC)
+        is_apart |= bool(last and self.bell and last.time <= self.bell < now)
         is_first = not rows and self.owner != self.student
         version = (_highest(self.db, self.assignment) if is_first else _version(rows)) + 1
         removes = (_removed(old.text, changes[key]) > _WORTH_KEEPING for key, old in olds.items())
@@ -174,6 +177,24 @@ class Drafts:
             own = self._place(notebook, key)
             self.db.execute(DRAFT.delete().filter_by(**own).where(DRAFT.c.period < period))
             self.db.execute(DRAFT.update().filter_by(**own, period=period).values(period=first))
+
+
+class DraftsAtBell(Drafts):
+    """They are read as they were when the bell rang."""
+
+    def _then(self) -> list[Any]:
+        until = select(DRAFT).where(*_OWN, DRAFT.c.time <= self.bell).order_by(DRAFT.c.period)
+        return list({(row.notebook, row.key): row for row in self._rows(until)}.values())
+
+    def read(self, notebook: str) -> Draft:
+        return _draft(_of(notebook, self._then()))
+
+    def changed(self) -> dict[str, datetime]:
+        return _changed(self._then())
+
+
+def _changed(rows: list[Any]) -> dict[str, datetime]:
+    return {row.notebook or row.key: row.time for row in sorted(rows, key=lambda row: row.version)}
 
 
 def students_with_drafts(db: Connection, assignment: str) -> list[str]:

@@ -6,7 +6,7 @@ Nothing of it is stored but events, which come through the journal: no restore t
 |---|---|
 | `start` | The `browser` that has the paper, or nothing for a program |
 | `browser` | Another `browser` has taken the paper; with nothing, a program has used it |
-| `time` | The `minutes` that were given, and the `outage` that they make up for |
+| `time` | The `minutes` of a `gift`, which counts once in a group, and the `outage` that it mends |
 | `bell` | The `bell` at which the draft was dealt with |
 | `accommodation` | The student's `factor`. It names no assignment. |
 | `outage` | `since` when the service had been down. It names no student. |
@@ -49,7 +49,10 @@ def factor_after(events: Iterable[Event]) -> float:
 def sitting_of(
     student: str, events: Sequence[Event], end_under: Callable[[WindowSettings], datetime | None]
 ) -> Sitting | None:
-    """`events` are the window's and those of the student's group, the oldest first."""
+    """`events` are the window's and those of the student's group, the oldest first.
+
+    A group has one clock, which its first member starts, and the longest time of any member.
+    """
     own = [e for e in events if e.student == student and e.kind in ("start", "browser")]
     if not own:
         return None
@@ -79,10 +82,11 @@ def _clock(
         common = min(start + length, max(end_under(window) or start + length, start))
         return common + length * (max(factors.values(), default=1) - 1)
 
-    bell, added, moved = usual(), timedelta(), start
+    bell, added, moved, gifts = usual(), timedelta(), start, set()
     for each in events[first:]:
         previous = bell
-        if each.kind == "time":
+        if each.kind == "time" and each.data["gift"] not in gifts:
+            gifts.add(each.data["gift"])
             bell = max(bell, each.time) + timedelta(minutes=each.data["minutes"])
             added = bell - usual()
         elif each.kind == "bell" and each.student == student:

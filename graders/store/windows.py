@@ -79,6 +79,18 @@ class WindowSettings(Struct, frozen=True):
         """By section, with the common one under an empty name."""
         return ({"": self.span} if self.is_for_all else {}) | self.sections
 
+    @property
+    def is_scheduled(self) -> bool:
+        return self.spans != {"": Span()}
+
+    def phase(self) -> Literal["scheduled", "open", "over"]:
+        """Where an open window is in its spans, for the staff."""
+        now = datetime.now(UTC)
+        ahead = [span for span in self.spans.values() if not span.end or now <= span.end]
+        if any(span.has_begun(now) for span in ahead):
+            return "open"
+        return "scheduled" if ahead else "over"
+
     def span_of(self, section: str) -> Span | None:
         return self.sections.get(section, self.span if self.is_for_all else None)
 

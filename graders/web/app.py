@@ -20,6 +20,7 @@ from graders.web import (
     staff_attempts,
     student,
 )
+from graders.web.exams import live, scheduling, starting
 from graders.web.failures import status_of
 from graders.web.guard import Guard
 from graders.web.lti import routes as lti
@@ -46,6 +47,9 @@ ROUTERS = [
         workspace_page,
         scripts,
         lab,
+        starting,
+        live,
+        scheduling,
         student,
         attempts,
         marking,

@@ -89,7 +89,7 @@ def _told(work: OwnWork, attempt: Submission) -> Told:
         counts,
         list(work.deadline.remarks_on(attempt, counts)),
         work.final(attempt) if work.standing else None,
-        None if work.standing else work.early(attempt),
+        None if work.standing or work.shows_only_receipts else work.early(attempt),
         work.site.dispatcher.is_stopped(run, work.tp),
     )
 
@@ -114,7 +114,9 @@ def is_ready(visit: Student, tp: str, id: str) -> bool:
 @router.get("/{tp}/attempts/{id}/file")
 def download(visit: Student, tp: str, id: str, name: str = "") -> Response:
     with own_work(visit.site, visit.id, tp) as work:
-        return file_of(work.released, work.attempt(id), name)
+        attempt = work.attempt(id)
+        work.give_paper(visit.browser)
+        return file_of(work.released, attempt, name)
 
 
 def file_of(released: Released, attempt: Submission, name: str, prefix: str = "") -> Response:

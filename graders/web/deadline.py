@@ -1,13 +1,30 @@
 """What a student is told of their deadline: only what is enforced, and what lateness costs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 
+from graders.course.folder import Course
+from graders.errors import ArbresError
 from graders.kit.messages import Message, message
-from graders.records.windows import Window
+from graders.records.slip_days import Account, accounts
+from graders.records.windows import Window, window_of
+from graders.store.deadlines import DAY, Deadlines
 from graders.store.facts import Submission
 from graders.web.released import Released
+
+
+def slip_account(course: Course, student: str) -> Account | None:
+    """As far as the student may know. None without slip days, or while it cannot be told."""
+
+    def may_look(assignment: str) -> bool:
+        return window_of(course, assignment, [student]).shows_feedback(student)
+
+    with suppress(ArbresError):
+        return accounts(course, [student], may_look).get(student)
+    return None
 
 
 @dataclass(frozen=True)
@@ -26,7 +43,7 @@ class Deadline:
 
     @property
     def _is_open(self) -> bool:
-        return self.window.takes_from(self.student)
+        return self.window.awaits(self.student)
 
     def is_late(self, time: datetime | None) -> bool:
         return self.window.deadlines.is_late(self.student, time)
@@ -38,11 +55,17 @@ class Deadline:
     def rules(self) -> Iterator[Message]:
         """For whoever can still hand in."""
         course, end = self.released.course, self.window.deadlines.end(self.student)
-        if not (end and self._is_open):
+        if not (end and self._is_open) or self.window.settings.is_exam:
             return
+        closing = self.window.deadlines.closing(self.student)
+        if closing and closing > end and self.window.settings.takes_late:
+            yield message("site.taken-until", when=closing.astimezone(course.zone))
         if self.has_passed:
             yield message("site.would-not-count" if self._ignores_late else "site.would-be-late")
             yield from () if self._ignores_late else self._cost(self.window.now)
+            return
+        if closing == end:
+            yield message("site.none-late")
             return
         if minutes := self.window.deadlines.grace / timedelta(minutes=1):
             yield message("site.grace", minutes=minutes)
@@ -51,6 +74,9 @@ class Deadline:
             return
         if self._counts_on_time:
             yield message("site.on-time-counts")
+        if days := self._deadlines.slip_days.get(self.student):
+            yield message("site.slip-days-cover", count=days)
+            end += days * DAY
         daily = float(course.config.LatePenalty.get("percent_per_day", 0))
         if daily and self._percent(end + timedelta(seconds=1)) == round(daily):
             yield message("site.daily-cost", percent=daily)
@@ -75,12 +101,30 @@ class Deadline:
         return self._counts_on_time and not all(self.is_late(h.time) for h in self.attempts)
 
     def _penalty(self, time: datetime) -> float:
-        return self.window.deadlines.penalty(self.student, time, self.released.max_score) or 0
+        return self._deadlines.penalty(self.student, time, self.released.max_score) or 0
 
     def _percent(self, time: datetime) -> int:
         return round(100 * self._penalty(time) / (self.released.max_score or 1))
 
+    @cached_property
+    def _account(self) -> Account | None:
+        return slip_account(self.released.course, self.student)
+
+    @cached_property
+    def _deadlines(self) -> Deadlines:
+        """With the slip days that are left for this assignment."""
+        left = self._account.available(self.released.name) if self._account else 0
+        return replace(self.window.deadlines, slip_days={self.student: left})
+
     def _cost(self, time: datetime) -> Iterator[Message]:
+        if (
+            self._account
+            and time <= self.window.now
+            and (days := self._deadlines.days_spent(self.student, time))
+        ):
+            yield message("site.slip-days-spent", count=days)
+            if days > self._account.spare(self.released.name):
+                yield message("site.slip-days-moved")
         if penalty := self._penalty(time):
             most, percent = float(self.released.max_score), self._percent(time)
             yield message("site.late-cost", penalty=penalty, most=most, percent=percent)

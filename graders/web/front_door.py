@@ -39,5 +39,5 @@ def front_door(request: Request) -> Response:
 def home(request: Request) -> Response:
     if not (link := request.app.state.sign_ins.by_cookie(request.cookies.get(COOKIE, ""))):
         return front_door(request)
-    request.state.visit = visit = Visit(request, link)
+    request.state.visit = visit = Visit(request, link, "")
     return entrance.home(visit)

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from datetime import datetime
+from typing import Any
 
 from fastapi import APIRouter, Response
 
+from graders.actions.opening import Schedule, changes_for
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.dates import read_moment
 from graders.records.export import plain_csv
 from graders.records.standing import Status, standings
+from graders.records.windows import window_of
 from graders.reports.class_report import report_html
-from graders.store.deadlines import Deadlines
 from graders.store.due_dates import set_due_date
 from graders.store.events import log
 from graders.store.ledger import reading, writing
@@ -25,13 +27,14 @@ from graders.web.pages import file, go_to, html, page, url
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
 from graders.web.publishing import publish_as_confirmed, warning_before_opening
 from graders.web.queue import Queue, queue_of
+from graders.web.sections import chosen_students, in_section
 from graders.web.workspace.lab import unsent_drafts
 
 router = APIRouter(prefix="/course")
 _LOGGED = 500
 _PER_PAGE = 50
-_STATES = {
-    "open": ({"is_open": True, "published": False}, "opened"),
+_STATES: dict[str, tuple[dict[str, Any], str]] = {
+    "open": ({}, "opened"),
     "close": ({"is_open": False}, "closed"),
     "withdraw": ({"published": False, "is_withdrawn": True}, "withdrew the feedback"),
 }
@@ -49,12 +52,13 @@ def _assignment_page(
     course, released = visit.course, visit.site.released(tp)
     with reading(course):
         names, problem = roster(course), visit.site.dispatcher.problem(tp)
-        unsent = []
+        unsent, only = [], chosen_students(visit.request)
         try:
-            unsent = unsent_drafts(released)
-            title, queue = released.title, queue_of(released)
+            unsent = in_section(visit.request, (each.student for each in unsent_drafts(released)))
+            title, queue = released.title, queue_of(released, only)
             statuses: dict[str, Status] = dict.fromkeys(names, "absent")
             statuses |= queue.statuses
+            statuses = {each: statuses[each] for each in in_section(visit.request, statuses)}
             found = sorted(
                 student
                 for student in statuses
@@ -65,14 +69,18 @@ def _assignment_page(
         except ArbresError as error:  # it can still be closed, and its feedback withdrawn
             title, queue, statuses, found, listed, problem = tp, Queue(), {}, [], [], str(error)
         statuses |= {standing.student: standing.status for standing in listed}
-        deadlines = Deadlines.of(course, registered(course, tp))
+        registered(course, tp)
+        deadlines = (window := window_of(course, tp)).deadlines
         return page(
             visit.request,
             "assignment.html",
             status_of(refused) if refused else 200,
             tp=tp,
             title=title,
-            window=window_settings(course, tp),
+            is_by_section=True,
+            section_path=url("course", tp),
+            window=window.settings,
+            is_held=window.settings.published and window.holds_feedback,
             levels=LEVELS,
             due=deadlines.due,
             deadlines=deadlines,
@@ -112,6 +120,7 @@ def change_state(post: InstructorPosting, tp: str) -> Response:
         if action == "open" and (warning := warning_before_opening(post, name)):
             return warning
         changed, said = _STATES[action]
+        changed = changes_for(post.course, name, Schedule()) if action == "open" else changed
         change_window(post.course, name, post.id, said, **changed)
     else:
         raise ArbresError(f"There is no action {action!r}.")

@@ -26,6 +26,7 @@ from graders.web.pages import go_to, page
 from graders.web.people import Marker, MarkerPosting, Post, Visit
 from graders.web.piles import Pile, caught_up, mark_pile, piles_of
 from graders.web.queue import Question, questions_of, queue_of
+from graders.web.sections import chosen_students
 
 router = APIRouter(prefix="/marking")
 KEYS = "123456789abcdeghijklmopqrstuvw"
@@ -45,17 +46,21 @@ Asked = Annotated[Question, Depends(_question)]
 
 @router.get("")
 def queue(visit: Marker) -> Response:
-    queues, problems = {}, {}
+    queues, problems, only = {}, {}, chosen_students(visit.request)
     with reading(visit.course):
         for tp, released in visit.site.assignments.items():
             try:
-                if find_registered(visit.course, tp) and (found := queue_of(released)).statuses:
+                if (
+                    find_registered(visit.course, tp)
+                    and (found := queue_of(released, only)).statuses
+                ):
                     queues[tp] = found
             except ArbresError as error:
                 problems[tp] = str(error)
     return page(
         visit.request,
         "questions.html",
+        is_by_section=True,
         queues=queues,
         problems=problems,
         faulty=faulty_activities(visit.course),
@@ -75,10 +80,16 @@ def _place(piles: list[Pile], id: str) -> int:
     raise HTTPException(404)
 
 
+def _of_section(visit: Visit, piles: list[Pile]) -> list[Pile]:
+    """Identical answers are still marked together, whatever their sections."""
+    only = chosen_students(visit.request)
+    return [p for p in piles if only is None or any(mark.student in only for mark in p.marks)]
+
+
 def _to_mark(visit: Visit, piles: list[Pile]) -> Pile | None:
     """The first that awaits a mark; one that another marker has on screen only if no other does."""
     claims = visit.request.app.state.claims
-    awaited = (pile for pile in piles if pile.first.is_awaited)
+    awaited = (pile for pile in _of_section(visit, piles) if pile.first.is_awaited)
     if pile := min(awaited, key=lambda p: bool(claims.others_on(p, visit.id)), default=None):
         claims.hold(visit.id, pile)
     return pile
@@ -86,7 +97,7 @@ def _to_mark(visit: Visit, piles: list[Pile]) -> Pile | None:
 
 @router.get("/{tp}/{notebook}/{cell}")
 def begin(visit: Marker, question: Asked) -> Response:
-    if not (piles := _piles(visit, question)):
+    if not (piles := _of_section(visit, _piles(visit, question))):
         return go_to("marking")
     return go_to(*question.address, (_to_mark(visit, piles) or piles[0]).first.id)
 
@@ -127,6 +138,8 @@ def _screen(
         visit.request,
         "marking.html",
         status_of(refused) if refused else 200,
+        is_by_section=True,
+        section_path="/marking",
         question=question,
         pile=pile,
         place=place,
@@ -183,7 +196,8 @@ def mark(post: MarkerPosting, question: Asked, id: str) -> Response:
         piles = _piles(post, question)
         place = _place(piles, id)
         if action != "unmarked":
-            id = piles[(place + (1 if action == "next" else -1)) % len(piles)].first.id
+            others = _of_section(post, piles[place + 1 :] + piles[:place]) or [piles[place]]
+            id = others[0 if action == "next" else -1].first.id
         elif pile := _to_mark(post, piles[place + 1 :] + piles[: place + 1]):
             id = pile.first.id
         else:

@@ -159,7 +159,7 @@ def case_page(
     with reading(visit.course) as db:
         entry, history = caught_up(visit.course, case.tp), case.history
         counted = case.counted(standing := case.standing)
-        deadline = Deadlines.of(visit.course, entry, [case.student])[case.student]
+        deadline = (deadlines := Deadlines.of(visit.course, entry, [case.student]))[case.student]
         caveat = extension_caveat(visit.course, case.tp, case.student)
         rows = list(_rows(db, case, entry, standing)) if standing.result else []
         looks = second_looks.second_looks(db, case.tp, case.student)
@@ -177,6 +177,7 @@ def case_page(
         chosen=history.chosen,
         deadline=deadline,
         caveat=caveat,
+        sitting=deadlines.sittings.get(case.student),
         rows=rows,
         modules=dict(_modules(case, counted)) if counted else {},
         looks=looks,
@@ -287,9 +288,12 @@ def change_extension(post: InstructorPosting, case: Theirs) -> Response:
 def _require_deadline_as_shown(post: Post, case: Case, until: datetime | None) -> None:
     """After a double click, it is already the one that is asked for."""
     course, entry = post.course, registered(post.course, case.tp)
-    now, shown = Deadlines.of(course, entry, [case.student])[case.student], post.text("shown-until")
+    deadlines = Deadlines.of(course, entry, [case.student])
+    if case.student in deadlines.sittings:
+        raise Conflict("Not saved: they have started the exam. Give them time on its page.")
+    now, shown = deadlines[case.student], post.text("shown-until")
     is_as_shown = not (now and shown) or f"{now.astimezone(course.zone):%Y-%m-%dT%H:%M}" == shown
-    if now and not is_as_shown and now != (until or entry.due):
+    if now and not is_as_shown and now != (until or deadlines.usual_due(case.student)):
         raise Conflict(
             f"Not saved: their deadline has become {course.local_time(now)} since you looked. "
             "Save again to replace it."

@@ -6,12 +6,13 @@ Until the feedback is shown to them, nothing here reads a result of the final ru
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from sqlalchemy import Connection
 
 from graders.errors import ArbresError
+from graders.kit.messages import Message
 from graders.records.history import History, Rule
 from graders.records.standing import Standing, standings_of
 from graders.records.windows import Window
@@ -24,9 +25,11 @@ from graders.store.practice import read_practice
 from graders.store.recorded import result_of
 from graders.store.registered import Registered, find_registered, registered
 from graders.store.results import Result
+from graders.store.sittings import factor_after
 from graders.store.windows import note_reader
 from graders.web.deadline import Deadline
 from graders.web.early import Early, laid_out
+from graders.web.exams.gate import require_paper, take_paper, why_withheld
 from graders.web.refusals import Refusal
 from graders.web.released import Released
 from graders.web.site import Site
@@ -60,6 +63,37 @@ class OwnWork:
         if not (found := self.history.as_sent(id)):
             raise Refusal(404, "site.not-found")
         return found
+
+    @property
+    def why_withheld(self) -> Message | None:
+        """None if they may have the paper."""
+        return (
+            None
+            if self.window.shows_paper(self.student)
+            else why_withheld(self.window, self.student)
+        )
+
+    @cached_property
+    def added_time(self) -> timedelta:
+        """What their accommodation adds to this exam."""
+        factor = 1.0
+        with suppress(ArbresError), reading(self.released.course) as db:
+            factor = factor_after(facts_of(db, "", [self.student], [Event])[self.student].events)
+        return timedelta(minutes=self.window.settings.minutes * (factor - 1))
+
+    @property
+    def minutes(self) -> float:
+        return self.window.settings.minutes + self.added_time / timedelta(minutes=1)
+
+    def give_paper(self, browser: str) -> None:
+        """To be called before they are given the handout or a file of their own."""
+        require_paper(self.window, self.student)
+        take_paper(self.window, self.tp, self.student, browser)
+
+    @property
+    def shows_only_receipts(self) -> bool:
+        """So it is after an exam's bell, unless the instructor has chosen to show scores."""
+        return bool(self.why_withheld) and not self.window.settings.shows("score")
 
     @property
     def attempts_left(self) -> int:

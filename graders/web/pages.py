@@ -16,6 +16,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from graders.kit.messages import Words
 from graders.reports.environment import templates
 from graders.web.guard import FRAMED_POLICY, POLICY
+from graders.web.sections import chosen_section, keep_choice, sections
 
 ENGLISH = Words("en")
 _STYLE = re.compile(rb"<style>(.*?)</style>", re.DOTALL)
@@ -49,10 +50,15 @@ def page(request: Request, template: str, status: int = 200, /, **values: Any) -
     visit = getattr(request.state, "visit", None)
     values.setdefault("title_of", request.app.state.site.title_of)
     values.setdefault("has_front_door", bool(request.app.state.demo_student))
+    if values.setdefault("is_by_section", False):
+        values |= {"sections": sections(request), "section": chosen_section(request)}
     text = found.render(visit=visit, url=url, local=local, zone=zone.key, **values)
     # An LMS may frame these pages, on which nobody is signed in and nothing can be changed.
     policy = FRAMED_POLICY if request.url.path.startswith("/lti/") else POLICY
-    return html(text.encode(errors="replace"), status, policy)
+    response = html(text.encode(errors="replace"), status, policy)
+    if values.get("is_by_section"):
+        keep_choice(request, response)
+    return response
 
 
 def html(content: bytes, status: int = 200, policy: str = POLICY) -> Response:

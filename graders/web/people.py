@@ -94,6 +94,8 @@ def sign_in(
 class Visit:
     request: Request
     link: Link
+    browser: str
+    """It tells one sign-in from another, and is empty for a program."""
 
     @property
     def site(self) -> Site:
@@ -127,10 +129,13 @@ class Post(Visit):
         return {n: self.text(n) for n in names if self.text(n) != self.text(f"shown-{n}")}
 
 
-def _admitted(request: Request, link: Link | None, roles: tuple[Role, ...]) -> Visit:
+def _admitted(
+    request: Request, link: Link | None, roles: tuple[Role, ...], is_program: bool = False
+) -> Visit:
     if not link:
         raise Refusal(401, "site.unknown-link")
-    request.state.visit = visit = Visit(request, link)
+    browser = "" if is_program else _derived("browser", request.cookies[COOKIE].split(".")[1])[:12]
+    request.state.visit = visit = Visit(request, link, browser)
     if link.role not in roles:
         raise Refusal(403, "site.forbidden")
     return visit
@@ -150,7 +155,7 @@ def _posting(*roles: Role) -> Callable[[Request], AsyncIterator[Post]]:
     async def post(request: Request) -> AsyncIterator[Post]:
         visit = await _visiting(*roles)(request)
         async with request.form(max_files=100, max_fields=2000) as form:
-            posted = Post(request, visit.link, form)
+            posted = Post(request, visit.link, visit.browser, form)
             sent = posted.text("token").encode(errors="replace")
             if not hmac.compare_digest(sent, visit.form_token.encode()):
                 raise Refusal(403, "site.foreign-form")
@@ -162,7 +167,9 @@ def _posting(*roles: Role) -> Callable[[Request], AsyncIterator[Post]]:
 def _program(request: Request) -> Visit:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     link = request.app.state.sign_ins.by_token(token.strip())
-    return _admitted(request, link if scheme.lower() == "bearer" else None, ("student",))
+    return _admitted(
+        request, link if scheme.lower() == "bearer" else None, ("student",), is_program=True
+    )
 
 
 def from_own_page(request: Request, role: Role) -> Visit:
@@ -184,11 +191,16 @@ async def _bearer(request: Request) -> Visit:
     return _program(request)
 
 
+async def _script(request: Request) -> Visit:
+    return from_page_or_program(request)
+
+
 Anyone = Annotated[Visit, Depends(_visiting("student", "assistant", "instructor"))]
 AnyonePosting = Annotated[Post, Depends(_posting("student", "assistant", "instructor"))]
 Student = Annotated[Visit, Depends(_visiting("student"))]
 StudentPosting = Annotated[Post, Depends(_posting("student"))]
 StudentProgram = Annotated[Visit, Depends(_bearer)]
+StudentScript = Annotated[Visit, Depends(_script)]
 Marker = Annotated[Visit, Depends(_visiting("assistant", "instructor"))]
 MarkerPosting = Annotated[Post, Depends(_posting("assistant", "instructor"))]
 Instructor = Annotated[Visit, Depends(_visiting("instructor"))]

@@ -78,6 +78,8 @@ def _question(visit: Visit, tp: str, refused: str = "") -> Response:
             models=models,
             is_ticked=visit.text("model-answers") if isinstance(visit, Post) else is_ticked,
             giveaways=_giveaways(visit, tp),
+            waited_for=window.waited_for() if window.settings.is_open else {},
+            is_being_sat=any(map(window.takes_from, window.deadlines.sittings)),
             audience=_audience(window, working),
             problem=problem,
             refused=refused,
@@ -91,5 +93,5 @@ def publish_as_confirmed(post: Post, tp: str) -> Response:
         return _question(post, tp, "Not published: who can hand in has changed since you looked.")
     if not _accepts(post, _giveaways(post, tp)):
         return _question(post, tp, "Not published: it would give away the answers named below.")
-    publish(post.course, tp, post.id, bool(post.text("model-answers")))
+    publish(post.course, tp, post.id, bool(post.text("model-answers")), bool(post.text("now")))
     return go_to("course", tp)

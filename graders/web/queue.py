@@ -58,10 +58,11 @@ def questions_of(released: Released) -> list[Question]:
     return [Question(part, part.marked_cell) for part in released.parts if part.marked_cell]
 
 
-def queue_of(released: Released) -> Queue:
+def queue_of(released: Released, only: set[str] | None = None) -> Queue:
     """Whoever is graded and has no final grade is in it, under a question or by name."""
     with reading(released.course) as db:
         seen = overview(released.today, entry := caught_up(released.course, released.name))
+        seen = seen if only is None else seen.among(only)
         questions = [
             Progress(
                 q, len(seen.readable), seen.awaited[q.cell.notebook, q.cell.name] & seen.readable
@@ -75,6 +76,7 @@ def queue_of(released: Released) -> Queue:
             for reason in _reasons(db, released, entry, questions, standing)
         ]
         asked = [look for look in second_looks(db, released.name) if look.reply is None]
+        asked = [look for look in asked if only is None or look.student in only]
         names = roster(released.course) if asked else {}
     for look in asked:
         name, _ = names.get(look.student, (look.student, ""))

@@ -12,8 +12,14 @@ class Rate:
         self._most, self._refusal = per_minute, refusal
         self._recent: dict[object, deque[float]] = defaultdict(lambda: deque(maxlen=per_minute))
 
-    def count(self, who: object) -> None:
+    def refusal(self, who: object) -> Refusal | None:
+        """None unless they have reached the limit."""
         recent, now = self._recent[who], time.monotonic()
         if len(recent) == self._most and now - recent[0] < 60:
-            raise Refusal(429, self._refusal, int(61 - (now - recent[0])), most=self._most)
-        recent.append(now)
+            return Refusal(429, self._refusal, int(61 - (now - recent[0])), most=self._most)
+        return None
+
+    def count(self, who: object) -> None:
+        if refusal := self.refusal(who):
+            raise refusal
+        self._recent[who].append(time.monotonic())

@@ -20,6 +20,8 @@ from graders.store.ledger import reading
 from graders.store.secret import secret_of
 from graders.store.windows import served
 from graders.web.dispatcher import Dispatcher
+from graders.web.exams.gate import Windows
+from graders.web.exams.ringer import Ringer
 from graders.web.lti.grade_return import GradeReturn
 from graders.web.released import Released, state_of
 from graders.web.workspace.run_queue import RunQueue
@@ -41,8 +43,8 @@ class Site:
         self.grade_return = GradeReturn(lambda: self.course, self.dispatcher)
         self.runs = RunQueue(Settings(folder, confined, None), min(workers, cores() + 1))
         self.writes = SharedWrites(lambda: self.course)
-        self.listed: set[str] = set()
-        """The assignments that students are known to see."""
+        self.windows = Windows(lambda: self.course)
+        self.ringer = Ringer(folder, lambda: self.course, self.dispatcher)
         self._looked = 0.0
 
     def _open(self) -> None:
@@ -67,6 +69,7 @@ class Site:
         self.dispatcher.start()
         self.grade_return.start()
         self.runs.start()
+        self.ringer.start()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self) -> None:

@@ -14,6 +14,7 @@ from graders.store.facts import Submission
 from graders.store.ledger import reading, writing
 from graders.store.practice import practice_rows
 from graders.store.windows import WindowSettings
+from graders.web.deadline import slip_account
 from graders.web.guard import MOST_MB
 from graders.web.own_work import OwnWork, own_work, own_works
 from graders.web.pages import file, go_to, html, page
@@ -21,7 +22,7 @@ from graders.web.people import Student, StudentPosting, Visit
 from graders.web.refusals import Refusal
 from graders.web.released import Released
 from graders.web.turns import Job
-from graders.web.workspace.unsent import unsent_files
+from graders.workspace.unsent import unsent_files
 
 router = APIRouter(prefix="/tp")
 _LATEST = 5
@@ -70,7 +71,8 @@ def _home(request: Request, student: str, only: str | None) -> Response:
         return page(
             request,
             "student.html",
-            cards=sorted(cards, key=lambda card: not card.takes),
+            cards=sorted(cards, key=lambda card: not card.work.window.awaits(student)),
+            slip_days=slip_account(site.course, student),
             longest=second_looks.LONGEST_REQUEST,
             most_mb=min(MOST_MB, site.course.limits.submission_mb),
             keeps_best=site.course.config.Arbres.get("attempts") == "best",
@@ -88,11 +90,13 @@ def _card(work: OwnWork, most: int | None) -> Card:
         if card.standing:
             with reading(work.released.course) as db:
                 card.second_looks = list(second_looks.second_looks(db, work.tp, work.student))
-        else:
+        elif not work.shows_only_receipts:
             card.early = _practice_scores(work, [work.attempt(each.id) for each in card.attempts])
         with reading(work.released.course) as db:
             drafts = Drafts(db, work.tp, work.student)
-            card.has_unsent = bool(unsent_files(work.released, drafts, work.history))
+            card.has_unsent = not work.why_withheld and bool(
+                unsent_files(work.released.papers, drafts, work.history)
+            )
     except ArbresError:  # the instructor is told; meanwhile the student can still hand in
         card.is_delayed = True
     return card
@@ -114,6 +118,7 @@ def all_attempts(visit: Student, tp: str) -> Response:
 @router.get("/{tp}/handout")
 def handout(visit: Student, tp: str) -> Response:
     with own_work(visit.site, visit.id, tp) as work:
+        work.give_paper(visit.browser)
         return file(*work.released.handout)
 
 

@@ -108,7 +108,7 @@ class Uploads:
 
     def _checked(self, work: OwnWork, upload: Upload) -> tuple[dict[str, Path], Message | None]:
         if not replace(work.window, now=upload.received).takes_from(work.student):
-            raise Refusal(403, "site.closed")
+            raise Refusal(403, work.why_withheld or "site.closed")
         released, earlier = work.released, {}
         if current := work.history.current:
             with suppress(Lost):
@@ -142,6 +142,13 @@ class Uploads:
             )
             if current and is_same and released.inbox.holds_work(student, work.history.rows):
                 return Receipt(current.id, warning)  # a double click
+            if (
+                current
+                and (current.route, upload.route) == ("bell", "workspace")
+                and current.time
+                and current.time > upload.received
+            ):
+                return Receipt(current.id, warning)  # the bell has just taken the same draft
             if not work.attempts_left:
                 raise Refusal(429, "site.none-left", count=work.window.settings.per_day)
             with _explaining_disk():

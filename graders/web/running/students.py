@@ -22,6 +22,7 @@ from graders.web.people import Instructor, InstructorPosting, Post, Visit
 from graders.web.running.links import go_to_link
 from graders.web.running.remedies import for_browser
 from graders.web.running.sent_sheets import sheet_of, uploaded_sheet
+from graders.web.sections import in_section
 
 router = APIRouter(prefix="/course/-")
 _PER_PAGE = 50
@@ -74,13 +75,18 @@ def _students_page(
 ) -> Response:
     """`refused` is by the name of the form that was sent."""
     names = roster(visit.course)
-    everyone = [(id, *names.get(id, (id, ""))) for id in students_of(visit.course)]
+    everyone = [
+        (id, *names.get(id, (id, "")))
+        for id in in_section(visit.request, students_of(visit.course))
+    ]
     found = [who for who in everyone if find.casefold() in " ".join(who).casefold()]
     typed = {"pasted": preview.pasted} if preview and not preview.said else {}
     return page(
         visit.request,
         "running/students.html",
         max(map(status_of, refused.values()), default=200),
+        is_by_section=True,
+        section_path="/course/-/students",
         count=len(everyone),
         listed=found[start : start + _PER_PAGE],
         paging={"find": find, "start": start, "size": _PER_PAGE, "total": len(found)},

@@ -4,23 +4,29 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
+from graders.actions.exams import accommodate, accommodations
 from graders.actions.moving_grades import note_given_out
-from graders.actions.term import change_excuse, refuse_dropping_all, term_totals
+from graders.actions.term import change_excuse, refuse_dropping_all, refuse_stranger, term_totals
 from graders.course.folder import Course
 from graders.course.term_settings import TermSettings
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.records.export import Scale
+from graders.records.slip_days import accounts
 from graders.records.standing import standings
 from graders.records.term import Total, term_csv
+from graders.store.events import log
 from graders.store.excuses import excused
-from graders.store.ledger import reading
+from graders.store.ledger import reading, writing
 from graders.store.registered import find_registered, roster, students_of
+from graders.store.sections import section_named, sections_of, set_sections
+from graders.store.windows import served
 from graders.web.failures import status_of
 from graders.web.pages import file, go_to, page
 from graders.web.people import Instructor, InstructorPosting
 from graders.web.running.remedies import for_browser
 from graders.web.running.titles import titles_of
+from graders.web.sections import chosen_students, sections
 
 router = APIRouter(prefix="/course/-")
 _PER_PAGE = 50
@@ -70,6 +76,8 @@ def term(
         settings, totals = TermSettings.of(course), _totals(course, chosen) if titles else []
     except ArbresError as error:
         refused = error
+    if (only := chosen_students(visit.request)) is not None:
+        totals = [total for total in totals if total.parts[0].standing.student in only]
     found = [
         total
         for total in totals
@@ -80,6 +88,7 @@ def term(
         visit.request,
         "running/term.html",
         status_of(refused) if refused else 200,
+        is_by_section=True,
         titles=titles,
         chosen=chosen,
         scale=scale or "",
@@ -96,12 +105,41 @@ def term(
 @router.get("/excuses/{student}")
 def excuses(visit: Instructor, student: str) -> Response:
     course = visit.course
-    with reading(course):
+    with reading(course) as db:
         if student not in students_of(course):
             raise HTTPException(404)
         name, _ = roster(course, [student]).get(student, (student, ""))
         rows = [(tp, t, student in excused(course, tp)) for tp, t in _released(course).items()]
-    return page(visit.request, "running/excuses.html", student=student, name=name, rows=rows)
+        has_exams = any(settings.is_exam for settings in served(course).values())
+        return page(
+            visit.request,
+            "running/excuses.html",
+            student=student,
+            name=name,
+            rows=rows,
+            has_exams=has_exams,
+            factor=accommodations(course).get(student, 1),
+            names=sections(visit.request),
+            own_section=sections_of(db, [student]).get(student, ""),
+            slip_days=accounts(course, [student]).get(student),
+        )
+
+
+@router.post("/excuses/{student}/time")
+def change_accommodation(post: InstructorPosting, student: str) -> Response:
+    accommodate(post.course, student, post.text("factor"), post.id)
+    return go_to("course", "-", "excuses", student)
+
+
+@router.post("/excuses/{student}/section")
+def change_section(post: InstructorPosting, student: str) -> Response:
+    refuse_stranger(post.course, student)
+    with writing(post.course) as db:
+        name = post.text("name") and section_named(db, post.text("name"))
+        if name != sections_of(db, [student]).get(student, ""):
+            set_sections(db, {student: name})
+            log(db, post.id, "", student, f"section of {student}: {name or 'none'}")
+    return go_to("course", "-", "excuses", student)
 
 
 @router.post("/excuses/{student}")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -16,18 +17,21 @@ from sqlalchemy import Connection
 from graders.reports.environment import LONGEST_CELL
 from graders.reports.markup import typed_markdown
 from graders.store import drafts as stored
-from graders.store.drafts import Drafts, Stale, Texts, TooLarge
+from graders.store.drafts import Changes, Drafts, Stale, Texts, TooLarge
 from graders.store.progress import note_progress
+from graders.store.sittings import SETTLING
+from graders.web.exams.gate import require_paper
+from graders.web.exams.starting import clock_of
 from graders.web.own_work import own_work
 from graders.web.pages import url
 from graders.web.rates import Rate
 from graders.web.refusals import Refusal
 from graders.web.uploads import on_disk
 from graders.web.workspace.opened import Opened, OpenedByScript
-from graders.web.workspace.unsent import unsent_files
 from graders.workspace import paper as papers
 from graders.workspace import runs
 from graders.workspace.outputs import MOST_SLIDERS
+from graders.workspace.unsent import unsent_files
 
 T = TypeVar("T")
 router = APIRouter()
@@ -92,6 +96,9 @@ def _require_same_release(opened: Opened) -> None:
 
 
 async def _conflict(opened: Opened) -> Response:
+    if opened.window:
+        window = await run_in_threadpool(opened.visit.site.windows.of, opened.tp, opened.student)
+        require_paper(window, opened.student)
     draft, said = await run_in_threadpool(opened.draft), opened.released.course.words("work.stale")
     return JSONResponse({"error": said, **opened.told(draft)}, 409)
 
@@ -107,19 +114,42 @@ def draft(opened: OpenedByScript) -> dict[str, Any]:
 async def save(opened: OpenedByScript) -> Response:
     asked, paper = await _body(opened, Save, "save"), opened.paper
     changes = {key: _checked(paper, key, text) for key, text in asked.cells.items()}
+    write = partial(_save, opened, asked, changes, datetime.now(UTC))
     try:
-        version = await opened.visit.site.writes.add(
-            lambda db: Drafts(db, opened.tp, opened.student).save(
-                paper.name, asked.version, changes, asked.apart, paper.origins
-            )
-        )
+        version, is_late = await opened.visit.site.writes.add(write)
     except Stale:
         return await _conflict(opened)
     except TooLarge:
         raise Refusal(
             413, "work.draft-too-large", mb=stored.MOST_MB, most=stored.MOST_KEYS
         ) from None
+    if is_late:
+        said = opened.released.course.words("exam.kept-apart")
+        return JSONResponse({"error": said, "version": version, "is_kept_apart": True}, 403)
     return JSONResponse({"version": version})
+
+
+def _save(
+    opened: Opened, asked: Save, changes: Changes, received: datetime, db: Connection
+) -> tuple[int, bool]:
+    """Returns the new version, and whether it came after the bell. Such a save is never refused as
+    stale, since the student can no longer be shown the draft."""
+    paper, student = opened.paper, opened.student
+    window = opened.window and opened.visit.site.windows.of(opened.tp, student)
+    sitting, time = (
+        window.sitting(student) if window else None,
+        max(received, datetime.now(UTC) - SETTLING),
+    )
+    drafts = Drafts(db, opened.tp, student, sitting.bell if sitting else None)
+    is_late = bool(window and sitting and sitting.is_over(time) and not window.shows_paper(student))
+    version = drafts.read(paper.name).version if is_late else asked.version
+    return drafts.save(paper.name, version, changes, asked.apart, paper.origins, time), is_late
+
+
+@router.get("/api/{tp}/clock")
+async def clock(opened: OpenedByScript) -> dict[str, float | str]:
+    _RATES["read"].count(opened.student)
+    return clock_of(opened.window, opened.student) if opened.window else {}
 
 
 def _checked(paper: papers.Paper, key: str, text: str | None) -> str | None:
@@ -268,7 +298,7 @@ def _to_hand_in(opened: Opened) -> tuple[int, dict[str, bytes]]:
     """This notebook, all that is unsent, and this notebook's files that were never handed in."""
     with own_work(opened.visit.site, opened.student, opened.tp) as work, opened.drafts() as drafts:
         draft, current = drafts.read(opened.paper.name), work.history.current
-        unsent = unsent_files(opened.released, drafts, work.history)
+        unsent = unsent_files(opened.released.papers, drafts, work.history)
     own, blank = opened.paper.files_of(opened.paper.texts_of(draft)), opened.paper.files_of({})
     held = current.files if current else {}
     due = {name: own[name] for name in own if own[name] != blank[name] or name not in held}

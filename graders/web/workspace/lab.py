@@ -8,7 +8,6 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Response
 from sqlalchemy import Connection
 
-from graders.intake.receive import receive
 from graders.records.history import History, history_of
 from graders.records.windows import window_of
 from graders.store.drafts import Drafts, students_with_drafts
@@ -20,8 +19,9 @@ from graders.store.registered import roster, students_of
 from graders.web.pages import file, go_to, page
 from graders.web.people import Instructor, InstructorPosting
 from graders.web.released import Released, ScoredSection
+from graders.web.sections import chosen_students
 from graders.web.workspace.opened import PREVIEW
-from graders.web.workspace.unsent import unsent_files
+from graders.workspace.unsent import receive_unsent, unsent_files
 
 router = APIRouter(prefix="/course/{tp}")
 RECENT = timedelta(hours=2)
@@ -49,10 +49,13 @@ def lab(visit: Instructor, tp: str) -> Response:
     released, now = visit.site.released(tp), datetime.now(UTC)
     with reading(visit.course) as db:
         rows = [row for row in progress_of(db, tp) if not row.student.startswith(PREVIEW)]
+        only = chosen_students(visit.request)
+        rows = [row for row in rows if only is None or row.student in only]
         names = {student: name for student, (name, _) in roster(visit.course).items()}
     return page(
         visit.request,
         "lab.html",
+        is_by_section=True,
         released=released,
         exercises=list(_exercises(released, rows, now)),
         active=len({row.student for row in rows if now - row.time < RECENT}),
@@ -90,13 +93,13 @@ def unsent_drafts(released: Released) -> list[Unsent]:
             student
             for student in students
             if window
-            and (window.deadlines.is_late(student, window.now) or not window.takes_from(student))
+            and (window.deadlines.is_late(student, window.now) or not window.awaits(student))
         ]
         facts = facts_of(db, released.name, late, (Submission, Event)) if late else {}
         found = []
         for student in late:
             drafts, history = Drafts(db, released.name, student), History(facts[student])
-            if window and (files := unsent_files(released, drafts, history)):
+            if window and (files := unsent_files(released.papers, drafts, history)):
                 changed, deadline = max(drafts.changed().values()), window.deadlines[student]
                 found.append(Unsent(student, changed, deadline, [*files], bool(history.current)))
     return found
@@ -106,8 +109,16 @@ def unsent_drafts(released: Released) -> list[Unsent]:
 def drafts(visit: Instructor, tp: str) -> Response:
     released = visit.site.released(tp)
     names = {student: name for student, (name, _) in roster(visit.course).items()}
-    unsent = unsent_drafts(released)
-    return page(visit.request, "drafts.html", released=released, unsent=unsent, names=names)
+    only = chosen_students(visit.request)
+    unsent = [each for each in unsent_drafts(released) if only is None or each.student in only]
+    return page(
+        visit.request,
+        "drafts.html",
+        released=released,
+        unsent=unsent,
+        names=names,
+        is_by_section=True,
+    )
 
 
 @router.get("/drafts/{student}")
@@ -128,12 +139,9 @@ def hand_in(post: InstructorPosting, tp: str, student: str) -> Response:
     with released.inbox.lock(student), reading(post.course) as db:
         released.inbox.take([student])
         drafts, history = Drafts(db, tp, student), history_of(post.course, tp, student)
-        if files := unsent_files(released, drafts, history):
-            time, expected = (
-                max(drafts.changed().values()),
-                [*released.notebooks, *released.to_hand_in],
-            )
-            receive(post.course, tp, student, files, time, expected, history, "staff")
+        if files := unsent_files(released.papers, drafts, history):
+            time = max(drafts.changed().values())
+            receive_unsent(released.today.folders, student, files, time, history, "staff")
             with writing(post.course):
                 log(db, post.id, tp, student, "handed in the student's draft")
     post.site.dispatcher.record(tp, student)

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
+from graders.records.windows import Window
 from graders.store.drafts import Draft, Drafts
 from graders.store.ledger import reading
-from graders.web.own_work import own_work
+from graders.web.exams.gate import is_noted, require_own_browser, require_paper, take_paper
 from graders.web.people import Visit, from_own_page, from_page_or_program
 from graders.web.refusals import Refusal
 from graders.web.released import Released
@@ -25,6 +26,8 @@ class Opened:
     visit: Visit
     released: Released
     paper: Paper
+    window: Window | None
+    """None in a preview."""
 
     @property
     def is_preview(self) -> bool:
@@ -51,16 +54,19 @@ class Opened:
         return {"version": draft.version, "cells": self.paper.shown(self.paper.texts_of(draft))}
 
 
-def opened_by(visit: Visit, tp: str, notebook: str) -> Opened:
-    """Students see an assignment from its first opening on, for good."""
-    site, visit.request.state.words = visit.site, visit.course.words
-    if visit.link.role == "student" and tp not in site.listed:
-        with own_work(site, visit.id, tp):
-            site.listed.add(tp)
+def opened_by(visit: Visit, tp: str, notebook: str, may_be_late: bool = False) -> Opened:
+    """For a page or a download, which brings an exam's paper to this browser. With `may_be_late`,
+    a student whose time is over is let through, and the caller must show them nothing."""
+    site, visit.request.state.words, window = visit.site, visit.course.words, None
+    if visit.link.role == "student":
+        window = site.windows.of(site.released(tp).name, visit.id)
+        if not (may_be_late and window.sitting(visit.id)):
+            require_paper(window, visit.id)
+        take_paper(window, tp, visit.id, visit.browser)
     papers = (released := site.released(tp)).papers
     if not (paper := papers.get(notebook.removesuffix(".ipynb") or next(iter(papers), ""))):
         raise Refusal(404, "site.not-found")
-    return Opened(visit, released, paper)
+    return Opened(visit, released, paper, window)
 
 
 async def _opened(request: Request, tp: str, notebook: str = "") -> Opened:
@@ -68,10 +74,20 @@ async def _opened(request: Request, tp: str, notebook: str = "") -> Opened:
         visit = from_page_or_program(request)
     else:
         visit = from_own_page(request, "instructor")
-    is_ready = tp in visit.site.listed and "papers" in vars(visit.site.released(tp))
-    if is_ready:
-        return opened_by(visit, tp, notebook)
-    return await run_in_threadpool(opened_by, visit, tp, notebook)
+
+    def opened() -> Opened:
+        if visit.link.role == "student":
+            window = visit.site.windows.of(visit.site.released(tp).name, visit.id)
+            require_own_browser(window, visit.id, visit.browser)
+        return opened_by(visit, tp, notebook, may_be_late=request.method == "PUT")
+
+    kept = visit.site.windows.kept(tp, visit.id)
+    is_ready = (
+        kept
+        and is_noted(kept, visit.id, visit.browser)
+        and "papers" in vars(visit.site.released(tp))
+    )
+    return opened() if is_ready else await run_in_threadpool(opened)
 
 
 OpenedByScript = Annotated[Opened, Depends(_opened)]

@@ -11,6 +11,7 @@ from graders.errors import ArbresError
 from graders.kit.messages import Message
 from graders.store.facts import Submission
 from graders.store.progress import progress_of
+from graders.web.exams.starting import clock_of, door
 from graders.web.own_work import OwnWork, own_work
 from graders.web.pages import file, page, url
 from graders.web.people import Instructor, Student
@@ -18,7 +19,7 @@ from graders.web.refusals import Refusal
 from graders.web.workspace.chapter import chapter_of
 from graders.web.workspace.opened import Opened, opened_by
 from graders.web.workspace.scripts import editor_style
-from graders.web.workspace.unsent import first_with, unsent_files
+from graders.workspace.unsent import first_with, unsent_files
 
 router = APIRouter()
 
@@ -37,8 +38,10 @@ class Standing:
 
 @router.get("/tp/{tp}/work")
 def work(visit: Student, tp: str, notebook: str = "") -> Response:
-    opened = opened_by(visit, tp, notebook)
     with own_work(visit.site, visit.id, tp) as own:
+        if not own.window.shows_paper(visit.id):
+            return door(visit, own)
+        opened = opened_by(visit, tp, notebook)
         return _page(opened, _standing(opened, own))
 
 
@@ -49,12 +52,14 @@ def preview(visit: Instructor, tp: str, notebook: str = "") -> Response:
 
 def _standing(opened: Opened, work: OwnWork) -> Standing:
     with opened.drafts() as drafts:
-        unsent, draft = unsent_files(opened.released, drafts, work.history), opened.draft()
+        unsent, draft = unsent_files(opened.released.papers, drafts, work.history), opened.draft()
     sources = (
         (first_with(work.history, name), name, hashlib.sha256(content).hexdigest())
         for name, content in opened.paper.files_of(opened.paper.texts_of(draft)).items()
     )
-    is_behind = any(s and s.route != "workspace" and s.files[n] != own for s, n, own in sources)
+    is_behind = any(
+        s and s.route not in ("workspace", "bell") and s.files[n] != own for s, n, own in sources
+    )
     standing = Standing(work, work.history.current, bool(unsent), is_behind)
     with suppress(ArbresError):  # the source is being edited
         standing.rules = list(work.deadline.rules())
@@ -75,6 +80,7 @@ def _page(opened: Opened, standing: Standing | None) -> Response:
         "token": opened.visit.form_token,
         "owner": [opened.student, opened.tp, paper.name],
         "release": paper.digest,
+        "clock": clock_of(standing.work.window, opened.student) if standing else {},
         "originals": paper.originals,
         "draft": opened.told(draft),
         "states": {r.cell: [r.state, r.stamp] for r in rows if r.notebook == paper.name},

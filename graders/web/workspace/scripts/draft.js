@@ -93,13 +93,15 @@ async function send(sent) {
   const reply = await ask("PUT", "/draft", {version, cells, apart: isApart});
   const isRefused = [400, 413, 422].includes(reply.status);
   const isSignedOut = [401, 403].includes(reply.status);
-  if (reply.ok) isApart = false;
-  if (reply.ok) receive({version: reply.version, cells: {...saved, ...cells}});
+  const isKept = reply.ok || reply.is_kept_apart;
+  if (isKept) isApart = false;
+  if (isKept) receive({version: reply.version, cells: {...saved, ...cells}});
   else if (reply.status === 409) receive(reply);
   else if (isRefused && sent.length > 1) for (const key of sent) edits.has(key) && (await send([key]));
   else if (isRefused && edits.has(sent[0])) edits.get(sent[0]).refusal = reply.error;
-  const isHeard = reply.ok || reply.status === 409 || isRefused;
-  trouble = isHeard ? "" : isSignedOut ? words.signedOut : words.offline;
+  const isHeard = isKept || reply.status === 409 || isRefused;
+  const cause = reply.status === 423 ? `${words.unsaved} ${reply.error}` : isSignedOut ? words.signedOut : words.offline;
+  trouble = isHeard ? "" : cause;
   changed();
 }
 

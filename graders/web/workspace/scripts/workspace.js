@@ -1,6 +1,7 @@
 // The page put together: its bar, and handing in.
 
 import {startCells} from "./cells.js";
+import {startClock} from "./clock.js";
 import * as draft from "./draft.js";
 import {startReplacing} from "./replacing.js";
 import {showStates} from "./results.js";
@@ -39,6 +40,7 @@ async function handIn({target: button}) {
 
 startCells(run);
 startReplacing();
+startClock();
 showUnsent(byId("sent")?.dataset.unsent === "true");
 draft.events.addEventListener("change", showSaving);
 draft.events.addEventListener("change", showStates);

@@ -1,17 +1,20 @@
 """What a student has typed in the workspace, and not handed in."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import takewhile
+from pathlib import Path
 
+from graders.intake.receive import receive
 from graders.records.history import History
 from graders.store.drafts import FILE, Drafts
-from graders.store.facts import Submission
-from graders.web.released import Released
+from graders.store.facts import Route, Submission
+from graders.store.folders import Folders
+from graders.workspace.paper import Paper
 
 
-def unsent_files(released: Released, drafts: Drafts, history: History) -> dict[str, bytes]:
+def unsent_files(papers: Mapping[str, Paper], drafts: Drafts, history: History) -> dict[str, bytes]:
     """Those that differ from the submission's, and were changed after it got its own.
 
     A draft that is older than a file which was handed in since is left behind, and not unsent.
@@ -20,11 +23,11 @@ def unsent_files(released: Released, drafts: Drafts, history: History) -> dict[s
         return {}
     later = {
         name
-        for name, key in _sources(released)
+        for name, key in _sources(papers)
         if key in changed and not _is_after(first_with(history, name), changed[key])
     }
     held, unsent = history.current.files if history.current else {}, {}
-    for paper in released.papers.values() if later else ():
+    for paper in papers.values() if later else ():
         texts = paper.texts_of(drafts.read(paper.name))
         blank, typed = paper.files_of({}), paper.files_of(texts)
         for name in later & typed.keys():
@@ -34,9 +37,30 @@ def unsent_files(released: Released, drafts: Drafts, history: History) -> dict[s
     return unsent
 
 
-def _sources(released: Released) -> Iterator[tuple[str, str]]:
+def receive_unsent(
+    folders: Folders,
+    student: str,
+    files: Mapping[str, bytes],
+    time: datetime,
+    history: History,
+    route: Route,
+) -> str:
+    """Hand them in for the student. As in an upload, a file that need not be edited comes as it
+    was released, and the others are carried over."""
+    course, assignment = folders.course, folders.assignment
+    release, held = (
+        course.folder("release", assignment),
+        history.current.files if history.current else {},
+    )
+    unedited = {*folders.editable} - {*folders.modules} - {*held}
+    whole: dict[str, bytes | Path] = {name: release / name for name in unedited}
+    expected = [*(path.name for path in release.glob("*.ipynb")), *folders.editable]
+    return receive(course, assignment, student, {**whole, **files}, time, expected, history, route)
+
+
+def _sources(papers: Mapping[str, Paper]) -> Iterator[tuple[str, str]]:
     """Each file's name, with that under which `Drafts.changed` knows it."""
-    for paper in released.papers.values():
+    for paper in papers.values():
         yield f"{paper.name}.ipynb", paper.name
         yield from ((name, FILE + name) for name in paper.files)
 

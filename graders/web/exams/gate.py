@@ -1,0 +1,86 @@
+"""Whether a student may have an assignment's paper, and in which browser."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from graders.course.folder import Course
+from graders.kit.messages import Message, message
+from graders.records.windows import Window, window_of
+from graders.store import journal
+from graders.store.facts import event
+from graders.store.ledger import add, writing
+from graders.web.refusals import Refusal
+
+
+class Windows:
+    """Each student's window, so that a save or a run need not read the ledger for it.
+
+    Whatever takes a paper away comes through the journal. So a window that lets its student in
+    holds until the journal grows, and any other is read again.
+    """
+
+    def __init__(self, course: Callable[[], Course]) -> None:
+        self._course = course
+        self._kept: dict[tuple[str, str], tuple[int, Window]] = {}
+
+    def kept(self, assignment: str, student: str) -> Window | None:
+        size, window = self._kept.get((assignment, student), (-1, None))
+        if window and size == journal.size(self._course()):
+            window = replace(window, now=datetime.now(UTC))
+            return window if window.shows_paper(student) else None
+        return None
+
+    def of(self, assignment: str, student: str) -> Window:
+        if not (window := self.kept(assignment, student)):
+            size, window = (
+                journal.size(course := self._course()),
+                window_of(course, assignment, [student]),
+            )
+            self._kept[assignment, student] = size, window
+        return window
+
+
+def why_withheld(window: Window, student: str) -> Message:
+    """For a student who may not have the paper."""
+    span, zone = window.deadlines.span_of(student), window.deadlines.course.zone
+    if window.sitting(student):
+        return message("exam.over")
+    if window.lets_start(student):
+        return message("exam.not-started")
+    if window.awaits(student) and span and span.start:
+        return message("exam.opens", when=span.start.astimezone(zone), zone=zone.key)
+    return message("exam.closed")
+
+
+def require_paper(window: Window, student: str) -> None:
+    if not window.settings.is_listed:
+        raise Refusal(404, "site.not-found")
+    if not window.shows_paper(student):
+        raise Refusal(403, why_withheld(window, student))
+
+
+def is_noted(window: Window, student: str, browser: str) -> bool:
+    """Whether the ledger knows that the paper is in this browser or, with none, in a program."""
+    if not (sitting := window.sitting(student)) or sitting.is_over(window.now):
+        return True
+    return sitting.browser == browser if browser else sitting.has_used_program
+
+
+def require_own_browser(window: Window, student: str, browser: str) -> None:
+    """For a page that is already open. Only opening a page takes the paper over."""
+    sitting = None if window.shows_feedback(student) else window.sitting(student)
+    if sitting and browser and sitting.browser not in ("", browser):
+        raise Refusal(423, "exam.elsewhere")
+
+
+def take_paper(window: Window, assignment: str, student: str, browser: str) -> None:
+    """A program takes it from nobody."""
+    if is_noted(window, student, browser):
+        return
+    with writing(course := window.deadlines.course):
+        if not is_noted(window := window_of(course, assignment, [student]), student, browser):
+            said = "opened the paper in a browser" if browser else "a program used their token"
+            if browser and window.deadlines.sittings[student].browser:
+                said = "another browser took the paper over"
+            add(course, [event("browser", assignment, student, student, said, browser=browser)])

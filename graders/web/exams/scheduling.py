@@ -1,0 +1,89 @@
+"""The instructor's page on when an assignment is open: its schedule, its exam, its sections."""
+
+from fastapi import APIRouter, Response
+
+from graders.actions.opening import Schedule, changes_for, earliest_start, open_with
+from graders.authoring.giveaways import refuse_giveaways
+from graders.authoring.side_markers import refuse_marked_side_files
+from graders.errors import ArbresError
+from graders.records.windows import window_of
+from graders.store.events import log
+from graders.store.folders import short_digest
+from graders.store.ledger import writing
+from graders.store.marks import Conflict
+from graders.store.sections import section_dues, section_named, set_section_due
+from graders.store.windows import window_settings
+from graders.web.failures import status_of
+from graders.web.instructor import typed_moment
+from graders.web.pages import go_to, page
+from graders.web.people import Instructor, InstructorPosting, Post, Visit
+from graders.web.running.remedies import for_browser
+from graders.web.sections import sections
+
+router = APIRouter(prefix="/course/{tp}/schedule")
+
+
+@router.get("")
+def schedule(visit: Instructor, tp: str) -> Response:
+    return _page(visit, visit.site.released(tp).name)
+
+
+def _page(visit: Visit, tp: str, refused: ArbresError | None = None) -> Response:
+    window = window_of(visit.course, tp, [""])
+    return page(
+        visit.request,
+        "exams/schedule.html",
+        status_of(refused) if refused else 200,
+        tp=tp,
+        window=window.settings,
+        is_out=window.settings.is_out(window.now),
+        state=short_digest(window.settings),
+        dates=window.deadlines.dates,
+        names=sections(visit.request),
+        refused=refused and for_browser(refused),
+        typed=visit.form if isinstance(visit, Post) else {},
+    )
+
+
+@router.post("")
+def open_on_schedule(post: InstructorPosting, tp: str) -> Response:
+    """Only the fields that were edited count, as a field has no seconds and no offset."""
+    course, name = post.course, post.site.released(tp).name
+    edited = post.changed("from", "until", "minutes", "code")
+    if post.text("action") == "common":
+        edited = {"from": "none", "until": "none"}
+    elif not edited.keys() & {"from", "until"} and not post.text("from"):
+        edited["from"] = "now"
+    start, end, minutes, code = map(edited.get, ("from", "until", "minutes", "code"))
+    asked = Schedule(start, end, minutes, code, post.text("for"))
+    try:
+        refuse_marked_side_files(course, name, "release")
+        with writing(course):
+            before, changes = window_settings(course, name), changes_for(course, name, asked)
+            if any(getattr(before, field) != value for field, value in changes.items()):
+                if post.text("state") != short_digest(before):
+                    raise Conflict(
+                        "Not saved: the window has changed since you looked. Save again."
+                    )
+                refuse_giveaways(course, name, earliest_start(changes, before))
+                open_with(course, name, post.id, changes)
+    except ArbresError as error:
+        return _page(post, name, error)
+    return go_to("course", name, "schedule")
+
+
+@router.post("/due")
+def change_section_due(post: InstructorPosting, tp: str) -> Response:
+    course, name = post.course, post.site.released(tp).name
+    try:
+        due = typed_moment(post, "due")
+        with writing(course) as db:
+            section = section_named(db, post.text("for"))
+            if post.changed("due") and due != section_dues(db, name).get(section):
+                set_section_due(db, name, section, due)
+                said = course.local_time(due) if due else "the common one"
+                log(db, post.id, name, "", f"due date of section {section}: {said}")
+    except ArbresError as error:
+        return _page(post, name, error)
+    post.site.dispatcher.record(name)
+    return go_to("course", name, "schedule")

@@ -1,0 +1,117 @@
+"""Handing in the drafts of the students whose time is over.
+
+The service does it within seconds, and `arbres grade` does it if the service has not. It reads
+students' code, so the web process leaves it to a worker.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.files import fill
+from graders.intake.recognise import Expected, Recogniser
+from graders.intake.sent_files import SideFiles
+from graders.kit.messages import Message
+from graders.notebook.expected_cells import Skeleton
+from graders.records.history import History, history_of
+from graders.records.released_cells import load_skeletons
+from graders.records.windows import Window, window_of
+from graders.store.archive import Lost
+from graders.store.drafts import DraftsAtBell
+from graders.store.facts import event
+from graders.store.folders import Folders
+from graders.store.inbox import Inbox
+from graders.store.ledger import add, reading, writing
+from graders.store.sittings import SETTLING
+from graders.workspace.paper import Paper, papers_of
+from graders.workspace.unsent import receive_unsent, unsent_files
+
+
+def bells_to_ring(window: Window) -> dict[str, datetime]:
+    sittings = window.deadlines.sittings.items()
+    return {
+        s: own.bell for s, own in sittings if not own.is_rung and own.is_over(window.now - SETTLING)
+    }
+
+
+class Bell:
+    def __init__(self, course: Course, assignment: str) -> None:
+        self._course, self._name = course, assignment
+        self._folders = Folders(course, assignment)
+        self._inbox = Inbox(course, assignment, self._folders)
+
+    def ring(self, students: Sequence[str] | None = None) -> list[str]:
+        """Returns those whose draft was handed in."""
+        with reading(self._course):
+            if not (due := bells_to_ring(window_of(self._course, self._name, students))):
+                return []
+            with writing(self._course):
+                pass  # the last saves have now been written
+            return [s for s in sorted(due) if (students is None or s in students) and self._ring(s)]
+
+    def _ring(self, student: str) -> bool:
+        course, name = self._course, self._name
+        with self._inbox.lock(student), reading(course) as db:
+            if not (bell := bells_to_ring(window_of(course, name, [student])).get(student)):
+                return False
+            self._inbox.take([student])
+            history = history_of(course, name, student)
+            files = unsent_files(self._papers, DraftsAtBell(db, name, student, bell), history)
+            if files := self._with_work(files, history):
+                receive_unsent(self._folders, student, files, bell, history, "bell")
+            said = "time over: " + ("the draft was handed in" if files else "nothing to hand in")
+            add(course, [event("bell", name, student, "bell", said, bell=bell)])
+        return bool(files)
+
+    @cached_property
+    def _papers(self) -> dict[str, Paper]:
+        if not (papers := papers_of(self._course, self._name, self._folders.editable)):
+            raise ArbresError(f"The drafts wait for release/: run `arbres release {self._name}`.")
+        return papers
+
+    @cached_property
+    def _skeletons(self) -> list[Skeleton]:
+        return load_skeletons(self._course, self._name)
+
+    def _with_work(self, files: Mapping[str, bytes], history: History) -> dict[str, bytes]:
+        """A blank file replaces no real work. One that cannot be read is for grading to judge."""
+        if not files:
+            return {}
+        folders, earlier = self._folders, {}
+        if current := history.current:
+            with suppress(Lost):
+                earlier = {name: self._inbox.path(current, name) for name in current.names}
+        given = sorted(self._course.folder("release", self._name).glob("*.ipynb"))
+        side = SideFiles(folders.editable, folders.given, folders.bounds)
+        with TemporaryDirectory() as folder:
+            fill(Path(folder), files)
+            sent = {name: Path(folder, name) for name in files}
+            found = Recogniser().recognise(Expected(self._skeletons, given, side), sent, earlier)
+        if not isinstance(found, Message) or found.id not in _BLANK:
+            return dict(files)
+        others = {n: c for n, c in files.items() if n != found.values.get("file", n)}
+        return self._with_work(others, history) if len(others) < len(files) else {}
+
+
+_BLANK = ("site.blank", "site.nearly-blank", "site.one-blank")
+
+
+class Bells:
+    """What a worker of the service holds, for as long as the course does not change."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._bells: dict[str, Bell] = {}
+
+    def ring(self, assignment: str, students: Sequence[str]) -> list[str]:
+        if assignment not in self._bells:
+            self._bells[assignment] = Bell(Course.open(self._folder), assignment)
+        return self._bells[assignment].ring(students)
+
+    def close(self) -> None:
+        """It holds nothing open."""

@@ -1,0 +1,60 @@
+"""An exam, scheduled and sat in the browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.accessible import assert_accessible
+from tests.browser.test_workspace import text_of, write
+from tests.records import small_course
+from tests.records.small_course import ANSWERS, TP
+from tests.support import arbres
+from tests.web.service import Service, enrol, exported, until
+
+pytestmark = pytest.mark.long
+
+
+def test_an_exam_is_sat_with_the_network_cut_in_the_middle(tmp_path, new_page):
+    course = small_course.make(tmp_path / "course")
+    with Service(course, enrol(course), "--jobs", "1") as service:
+        boss, page = new_page(), new_page()
+        page.on("pageerror", lambda error: pytest.fail(str(error)))
+        boss.goto(service.link("instructor"))
+        boss.goto(f"{service.url}/course/{TP}/schedule")
+        boss.get_by_label("Minutes, for an exam").fill("45")
+        boss.get_by_label("The room's code").fill("oak")
+        boss.get_by_role("button", name="Open on this schedule").dblclick()
+        expect(boss.get_by_text("Exam, open")).to_be_visible()
+        assert_accessible(boss)
+
+        page.goto(service.link("ana"))
+        page.get_by_label("The room's code").fill("elm")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("not the code")
+        assert_accessible(page)
+        page.get_by_label("The room's code").fill("OAK")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("timer")).to_contain_text("44:")
+        page.context.set_offline(True)
+        write(page, "twice", ANSWERS["positive"])
+        expect(page.locator("#saved")).to_contain_text("does not answer")
+        page.context.set_offline(False)
+        expect(page.locator("#saved")).to_have_text("Draft saved")
+
+        page.context.set_offline(True)
+        arbres(course, "close", TP)
+        write(page, "twice", ANSWERS["right"])
+        page.context.set_offline(False)
+        expect(page.get_by_role("link", name="Last handed in")).to_be_visible()
+        expect(page.locator("main")).to_contain_text("when the feedback is published")
+        until(lambda: exported(course, TP)["ana"] == 6)
+
+        boss.get_by_role("link", name="Follow the exam").click()
+        boss.get_by_role("combobox").select_option("student ana")
+        boss.get_by_label("Minutes").fill("5")
+        boss.get_by_role("button", name="Give the time").click()
+        expect(boss.locator("#lab")).to_contain_text("1 still writing")
+        assert_accessible(boss)
+        page.reload()
+        assert text_of(page, "twice") == ANSWERS["right"]
+        page.get_by_role("button", name="Hand in").click()
+        until(lambda: exported(course, TP)["ana"] == 8)

@@ -1,0 +1,126 @@
+"""Exams, against the real service and the real clock."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from graders.course.folder import Course
+from graders.records.history import history_of
+from graders.records.windows import window_of
+from tests.records import small_course
+from tests.records.small_course import ANSWERS, TP
+from tests.support import arbres, refusal
+from tests.web.service import Service, enrol, exported, form, until
+
+PAPER = (f"/tp/{TP}/handout", f"/tp/{TP}/work/file", f"/api/{TP}/draft", f"/api/{TP}/draft/versions")
+
+
+def save(visitor, **cells):
+    version = visitor.get(f"/api/{TP}/draft").json().get("version", 0)
+    return visitor.put(f"/api/{TP}/draft", json={"version": version, "cells": cells})
+
+
+def start(visitor, **body):
+    return visitor.post(f"/api/{TP}/start", json=body)
+
+
+def sitting(course, student):
+    return window_of(Course.open(course), TP).sitting(student)
+
+
+def sees_nothing(visitor):
+    for path in ("/", f"/tp/{TP}/work", *PAPER):
+        reply = visitor.get(path)
+        assert "twice" not in reply.text and (reply.status_code == 403) == (path in PAPER), path
+    assert visitor.post(f"/api/{TP}/run", json={"cell": "twice"}).status_code == 403
+    assert visitor.post(f"/api/{TP}/draft/attempts").status_code == 403
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    course = small_course.make(tmp_path_factory.mktemp("exam") / "course")
+    tokens = enrol(course)
+    arbres(course, "open", TP, "--minutes", "60", "--code", "Été 27")
+    with Service(course, tokens, "--jobs", "1") as started:
+        yield started
+
+
+@pytest.mark.long
+def test_nothing_is_served_before_the_start_and_guesses_are_limited(service):
+    tom = service.visitor("tom")
+    sees_nothing(tom)
+    assert tom.put(f"/api/{TP}/draft", json={"version": 5, "cells": {}}).status_code == 403
+    assert tom.hand_in(small_course.copy_with(service.folder, ANSWERS["right"]), TP).status_code == 403
+    assert [start(tom, code=str(n)).status_code for n in range(6)] == [403] * 5 + [429]
+    assert start(tom, code="Été 27").status_code == 429 and not sitting(service.folder, "tom")
+
+
+@pytest.mark.long
+def test_a_second_browser_takes_the_paper_over_and_a_program_does_not(service):
+    first, second = service.visitor("ida"), service.visitor("ida")
+    page = first.submit(form(first.page(), "/start"), code="ete27")
+    own = {"X-Form-Token": page.select_one("[name=token]")["value"]}
+    bell = sitting(service.folder, "ida").bell
+    assert start(second, code="").json()["ends"] == bell.isoformat()
+    assert save(second, twice="by a program").status_code == 200
+    assert first.get(f"/api/{TP}/draft", headers=own).status_code == 200
+    assert "by a program" in second.get(f"/tp/{TP}/work").text
+    refused = first.put(f"/api/{TP}/draft", json={"version": 1, "cells": {}}, headers=own)
+    assert refused.status_code == 423
+    assert second.get(f"/api/{TP}/draft", headers=own).status_code == 200
+    log = service.visitor("instructor").page(f"/course/{TP}/log").text
+    assert log.count("took the paper over") == 1
+
+
+@pytest.mark.long
+def test_the_bell_rings_while_the_service_is_down_and_the_time_lost_is_offered(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens = enrol(course)
+    arbres(course, "open", TP, "--minutes", "60")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, bob, eve = map(service.visitor, ("ana", "bob", "eve"))
+        for visitor in (ana, bob, eve):
+            start(visitor).raise_for_status()
+        save(bob, twice=ANSWERS["small"]).raise_for_status()
+        bob.hand_in(small_course.copy_with(course, ANSWERS["right"]), TP).raise_for_status()
+        save(ana, twice=ANSWERS["positive"]).raise_for_status()
+        until((course / ".arbres/locks/alive").exists)
+        service.kill()
+        arbres(course, "close", TP)
+        assert exported(course, TP)["ana"] == "not_graded"
+        time.sleep(1)
+        service.start()
+        until(lambda: all(sitting(course, who).is_rung for who in ("ana", "bob", "eve")))
+        (row,) = history_of(Course.open(course), TP, "ana").rows
+        assert row.time == sitting(course, "ana").bell
+        ana, boss = service.visitor("ana"), service.visitor("instructor")
+        sees_nothing(ana)
+        assert ana.get(f"/tp/{TP}/attempts/{row.id}/file").status_code == 403
+        late = save(ana, twice=ANSWERS["right"])
+        assert late.status_code == 403 and late.json()["is_kept_apart"]
+        until(lambda: exported(course, TP)["ana"] == 6)
+        assert [exported(course, TP)[who] for who in ("bob", "eve")] == [8, "absent"]
+
+        offer = boss.page(f"/course/{TP}/exam").select_one(".outage form")
+        assert not boss.submit(offer).select(".outage")
+        bell = sitting(course, "ana").bell
+        boss.submit(offer)
+        assert sitting(course, "ana").bell == bell > row.time
+        until(lambda: exported(course, TP)["ana"] == 8)
+
+
+def test_a_window_that_cannot_be_is_refused(tmp_path):
+    course, soon = small_course.make(tmp_path / "course"), datetime.now(UTC) + timedelta(days=1)
+    for options, said in {
+        ("--code", "x"): "Only an exam",
+        ("--minutes", "0"): "over 0 minutes",
+        ("--minutes", "nan"): "over 0 minutes",
+        ("--until", "2020-01-01 10:00"): "not after now",
+        ("--from", f"{soon:%F} 12:00", "--until", f"{soon:%F} 11:00"): "not after its start",
+        ("--section", "A"): "column `section`",
+    }.items():
+        assert said in refusal(course, "open", TP, *options)
+    assert "from 1 to 10" in refusal(course, "accommodate", "ana", "--time", "33")
+    assert "Is it ana?" in refusal(course, "accommodate", "anna", "--time", "1,5")
+    assert not window_of(Course.open(course), TP).settings.is_listed

@@ -1,0 +1,68 @@
+"""Sections and slip days, on the pages and in the commands."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from graders.course.folder import Course
+from graders.records.standing import standings
+from tests.records import small_course
+from tests.records.small_course import ANSWERS, TP
+from tests.support import arbres, configure, refusal
+from tests.web.service import Service, exported, form, links, until
+
+pytestmark = pytest.mark.long
+FEEDBACK = f"/tp/{TP}/feedback/n"
+
+
+def in_hours(hours):
+    return f"{datetime.now(UTC) + timedelta(hours=hours):%Y-%m-%dT%H:%M}"
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    course = small_course.make(tmp_path_factory.mktemp("sections") / "course")
+    configure(course, "c.Term.slip_days = 1")
+    (roster := course.parent / "roster.csv").write_text(
+        "id,Name,Section\nana,ana,Lundi\neve,Eve Third, lundi \nbob,bob,Mardi <b>\n"
+    )
+    tokens = links(course, "--roster", roster)
+    arbres(course, "due", TP, in_hours(12))
+    arbres(course, "due", TP, in_hours(-30), "--section", "LUNDI")
+    arbres(course, "open", TP)
+    with Service(course, tokens, "--jobs", "1") as started:
+        home = (ana := started.visitor("ana")).page().text
+        assert "You have 1 slip day left" in home and "takes 1 slip day" in home and "(25%)" in home
+        for visitor in (ana, started.visitor("bob")):
+            visitor.attempt(small_course.copy_with(course, ANSWERS["right"], ""), TP)
+        yield started
+
+
+def test_a_slip_day_excuses_one_of_two_late_days(service):
+    assert exported(service.folder, TP) == {"ana": 6, "bob": 8, "eve": "absent"}
+    assert "You have 0 slip days left" in service.visitor("ana").page().text
+    assert "1 slip day; penalty 2" in arbres(service.folder, "status", TP)
+
+
+def test_the_staffs_pages_keep_to_the_chosen_section(service):
+    boss = service.visitor("instructor")
+    assert "1 of 2 have handed in" in boss.page(f"/course/{TP}?section=Lundi").text
+    for path in (f"/course/{TP}", "/course/-/students", "/course/-/term"):
+        text = boss.page(path).text
+        assert "Eve Third" in text and "bob" not in text and "Section Lundi only" in text
+    assert "bob" in boss.page("/course/-/term?section=").text
+
+
+def test_feedback_waits_for_the_other_section_unless_the_instructor_says_so(service):
+    course, ana, bob = service.folder, service.visitor("ana"), service.visitor("bob")
+    assert "Section Mardi <b> can hand in" in refusal(course, "feedback", TP)
+    assert "Nobody sees it" in arbres(course, "publish", TP, "--model-answers")
+    assert [each.get(FEEDBACK).status_code for each in (ana, bob)] == [403, 403]
+    boss = service.visitor("instructor")
+    boss.submit(form(boss.page(f"/course/{TP}/publish"), "/state"), now="yes")
+    assert [each.get(FEEDBACK).status_code for each in (ana, bob)] == [200, 403]
+    arbres(course, "publish", TP)
+    forms = boss.page(f"/course/{TP}/schedule").select("form[action$='/due']")
+    boss.submit(forms[1], due=in_hours(-1))
+    until(lambda: all(s.score is not None for s in standings(Course.open(course), TP, ["bob"])))
+    assert [each.get(FEEDBACK).status_code for each in (ana, bob)] == [200, 200]
