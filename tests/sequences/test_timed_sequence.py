@@ -184,7 +184,10 @@ class Steps:
     def check(self):
         course, model = Course.open(self.root), self.model
         window = window_of(course, EXAM)
-        bells = {s: (own.bell - START) / timedelta(minutes=1) for s, own in window.deadlines.sittings.items()}
+        bells = {
+            s: (own.bell - START) / timedelta(minutes=1)
+            for s, own in window.deadlines.sittings.items()
+        }
         assert bells == pytest.approx(model.bells)
         for student in STUDENTS:
             is_writing = model.now <= model.bells.get(student, -1)
@@ -237,7 +240,10 @@ COURSE = ["hand_in"] * 4 + ["move_a_due_date", "extend", "change_section", "excu
 
 @pytest.mark.parametrize(
     "seed",
-    [pytest.param(1, marks=pytest.mark.long), *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 8))],
+    [
+        pytest.param(1, marks=pytest.mark.long),
+        *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 8)),
+    ],
 )
 def test_any_timed_sequence_ends_in_the_deserved_grades(tmp_path, seed):
     root, random = make(tmp_path / "course"), Random(seed)

@@ -13,7 +13,12 @@ from tests.records.small_course import ANSWERS, TP
 from tests.support import arbres, refusal
 from tests.web.service import Service, enrol, exported, form, until
 
-PAPER = (f"/tp/{TP}/handout", f"/tp/{TP}/work/file", f"/api/{TP}/draft", f"/api/{TP}/draft/versions")
+PAPER = (
+    f"/tp/{TP}/handout",
+    f"/tp/{TP}/work/file",
+    f"/api/{TP}/draft",
+    f"/api/{TP}/draft/versions",
+)
 
 
 def save(visitor, **cells):
@@ -51,7 +56,9 @@ def test_nothing_is_served_before_the_start_and_guesses_are_limited(service):
     tom = service.visitor("tom")
     sees_nothing(tom)
     assert tom.put(f"/api/{TP}/draft", json={"version": 5, "cells": {}}).status_code == 403
-    assert tom.hand_in(small_course.copy_with(service.folder, ANSWERS["right"]), TP).status_code == 403
+    assert (
+        tom.hand_in(small_course.copy_with(service.folder, ANSWERS["right"]), TP).status_code == 403
+    )
     assert [start(tom, code=str(n)).status_code for n in range(6)] == [403] * 5 + [429]
     assert start(tom, code="Été 27").status_code == 429 and not sitting(service.folder, "tom")
 
