@@ -248,7 +248,7 @@ COURSE = ["hand_in"] * 4 + ["move_a_due_date", "extend", "change_section", "excu
 def test_any_timed_sequence_ends_in_the_deserved_grades(tmp_path, seed):
     root, random = make(tmp_path / "course"), Random(seed)
     client = TestClient(application(Site(root, confined(), 1, None)))
-    with time_machine.travel(START, tick=False) as clock, client:
+    with time_machine.travel(START, tick=False) as clock:
         steps = Steps(root, clock, client, random)
         while (now := steps.model.now) < 4 * DAY:
             is_exam_time = -200 < now - steps.model.spans[EXAM][1] < 150
