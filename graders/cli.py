@@ -361,6 +361,25 @@ def links(
 
 
 @app.command()
+def groups(
+    assignment: Assignment,
+    sheet: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="A roster with a column `group`.")
+    ] = None,
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="Let students form their own, of up to N.")
+    ] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Set or show who works together."""
+    from graders.commands import groups
+
+    only_shows = sheet is None and size is None
+    with nullcontext(here()) if only_shows else _backed_up("groups", assignment) as course:
+        groups.groups(course, assignment, sheet, size, encoding)
+
+
+@app.command()
 def excuse(
     assignment: Assignment,
     student: Annotated[str, typer.Argument(metavar="STUDENT", help="The student's id.")],

@@ -13,11 +13,11 @@ from graders.store.lms_accounts import confirm_students
 from graders.store.registered import roster
 
 
-def place(course: Course, sheet: Sheet) -> tuple[Roster, list[str]]:
+def place(course: Course, sheet: Sheet, assignment: str = "") -> tuple[Roster, list[str]]:
     """Return the roster as the sheet would leave it, unsaved, and the ids that it lists."""
     if not course.assignments():
         raise ArbresError("This course has no assignment yet: start one with `arbres new NAME`.")
-    students, path = Roster(course, course.assignments()[0]), sheet.table.path
+    students, path = Roster(course, assignment or course.assignments()[0]), sheet.table.path
     identified = students.identify(sheet.people)
     for line, found in identified.items():
         if isinstance(found, Unplaced):

@@ -14,6 +14,7 @@ from graders.grading.assignment_plan import load_plan
 from graders.grading.recorder import Recorded
 from graders.grading.whole_class import Options, grade_class
 from graders.records.standing import Standing
+from graders.store.groups import groups_of
 from graders.store.inbox import Inbox
 from graders.store.ledger import reading
 from graders.store.recorded import recorded_rows
@@ -36,8 +37,10 @@ def grade(
         say(f"Handed in {counted(len(rung), 'draft')}, each as it was at its bell.")
     with reading(course) as db:
         known = [row.student for row in recorded_rows(db, assignment, None)]
+        grouped = [*groups_of(db, assignment)]
     inbox = Inbox(course, assignment)
     inbox.take([s for s in known if not inbox.folder(s).is_dir()])  # withdrawn, or on its way
+    inbox.take(grouped)  # what was put in one member's folder gives the others theirs
     excluded = course.directory.student_id_exclude.split(",")
     students = [s for s in course.students("submitted", assignment) if s not in excluded]
     if student is not None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from nbgrader.server_extensions.formgrader import apihandlers, handlers
 from nbgrader.server_extensions.formgrader.base import BaseHandler, check_notebook_dir
+from sqlalchemy import Table
 from tornado import web
 
 from graders.course.folder import CONFIG, Course
@@ -20,6 +21,8 @@ from graders.formgrader.upkeep import upkeep
 from graders.store.events import log, mark_change
 from graders.store.ledger import nbgraders_gradebook, writing
 from graders.store.marks import mark_fault, typed_number
+from graders.store.registered import COMMENT, GRADE, registered
+from graders.store.shared_marks import share
 
 
 def serves_our_course(application: Any, *_: Any, **__: Any) -> bool:
@@ -64,6 +67,17 @@ class CourseHandler(BaseHandler):  # type: ignore[misc]
             self.settings["arbres_marking_page"] = MarkingPage(config=super().exporter.config)
         page: MarkingPage = self.settings["arbres_marking_page"]
         return page
+
+    @property
+    def author(self) -> str:
+        return f"{getattr(self.current_user, 'username', self.current_user)}, in Formgrader"
+
+    def share(self, given: Any, table: Table) -> None:
+        """Pass a grade or a comment to the other members of its student's group."""
+        name, student = given.assignment.name, given.student.id
+        cells = [(given.notebook.name, given.name)]
+        with writing(self.course) as db:
+            share(db, registered(self.course, name), [student], self.author, cells, [table])
 
     def render(self, name: str, **values: Any) -> str:
         if "default_timezone" in values:
@@ -117,17 +131,29 @@ class MarkHandler(CourseHandler, apihandlers.GradeHandler):  # type: ignore[misc
             change += f", {mark_change('extra credit', before[1], after[1])}" * (
                 before[1] != after[1]
             )
-            who = f"{getattr(self.current_user, 'username', self.current_user)}, in Formgrader"
             with writing(self.course) as db:
-                log(db, who, grade.assignment.name, grade.student.id, change)
+                log(db, self.author, grade.assignment.name, grade.student.id, change)
+        if before:
+            self.share(self.gradebook.find_grade_by_id(grade_id), GRADE)
 
     def _marks(self, grade_id: str) -> tuple[float | None, float | None]:
         grade = self.gradebook.find_grade_by_id(grade_id)
         return grade.manual_score, grade.extra_credit
 
 
+class CommentHandler(CourseHandler, apihandlers.CommentHandler):  # type: ignore[misc]
+    def put(self, comment_id: str) -> None:
+        super().put(comment_id)
+        if self.current_user:
+            self.share(self.gradebook.find_comment_by_id(comment_id), COMMENT)
+
+
 HANDLERS: dict[type, type] = {
     stock: type(stock.__name__, (CourseHandler, stock), {})
     for _, stock, *_ in (*handlers.default_handlers, *apihandlers.default_handlers)
     if issubclass(stock, BaseHandler)
-} | {apihandlers.AssignmentHandler: DueDateHandler, apihandlers.GradeHandler: MarkHandler}
+} | {
+    apihandlers.AssignmentHandler: DueDateHandler,
+    apihandlers.GradeHandler: MarkHandler,
+    apihandlers.CommentHandler: CommentHandler,
+}

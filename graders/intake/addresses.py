@@ -11,7 +11,6 @@ class Address:
     sender: Sender
     file: str
     """The name of one of the files in the LMS's zip."""
-    is_group: bool = False
 
 
 ADDRESSES = Document("addresses", dict[str, Address])

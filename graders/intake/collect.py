@@ -9,6 +9,8 @@ from pathlib import Path, PurePosixPath
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.intake.addresses import ADDRESSES
+from graders.lms.layouts import origin_of
+from graders.intake.lms_groups import record_groups, senders_for
 from graders.intake.match_senders import place, unknown_groups
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.intake.roster import Roster
@@ -31,7 +33,9 @@ from graders.lms.sheets import read_sheet
 from graders.store.documents import Document
 from graders.store.facts import BY_THE_STUDENT
 from graders.store.folders import RESERVED, Bounds, Folders
-from graders.store.group_marks import give_marks
+from graders.store.groups import STAFF, STUDENTS, Group, groups_of
+from graders.store.ledger import reading
+from graders.store.placeholders import give_marks
 
 MAX_NESTING = 2
 _ZONE = Document("zone", dict[str, str])
@@ -83,7 +87,7 @@ def collect(
                 "so it comes from another Moodle assignment. If the earlier zip was the wrong "
                 "one, run this again with --renumber."
             )
-        placing = place(senders, roster, sheet, titles, sent)
+        placing = place(senders, roster, sheet, titles, sent, before := _groups(course, assignment))
         done = Collected(problems=listing.refused + placing.problems, namesakes=roster.namesakes)
         if placing.files:  # or the sheet may well be the wrong one
             roster.forget_numbers(placing.members)
@@ -91,12 +95,18 @@ def collect(
             bounds = Folders(course, assignment).bounds
             rezoned = times and _rezoned(course, assignment)
             with collection:
-                for student, entries in sorted(placing.files.items()):
-                    files, problems = _files(entries, bounds, notebooks)
-                    time = times.get(placing.lines.get(student, 0))
-                    state, timed = collection.put(student, files, time)
-                    was, now = sent.get(student), placing.addresses.get(student)
-                    if was and now and was.is_group and was.sender != now.sender:
+                sent_at = {s: times.get(placing.lines.get(s, 0)) for s in placing.files}
+                for student, (*others, last) in sorted(
+                    senders_for(placing, before, sent_at).items()
+                ):
+                    for other in others:
+                        files, _ = _files(placing.files[other], bounds, notebooks)
+                        if not collection.has(student, files):
+                            collection.put(student, files, sent_at[other])
+                    files, problems = _files(placing.files[last], bounds, notebooks)
+                    state, timed = collection.put(student, files, time := sent_at[last])
+                    was, now = before.get(student), placing.addresses.get(student)
+                    if was and now and was.origin not in (STAFF, STUDENTS, origin_of(now.sender)):
                         collection.rule_out(student, lambda *_: True)  # they were another group's
                     elif renumber:
                         collection.rule_out(
@@ -113,6 +123,7 @@ def collect(
                     moodle.pass_on(placeholder, members)
                     sent.pop(placeholder, None)
             ADDRESSES.write(course, assignment, sent | placing.addresses)
+            collection.remarks += record_groups(course, assignment, placing, before)
             moodle.take({s: dates[n] for s, n in placing.lines.items() if dates}, may_shorten=True)
             moodle.apply()
     done.withdrawn = placing.members
@@ -123,10 +134,15 @@ def collect(
             course, assignment, sheet, {n: s for s, n in placing.lines.items()}
         )
     done.remarks += moodle.remarks + collection.remarks
-    done.remarks += unknown_groups(placing.addresses, roster.students)
+    done.remarks += unknown_groups(placing.addresses, roster.students, _groups(course, assignment))
     present = {*course.students("submitted", assignment), *placing.files, *placing.members}
     done.absent = [person for key, person in sorted(roster.students.items()) if key not in present]
     return done
+
+
+def _groups(course: Course, assignment: str) -> dict[str, Group]:
+    with reading(course) as db:
+        return groups_of(db, assignment)
 
 
 def _rezoned(course: Course, assignment: str) -> bool:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graders.intake.addresses import Address
+from graders.lms.layouts import origin_of
 from graders.intake.plain_labels import lookalikes, shared_folders
 from graders.intake.roster import Roster, Unplaced
 from graders.lms.archive import Entry, holds_work, is_notebook
 from graders.lms.layouts import Sender, canvas_attachment, canvas_spelling, moodle_spelling
 from graders.lms.names import Person, may_be_one, spellings, squashed, words
 from graders.lms.sheets import Sheet
+from graders.store.groups import Group
 
 Found = list[str | Unplaced]
 
@@ -21,6 +23,8 @@ class Placing:
     lines: dict[str, int] = field(default_factory=dict)
     """Each student's line in the sheet."""
     addresses: dict[str, Address] = field(default_factory=dict)
+    groups: dict[str, str] = field(default_factory=dict)
+    """By student, the name of the group as which they handed in."""
     members: dict[str, list[str]] = field(default_factory=dict)
     """The students behind each id that was made for a group or a blind number, without a sheet."""
     problems: list[str] = field(default_factory=list)
@@ -32,8 +36,9 @@ def place(
     sheet: Sheet | None,
     titles: Sequence[str],
     earlier: Mapping[str, Address],
+    groups: Mapping[str, Group],
 ) -> Placing:
-    match = _Matcher(senders, roster, sheet, titles, earlier)
+    match = _Matcher(senders, roster, sheet, titles, earlier, groups)
     placing = Placing(lines={s: line for line, s in match.listed.items() if isinstance(s, str)})
     # Notebooks first, so that a student's other files find the student already known.
     for sender in sorted(senders, key=lambda sender: not any(map(holds_work, senders[sender]))):
@@ -49,7 +54,11 @@ def place(
         for student in students:
             placing.files.setdefault(student, []).extend(entries)
             if sender.layout != "plain":
-                placing.addresses[student] = Address(sender, main.origin, sender in match.groups)
+                placing.addresses[student] = Address(sender, main.origin)
+            if sender in match.groups:
+                line = placing.lines.get(student)
+                listed = sheet.people[line].group if sheet and line is not None else ""
+                placing.groups[student] = listed or groups[student].name
         what = str(sender.person) if sender.layout != "plain" else sender.person.name
         placing.problems += [
             f"{what or '/'.join(entries[0].parts)}: {reason}"
@@ -67,7 +76,9 @@ class _Matcher:
         sheet: Sheet | None,
         titles: Sequence[str],
         earlier: Mapping[str, Address],
+        known: Mapping[str, Group],
     ) -> None:
+        self._known = {s: group for s, group in known.items() if s in roster.students}
         self._senders, self._roster, self._sheet = senders, roster, sheet
         self._earlier = {s: sent for s, sent in earlier.items() if s in roster.students}
         self._people = sheet.people if sheet else {}
@@ -117,7 +128,7 @@ class _Matcher:
         if sender.layout not in ("moodle", "canvas") or not name:
             return []
         if not self._members:
-            return [s for s, sent in self._earlier.items() if _is_same_group(sent, sender)]
+            return [s for s, group in self._known.items() if group.origin == origin_of(sender)]
         if sender.layout == "canvas":
             alike = [g for g in self._members if squashed(canvas_spelling(g)) == squashed(name)]
             ids = {g: {self._people[line].lms_id for line in self._members[g]} for g in alike}
@@ -157,21 +168,16 @@ class _Matcher:
         ]
 
 
-def _is_same_group(sent: Address, sender: Sender) -> bool:
-    """Moodle's number is the group's. Canvas's is that of whichever member stands for it."""
-    before, now = sent.sender.person, sender.person
-    same = before.participant == now.participant and (now.participant or before.name == now.name)
-    return sent.is_group and sent.sender.layout == sender.layout and bool(same)
-
-
-def unknown_groups(sent: Mapping[str, Address], people: Mapping[str, Person]) -> list[str]:
+def unknown_groups(
+    sent: Mapping[str, Address], people: Mapping[str, Person], groups: Mapping[str, Group]
+) -> list[str]:
     """A remark for each file that Canvas names after someone else than the student with its id."""
     return [
         f"{address.file} seems to be a group's, but only {student} is known to be in it. To grade "
         "the other members, collect again with the group set's CSV as --worksheet."
         for student, address in sent.items()
         if address.sender.layout == "canvas"
-        and not address.is_group
+        and student not in groups
         and student in people
         and not may_be_one(address.sender.person.name, people[student].name)
     ]

@@ -8,11 +8,12 @@ from pathlib import Path
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.history import History, history_of
-from graders.store import events
+from graders.store import events, journal
 from graders.store.archive import Lost
-from graders.store.facts import Route
+from graders.store.facts import Event, Route
 from graders.store.inbox import Inbox, timestamp
 from graders.store.ledger import writing
+from graders.store.variants import deals_for, dealt_in
 
 
 def receive(
@@ -27,7 +28,8 @@ def receive(
 ) -> str:
     """Returns its id, once it would outlast a power cut. With a `history`, it needs no database.
 
-    Those of the `expected` files that it lacks are carried over from the `current` one.
+    It is the submission of every member of their group. Those of the `expected` files that it
+    lacks are carried over from the `current` one.
     """
     inbox, carried = Inbox(course, assignment), {}
     with inbox.lock(student):
@@ -39,11 +41,16 @@ def receive(
                 with suppress(Lost):  # grading then finds it missing after real work
                     carried[name] = inbox.path(current, name)
         whole = {**carried, **files, **timestamp(time)}
-        return inbox.put(student, whole, route, history.facts, durably=True).id
+        facts = {student: history.facts}
+        if partners := [member for member in history.members if member != student]:
+            theirs = inbox.facts(partners)
+            facts |= {partner: theirs[partner] for partner in partners}
+        return inbox.put(whole, route, facts, durably=True)[student].id
 
 
 def choose(course: Course, assignment: str, student: str, id: str | None, who: str) -> None:
-    """With None, the course's rule decides again. Work that was withdrawn comes back."""
+    """For their whole group. With None, the course's rule decides again. Work that was withdrawn
+    comes back."""
     with (inbox := Inbox(course, assignment)).lock(student):
         inbox.take([student])
         history = history_of(course, assignment, student)
@@ -55,5 +62,32 @@ def choose(course: Course, assignment: str, student: str, id: str | None, who: s
         if among and not inbox.folder(student).is_dir():
             inbox.bring_back(history.rows[-1])
             inbox.take([student])  # so that the choice comes after the end of the withdrawal
+        members = history.members or (student,)
+        if id and history.members:
+            _give_to_group(course, assignment, history, id)
         with writing(course) as db:
-            events.choose(db, assignment, student, id, among, who)
+            journal.catch_up(course, db)
+            histories = [history_of(course, assignment, member) for member in members]
+            among = [*dict.fromkeys(each.id for own in histories for each in own.submissions)]
+            for member in members:
+                events.choose(db, assignment, member, id, among, who)
+
+
+def _give_to_group(course: Course, assignment: str, history: History, id: str) -> None:
+    """Those for whom this submission could not count as it does in `history` get it."""
+    if not (chosen := history.as_sent(id)):
+        return
+    number, gifts = dealt_in(history.facts.events, chosen), {}
+    deals: list[Event] = []
+    for member in history.members:
+        own = history_of(course, assignment, member)
+        could_count = own.current and id in (each.id for each in own.eligible)
+        if could_count and dealt_in(own.facts.events, chosen) == number:
+            continue
+        if chosen.cause:
+            raise ArbresError(f"{member} cannot be given {id}, whose files could not be read.")
+        latest = own.current and own.as_sent(own.eligible[-1].id)
+        gifts[member] = [chosen, latest] if latest and latest.id != id else [chosen]
+        deals += deals_for(assignment, member, own.facts, {id: number}, dealt_in(own.facts.events))
+    if gifts:
+        Inbox(course, assignment).give(gifts, deals)

@@ -13,6 +13,8 @@ from graders.lms.moodle_status import drafts, hand_in_times, on_time, without_wo
 from graders.lms.sheets import Sheet
 from graders.records.standing import Standing
 from graders.store.deadlines import Deadlines
+from graders.store.groups import groups_of
+from graders.store.ledger import reading
 from graders.store.registered import registered
 
 
@@ -96,7 +98,9 @@ def disagreements(
     present = {line: student for line, student in students.items() if student in handed_in}
     sent = ADDRESSES.read(course, assignment)
     remarks = draft_remarks(sheet, present) + gone_remarks(course, assignment, sheet, students)
-    remarks += unknown_groups(sent, {s: sheet.people[line] for line, s in present.items()})
+    with reading(course) as db:
+        groups = groups_of(db, assignment)
+    remarks += unknown_groups(sent, {s: sheet.people[line] for line, s in present.items()}, groups)
     for student in sorted(handed_in.keys() - present.values()):
         remarks.append(f"{student} handed in, but matches no line of the sheet.")
     anonymous = [s for s, a in sent.items() if a.sender.layout == "anonymous" and s in handed_in]

@@ -67,7 +67,7 @@ class Collection:
             files = {**files, TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S} UTC".encode()}
         if files != before:
             earlier = collected_time(self._course, self._assignment, student)
-            facts.submissions.append(self._inbox.put(student, files, "collect", facts))
+            facts.submissions.append(self._inbox.put(files, "collect", {student: facts})[student])
             kept = f"is kept: see `arbres submissions {self._assignment} {student}`."
             if time and earlier and (remark := self._compare(earlier, time, same)):
                 self.remarks.append(f"{student}: {remark} The one before {kept}")
@@ -80,6 +80,10 @@ class Collection:
         self._digests[student] = handed
         state: State = "unchanged" if files == before else "new" if before is None else "replaced"
         return state, TIMESTAMP in files
+
+    def has(self, student: str, files: Files) -> bool:
+        """Whether these files were once theirs."""
+        return digest(files) in (each.work for each in self._facts[student].submissions)
 
     def _is_known(self, student: str, files: Files, before: Files) -> bool:
         """Whether these are the files of the last time, or those files with checkpoints added."""

@@ -36,6 +36,12 @@ class Sender:
     person: Person
 
 
+def origin_of(sender: Sender) -> str:
+    """What tells the group that hands in as this sender from the others. Moodle's number is the
+    group's, but Canvas's is that of whichever member stands for it."""
+    return f"{sender.layout} {sender.person.participant or sender.person.name}"
+
+
 def by_sender(
     entries: Sequence[Entry], titles: Collection[str], groups: Collection[str] = ()
 ) -> dict[Sender, list[Entry]]:

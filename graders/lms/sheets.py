@@ -19,7 +19,7 @@ _EMAIL = (
     *("Email address", "Adresse de courriel", "Email", "Courriel", "Adresse e-mail", "Mail"),
     *("Adresse mail", "Adresse électronique", "Mél"),
 )
-_GROUP = ("Group", "Groupe", "group_name")
+GROUP = ("Group", "Groupe", "group_name")
 _SECTION = ("Section", "Sections", "Section name")
 _OUR_ID = ("Student id",)
 _CANVAS_ID = ("canvas_user_id",)
@@ -119,7 +119,7 @@ def _numbered(table: Table, column: tuple[str, ...], pattern: str) -> dict[int, 
 
 
 def _moodle(table: Table) -> Sheet:
-    names, emails, groups = (table.texts(column) for column in (_NAME, _EMAIL, _GROUP))
+    names, emails, groups = (table.texts(column) for column in (_NAME, _EMAIL, GROUP))
     ids = _ids(table, _OUR_ID)
     people = {
         line: Person(names[line], emails[line], "", ids[line], participant, groups[line])
@@ -129,7 +129,7 @@ def _moodle(table: Table) -> Sheet:
 
 
 def _canvas(table: Table) -> Sheet:
-    columns = (["Student"], _FIRST, _LAST, ["SIS Login ID"], _GROUP)
+    columns = (["Student"], _FIRST, _LAST, ["SIS Login ID"], GROUP)
     names, first, last, logins, groups = map(table.texts, columns)
     people = {}
     for line, lms_id in _numbered(table, ("ID",), r"(\d+)(?:[.,]0+)?").items():
@@ -156,7 +156,7 @@ def _email_in(login: str) -> str:
 
 def _roster(table: Table) -> Sheet:
     """The CSV of a group set in Canvas is one."""
-    columns = (_NAME, _FIRST, _LAST, _EMAIL, ["login_id"], ["lms_user_id", *_CANVAS_ID], _GROUP)
+    columns = (_NAME, _FIRST, _LAST, _EMAIL, ["login_id"], ["lms_user_id", *_CANVAS_ID], GROUP)
     full, first, last, emails, logins, lms_ids, groups = map(table.texts, columns)
     if table.column(_FIRST) is not None and table.column(_LAST) is None:
         last = table.texts(["Name"])

@@ -10,6 +10,7 @@ from graders.errors import ArbresError
 from graders.store.deadlines import Deadlines
 from graders.store.facts import Facts, StoredResult, Submission, facts_of
 from graders.store.folders import short_digest
+from graders.store.groups import Membership, members_in
 from graders.store.ledger import reading
 
 _POLICIES = ("last", "last-on-time", "best")
@@ -51,23 +52,47 @@ class History:
     @property
     def current(self) -> Submission | None:
         """What a new upload adds to: the latest, unless the staff have chosen another since."""
-        withdrawn = self.facts.withdrawal.data["keys"] if self.facts.withdrawal else ()
-        if not self.rows or self.rows[-1].key in withdrawn:
+        if not self.rows or self.is_withdrawn or not (own := self._of_the_group):
             return None
-        is_choice_latest = all(each.id in self.passed_over for each in self.submissions)
-        return self.as_sent((is_choice_latest and self.chosen) or self.submissions[-1].id)
+        is_choice_latest = all(each.id in self.passed_over for each in own)
+        is_chosen = is_choice_latest and any(each.id == self.chosen for each in own)
+        return self.as_sent((is_chosen and self.chosen) or own[-1].id)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        withdrawal = self.facts.withdrawal
+        return bool(self.rows and withdrawal and self.rows[-1].key in withdrawal.data["keys"])
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """Those of the student's group; nobody if they work alone."""
+        return members_in(self.facts.events)
+
+    @property
+    def attempts(self) -> dict[str, datetime]:
+        """By id, the time of each that counts towards the limit of a day."""
+        joined = Membership.after(self.facts.events)
+        return (joined.spent if joined else {}) | {e.id: e.time for e in self.submissions if e.time}
+
+    @cached_property
+    def _of_the_group(self) -> list[Submission]:
+        """The submissions, less those that a change of group has set aside."""
+        if not (joined := Membership.after(self.facts.events)) or not joined.aside:
+            return self.submissions
+        aside = {*joined.aside}
+        ids = {row.id for row in self.rows if row.key not in aside and row.route != "hook"}
+        return [each for each in self.submissions if each.id in ids]
 
     @cached_property
     def eligible(self) -> list[Submission]:
-        """The submissions, less those that were withdrawn and have not been chosen since."""
+        """The submissions, less those that were set aside, or withdrawn and not chosen since."""
+        own = self._of_the_group or self.submissions
         if not (withdrawal := self.facts.withdrawal):
-            return self.submissions
+            return own
         since = self.facts.events[self.facts.events.index(withdrawal) :]
         chosen = self.chosen if any(event.kind == "choice" for event in since) else None
         gone = withdrawal.data["keys"]
-        return [
-            e for e in self.submissions if e.key not in gone or e.id == chosen
-        ] or self.submissions
+        return [e for e in own if e.key not in gone or e.id == chosen] or own
 
     def beside(self, submission: Submission) -> list[Submission]:
         return [each for each in self.eligible if each.id != submission.id]

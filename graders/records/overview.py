@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select, text
 
+from graders.records.group_faults import group_faults
 from graders.records.standing import Status
 from graders.store.connection import snapshot
 from graders.store.fingerprint import Today
@@ -40,6 +41,8 @@ class Overview:
     """The students whose answers can be marked by question."""
     awaited: dict[CellKey, set[str]]
     """For each cell, the students whose mark is missing or invalid."""
+    disputed: set[str]
+    """The students whose group has a fault."""
 
     def among(self, students: set[str]) -> "Overview":
         statuses = {student: own for student, own in self.statuses.items() if student in students}
@@ -57,7 +60,8 @@ def overview(today: Today, assignment: Registered) -> Overview:
                 waiting[key].add(student)
                 if not is_awaited:
                     invalid.add(student)
-        awaiting = set().union(*waiting.values())
+        invalid |= (disputed := {*group_faults(today.course, db, assignment)})
+        awaiting = disputed.union(*waiting.values())
         for student, has_news, result in _recorded(db, assignment.name):
             fingerprint, cause = _results[result]
             if student in present and not cause:
@@ -72,7 +76,7 @@ def overview(today: Today, assignment: Registered) -> Overview:
                 statuses[student] = (
                     "needs_review" if cause or student in invalid else "awaiting_mark"
                 )
-    return Overview(statuses, readable, waiting)
+    return Overview(statuses, readable, waiting, disputed)
 
 
 def _recorded(db: Connection, assignment: str) -> Sequence[Sequence[Any]]:

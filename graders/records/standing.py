@@ -9,6 +9,7 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
+from graders.records.group_faults import group_faults
 from graders.records.history import History, Rule
 from graders.records.slip_days import Account, accounts
 from graders.records.stock_results import Outdated, StockResults
@@ -150,6 +151,10 @@ def standings_of(
                     "delete its folder in autograded/"
                 )
         add_marks(db, released, deadlines, everyone)
+        grouped = [student for student, history in histories.items() if history.members]
+        faults = group_faults(course, db, released, grouped) if grouped else {}
+        for standing in everyone:
+            standing.problem = standing.problem or faults.get(standing.student, "")
     return everyone
 
 

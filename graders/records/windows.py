@@ -92,13 +92,20 @@ class Window:
         is_awaited = self.is_being_sat or (self.settings.is_open and bool(self.waited_for()))
         return is_awaited and not self.settings.is_early
 
+    def _awaits_group_of(self, student: str) -> bool:
+        """What one member reads, another could use in a submission that is theirs too."""
+        group = self.deadlines.groups.get(student)
+        partners = group.members if group and student not in self.readers else ()
+        return any(map(self.awaits, (student, *partners)))
+
     def shows_feedback(self, student: str) -> bool:
-        return self.settings.published and not (self.awaits(student) or self.holds_feedback)
+        is_held = self._awaits_group_of(student) or self.holds_feedback
+        return self.settings.published and not is_held
 
     def still_working(self, students: Iterable[str]) -> list[str]:
-        """Those who can hand in even once the feedback is published, and so must wait for it."""
+        """Those whose group can hand in once the feedback is published, and so must wait for it."""
         published = replace(self.deadlines, window=structs.replace(self.settings, published=True))
-        return sorted(filter(replace(self, deadlines=published).awaits, students))
+        return sorted(filter(replace(self, deadlines=published)._awaits_group_of, students))
 
     def next_change(self) -> datetime | None:
         """The next moment at which someone's time is over."""

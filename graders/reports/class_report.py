@@ -10,7 +10,12 @@ from graders.reports.doubtful_cases import doubtful_cases
 from graders.reports.environment import templates
 from graders.reports.insights import final_grades, insights
 from graders.reports.lessons import ranked
-from graders.reports.resemblances import given_texts, most_holders, resemblances, teams_of
+from graders.reports.resemblances import (
+    given_texts,
+    most_holders,
+    resemblances,
+    teams_of,
+)
 
 Link = Callable[[Standing, str], str]
 """The URL of a student's feedback on a notebook, given the notebook's name without its suffix."""
@@ -51,7 +56,7 @@ def report_html(
             repaired=[s for s in graded if s.result and s.result.repairs],
             teams=len(teams),
             rare=most_holders(len(teams)),
-            pairs=resemblances(work, teams, [*given_texts(course, assignment), *hints]),
+            pairs=resemblances(work, teams, [*given_texts(course, assignment), *hints], former_partners(course, assignment)),
             notebooks=[skeleton.name for skeleton in skeletons],
             link=link,
         )

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from graders.course.folder import Course
 from graders.files import Files, write_atomically
 from graders.intake.addresses import ADDRESSES, Address
+from graders.lms.layouts import origin_of
 from graders.intake.roster import PARTICIPANTS
 from graders.intake.write_submitted import COLLECTED, collected_time
 from graders.lms.archive import is_notebook, is_zip
@@ -19,6 +20,8 @@ from graders.lms.names import Person
 from graders.records.feedback_zips import zip_comment
 from graders.records.standing import Standing
 from graders.reports.feedback import Feedback
+from graders.store.groups import groups_of
+from graders.store.ledger import reading
 
 _DIFFER = "one file would reach the whole group, and their marks, comments or penalties differ"
 _DEFAULT_GROUP = "Moodle's default group cannot receive a file"
@@ -78,14 +81,18 @@ def _recipients(
     sent = ADDRESSES.read(course, assignment)
     numbered = {p.student_id: p for p in PARTICIPANTS.read(course, assignment).values()}
     by_number = {s: person for s, person in numbered.items() if s in students and s not in sent}
-    in_groups = any(a.is_group and a.sender.layout == "moodle" for a in sent.values())
+    with reading(course) as db:
+        origins = {group.origin for group in groups_of(db, assignment).values()}
+    in_groups = any(a.sender.layout == "moodle" and origin_of(a.sender) in origins for a in sent.values())
     zips.may_be_groups = not sent and _has_twins(course, assignment, by_number)
     sent |= {s: Address(Sender("moodle", person), "") for s, person in by_number.items()}
     members: dict[Sender, list[str]] = defaultdict(list)
     for student in (s for s in dict.fromkeys([*numbered, *students]) if s in students and sent):
         if not (address := sent.get(student)):
             zips.left_out[_NO_ADDRESS].append(student)
-        elif address.sender.person.group or (in_groups and not address.is_group):
+        elif address.sender.person.group or (
+            in_groups and origin_of(address.sender) not in origins
+        ):
             zips.left_out[_NO_NUMBER].append(student)
         else:
             members[address.sender].append(student)

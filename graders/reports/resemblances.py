@@ -2,17 +2,18 @@
 grade, export or student's page depends on it."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from graders.course.folder import Course
-from graders.intake.addresses import ADDRESSES
 from graders.intake.roster import PARTICIPANTS
 from graders.notebook.master import read_master
 from graders.records.standing import Standing
 from graders.reports.answers import Answer, ReportedSection
 from graders.reports.shared_faults import Fault, shared_faults
 from graders.reports.shared_text import Pair, Passage, phrases_of, shared_passages
+from graders.store.groups import groups_of, memberships
+from graders.store.ledger import reading
 
 _FEWEST_ANSWERS = 5
 _TEXT_FILES = (".py", ".md", ".rst", ".tex")
@@ -56,16 +57,23 @@ def most_holders(answers: int) -> int:
 
 
 def teams_of(course: Course, assignment: str, graded: Sequence[Standing]) -> list[Team]:
-    sent = ADDRESSES.read(course, assignment)
-    groups = {p.student_id: p.group for p in PARTICIPANTS.read(course, assignment).values()}
+    """A worksheet's group stands in for a team that no collection has recorded."""
+    listed = {p.student_id: p.group for p in PARTICIPANTS.read(course, assignment).values()}
+    with reading(course) as db:
+        groups = groups_of(db, assignment)
     teams: dict[Hashable, Team] = defaultdict(list)
     for standing in graded:
-        student, address = standing.student, sent.get(standing.student)
-        if address and address.is_group:
-            teams[address.sender].append(standing)
-        else:
-            teams[("group", group) if (group := groups.get(student)) else student].append(standing)
+        name = listed.get(student := standing.student)
+        teams[groups.get(student) or (("group", name) if name else student)].append(standing)
     return list(teams.values())
+
+
+def former_partners(course: Course, assignment: str) -> set[tuple[str, str]]:
+    """Both ways round, the students who have shared a draft or a submission."""
+    with reading(course) as db:
+        joined = memberships(db, assignment).items()
+    pairs = {(s, other) for s, own in joined for other in (*own.typed_with, *own.handed_in_with)}
+    return pairs | {(other, student) for student, other in pairs}
 
 
 def given_texts(course: Course, assignment: str) -> list[str]:
@@ -79,7 +87,10 @@ def given_texts(course: Course, assignment: str) -> list[str]:
 
 
 def resemblances(
-    work: Mapping[ReportedSection, Sequence[Answer]], teams: Sequence[Team], given: Sequence[str]
+    work: Mapping[ReportedSection, Sequence[Answer]],
+    teams: Sequence[Team],
+    given: Sequence[str],
+    partners: Collection[tuple[str, str]] = (),
 ) -> list[Resemblance]:
     """Those with the most to read first."""
     phrases = phrases_of(given)
@@ -99,5 +110,6 @@ def resemblances(
         Resemblance((teams[one], teams[other]), evidence)
         for (one, other), evidence in sorted(by_pair.items())
         if len(evidence) > 1 or evidence[0].stands_alone
+        if not any((a.student, b.student) in partners for a in teams[one] for b in teams[other])
     ]
     return sorted(found, key=lambda resemblance: -len(resemblance.evidence))

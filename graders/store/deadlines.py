@@ -15,7 +15,7 @@ from graders.files import write_atomically
 from graders.store.connection import Students
 from graders.store.extensions import extensions
 from graders.store.facts import Event, Fact, Facts, by_student, facts_of
-from graders.store.groups import Membership, with_partners
+from graders.store.groups import Group, Membership, groups_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
 from graders.store.sections import section_dues, sections_in_use, sections_of
@@ -52,16 +52,19 @@ class Deadlines:
     sittings: Mapping[str, Sitting] = field(default_factory=dict)
     slip_days: Mapping[str, int] = field(default_factory=dict)
     """Those that each student has left for this assignment: see `records/slip_days`."""
+    groups: Mapping[str, Group] = field(default_factory=dict)
+    """By student. The deadlines of a student's partners are known with their own."""
 
     @classmethod
     def of(cls, course: Course, assignment: Registered, only: Students = None) -> "Deadlines":
         with reading(course) as db:
             facts = facts_of(db, assignment.name, [""], [Event])
             window = WindowSettings.after(facts[""].events)
-            found = cls(course, _dates(db, assignment, window, only), window)
+            groups = groups_of(db, assignment.name, only)
+            only = only and sorted({*only, *groups})
+            found = cls(course, _dates(db, assignment, window, only), window, groups=groups)
             if not window.is_exam:
                 return found
-            only = only and with_partners(db, assignment.name, only)
             facts = facts_of(db, assignment.name, only and ["", *only], [Event])
             return found._with_sittings(facts, facts_of(db, "", only, [Event]))
 

@@ -149,10 +149,13 @@ class Drafts:
         for owner in self._owners():
             for row in _of(notebook, self._rows(listed, owner)):
                 by_period.setdefault(row.period, []).append(row)
-        return [
+        periods = [
             Period(number, max(row.time for row in own), sorted(row.key for row in own))
             for number, own in sorted(by_period.items(), reverse=True)
         ]
+        if periods and not _of(notebook, self._rows(_SIZES)):  # the group's is still blank
+            return [Period(0, periods[0].time, []), *periods]
+        return periods
 
     def as_of(self, notebook: str, period: int) -> Draft:
         until = select(DRAFT).where(*_OWN, DRAFT.c.period <= period).order_by(DRAFT.c.period)

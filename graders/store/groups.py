@@ -56,6 +56,12 @@ class Membership(Struct, frozen=True):
         return msgspec.convert(changes[-1], cls) if changes else None
 
 
+def members_in(events: Iterable[Event]) -> tuple[str, ...]:
+    """The members of the group in which a student's events leave them; nobody if they are alone."""
+    own = Membership.after(events)
+    return own.group.members if own and own.group.name else ()
+
+
 _ROWS = by_students(
     select(MEMBER.c.student, MEMBER.c.membership), MEMBER.c.assignment, MEMBER.c.student
 )

@@ -4,25 +4,35 @@ Deleting a student's folder, there and in `autograded/`, withdraws their work.
 
 A submission is written whole beside the student's folder, then to the journal, and is only then
 moved into place. So after a kill the ledger has it or has never heard of it, and `take` moves it.
+In a group, each member has a submission of their own, and one write to the journal adds them all.
 """
 
 import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-import filelock
 from msgspec import structs
 
 from graders.course.folder import Course
 from graders.course.layout import beside
+from graders.errors import ArbresError
 from graders.files import fill, flush, with_mode
 from graders.notebook.notices import NeedsReview
 from graders.store import journal
 from graders.store.archive import Archive
-from graders.store.facts import Event, Facts, Route, Submission, event, facts_of, new_key
+from graders.store.facts import (
+    Event,
+    Facts,
+    Route,
+    Submission,
+    by_student,
+    event,
+    facts_of,
+    new_key,
+)
 from graders.store.folders import (
     RESERVED,
     TIMESTAMP,
@@ -32,9 +42,11 @@ from graders.store.folders import (
     short_digest,
     time_in,
 )
+from graders.store.groups import members_in, with_partners
 from graders.store.ledger import add, reading
 
 _BATCH = 50
+_PATIENCE_SECONDS = 1
 
 Known = Sequence[Submission]
 """A student's submissions in the ledger, the oldest first."""
@@ -48,9 +60,39 @@ class Inbox:
     def folder(self, student: str) -> Path:
         return self._course.folder("submitted", self._assignment, student)
 
-    def lock(self, student: str) -> filelock.BaseFileLock:
-        """It is held while their folder is imported or replaced."""
-        return self._course.lock(f"student-{short_digest(student)}")
+    @contextmanager
+    def lock(self, *students: str) -> Iterator[None]:
+        """It is held while their folders are imported or replaced. It covers their partners, and
+        keeps their groups from changing. Everyone takes the locks in one order."""
+        wanted = {*students}
+        while True:
+            locks = [self._course.lock(f"student-{short_digest(s)}") for s in sorted(wanted)]
+            is_nested = all(lock.is_locked for lock in locks)
+            with ExitStack() as held:
+                for lock in locks:
+                    held.enter_context(lock)
+                if is_nested or wanted >= (members := {*self.members(students)}):
+                    yield
+                    return
+            wanted |= members
+
+    def members(self, students: Sequence[str]) -> list[str]:
+        """These students and their partners. It needs no database."""
+        with suppress(ArbresError), reading(self._course, _PATIENCE_SECONDS) as db:
+            return with_partners(db, self._assignment, students)
+        facts = self._from_journal(students)
+        return sorted({*students, *(m for s in students for m in members_in(facts[s].events))})
+
+    def facts(self, students: Sequence[str]) -> Mapping[str, Facts]:
+        """Their submissions and events. It needs no database."""
+        with suppress(ArbresError), reading(self._course, _PATIENCE_SECONDS) as db:
+            journal.catch_up(self._course, db)
+            return facts_of(db, self._assignment, students, [Submission, Event])
+        return self._from_journal(students)
+
+    def _from_journal(self, students: Sequence[str]) -> Mapping[str, Facts]:
+        facts = journal.facts_about(self._course, *students)
+        return by_student(fact for fact in facts if fact.assignment == self._assignment)
 
     def known(self, student: str) -> Known:
         with reading(self._course) as db:
@@ -70,8 +112,9 @@ class Inbox:
         return bool(known and draft.is_dir() and _is_same(self.describe(student, draft), known[-1]))
 
     def take(self, students: Sequence[str]) -> None:
-        """Import what is new in these students' folders, or that the folders are gone."""
+        """Import what is new in their folders and their partners', or that a folder is gone."""
         with reading(self._course) as db:
+            students = with_partners(db, self._assignment, students)
             facts = facts_of(db, self._assignment, students, [Submission, Event])
         changed = [
             student
@@ -81,14 +124,23 @@ class Inbox:
             or self._withdrawal(student, facts[student])
         ]
         for batch in (changed[at : at + _BATCH] for at in range(0, len(changed), _BATCH)):
-            with ExitStack() as held, reading(self._course) as db:
-                for student in batch:
-                    held.enter_context(self.lock(student))
+            with self.lock(*batch), reading(self._course) as db:
                 journal.catch_up(self._course, db)  # an upload may have come before the lock
-                facts = facts_of(db, self._assignment, batch, [Submission, Event])
-                for student in batch:
-                    self._take(student, facts[student])
+                members = with_partners(db, self._assignment, batch)
+                facts = facts_of(db, self._assignment, members, [Submission, Event])
+                found = [new for student in members if (new := self._take(student, facts[student]))]
+                self._pass_round(found, facts)
                 journal.catch_up(self._course, db)
+
+    def _pass_round(self, found: list[Submission], facts: Mapping[str, Facts]) -> None:
+        """What was put in a member's folder is the group's, if its order can be told."""
+        for members in {members_in(facts[each.student].events) for each in found} - {()}:
+            theirs = [*{e.id: e for e in found if e.student in members}.values()]
+            times = {each.time for each in theirs if each.time}
+            if len(theirs) in (1, len(times)) and not any(each.cause for each in theirs):
+                theirs.sort(key=lambda each: each.time.timestamp() if each.time else 0)
+                having = {each.student for each in found if len(theirs) == 1}
+                self.give({member: theirs for member in members if member not in having})
 
     def _withdrawal(self, student: str, facts: Facts) -> Event | None:
         """The event to add if their work has just been withdrawn, or put back as it was."""
@@ -105,13 +157,17 @@ class Inbox:
             keys, before = [each.key for each in known], keys
         return event("withdrawal", self._assignment, student, keys=keys, before=before)
 
-    def _take(self, student: str, facts: Facts) -> None:
+    def _take(self, student: str, facts: Facts) -> Submission | None:
+        """Returns what was new in their folder."""
         if withdrawal := self._withdrawal(student, facts):
             journal.append(self._course, [withdrawal])
         elif self._is_on_its_way(student, known := facts.submissions):
             self._move_in(student)
         elif self.has_news(student, known):
-            journal.append(self._course, [self.archived(student, self.folder(student), "folder")])
+            new = self.archived(student, self.folder(student), "folder")
+            journal.append(self._course, [new])
+            return new
+        return None
 
     def edit(self, student: str, hook: Callable[[], None]) -> None:
         """Let a hook change the student's folder. What it leaves keeps the submission's id."""
@@ -124,34 +180,51 @@ class Inbox:
 
     def put(
         self,
-        student: str,
         files: Mapping[str, bytes | Path],
         route: Route,
-        facts: Facts,
+        facts: Mapping[str, Facts],
         durably: bool = False,
-    ) -> Submission:
-        """Add a submission, without the database. On an error, the one before still stands."""
-        draft = beside(self.folder(student), "draft")
-        with self.lock(student):
-            self._take(student, facts)
-            if (
-                facts.submissions and self.folder(student).is_dir()
-            ):  # in case the archive has lost them
-                self.archived(student, self.folder(student), "folder")
-            try:
+    ) -> dict[str, Submission]:
+        """Add a submission for each student of `facts`, or for none. It needs no database."""
+        with self.lock(*facts):
+            for student, own in facts.items():
+                self._take(student, own)
+                if own.submissions and self.folder(student).is_dir():
+                    self.archived(student, self.folder(student), "folder")  # it may have been lost
+            with self._replacing(dict.fromkeys(facts, files), durably) as drafts:
+                new = {s: self.archived(s, draft, route, durably) for s, draft in drafts.items()}
+                journal.append(self._course, [*new.values()], durably)
+        return new
+
+    def give(self, gifts: Mapping[str, Sequence[Submission]], events: Sequence[Event] = ()) -> None:
+        """Add copies of others' submissions to each student's, at once with the `events`. Hold the
+        lock, and `take` first."""
+        copies = [structs.replace(e, key=new_key(), student=s) for s in gifts for e in gifts[s]]
+        latest = {student: self.files(own[-1]) for student, own in gifts.items() if own}
+        with self._replacing(latest, durably=True):
+            journal.append(self._course, [*events, *copies], durably=True)
+
+    @contextmanager
+    def _replacing(
+        self, files: Mapping[str, Mapping[str, bytes | Path]], durably: bool
+    ) -> Iterator[dict[str, Path]]:
+        """Write each student's files beside their folder, and move them in afterwards."""
+        drafts = {student: beside(self.folder(student), "draft") for student in files}
+        try:
+            for student, draft in drafts.items():
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir(parents=True)
-                fill(draft, files)
-                new = self.archived(student, draft, route, durably)
+                fill(draft, files[student])
                 if durably:
                     flush(*draft.iterdir(), draft, draft.parent, draft.parent.parent)
-                journal.append(self._course, [new], durably)
-            except OSError:
+            yield drafts
+        except OSError:
+            for draft in drafts.values():
                 shutil.rmtree(draft, ignore_errors=True)
-                raise
+            raise
+        for student in drafts:
             with suppress(OSError):  # it is received: `take` tries again, and names the fault
                 self._move_in(student)
-        return new
 
     def bring_back(self, submission: Submission) -> None:
         """Put a student's latest submission in their folder, which is missing."""

@@ -5,6 +5,7 @@ a row of `MARKED_VERSION`, which these functions bring up to the `version` that 
 """
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any
 
 from graders.store.results import Result
@@ -34,9 +35,18 @@ def comment_is_earlier(record: Row, comment: Row, version: str, of_mark: Row | N
     return _compare(record, said, given_to, version)
 
 
+def is_earlier(row: Mapping[str, Any]) -> bool:
+    """Whether a grade or a comment, joined to its record, is still about an earlier answer."""
+    if row["outdated"] is None:
+        return False
+    if "manual_comment" in row:
+        return bool(row["outdated"] == _digest(row["manual_comment"]))
+    return bool(row["outdated"] == row["manual_score"] and row["needs_manual_grade"])
+
+
 def _compare(record: Row, given: float | str | None, given_to: str | None, now: str) -> bool:
     """Record and return whether a mark or a comment was given to another version than `now`."""
-    is_outdated = given is not None and (given_to is None or _has_changed(given_to, now))
+    is_outdated = given is not None and (given_to is None or has_changed(given_to, now))
     record["version"] = now
     record["outdated"], record["given_to"] = (given, given_to) if is_outdated else (None, None)
     return is_outdated
@@ -54,6 +64,11 @@ def likeness_of(result: Result, notebook: str, cell: str) -> str | None:
     return _digest(([line.rstrip() for line in text.strip().splitlines()], own.extras))
 
 
+def is_one_of_a_kind(likeness: str) -> bool:
+    """Whether the answer can be marked together only with the other copies of its submission."""
+    return likeness.startswith("of ")
+
+
 def version_of(result: Result, notebook: str, cell: str) -> str:
     """The work that a cell is about, as closely as that is known: `TEXT:EXTRAS:SUBMISSION`."""
     cells = result.notebooks.get(notebook, {})
@@ -64,7 +79,7 @@ def version_of(result: Result, notebook: str, cell: str) -> str:
     return f"{_digest(text)}:{_digest(extras) if extras else ''}:{result.submission_digest[:12]}"
 
 
-def _has_changed(before: str, now: str) -> bool:
+def has_changed(before: str, now: str) -> bool:
     """Which cells count as added depends on the master too, so they change only with the files.
 
     A version that was recorded as its text alone is compared by that.

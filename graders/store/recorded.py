@@ -23,6 +23,7 @@ from graders.store.ledger import writing
 from graders.store.registered import registered, roster
 from graders.store.results import Result, read_result
 from graders.store.schema import RECORDED, RESULT
+from graders.store.shared_marks import adopt
 
 _OURS = RECORDED.c.assignment, RECORDED.c.student
 _RESULTS = by_students(
@@ -121,6 +122,7 @@ def record(
             penalise(entries[result.student], result, deadlines)
         rows.save()
         shown = recorded(db, assignment, students)
-        new = (stored for stored, _ in results if shown.get(stored.student) != stored)
+        new = [stored for stored, _ in results if shown.get(stored.student) != stored]
+        adopt(db, entry, {stored.student for stored in new})
         update_recorded(db, assignment, {stored.student: {"result": stored.key} for stored in new})
     return {student for student, own in entries.items() if own.outdated}

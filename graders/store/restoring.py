@@ -21,7 +21,7 @@ from graders.store.ledger import bring_up_to_date
 from graders.store.lms_accounts import follow_restore
 from graders.store.losses import Loss, losses
 from graders.store.registered import ASSIGNMENT, ENTRY
-from graders.store.schema import DOCUMENT, DRAFT, RECORDED
+from graders.store.schema import DOCUMENT, DRAFT, INVITATION, RECORDED
 from graders.store.secret import draw_secret
 from graders.store.summary import contents, querying
 from graders.store.upgrade import is_migrated
@@ -102,12 +102,13 @@ def _lasting(course: Course) -> _Lasting:
 
 
 def _catch_up(course: Course, lasting: _Lasting) -> None:
-    """The journal brings back the later submissions, results and windows."""
+    """The journal brings back the later submissions, results, windows and groups."""
     if not is_missing(course):
         with connected(course) as db:
             bring_up_to_date(course, db, backs_up=False)  # the caller takes them
             with transaction(db):
                 follow_restore(course, db)
+                db.execute(INVITATION.delete())  # any of them may have been withdrawn since
                 for assignment, kind, value in lasting.documents:
                     put(db, DOCUMENT, {"assignment": assignment, "kind": kind}, {"value": value})
                 for own in {(row["assignment"], row["student"]) for row in lasting.drafts}:

@@ -6,7 +6,7 @@ numbered from 1.
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 from msgspec import Struct
@@ -14,7 +14,7 @@ from sqlalchemy import Connection, func, select
 
 from graders.course.folder import Course
 from graders.store import journal
-from graders.store.facts import Event, Submission, event, facts_of, selection
+from graders.store.facts import Event, Facts, Submission, event, facts_of, selection
 from graders.store.ledger import add, reading, writing
 from graders.store.schema import EVENT
 
@@ -118,6 +118,21 @@ def change_variant(
         journal.catch_up(course, db)
         moved = (s for s in students if variant_of(course, assignment, s) != number)
         _note(course, db, assignment, dict.fromkeys(moved, number), who)
+
+
+def deals_for(
+    assignment: str, student: str, facts: Facts, given: Mapping[str, int | None], then: int | None
+) -> Iterator[Event]:
+    """The events by which submissions that a student gets from a partner keep their variants,
+    which are `given` by id, and by which the student `then` has their group's."""
+    ids, events = {*(each.id for each in facts.submissions), *given}, list(facts.events)
+    for id, number in [*given.items(), ("", then)]:
+        deals = (each.data for each in events if each.kind == "deal")
+        if number and [d["number"] for d in deals if id not in d["after"]][-1:] != [number]:
+            events.append(
+                event("deal", assignment, student, number=number, after=sorted(ids - {id}))
+            )
+            yield events[-1]
 
 
 def _load(db: Connection, assignment: str, edition: Edition) -> Counter[int]:

@@ -14,6 +14,7 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.store import journal
 from graders.store.facts import Event, event, facts_of
+from graders.store.groups import members_of
 from graders.store.ledger import add, reading, writing
 from graders.store.registered import find_registered
 
@@ -160,5 +161,8 @@ def publish(
 
 
 def note_reader(course: Course, assignment: str, student: str, settings: WindowSettings) -> None:
-    """To be called before the student is first given anything of the final run."""
-    add(course, [event("read", assignment, student, opening=settings.opening)])
+    """To be called before the student is first given anything of the final run. Their partners
+    are then taken to know it too."""
+    with reading(course) as db:
+        members = members_of(db, assignment, student)
+        add(course, [event("read", assignment, m, opening=settings.opening) for m in members])

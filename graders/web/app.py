@@ -13,9 +13,11 @@ from graders.web import (
     attempts,
     entrance,
     front_door,
+    groups,
     instructor,
     marking,
     one_student,
+    own_group,
     publishing,
     staff_attempts,
     student,
@@ -65,6 +67,8 @@ ROUTERS = [
         one_student,
         publishing,
         staff_attempts,
+        groups,
+        own_group,
     )
 ]
 _log = logging.getLogger("arbres")

@@ -21,8 +21,10 @@ from graders.store.archive import Lost
 from graders.store.comments import replace_comment
 from graders.store.deadlines import Deadlines
 from graders.store.due_dates import extend
+from graders.store.events import log
 from graders.store.facts import Submission
 from graders.store.folders import short_digest
+from graders.store.groups import groups_of
 from graders.store.ledger import reading, writing
 from graders.store.marks import (
     Cell,
@@ -33,7 +35,16 @@ from graders.store.marks import (
     typed_number,
     write_mark,
 )
-from graders.store.registered import CellKey, Registered, registered, roster, students_of
+from graders.store.registered import (
+    COMMENT,
+    GRADE,
+    CellKey,
+    Registered,
+    registered,
+    roster,
+    students_of,
+)
+from graders.store.shared_marks import adjust, adjusted_cells, follow_group, share
 from graders.store.windows import window_settings
 from graders.web.failures import status_of
 from graders.web.instructor import noted, typed_moment
@@ -91,6 +102,12 @@ class Row:
     comment: str | None
     """None for tests that follow no answer, where nbgrader keeps no comment."""
     comment_state: str
+    is_adjusted: bool
+    """Whether its marks and its comment are this member's alone."""
+
+    @property
+    def adjusted_field(self) -> str:
+        return _adjusted_field(self.part)
 
     @property
     def comment_field(self) -> str:
@@ -118,12 +135,20 @@ def _comment_field(part: ScoredSection) -> str:
     return f"comment {part.notebook}/{part.section.cell}"
 
 
+def _adjusted_field(part: ScoredSection) -> str:
+    return f"alone {part.notebook}/{part.section.cell}"
+
+
+def _keys(part: ScoredSection) -> set[CellKey]:
+    return {(part.notebook, name) for name in (part.section.cell, *part.section.points)}
+
+
 def _comment(standing: Standing, key: CellKey) -> str:
     return (standing.comments | standing.earlier_comments).get(key, "")
 
 
 def _rows(db: Connection, case: Case, entry: Registered, standing: Standing) -> Iterator[Row]:
-    released = case.released
+    released, adjusted = case.released, adjusted_cells(db, entry, case.student)
     works = {
         (skeleton.name, work.section.cell): work
         for skeleton in released.skeletons
@@ -138,7 +163,8 @@ def _rows(db: Connection, case: Case, entry: Registered, standing: Standing) -> 
         comment = _comment(standing, key := (part.notebook, part.section.cell))
         shown = comment if key in entry.commented else None
         if marks:
-            yield Row(part, works.get(key), marks, shown, _state(standing, comment))
+            state = _state(standing, comment)
+            yield Row(part, works.get(key), marks, shown, state, bool(adjusted & _keys(part)))
 
 
 def _modules(case: Case, counted: Submission) -> Iterator[tuple[str, str]]:
@@ -164,6 +190,9 @@ def case_page(
         rows = list(_rows(db, case, entry, standing)) if standing.result else []
         looks = second_looks.second_looks(db, case.tp, case.student)
         lines = log_lines(db, case.released, case.student)
+        group = groups_of(db, case.tp, [case.student]).get(case.student)
+        others = [member for member in history.members if member != case.student]
+        names = roster(visit.course, others) if others else {}
     return page(
         visit.request,
         "one_student.html",
@@ -182,6 +211,8 @@ def case_page(
         modules=dict(_modules(case, counted)) if counted else {},
         looks=looks,
         lines=lines,
+        group=group,
+        partners={other: names.get(other, (other,))[0] for other in others},
     )
 
 
@@ -227,6 +258,9 @@ def _outcome(post: Post, case: Case, refusals: Mapping[str, Exception], sent: st
 def _save(post: Post, case: Case) -> dict[str, Exception]:
     """Each changed mark or comment is saved or refused alone. Returns the refusals, by field."""
     refusals: dict[str, Exception] = {}
+    switched = [part for part in case.released.parts if post.changed(_adjusted_field(part))]
+    for part in switched:
+        _save_adjustment(post, case, part)
     for cell in (cell for part in case.released.parts for cell in part.cells):
         if post.changed(name := f"mark {cell.key}") or post.text(f"drop {cell.key}"):
             try:
@@ -239,7 +273,18 @@ def _save(post: Post, case: Case) -> dict[str, Exception]:
                 _save_comment(post, case, (part.notebook, part.section.cell), name)
             except (ArbresError, OSError) as error:
                 refusals[name] = error
+    for part in (part for part in switched if not post.text(_adjusted_field(part))):
+        with writing(post.course) as db:  # last, since what was typed has become the group's
+            follow_group(db, registered(post.course, case.tp), case.student, _keys(part), post.id)
     return refusals
+
+
+def _save_adjustment(post: Post, case: Case, part: ScoredSection) -> None:
+    is_alone = bool(post.text(_adjusted_field(part)))
+    with writing(post.course) as db:
+        adjust(db, registered(post.course, case.tp), case.student, is_alone, _keys(part))
+        said = "marked apart from their group" if is_alone else "marked with their group again"
+        log(db, post.id, case.tp, case.student, f"{part.section.cell}: {said}")
 
 
 def _save_comment(post: Post, case: Case, key: CellKey, field: str) -> None:
@@ -253,6 +298,7 @@ def _save_comment(post: Post, case: Case, key: CellKey, field: str) -> None:
                 f"{f'“{now}”' if now else 'empty'}: save again to replace it."
             )
         replace_comment(db, entry, key, case.student, post.text(field), post.id)
+        share(db, entry, [case.student], post.id, [key], [COMMENT])
 
 
 def _save_mark(post: Post, case: Case, cell: Cell, score: float | None) -> None:
@@ -262,6 +308,7 @@ def _save_mark(post: Post, case: Case, cell: Cell, score: float | None) -> None:
         for mark in marks_of(db, entry, cell, standing.student):
             if post.text(f"state {cell.key}") == _state(standing, mark):
                 write_mark(db, cell, mark, score, mark.comment, post.id)
+                share(db, entry, [case.student], post.id, [(cell.notebook, cell.name)], [GRADE])
             elif mark.is_awaited or mark.manual != score:
                 now = "none" if mark.manual is None else f"{mark.manual:g}"
                 raise Conflict(

@@ -99,7 +99,7 @@ class OwnWork:
     def attempts_left(self) -> int:
         """Until midnight, in the course's zone."""
         zone = self.released.course.zone
-        days = [each.time.astimezone(zone).date() for each in self.attempts if each.time]
+        days = [time.astimezone(zone).date() for time in self.history.attempts.values()]
         return max(0, self.window.settings.per_day - days.count(datetime.now(zone).date()))
 
     @cached_property

@@ -13,10 +13,13 @@ from sqlalchemy import Connection
 from graders.course.folder import Course
 from graders.store.changed_points import follow_points
 from graders.store.folders import short_digest
+from graders.store.groups import groups_of
 from graders.store.ledger import reading, writing
+from graders.store.marked_versions import is_one_of_a_kind
 from graders.store.marks import Cell, Conflict, Mark, marks_of, require_points
 from graders.store.registered import Registered, registered
 from graders.store.rubric import Choice, Rubric
+from graders.store.shared_marks import adjusted_among, share
 
 CLAIM_SECONDS = 120
 
@@ -24,6 +27,10 @@ CLAIM_SECONDS = 120
 class Pile(Struct, frozen=True):
     marks: list[Mark]
     """They all have the same score and comment."""
+    senders: set[object]
+    """The groups, and the students who work alone, whose answer it is."""
+    is_adjusted: bool
+    """Whether it is one member's mark, which is not their group's."""
 
     @property
     def first(self) -> Mark:
@@ -50,12 +57,22 @@ def piles_of(db: Connection, course: Course, cell: Cell) -> list[Pile]:
     """In an order that marking does not change, and that tells nothing of the names."""
     piles: dict[object, Pile] = {}
     present = course.in_sight("submitted", cell.assignment)
-    for mark in sorted(marks_of(db, caught_up(course, cell.assignment), cell), key=lambda m: m.id):
+    marks = sorted(marks_of(db, caught_up(course, cell.assignment), cell), key=lambda m: m.id)
+    groups = groups_of(db, cell.assignment)
+    adjusted = adjusted_among(db, [mark.id for mark in marks if mark.student in groups])
+    for mark in marks:
         if mark.likeness is not None and mark.student in present:
+            is_adjusted = mark.id in adjusted
+            sender = mark.student if is_adjusted else groups.get(mark.student, mark.student)
             # The same code may give other results.
-            answer = mark.student if cell.is_code and mark.likeness else None, mark.likeness
+            is_own = (
+                is_adjusted or is_one_of_a_kind(mark.likeness) or (cell.is_code and mark.likeness)
+            )
+            answer = (sender, mark.version) if is_own else mark.likeness
             alike = answer, mark.manual, mark.comment, mark.is_awaited, mark.why_invalid
-            piles.setdefault(alike, Pile([])).marks.append(mark)
+            pile = piles.setdefault(alike, Pile([], set(), is_adjusted))
+            pile.marks.append(mark)
+            pile.senders.add(sender)
     return list(piles.values())
 
 
@@ -77,6 +94,7 @@ def mark_pile(
         choice = change(rubric, rubric.choice_behind(pile.first))
         for mark in pile.marks:
             rubric.apply(mark, choice, who)
+        share(db, released, {m.student for m in pile.marks}, who, [(cell.notebook, cell.name)])
 
 
 class Claims:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from graders.records.overview import Overview, overview
 from graders.records.standing import Standing, Status
+from graders.store.groups import groups_of
 from graders.store.ledger import reading
 from graders.store.marks import Cell, marks_of
 from graders.store.registered import Registered, roster
@@ -33,6 +34,8 @@ class Progress:
     submissions: int
     awaited: set[str]
     """The students whose answer awaits a mark."""
+    left: int
+    """How many submissions those are. Here and in `submissions`, a group counts once."""
 
 
 @dataclass(frozen=True)
@@ -63,18 +66,21 @@ def queue_of(released: Released, only: set[str] | None = None) -> Queue:
     with reading(released.course) as db:
         seen = overview(released.today, entry := caught_up(released.course, released.name))
         seen = seen if only is None else seen.among(only)
-        questions = [
-            Progress(
-                q, len(seen.readable), seen.awaited[q.cell.notebook, q.cell.name] & seen.readable
-            )
-            for q in questions_of(released)
-        ]
+        groups, questions = groups_of(db, released.name), []
+
+        def count(students: set[str]) -> int:
+            return len({groups.get(student, student) for student in students})
+
+        for question in questions_of(released):
+            awaited = seen.awaited[question.cell.notebook, question.cell.name] & seen.readable
+            questions.append(Progress(question, count(seen.readable), awaited, count(awaited)))
         flagged = _flagged(released, seen, questions)
-        tasks = [
-            Task(standing.student, standing.name, reason)
-            for standing in (released.standings(flagged[:_LISTED]) if flagged else ())
-            for reason in _reasons(db, released, entry, questions, standing)
-        ]
+        once: dict[object, Task] = {}
+        for standing in released.standings(flagged[:_LISTED]) if flagged else ():
+            whose = groups.get(standing.student, standing.student)
+            for reason in _reasons(db, released, entry, questions, standing):
+                once.setdefault((whose, reason), Task(standing.student, standing.name, reason))
+        tasks = [*once.values()]
         asked = [look for look in second_looks(db, released.name) if look.reply is None]
         asked = [look for look in asked if only is None or look.student in only]
         names = roster(released.course) if asked else {}
@@ -91,7 +97,9 @@ def _flagged(released: Released, seen: Overview, questions: Sequence[Progress]) 
     otherwise = set().union(*(who for key, who in seen.awaited.items() if key not in by_question))
     return sorted(
         student
-        for student, status in seen.statuses.items()
+        for student, status in (
+            dict.fromkeys(seen.disputed, "needs_review") | seen.statuses
+        ).items()
         if status == "needs_review"
         or (status == "awaiting_mark" and student in otherwise)
         or (

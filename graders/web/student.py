@@ -16,6 +16,7 @@ from graders.store.practice import practice_rows
 from graders.store.windows import WindowSettings
 from graders.web.deadline import slip_account
 from graders.web.guard import MOST_MB
+from graders.web.own_group import OwnGroup, own_group
 from graders.web.own_work import OwnWork, own_work, own_works
 from graders.web.pages import file, go_to, html, page
 from graders.web.people import Student, StudentPosting, Visit
@@ -44,6 +45,7 @@ class Card:
     """By id, the row of each attempt's practice result; None while it waits."""
     is_delayed: bool = False
     has_unsent: bool = False
+    group: OwnGroup | None = None
     standing: Standing | None = None
     second_looks: list[Any] = field(default_factory=list)
 
@@ -85,6 +87,7 @@ def _card(work: OwnWork, most: int | None) -> Card:
     try:
         card.title, card.rules = work.released.title, list(work.deadline.rules())
         card.to_hand_in = work.released.to_hand_in
+        card.group = own_group(work)
         card.standing, card.counted = work.standing, work.counted
         card.attempts += [each for each in latest[len(card.attempts) :] if each.id == card.counted]
         if card.standing:

@@ -9,8 +9,8 @@ import pytest
 from graders.course.folder import Course
 from graders.intake.receive import receive
 from graders.store import second_looks
-from graders.store.group_marks import give_marks
 from graders.store.ledger import nbgraders_gradebook, writing
+from graders.store.placeholders import give_marks
 from tests import ordinary
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP, copy_with, mark

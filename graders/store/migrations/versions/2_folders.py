@@ -8,6 +8,7 @@ small files are read.
 import json
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -35,10 +36,13 @@ from graders.store.gradebook import GradeRows
 from graders.store.inbox import Inbox
 from graders.store.links import changing_links
 from graders.store.losses import secret_in
-from graders.store.recorded import result_of, stored_result, update_recorded
+from graders.store.recorded import recorded, result_of, stored_result, update_recorded
 from graders.store.registered import Registered, find_registered
 from graders.store.results import Fingerprint, Result, read_result
-from graders.store.schema import DOCUMENT, EXCUSE
+from graders.store.schema import ADJUSTED, DOCUMENT, EXCUSE
+from graders.store.shared_marks import keep_differences
+from graders.store.groups import Group, Membership, groups_of, memberships
+from graders.lms.layouts import Sender, origin_of
 
 revision, down_revision = "2", "1"
 
@@ -69,6 +73,7 @@ def upgrade() -> None:
     for registered in filter(None, (find_registered(course, name) for name in assignments)):
         settle_extensions(db, registered)
         _record(course, registered)
+        _make_groups(course, registered)
     if (state / "course.lock").exists():
         _shut_out(state)
     if state.is_dir():
@@ -251,6 +256,32 @@ def _record(course: Course, assignment: Registered) -> None:
             shown[student] = {"result": stored.key, "has_news": False}
     rows.save()
     update_recorded(db, assignment.name, shown)
+
+
+def _make_groups(course: Course, assignment: Registered) -> None:
+    """Format 2 knew a group only as the sender of its members' work, and marked them one by one."""
+    db, name, teams = op.get_bind(), assignment.name, defaultdict(list)
+    facts, joined = facts_of(db, name, None, [Submission]), memberships(db, name)
+    for student, address in sorted((_read(course, f"addresses/{name}.json") or {}).items()):
+        if address.get("is_group") and facts[student].submissions and student not in joined:
+            teams[msgspec.convert(address["sender"], Sender)].append(student)
+    listed = (_read(course, f"participants/{name}.json") or {}).values()
+    names = {person.get("student_id"): person.get("group") for person in listed}
+    for sender, members in teams.items():
+        called = names.get(members[0]) or sender.person.name
+        group = Group(new_key(), tuple(members), called, origin_of(sender))
+        own = {m: msgspec.to_builtins(Membership(group, drafts=[m])) for m in members}
+        journal.insert(db, [event("group", name, member, **own[member]) for member in members])
+    keep_differences(db, assignment, groups := groups_of(db, name))
+    shown = recorded(db, name)
+    works = {each.key: each.work for own in facts.values() for each in own.submissions}
+    for group in {*groups.values()}:
+        latest = {m: facts[m].submissions[-1] for m in group.members if facts[m].submissions}
+        counted = {(works[r.submission], r.cause, r.points) for m in latest if (r := shown.get(m))}
+        if len(counted) > 1 or len({each.work for each in latest.values()}) > 1:
+            db.execute(ADJUSTED.insert(), [{"id": each.key} for each in latest.values()])
+    settled = (member for members in teams.values() for member in members if member in shown)
+    update_recorded(db, name, {member: {"has_news": False} for member in settled})
 
 
 def _clean_up(course: Course, assignments: list[str]) -> None:

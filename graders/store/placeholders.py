@@ -1,18 +1,19 @@
-"""From an id that stood for a group or a blind number, to the members whom a sheet has named."""
+"""From an id that stood for a sender whom no sheet named, to the students behind that sender."""
 
 import shutil
 from collections.abc import Sequence
 
-from sqlalchemy import Column, Connection, select
+from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.store.changed_points import follow_points
 from graders.store.extensions import extensions, write_extension
-from graders.store.gradebook import Entry, GradeRows, Row
+from graders.store.gradebook import Entry, GradeRows
 from graders.store.ledger import nbgraders_gradebook, writing
 from graders.store.recorded import update_recorded
 from graders.store.registered import COMMENT, GRADE, find_registered
 from graders.store.schema import HELD_MARK, MARKED_VERSION, MARKING
+from graders.store.shared_marks import copy_rows
 
 
 def give_marks(course: Course, assignment: str, placeholder: str, members: Sequence[str]) -> None:
@@ -49,17 +50,9 @@ def _copy_marks(db: Connection, entry: Entry, given: Entry) -> None:
             db.execute(grade.values(extra_credit=other["extra_credit"]))
         if own["manual_score"] is None and other["manual_score"] is not None:
             db.execute(grade.values({n: other[n] for n in ("manual_score", "needs_manual_grade")}))
-            _copy_rows(
-                db, own, other, MARKING.c.grade_id, HELD_MARK.c.grade_id, MARKED_VERSION.c.id
-            )
+            beside = MARKING.c.grade_id, HELD_MARK.c.grade_id, MARKED_VERSION.c.id
+            copy_rows(db, other["id"], own["id"], *beside)
     for key, own in entry.comments.items():
         if own["manual_comment"] is None and (said := given.comments[key]["manual_comment"]):
             db.execute(COMMENT.update().filter_by(id=own["id"]).values(manual_comment=said))
-            _copy_rows(db, own, given.comments[key], MARKED_VERSION.c.id)
-
-
-def _copy_rows(db: Connection, own: Row, other: Row, *keys: Column[str]) -> None:
-    for key in keys:
-        db.execute(key.table.delete().where(key == own["id"]))
-        for row in db.execute(select(key.table).where(key == other["id"])).all():
-            db.execute(key.table.insert().values(row._asdict() | {key.name: own["id"]}))
+            copy_rows(db, given.comments[key]["id"], own["id"], MARKED_VERSION.c.id)

@@ -1,0 +1,94 @@
+"""The staff's changes of group, from a sheet or for one student."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from graders.actions.enrolling import place
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.intake.regroup import regroup
+from graders.lms.names import squashed
+from graders.lms.sheets import GROUP, Sheet
+from graders.store.groups import Group, groups_of
+from graders.store.ledger import reading
+from graders.store.lms_accounts import confirm_students
+from graders.store.registered import students_of
+
+LONGEST_NAME = 100
+_NO_GROUP = ("defaultgroup", "groupepardefaut")  # where Moodle puts those who are in none
+
+
+def groups_in(course: Course, assignment: str) -> list[Group]:
+    """By name."""
+    with reading(course) as db:
+        groups = {*groups_of(db, assignment).values()}
+    return sorted(groups, key=lambda group: (len(group.name), group.name, group.members))
+
+
+def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) -> list[str]:
+    """Put each student in the group of that name, or with no name in none. The others stay where
+    they are. Returns what the staff should know of it."""
+    course.sources(assignment)
+    _require_names(names)
+    with course.locked(), reading(course) as db:
+        now = {student: group.name for student, group in groups_of(db, assignment).items()}
+        spelt = {_plain(name): " ".join(name.split()) for name in [*names.values(), *now.values()]}
+        teams: dict[str, list[str]] = defaultdict(list)
+        for student, name in {**now, **names}.items():
+            teams[_plain(name)].append(student)
+        changes = [([student], "") for student in teams[""] if student in now]
+        asked = dict.fromkeys(filter(None, map(_plain, names.values())))
+        changes += [(teams[name], spelt[name]) for name in asked]
+        return [said for team in changes for said in regroup(course, assignment, *team, who)]
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _require_names(names: Mapping[str, str]) -> None:
+    for student, name in names.items():
+        if len(name) > LONGEST_NAME or not _plain(name).isprintable():
+            raise ArbresError(
+                f"The group of {student} needs a name of at most {LONGEST_NAME} plain characters."
+            )
+
+
+def assign_from(
+    course: Course, assignment: str, sheet: Sheet, who: str, may_add: bool = True
+) -> list[str]:
+    """As `assign`. A fault in the sheet stops this before any change."""
+    course.sources(assignment)
+    _require_groups(sheet)
+    with course.locked():
+        known, (roster, ids) = {*students_of(course)}, place(course, sheet, assignment)
+        given = (person.group for person in sheet.people.values())
+        names = {s: "" if squashed(g) in _NO_GROUP else g for s, g in zip(ids, given, strict=True)}
+        _require_names(names)
+        new = ", ".join(student for student in ids if student not in known)
+        if new and not may_add:
+            raise ArbresError(
+                f"Nothing was changed, as the roster lacks {new}. Mend the list, or add them first."
+            )
+        if new:
+            roster.save_students()
+            confirm_students(course, ids)
+        added = [f"Added to the roster: {new}."] if new else []
+        return [*sheet.notes, *added, *assign(course, assignment, names, who)]
+
+
+def _require_groups(sheet: Sheet) -> None:
+    path = sheet.table.path
+    if sheet.table.column(GROUP) is None:
+        raise ArbresError(f"{path} has no column `group`, to name each student's group.")
+    if not sheet.people:
+        raise ArbresError(f"{path} lists nobody under its header.")
+    seen: dict[str, int] = {}
+    for line, person in sheet.people.items():
+        known_by = person.student_id or person.email or person.lms_id
+        if not (known_by or person.name):
+            raise ArbresError(f"{path}, line {line}: it names nobody. Give a name, email or id.")
+        if known_by and (first := seen.setdefault(known_by.casefold(), line)) != line:
+            raise ArbresError(
+                f"{path}, line {line}: {known_by} is also on line {first}. List each student once."
+            )

@@ -1,0 +1,47 @@
+"""The groups under which an LMS hands in work, and one member's upload for a group of ours."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+
+from graders.course.folder import Course
+from graders.lms.layouts import origin_of
+from graders.intake.match_senders import Placing
+from graders.intake.regroup import regroup
+from graders.store.events import COMMAND
+from graders.store.groups import STAFF, STUDENTS, Group
+
+
+def senders_for(
+    placing: Placing, groups: Mapping[str, Group], times: Mapping[str, datetime | None]
+) -> dict[str, list[str]]:
+    """By student, those whose files they get, the latest last.
+
+    Members of a group of ours who sent files at times that cannot be told apart keep their own.
+    """
+    found = {student: [student] for student in placing.files}
+    for group in {groups[student] for student in placing.files if student in groups}:
+        members = [member for member in group.members if member not in placing.groups]
+        senders = [member for member in members if member in placing.files]
+        dated = {time: sender for sender in senders if (time := times[sender])}
+        if group.origin in (STAFF, STUDENTS) and senders and len(senders) in (1, len(dated)):
+            found |= dict.fromkeys(members, [dated[time] for time in sorted(dated)] or senders)
+    return found
+
+
+def record_groups(
+    course: Course, assignment: str, placing: Placing, before: Mapping[str, Group]
+) -> list[str]:
+    """Only a sender makes a group: a sheet's column may just as well name tutorial groups."""
+    teams: dict[tuple[str, str], list[str]] = defaultdict(list)
+    remarks = []
+    for student, name in placing.groups.items():
+        teams[name, origin_of(placing.addresses[student].sender)].append(student)
+    for (name, origin), members in teams.items():
+        group = before.get(members[0])
+        if not group or (group.name, group.origin, {*group.members}) != (name, origin, {*members}):
+            remarks += regroup(course, assignment, members, name, COMMAND, origin)
+    for student in sorted(placing.addresses.keys() & before.keys() - placing.groups.keys()):
+        if before[student].origin not in (STAFF, STUDENTS):  # the LMS now has them hand in alone
+            regroup(course, assignment, [student], "", COMMAND)
+    return remarks

@@ -1,0 +1,294 @@
+"""A change of group, which loses no work and shows nobody what is not theirs.
+
+Whoever leaves keeps the draft and the submissions as they are then. Whoever joins gets the group's
+draft as it is then, and the submissions that can count; their own are kept, and set aside. A group
+that has none starts from those of a member, unless they hold the work of someone outside it.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+import msgspec
+from msgspec import structs
+from sqlalchemy import Connection
+
+from graders.course.folder import Course
+from graders.records.history import History, Rule
+from graders.records.windows import window_of
+from graders.store import events, journal
+from graders.store.drafts import Drafts
+from graders.store.facts import Event, Facts, Submission, event, facts_of, new_key
+from graders.store.groups import STAFF, STUDENTS, Group, Membership, groups_of, with_partners
+from graders.store.inbox import Inbox
+from graders.store.ledger import writing
+from graders.store.registered import find_registered
+from graders.store.schema import INVITATION
+from graders.store.shared_marks import adjust, adopt, keep_differences
+from graders.store.variants import deals_for, dealt_in
+
+_RECENT = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A student, as they are before the change."""
+
+    id: str
+    history: History
+    typed: datetime | None
+    """When their draft was last changed."""
+
+    @cached_property
+    def before(self) -> Membership | None:
+        return Membership.after(self.history.facts.events)
+
+    @property
+    def group(self) -> Group:
+        return self.before.group if self.before else Group(self.id, (self.id,))
+
+    @property
+    def draft(self) -> str:
+        return self.before.group.draft if self.before else self.id
+
+    @property
+    def variant(self) -> int | None:
+        return dealt_in(self.history.facts.events)
+
+    @property
+    def typed_with(self) -> set[str]:
+        earlier = self.before.typed_with if self.before else []
+        return {*earlier, *(self.group.members if self.typed else ())}
+
+    @property
+    def handed_in_with(self) -> set[str]:
+        earlier = self.before.handed_in_with if self.before else []
+        return {*earlier, *(self.group.members if self.history.current else ())}
+
+    @property
+    def work(self) -> str | None:
+        return current.work if (current := self.history.current) else None
+
+    @property
+    def attempts(self) -> dict[str, datetime]:
+        since = datetime.now(UTC) - _RECENT
+        return {id: time for id, time in self.history.attempts.items() if time > since}
+
+
+def members_now(db: Connection, assignment: str, students: Sequence[str]) -> list[Member]:
+    facts = facts_of(db, assignment, students, [Submission, Event])
+    return [
+        Member(
+            s, History(facts[s]), max(Drafts(db, assignment, s).changed().values(), default=None)
+        )
+        for s in students
+    ]
+
+
+def regroup(
+    course: Course,
+    assignment: str,
+    students: Collection[str],
+    name: str,
+    who: str,
+    origin: str = STAFF,
+    host: str = "",
+    allow: Callable[[Connection], None] | None = None,
+) -> list[str]:
+    """Make these students a group, or with no `name` let one work alone. Their former partners
+    stay together. Returns what the staff should know of it.
+
+    The work of a `host` comes first. `allow` may refuse, at a time when nothing can change.
+    """
+    inbox, ids = Inbox(course, assignment), tuple(sorted(students))
+    with inbox.lock(*ids):
+        inbox.take(ids)
+        with writing(course) as db:
+            journal.catch_up(course, db)
+            if allow:
+                allow(db)
+            everyone = members_now(db, assignment, with_partners(db, assignment, ids))
+            members = [each for each in everyone if each.id in ids]
+            if all((m.group.members, m.group.name) == (ids, name) for m in members) and (
+                origin in (STAFF, members[0].group.origin)
+            ):
+                return []
+            change = _Change(course, assignment, members, name, origin, host)
+            gifts = {member.id: change.gifts(member) for member in members}
+            facts = [fact for m in members for fact in change.facts(m, gifts[m.id], who)]
+            facts += _left_behind(assignment, [m for m in everyone if m.id not in ids], who)
+            inbox.give(gifts, facts)
+            journal.catch_up(course, db)
+            change.settle(db, who)
+    return [*change.remarks(gifts)]
+
+
+class _Change:
+    def __init__(
+        self,
+        course: Course,
+        assignment: str,
+        members: list[Member],
+        name: str,
+        origin: str,
+        host: str,
+    ) -> None:
+        self._course, self._assignment, self._members = course, assignment, members
+        ids = tuple(member.id for member in members)
+        is_one_group = len({member.group for member in members}) == 1
+        self._stayers = [m for m in members if is_one_group or (name and m.group.name == name)]
+        was = self._stayers[0].group if self._stayers else None
+        keeps_sender = was and was.name == name and was.origin != STUDENTS and origin == STAFF
+        self._group = Group(new_key(), ids, name, was.origin if was and keeps_sender else origin)
+        first = self._stayers or [member for member in members if member.id == host]
+        self._giver = self._whose_submissions(first)
+        having = (m.variant for m in (*filter(None, [self._giver]), *first, *self._by_typing()))
+        self._variant = next(filter(None, having), None)
+        self._typist = self._whose_draft(first)
+
+    def _by_typing(self) -> list[Member]:
+        """Those who typed last come first."""
+        return sorted(self._members, key=lambda m: -m.typed.timestamp() if m.typed else 0)
+
+    def _whose_submissions(self, first: list[Member]) -> Member | None:
+        if giver := next((member for member in first if member.work), None):
+            return giver
+        having = [member for member in self._members if member.work]
+        if len({member.work for member in having}) != 1:
+            return None
+        is_theirs = having[0].handed_in_with <= {*self._group.members}
+        fits = all(m.variant in (None, having[0].variant) for m in self._stayers)
+        return having[0] if having == self._members or (is_theirs and fits) else None
+
+    def _whose_draft(self, first: list[Member]) -> Member | None:
+        free = (m for m in (*first, *self._by_typing()) if m.typed_with <= {*self._group.members})
+        drafts = (m for m in self._stayers or free if m.typed)
+        return next((m for m in drafts if m.variant in (None, self._variant)), None)
+
+    def _takes(self, member: Member) -> bool:
+        """Whether they get the group's submissions from another member."""
+        is_kept = member is self._giver or (member in self._stayers and member.work)
+        return bool(self._giver and not is_kept)
+
+    def gifts(self, member: Member) -> list[Submission]:
+        """The group's submissions that can count for them, if they lack one, the latest last."""
+        if not self._giver or not self._takes(member):
+            return []
+        given = self._giver.history
+        as_theirs = [structs.replace(row, student=member.id) for row in given.rows]
+        deadlines = window_of(self._course, self._assignment, self._group.members).deadlines
+        rivals = Rule(deadlines, 0).rivals(History(Facts(as_theirs, given.facts.events)))
+        ids = dict.fromkeys(each.id for each in (*rivals, given.eligible[-1]))
+        *earlier, latest = filter(None, map(given.as_sent, ids))
+        held = {each.work for each in member.history.eligible}
+        lacking = [each for each in earlier if each.work not in held]
+        gifts = [*lacking, latest] if lacking or member.work != latest.work else []
+        return [] if any(each.cause for each in gifts) else gifts
+
+    def _aside(self, member: Member) -> list[str]:
+        if self._takes(member) and self._giver:
+            given = self._giver.history
+            works = {sent.work for each in given.eligible if (sent := given.as_sent(each.id))}
+            shared = {row.id for row in member.history.rows if row.work in works}
+            return [row.key for row in member.history.rows if row.id not in shared]
+        if self._giver or len(self._members) == 1:
+            return _aside_as_before(member, len(self._members) == 1)
+        return [row.key for row in member.history.rows]
+
+    def facts(self, member: Member, gifts: list[Submission], who: str) -> Iterator[Event]:
+        spent = {id: time for each in self._members for id, time in each.attempts.items()}
+        own = _membership(member, self._group, self._typist, self._aside(member), spent)
+        if gifts and self._giver:
+            others = {*own.handed_in_with, *self._giver.handed_in_with} - {member.id}
+            own = structs.replace(own, handed_in_with=sorted(others))
+        yield _event(self._assignment, member, own, who)
+        source = self._giver.history.facts.events if self._giver else []
+        numbers = {each.id: dealt_in(source, each) for each in gifts}
+        yield from deals_for(
+            self._assignment, member.id, member.history.facts, numbers, self._variant
+        )
+        # Feedback that one member has read is known to them all.
+        read = {m.id: _last_read(m) for m in self._members}
+        if (opening := max(read.values())) > read[member.id]:
+            yield event("read", self._assignment, member.id, opening=opening)
+
+    def settle(self, db: Connection, who: str) -> None:
+        """Follow the change in what does not pass through the journal."""
+        moved = [m.id for m in self._members if m not in self._stayers or not self._group.name]
+        theirs = INVITATION.c.host.in_(moved) | INVITATION.c.guest.in_(moved)
+        db.execute(INVITATION.delete().filter_by(assignment=self._assignment).where(theirs))
+        for member in filter(self._takes, self._members):
+            given = self._giver.history if self._giver else member.history
+            if given.chosen or member.history.chosen:
+                choice = given.chosen, given.passed_over
+                events.choose(db, self._assignment, member.id, *choice, who)
+        if self._group.name and (released := find_registered(self._course, self._assignment)):
+            if not self._stayers and self._group.origin not in (STAFF, STUDENTS):
+                keep_differences(db, released, groups_of(db, self._assignment, moved))
+            else:
+                for student in moved:
+                    adjust(db, released, student, False)
+                adopt(db, released, moved)
+
+    def remarks(self, gifts: Mapping[str, list[Submission]]) -> Iterator[str]:
+        listing = f"`arbres submissions {self._assignment} {{}}`"
+        for member in self._members:
+            if member.variant not in (None, self._variant):
+                yield f"{member.id} had seen another variant, and now has that of their group."
+            if member.work and not self._group.name and len(member.group.members) > 1:
+                yield f"{member.id} keeps the submission of their former group."
+            elif member.work and self._group.name and not self._giver:
+                yield (
+                    f"The submission of {member.id} is not their group's. Their grade is held "
+                    f"until the group hands in, or you choose one with {listing.format(member.id)}."
+                )
+            elif gifts[member.id] and self._giver:
+                kept = f" Their own is kept: see {listing.format(member.id)}." * bool(member.work)
+                yield f"{member.id} gets the submission of {self._giver.id}.{kept}"
+
+
+def _last_read(member: Member) -> int:
+    reads = (e.data["opening"] for e in member.history.facts.events if e.kind == "read")
+    return int(max(reads, default=-1))
+
+
+def _aside_as_before(member: Member, is_alone: bool) -> list[str]:
+    """One who leaves a group that has no submission has their own again."""
+    return member.before.aside if member.before and (member.work or not is_alone) else []
+
+
+def _membership(
+    member: Member,
+    group: Group,
+    typist: Member | None,
+    aside: list[str],
+    spent: dict[str, datetime],
+) -> Membership:
+    return Membership(
+        group,
+        seed=typist.draft if typist else None,
+        drafts=[*(member.before.drafts if member.before else ()), member.draft],
+        aside=aside,
+        spent=spent,
+        typed_with=sorted((typist.typed_with if typist else set()) - {member.id}),
+        handed_in_with=sorted(member.handed_in_with - {member.id}),
+    )
+
+
+def _event(assignment: str, member: Member, own: Membership, who: str) -> Event:
+    group = own.group
+    said = f"is in the group {group.name}: {', '.join(group.members)}"
+    said = said if group.name else "works alone"
+    return event("group", assignment, member.id, who, said, **msgspec.to_builtins(own))
+
+
+def _left_behind(assignment: str, others: list[Member], who: str) -> Iterator[Event]:
+    for was in dict.fromkeys(member.group for member in others):
+        stayers = [member for member in others if member.group == was]
+        name = "" if was.origin == STUDENTS and len(stayers) == 1 else was.name
+        group = Group(new_key(), tuple(member.id for member in stayers), name, was.origin)
+        for member in stayers:
+            aside = _aside_as_before(member, len(stayers) == 1)
+            own = _membership(member, group, member, aside, member.attempts)
+            yield _event(assignment, member, own, who)

@@ -1,0 +1,89 @@
+"""A student's group: who is in it, and inviting, accepting and leaving."""
+
+from dataclasses import dataclass, field
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+
+from graders.intake import pairing
+from graders.kit.messages import Message
+from graders.store.groups import members_of
+from graders.store.ledger import reading
+from graders.store.registered import roster
+from graders.store.variants import edition_of
+from graders.web.own_work import OwnWork, own_work
+from graders.web.pages import url
+from graders.web.people import StudentPosting
+from graders.web.refusals import Refusal
+
+router = APIRouter(prefix="/tp")
+_LONGEST = 320
+
+
+@dataclass
+class OwnGroup:
+    partners: list[str]
+    """Their names."""
+    most: int
+    why_fixed: Message | None = None
+    is_fixed_once_seen: bool = False
+    """Whether the assignment has variants, or is an exam."""
+    sent: dict[str, str] = field(default_factory=dict)
+    """The guests of their invitations, each as they named them."""
+    received: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By host, the name of each member of the group that invites them."""
+
+
+def own_group(work: OwnWork) -> OwnGroup | None:
+    """None if they work alone, and students form no groups."""
+    course, tp, student = work.released.course, work.tp, work.student
+    with reading(course) as db:
+        own = OwnGroup(partners_of(work), pairing.group_size(course, tp))
+        if own.most > 1:
+            own.why_fixed = pairing.why_fixed(course, db, tp, student)
+            has_variants = bool(edition_of(course, tp).values)
+            own.is_fixed_once_seen = has_variants or work.window.settings.is_exam
+        for each in pairing.invitations(db, tp, student) if own.most > 1 else ():
+            if each.host == student:
+                own.sent[each.guest] = each.typed
+            else:
+                names = roster(course, members := members_of(db, tp, each.host))
+                own.received[each.host] = {m: names.get(m, (m,))[0] for m in members}
+    return own if own.partners or (own.most > 1 and not own.why_fixed) else None
+
+
+def partners_of(work: OwnWork) -> list[str]:
+    """Their names."""
+    others = [member for member in work.history.members if member != work.student]
+    names = roster(work.released.course, others) if others and work.entry else {}
+    return [names.get(other, (other,))[0] for other in others]
+
+
+@router.post("/{tp}/group")
+def change(post: StudentPosting, tp: str) -> Response:
+    with own_work(post.site, post.id, tp) as work:  # they may not see the assignment yet
+        concerned = {post.id, *work.history.members}
+    course, action, other = post.course, post.text("action"), post.text("other")[:_LONGEST]
+    try:
+        if action == "invite":
+            pairing.invite(course, tp, post.id, other)
+        elif action == "withdraw":
+            for each in [g for g, typed in _sent(work).items() if typed == other]:
+                pairing.drop_invitation(course, tp, post.id, each)
+        elif action == "decline":
+            pairing.drop_invitation(course, tp, other, post.id)
+        elif action == "accept":
+            pairing.accept(course, tp, post.id, other, post.text("members").split("/"))
+        elif action == "leave":
+            pairing.leave(course, tp, post.id)
+        else:
+            raise Refusal(400, "site.bad-request")
+    except pairing.Barred as barred:
+        raise Refusal(409, barred.message) from None
+    for student in concerned if action in ("accept", "leave") else ():
+        post.site.dispatcher.record(tp, student)
+    return RedirectResponse(f"/#{url(tp)[1:]}", 303)
+
+
+def _sent(work: OwnWork) -> dict[str, str]:
+    return own.sent if (own := own_group(work)) else {}
