@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.intake.addresses import ADDRESSES
-from graders.lms.layouts import origin_of
 from graders.intake.lms_groups import record_groups, senders_for
 from graders.intake.match_senders import place, unknown_groups
 from graders.intake.moodle_deadlines import MoodleDeadlines
@@ -26,7 +25,7 @@ from graders.lms.archive import (
     opened,
     zip_listing,
 )
-from graders.lms.layouts import by_sender
+from graders.lms.layouts import by_sender, origin_of
 from graders.lms.moodle_status import deadlines, hand_in_times
 from graders.lms.names import Person
 from graders.lms.sheets import read_sheet

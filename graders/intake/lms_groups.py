@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from graders.course.folder import Course
-from graders.lms.layouts import origin_of
 from graders.intake.match_senders import Placing
 from graders.intake.regroup import regroup
+from graders.lms.layouts import origin_of
 from graders.store.events import COMMAND
 from graders.store.groups import STAFF, STUDENTS, Group
 

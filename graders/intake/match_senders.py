@@ -4,11 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graders.intake.addresses import Address
-from graders.lms.layouts import origin_of
 from graders.intake.plain_labels import lookalikes, shared_folders
 from graders.intake.roster import Roster, Unplaced
 from graders.lms.archive import Entry, holds_work, is_notebook
-from graders.lms.layouts import Sender, canvas_attachment, canvas_spelling, moodle_spelling
+from graders.lms.layouts import (
+    Sender,
+    canvas_attachment,
+    canvas_spelling,
+    moodle_spelling,
+    origin_of,
+)
 from graders.lms.names import Person, may_be_one, spellings, squashed, words
 from graders.lms.sheets import Sheet
 from graders.store.groups import Group

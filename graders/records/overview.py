@@ -46,7 +46,7 @@ class Overview:
 
     def among(self, students: set[str]) -> "Overview":
         statuses = {student: own for student, own in self.statuses.items() if student in students}
-        return Overview(statuses, self.readable & students, self.awaited)
+        return Overview(statuses, self.readable & students, self.awaited, self.disputed & students)
 
 
 def overview(today: Today, assignment: Registered) -> Overview:

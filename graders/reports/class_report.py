@@ -11,6 +11,7 @@ from graders.reports.environment import templates
 from graders.reports.insights import final_grades, insights
 from graders.reports.lessons import ranked
 from graders.reports.resemblances import (
+    former_partners,
     given_texts,
     most_holders,
     resemblances,
@@ -56,7 +57,12 @@ def report_html(
             repaired=[s for s in graded if s.result and s.result.repairs],
             teams=len(teams),
             rare=most_holders(len(teams)),
-            pairs=resemblances(work, teams, [*given_texts(course, assignment), *hints], former_partners(course, assignment)),
+            pairs=resemblances(
+                work,
+                teams,
+                [*given_texts(course, assignment), *hints],
+                former_partners(course, assignment),
+            ),
             notebooks=[skeleton.name for skeleton in skeletons],
             link=link,
         )

@@ -11,11 +11,10 @@ from pathlib import Path, PurePosixPath
 from graders.course.folder import Course
 from graders.files import Files, write_atomically
 from graders.intake.addresses import ADDRESSES, Address
-from graders.lms.layouts import origin_of
 from graders.intake.roster import PARTICIPANTS
 from graders.intake.write_submitted import COLLECTED, collected_time
 from graders.lms.archive import is_notebook, is_zip
-from graders.lms.layouts import Sender, moodle_feedback_name
+from graders.lms.layouts import Sender, moodle_feedback_name, origin_of
 from graders.lms.names import Person
 from graders.records.feedback_zips import zip_comment
 from graders.records.standing import Standing
@@ -83,7 +82,9 @@ def _recipients(
     by_number = {s: person for s, person in numbered.items() if s in students and s not in sent}
     with reading(course) as db:
         origins = {group.origin for group in groups_of(db, assignment).values()}
-    in_groups = any(a.sender.layout == "moodle" and origin_of(a.sender) in origins for a in sent.values())
+    in_groups = any(
+        a.sender.layout == "moodle" and origin_of(a.sender) in origins for a in sent.values()
+    )
     zips.may_be_groups = not sent and _has_twins(course, assignment, by_number)
     sent |= {s: Address(Sender("moodle", person), "") for s, person in by_number.items()}
     members: dict[Sender, list[str]] = defaultdict(list)

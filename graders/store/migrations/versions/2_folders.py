@@ -23,6 +23,7 @@ from msgspec import structs
 from graders.course.folder import Course
 from graders.course.layout import STATE, beside
 from graders.errors import ArbresError
+from graders.lms.layouts import Sender, origin_of
 from graders.notebook.choose_attempt import without_checkpoints
 from graders.notebook.notices import NeedsReview
 from graders.notebook.upgrade import upgrade_declarations
@@ -33,6 +34,7 @@ from graders.store.facts import Fact, StoredResult, Submission, event, facts_of,
 from graders.store.fingerprint import Today
 from graders.store.folders import Folders, digest_of_all, short_digest
 from graders.store.gradebook import GradeRows
+from graders.store.groups import Group, Membership, groups_of, memberships
 from graders.store.inbox import Inbox
 from graders.store.links import changing_links
 from graders.store.losses import secret_in
@@ -41,8 +43,6 @@ from graders.store.registered import Registered, find_registered
 from graders.store.results import Fingerprint, Result, read_result
 from graders.store.schema import ADJUSTED, DOCUMENT, EXCUSE
 from graders.store.shared_marks import keep_differences
-from graders.store.groups import Group, Membership, groups_of, memberships
-from graders.lms.layouts import Sender, origin_of
 
 revision, down_revision = "2", "1"
 
