@@ -18,6 +18,7 @@ OTHER_DOMAINS = {
     "copy": "notices",
     "page": "pages",
     "site": "pages",
+    "group": "pages",
     "work": "workspace",
     "exam": "workspace",
 }

@@ -1,0 +1,188 @@
+"""Whatever happens to the groups, each student has the draft and the grade that a model gives them,
+can recover what they had at each change, and sees nothing that was never theirs."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from random import Random
+
+import pytest
+
+from graders.course.folder import Course
+from graders.records.history import history_of
+from graders.store.backups import latest
+from graders.store.inbox import Inbox
+from tests import groups
+from tests.groups import POINTS, STUDENTS, TP
+from tests.support import arbres
+from tests.web.service import Service, until
+
+
+@dataclass
+class Person:
+    team: set[str]
+    draft: str | None = None
+    work: tuple[str, str] | None = None
+    """The written answer and the code of the submission that counts."""
+    mark: float | None = None
+    is_adjusted: bool = False
+    known: set[str | None] = field(default_factory=lambda: {None})
+    """The texts that they may see."""
+    kept: set[str | None] = field(default_factory=set)
+    """The drafts that they had when their group changed."""
+
+    @property
+    def grade(self):
+        return "awaiting_mark" if self.mark is None else POINTS[self.work[1]] + self.mark
+
+
+class Steps:
+    def __init__(self, service, random):
+        self._service, self._root, self._random = service, service.folder, random
+        self._people = {student: Person({student}) for student in STUDENTS}
+        self._texts = (f"Text {n}." for n in count())
+        self._sign_in()
+
+    def _sign_in(self):
+        self._as = {who: self._service.visitor(who) for who in (*STUDENTS, "instructor")}
+
+    def _team(self, student):
+        return [self._people[member] for member in sorted(self._people[student].team)]
+
+    def _part(self, student):
+        for person in self._team(student):
+            person.kept.add(person.draft)
+            person.team = person.team - {student}
+        self._people[student].team = {student}
+
+    def _join(self, student, host):
+        self._part(student)
+        joiner, group = self._people[student], self._people[host]
+        team = {*group.team, student}
+        for member in team:
+            self._people[member].kept.add(self._people[member].draft)
+            self._people[member].team = team
+        joiner.draft, joiner.is_adjusted = group.draft, False
+        joiner.known.add(group.draft)
+
+    def _name_of(self, host):
+        listed = (line.split(None, 1) for line in arbres(self._root, "groups", TP).splitlines()[1:])
+        return next((n for n, members in listed if host in members and n != "Alone:"), None)
+
+    def _check(self, is_settled):
+        if is_settled:
+            graded = {s: person.grade for s, person in self._people.items() if person.work}
+            until(lambda: "not_graded" not in groups.grades(self._root).values())
+            assert groups.grades(self._root) == graded
+        course = Course.open(self._root)
+        histories = {student: history_of(course, TP, student) for student in STUDENTS}
+        for student, person in self._people.items():
+            assert groups.draft(self._as[student])["cells"].get("why") == person.draft, student
+            earlier = {None, person.draft, *groups.versions(self._as[student])}
+            assert person.kept <= earlier <= person.known, student
+            for row in histories[student].rows:
+                sent = Inbox(course, TP).files(row)["n.ipynb"].decode()
+                assert any(text in sent for text in person.known - {None}), student
+            assert len({len(histories[member].attempts) for member in person.team}) == 1
+
+    def type(self, student):
+        groups.type_in(self._as[student], text := next(self._texts)).raise_for_status()
+        for person in self._team(student):
+            person.draft = text
+            person.known.add(text)
+
+    def upload(self, student):
+        work = next(self._texts), self._random.choice([*POINTS])
+        self._as[student].hand_in(groups.notebook(self._root, *work), TP).raise_for_status()
+        for person in self._team(student):
+            person.work, person.mark = work, None
+            person.known.add(work[0])
+
+    def mark(self, student, is_alone=False):
+        if not (own := self._people[student]).work:
+            self.upload(student)
+        self._check(is_settled=True)
+        own.is_adjusted = (own.is_adjusted or is_alone) and len(own.team) > 1
+        points = self._random.choice([p for p in (0.5, 1, 1.5, 2) if p != own.mark])
+        groups.mark(self._as["instructor"], student, points, own.is_adjusted)
+        for person in self._team(student):
+            if person is own or not (own.is_adjusted or person.is_adjusted):
+                person.mark = points
+
+    def adjust(self, student):
+        self.mark(student, is_alone=True)
+
+    def be_moved(self, student):
+        if not (others := sorted({*STUDENTS} - self._people[student].team)):
+            return self.be_left_alone(student)
+        host = self._people[name := self._random.choice(others)]
+        if not host.work:  # or the members would be held until they hand in
+            self.upload(name)
+        self._check(is_settled=True)
+        called = self._name_of(name) or f"of-{name}-{self._random.random()}"
+        groups.regroup(self._root, **{name: called})
+        groups.regroup(self._root, **{student: called})
+        shared = [person.mark for person in self._team(name) if not person.is_adjusted]
+        joiner, had = self._people[student], self._people[student].work
+        self._join(student, name)
+        joiner.work = host.work
+        joiner.known.add(host.work[0])
+        if had != host.work:
+            joiner.mark = next(iter(shared), None)
+        elif shared:  # they are back, with the mark that the work had when they left
+            self.mark(student)
+        return None
+
+    def be_left_alone(self, student):
+        self._check(is_settled=True)
+        groups.regroup(self._root, **{student: ""})
+        self._part(student)
+
+    def be_left_alone_across_a_restore(self, student):
+        arbres(self._root, "due", TP, f"{self._random.randint(2100, 2900)}-01-01 12:00")
+        backup = latest(self._root).number
+        self.be_left_alone(student)
+        self.type(student)
+        arbres(self._root, "restore", backup)
+
+    def kill_the_service(self, _):
+        self._service.kill()
+        self._service.start()
+        self._sign_in()
+
+    def _pair_up(self, host, guest):
+        groups.invite(self._as[host], guest)
+        groups.accept(self._as[guest])
+        self._join(guest, host)
+
+    def _leave(self, student):
+        groups.leave(self._as[student])
+        self._part(student)
+
+
+@pytest.mark.parametrize(
+    ("seed", "repeats"),
+    [
+        pytest.param(1, 2, marks=pytest.mark.long),
+        *(pytest.param(seed, 6, marks=pytest.mark.slow) for seed in (2, 3)),
+    ],
+)
+def test_any_change_of_group_loses_nothing_and_discloses_nothing(tmp_path, seed, repeats):
+    random, (root, tokens) = Random(seed), groups.make(tmp_path / "course")
+    arbres(root, "open", TP)
+    arbres(root, "groups", TP, "--size", 2)
+    names = [name for name in vars(Steps) if not name.startswith("_")]
+    names += ["type", "upload", "mark", "be_moved", "be_moved"] * repeats
+    random.shuffle(names)
+    with Service(root, tokens, "--jobs", "1") as service:
+        steps, (one, two, three, four) = Steps(service, random), random.sample(STUDENTS, 4)
+        for student in STUDENTS:
+            steps.type(student)
+        steps._pair_up(one, two)
+        steps._pair_up(three, four)
+        steps.upload(random.choice(STUDENTS))
+        steps._leave(random.choice(STUDENTS))
+        for name in names:
+            print(f"{name}({(student := random.choice(STUDENTS))})")
+            getattr(steps, name)(student)
+            steps._check(is_settled=random.random() < 0.5)
+        steps._check(is_settled=True)

@@ -1,0 +1,107 @@
+"""Groups in the service: forming them, their draft, and their one marking."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from graders.course.folder import Course
+from graders.records.history import history_of
+from tests import groups
+from tests.groups import TP, accept, draft, grades, invite, leave, notebook, type_in, versions
+from tests.support import arbres
+from tests.web.service import Service, form, until
+from tests.web.test_marking import press
+
+pytestmark = pytest.mark.long
+GROUPS = f"/course/{TP}/groups"
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    root, tokens = groups.make(tmp_path_factory.mktemp("groups") / "course")
+    arbres(root, "open", TP, "--attempts", 3)
+    return root, tokens
+
+
+@pytest.fixture
+def service(made, tmp_path):
+    root, tokens = made
+    with Service(shutil.copytree(root, tmp_path / "course"), tokens, "--jobs", "1") as started:
+        yield started
+
+
+def send(student, why):
+    return student.hand_in(notebook(student.folder, why), TP)
+
+
+def test_students_form_their_own_within_the_size_and_before_the_deadline(service):
+    ana, bob, eve, boss = map(service.visitor, ("ana", "bob", "eve", "instructor"))
+    assert not ana.page().select(".own-group")
+    boss.submit(form(boss.page(GROUPS), "/size"), 400, size="0")
+    boss.submit(form(boss.page(GROUPS), "/size"), size="2")
+    type_in(ana, "Ana alone.")
+    type_in(bob, "Bob alone.")
+    invite(ana, "nobody", 409)
+    invite(ana, "BOB")
+    invite(ana, "eve")
+    assert draft(bob)["cells"]["why"] == "Bob alone."
+    assert "You work with Ana Testana" in accept(bob).text
+    assert "is full" in accept(eve, 409).text
+    assert draft(bob)["cells"]["why"] == "Ana alone." and versions(bob) == {"Bob alone."}
+    assert "Bob alone." not in versions(ana)
+
+    assert [send(s, f"{n}.").status_code for n, s in enumerate((ana, bob, ana, bob))][2:] == [202, 429]
+    open_tab = draft(bob)["version"]
+    leave(bob)
+    type_in(ana, "Afterwards.")
+    stale = type_in(bob, "From the open tab.", open_tab)
+    assert (stale.status_code, stale.json()["cells"]["why"]) == (409, "Ana alone.")
+    assert send(bob, "Again.").status_code == 429
+    invite(bob, "ida")
+    assert "with someone else" in accept(service.visitor("ida"), 409).text
+
+    invite(ana, "bob")
+    offer = bob.page().select_one("form.invitation")
+    arbres(service.folder, "due", TP, "2020-01-01 12:00")
+    assert "is over" in bob.submit(offer, 409, action="accept").text
+
+
+def test_a_group_is_marked_once_and_an_adjustment_survives(service):
+    root, boss, ada = service.folder, service.visitor("instructor"), service.visitor("ada")
+    paste = boss.page(GROUPS).select_one("#paste")
+    assert "roster lacks zoe" in boss.submit(paste, 400, pasted="id\tgroup\nzoe\tA").text
+    boss.submit(paste, pasted="id\tgroup\nana\tA\nbob\tA")
+    boss.submit(form(boss.page(GROUPS), "/move"), student="Eve Testeve", group="a")
+    assert not service.visitor("eve").page().select("form.leave")
+    with closing(sqlite3.connect(root / "gradebook.db", isolation_level=None, timeout=30)) as db:
+        ana = service.visitor("ana")
+        db.execute("BEGIN EXCLUSIVE")
+        id = send(ana, "See ![this](figure.png)").raise_for_status().json()["id"]
+    assert history_of(Course.open(root), TP, "eve").current.id == id
+    until(lambda: grades(root) == dict.fromkeys(("ana", "bob", "eve"), "awaiting_mark"))
+    assert "1 of 1 to mark" in ada.page("/marking").text
+    press(ada, ada.page(f"/marking/{TP}/n/why"), "full")
+    assert grades(root) == {"ana": 10, "bob": 10, "eve": 10}
+    groups.mark(boss, "bob", 0.5, alone=True)
+    groups.mark(boss, "eve", 1)
+    assert grades(root) == {"ana": 9, "bob": 8.5, "eve": 9}
+    boss.submit(form(boss.page(f"/course/{TP}/students/bob"), "/marks"))  # the box is unticked
+    assert grades(root) == {"ana": 9, "bob": 9, "eve": 9}
+
+
+def test_no_member_reads_the_feedback_while_another_can_hand_in(service):
+    root, ana, bob = service.folder, service.visitor("ana"), service.visitor("bob")
+    groups.regroup(root, ana="A", bob="A")
+    send(ana, "Because.")
+    until(lambda: grades(root).get("ana") == "awaiting_mark")
+    arbres(root, "due", TP, "2020-01-01 12:00")
+    arbres(root, "extend", TP, "bob", "2100-01-01 12:00")
+    arbres(root, "publish", TP)
+    assert ana.get(feedback := f"/tp/{TP}/feedback/n").status_code == 403
+    arbres(root, "extend", TP, "bob", "none")
+    until(lambda: grades(root)["ana"] != "not_graded")
+    assert ana.get(feedback).status_code == 200
+    arbres(root, "extend", TP, "bob", "2100-01-01 12:00")
+    assert send(bob, "With her feedback.").status_code == 403
