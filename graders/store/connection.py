@@ -4,10 +4,11 @@ A thread has one connection, which nested calls share. Outside `transaction` and
 no lock. Only SQLite may open its file: closing that file would cancel the process's locks on it.
 """
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ from graders.store import postgresql
 PATIENCE_SECONDS = 5
 _SOME = 500  # students: for more, it is as quick to read the rows of all
 _threads = threading.local()
+_writers: dict[tuple[int, str], threading.Lock] = {}
 
 
 class Unavailable(ArbresError):
@@ -94,7 +96,7 @@ def connected(course: Course, patience: float = PATIENCE_SECONDS) -> Iterator[Co
                 db.exec_driver_sql("PRAGMA foreign_keys = ON")
             elif fault := postgresql.set_up(db, patience):
                 raise Unavailable(fault)
-            vars(_threads)[course.directory.db_url] = db
+            vars(_threads)[course.directory.db_url], db.info["patience"] = db, patience
             try:
                 yield db
             finally:
@@ -144,10 +146,24 @@ def _within(db: Connection, begin: str) -> Iterator[None]:
 
 
 @contextmanager
+def _in_turn(db: Connection) -> Iterator[None]:
+    """This process's writers queue here. SQLite would have them sleep and try again, and one could
+    then miss every gap between the transactions of another."""
+    lock = _writers.setdefault((os.getpid(), str(db.engine.url)), threading.Lock())
+    if not lock.acquire(timeout=db.info.get("patience", PATIENCE_SECONDS)):
+        raise Unavailable("database is locked")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
 def transaction(db: Connection) -> Iterator[None]:
     """Nobody else writes meanwhile, not even Formgrader, so what is read in it stays true."""
     is_outermost = not db.info.get("is_within")
-    with _within(db, "BEGIN IMMEDIATE" if is_sqlite(db) else "BEGIN"):
+    turn = _in_turn(db) if is_outermost else nullcontext()
+    with turn, _within(db, "BEGIN IMMEDIATE" if is_sqlite(db) else "BEGIN"):
         if is_outermost and not is_sqlite(db):
             postgresql.keep_out_writers(db)
         yield

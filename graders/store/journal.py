@@ -177,3 +177,9 @@ def insert(db: Connection, facts: Sequence[Fact]) -> None:
 
 def _present(db: Connection, table: Table, keys: Collection[str]) -> set[str]:
     return set(db.scalars(select(table.c.key).where(table.c.key.in_(keys))) if keys else ())
+
+
+def facts_from(course: Course, start: int, most: int) -> tuple[list[Fact], int]:
+    """The facts from that place in the file, and the place after them."""
+    lines = [line for _, line in _lines(course, start, most)]
+    return [_fact(course, line) for line in lines], start + sum(map(len, lines))

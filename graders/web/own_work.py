@@ -85,6 +85,12 @@ class OwnWork:
     def minutes(self) -> float:
         return self.window.settings.minutes + self.added_time / timedelta(minutes=1)
 
+    @property
+    def title(self) -> str:
+        """The title is a part of the paper."""
+        is_known = self.window.sitting(self.student) or not self.why_withheld
+        return self.site.title_of(self.tp) if is_known else self.tp
+
     def give_paper(self, browser: str) -> None:
         """To be called before they are given the handout or a file of their own."""
         require_paper(self.window, self.student)

@@ -3,9 +3,12 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import HTTPException
 
 from graders.course.folder import Course
@@ -27,6 +30,7 @@ from graders.web.released import Released, state_of
 from graders.web.workspace.run_queue import RunQueue
 from graders.web.workspace.shared_writes import SharedWrites
 
+T = TypeVar("T")
 _WHILE_TYPING = 3  # seconds between two looks at the ledger, which each saved draft changes
 _log = logging.getLogger("arbres")
 
@@ -45,7 +49,7 @@ class Site:
         self.writes = SharedWrites(lambda: self.course)
         self.windows = Windows(lambda: self.course)
         self.ringer = Ringer(folder, lambda: self.course, self.dispatcher)
-        self._looked = 0.0
+        self._looked, self._few = 0.0, CapacityLimiter(2)
 
     def _open(self) -> None:
         course = Course.open(self.folder)
@@ -53,6 +57,10 @@ class Site:
             course,
             {n: Released(course, n) for n in course.assignments()},
         )
+
+    async def in_turn(self, work: Callable[..., T], *arguments: object) -> T:
+        """For what a whole class asks at once. More threads would only hold each other up."""
+        return await to_thread.run_sync(work, *arguments, limiter=self._few)
 
     def released(self, assignment: str) -> Released:
         if not (found := self.assignments.get(assignment)):

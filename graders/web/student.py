@@ -35,7 +35,6 @@ class Card:
     """One assignment, on the student's page."""
 
     work: OwnWork
-    title: str
     to_hand_in: list[str]
     rules: list[Message] = field(default_factory=list)
     counted: str | None = None
@@ -83,9 +82,9 @@ def _home(request: Request, student: str, only: str | None) -> Response:
 
 def _card(work: OwnWork, most: int | None) -> Card:
     latest = work.attempts[::-1]
-    card = Card(work, work.tp, work.released.notebooks, attempts=latest[:most])
+    card = Card(work, work.released.notebooks, attempts=latest[:most])
     try:
-        card.title, card.rules = work.released.title, list(work.deadline.rules())
+        card.rules = list(work.deadline.rules())
         card.to_hand_in = work.released.to_hand_in
         card.group = own_group(work)
         card.standing, card.counted = work.standing, work.counted

@@ -123,7 +123,9 @@ def test_a_joiner_gets_what_counts_and_its_mark_but_no_history(root):
     assert grades(root) == {"ana": 9.5, "bob": 9.5, "eve": 9.5}
     arbres(root, "submissions", TP, "bob", "--count", first)
     arbres(root, "grade", TP)
-    assert {each.submission.id for each in standings(Course.open(root), TP) if each.result} == {first}
+    assert {each.submission.id for each in standings(Course.open(root), TP) if each.result} == {
+        first
+    }
 
 
 def test_a_joiners_own_best_does_not_count_for_them_alone(root):

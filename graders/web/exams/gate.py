@@ -1,44 +1,65 @@
 """Whether a student may have an assignment's paper, and in which browser."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from graders.course.folder import Course
+from graders.errors import ArbresError
 from graders.kit.messages import Message, message
 from graders.records.windows import Window, window_of
 from graders.store import journal
-from graders.store.facts import event
-from graders.store.ledger import add, writing
+from graders.store.facts import Event, event
+from graders.store.ledger import add, reading, writing
 from graders.web.refusals import Refusal
+
+_PERSONAL = ("start", "browser", "bell", "read", "deal")
+"""The events that bear on their own student's window at most."""
+_MOST_NEWS = 200
 
 
 class Windows:
     """Each student's window, so that a save or a run need not read the ledger for it.
 
     Whatever takes a paper away comes through the journal. So a window that lets its student in
-    holds until the journal grows, and any other is read again.
+    holds until the journal has news for them, and any other is read again.
     """
 
     def __init__(self, course: Callable[[], Course]) -> None:
-        self._course = course
-        self._kept: dict[tuple[str, str], tuple[int, Window]] = {}
+        self._course, self._following = course, threading.Lock()
+        self._place = journal.size(course())
+        self._kept: dict[tuple[str, str], list[Window]] = {}
+        """A list is dropped at the first news, even while its window is still being read."""
+
+    def _follow_journal(self) -> None:
+        with self._following:
+            if (size := journal.size(course := self._course())) == self._place:
+                return
+            try:
+                facts, self._place = journal.facts_from(course, self._place, _MOST_NEWS)
+            except ArbresError:  # the journal has been written again
+                facts = []
+            events = [fact for fact in facts if isinstance(fact, Event)]
+            if not facts or self._place < size or any(e.kind not in _PERSONAL for e in events):
+                self._kept, self._place = {}, size
+            for each in events:
+                self._kept.pop((each.assignment, each.student), None)
 
     def kept(self, assignment: str, student: str) -> Window | None:
-        size, window = self._kept.get((assignment, student), (-1, None))
-        if window and size == journal.size(self._course()):
-            window = replace(window, now=datetime.now(UTC))
-            return window if window.shows_paper(student) else None
-        return None
+        self._follow_journal()
+        windows = self._kept.get((assignment, student), [])
+        current = (replace(window, now=datetime.now(UTC)) for window in windows)
+        return next((window for window in current if window.shows_paper(student)), None)
 
     def of(self, assignment: str, student: str) -> Window:
-        if not (window := self.kept(assignment, student)):
-            size, window = (
-                journal.size(course := self._course()),
-                window_of(course, assignment, [student]),
-            )
-            self._kept[assignment, student] = size, window
-        return window
+        if window := self.kept(assignment, student):
+            return window
+        self._kept[assignment, student] = holder = []
+        with reading(course := self._course()) as db:
+            journal.catch_up(course, db)
+            holder.append(window_of(course, assignment, [student]))
+        return holder[0]
 
 
 def why_withheld(window: Window, student: str) -> Message:

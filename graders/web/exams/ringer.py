@@ -53,8 +53,8 @@ class Ringer:
 
     def _tick(self) -> bool:
         course, now = self._course(), datetime.now(UTC)
-        is_old = bool(self._windows) and time.monotonic() > self._looked + _LONGEST_TRUST
-        if (size := journal.size(course)) != self._seen or is_old:
+        size, age = journal.size(course), time.monotonic() - self._looked
+        if (size != self._seen and age > 1) or (self._windows and age > _LONGEST_TRUST):
             self._windows = _with_bells_left(course)
             self._seen, self._looked = size, time.monotonic()
         self._beat(course, now)
@@ -67,7 +67,7 @@ class Ringer:
                     for student in self._worker.do("ring", name, some):
                         self._dispatcher.record(name, student)
                     self._beat(course, datetime.now(UTC))
-                self._seen = -1
+                self._seen, self._looked = -1, 0
                 return True
         return False
 

@@ -56,8 +56,8 @@ def _start(visit: Visit, tp: str, code: str, db: Connection) -> Window | Refusal
         _guesses.count((tp, student))
         return Refusal(403, "exam.wrong-code")
     said = "started" if visit.browser else "started, from a program"
-    add(visit.course, [event("start", tp, student, student, said, browser=visit.browser)], True)
-    return window_of(visit.course, tp, [student])
+    add(visit.course, [event("start", tp, student, student, said, browser=visit.browser)])
+    return visit.site.windows.of(tp, student)
 
 
 async def _started(visit: Visit, tp: str, code: str) -> Window:
@@ -112,9 +112,10 @@ def door(visit: Visit, work: OwnWork, refusal: Refusal | None = None) -> Respons
 
 
 @router.get("/tp/{tp}/bell")
-def has_rung(visit: Student, tp: str) -> bool:
+async def has_rung(visit: Student, tp: str) -> bool:
     """Whether the page that awaits the handing in of the draft has anything new to say."""
-    window = visit.site.windows.of(visit.site.released(tp).name, visit.id)
+    site = visit.site
+    window = await site.in_turn(site.windows.of, site.released(tp).name, visit.id)
     return (
         not (sitting := window.sitting(visit.id)) or sitting.is_rung or window.takes_from(visit.id)
     )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
-from fastapi.concurrency import run_in_threadpool
 
 from graders.records.windows import Window
 from graders.store.drafts import Draft, Drafts
@@ -54,12 +53,14 @@ class Opened:
         return {"version": draft.version, "cells": self.paper.shown(self.paper.texts_of(draft))}
 
 
-def opened_by(visit: Visit, tp: str, notebook: str, may_be_late: bool = False) -> Opened:
-    """For a page or a download, which brings an exam's paper to this browser. With `may_be_late`,
-    a student whose time is over is let through, and the caller must show them nothing."""
-    site, visit.request.state.words, window = visit.site, visit.course.words, None
+def opened_by(
+    visit: Visit, tp: str, notebook: str, window: Window | None = None, may_be_late: bool = False
+) -> Opened:
+    """It brings an exam's paper to this browser. A caller that has just read the `window` may
+    give it. With `may_be_late`, a student whose time is over passes, and must be shown nothing."""
+    site, visit.request.state.words = visit.site, visit.course.words
     if visit.link.role == "student":
-        window = site.windows.of(site.released(tp).name, visit.id)
+        window = window or site.windows.of(site.released(tp).name, visit.id)
         if not (may_be_late and window.sitting(visit.id)):
             require_paper(window, visit.id)
         take_paper(window, tp, visit.id, visit.browser)
@@ -75,19 +76,18 @@ async def _opened(request: Request, tp: str, notebook: str = "") -> Opened:
     else:
         visit = from_own_page(request, "instructor")
 
-    def opened() -> Opened:
-        if visit.link.role == "student":
-            window = visit.site.windows.of(visit.site.released(tp).name, visit.id)
-            require_own_browser(window, visit.id, visit.browser)
-        return opened_by(visit, tp, notebook, may_be_late=request.method == "PUT")
+    site, released = visit.site, visit.site.released(tp)
 
-    kept = visit.site.windows.kept(tp, visit.id)
-    is_ready = (
-        kept
-        and is_noted(kept, visit.id, visit.browser)
-        and "papers" in vars(visit.site.released(tp))
-    )
-    return opened() if is_ready else await run_in_threadpool(opened)
+    def opened(window: Window | None) -> Opened:
+        if visit.link.role == "student":
+            window = window or site.windows.of(tp, visit.id)
+            require_own_browser(window, visit.id, visit.browser)
+        return opened_by(visit, tp, notebook, window, may_be_late=request.method == "PUT")
+
+    kept = site.windows.kept(tp, visit.id) if visit.link.role == "student" else None
+    if kept and is_noted(kept, visit.id, visit.browser) and "papers" in vars(released):
+        return opened(kept)
+    return await site.in_turn(opened, None)
 
 
 OpenedByScript = Annotated[Opened, Depends(_opened)]

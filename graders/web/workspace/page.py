@@ -14,7 +14,7 @@ from graders.store.progress import progress_of
 from graders.web.exams.starting import clock_of, door
 from graders.web.own_work import OwnWork, own_work
 from graders.web.pages import file, page, url
-from graders.web.people import Instructor, Student
+from graders.web.people import Instructor, Student, Visit
 from graders.web.refusals import Refusal
 from graders.web.workspace.chapter import chapter_of
 from graders.web.workspace.opened import Opened, opened_by
@@ -37,11 +37,15 @@ class Standing:
 
 
 @router.get("/tp/{tp}/work")
-def work(visit: Student, tp: str, notebook: str = "") -> Response:
+async def work(visit: Student, tp: str, notebook: str = "") -> Response:
+    return await visit.site.in_turn(_own_page, visit, tp, notebook)
+
+
+def _own_page(visit: Visit, tp: str, notebook: str) -> Response:
     with own_work(visit.site, visit.id, tp) as own:
         if not own.window.shows_paper(visit.id):
             return door(visit, own)
-        opened = opened_by(visit, tp, notebook)
+        opened = opened_by(visit, tp, notebook, own.window)
         return _page(opened, _standing(opened, own))
 
 
