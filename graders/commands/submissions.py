@@ -35,7 +35,10 @@ def submissions(course: Course, assignment: str, student: str, count: str | None
         remarks = ["counts"] * (each == standing.submission) + ["chosen"] * (
             each.id == history.chosen
         )
-        remarks += ["withdrawn"] * (each not in history.eligible)
+        is_own = each in history.of_the_group
+        remarks += ["withdrawn" if is_own else "set aside"] * (
+            not is_own or each not in history.eligible
+        )
         rows.append([each.id, time, ", ".join(remarks), _copied(course, inbox, each)])
     columns(rows)
     choosing = f"arbres submissions {assignment} {student} --count ID"

@@ -32,7 +32,7 @@ from graders.lms.sheets import read_sheet
 from graders.store.documents import Document
 from graders.store.facts import BY_THE_STUDENT
 from graders.store.folders import RESERVED, Bounds, Folders
-from graders.store.groups import STAFF, STUDENTS, Group, groups_of
+from graders.store.groups import Group, groups_of
 from graders.store.ledger import reading
 from graders.store.placeholders import give_marks
 
@@ -93,11 +93,10 @@ def collect(
             roster.save()
             bounds = Folders(course, assignment).bounds
             rezoned = times and _rezoned(course, assignment)
-            with collection:
+            with collection, reading(course):  # the journal is imported once, afterwards
                 sent_at = {s: times.get(placing.lines.get(s, 0)) for s in placing.files}
-                for student, (*others, last) in sorted(
-                    senders_for(placing, before, sent_at).items()
-                ):
+                sources = senders_for(placing, before, sent_at)
+                for student, (*others, last) in sorted(sources.items()):
                     for other in others:
                         files, _ = _files(placing.files[other], bounds, notebooks)
                         if not collection.has(student, files):
@@ -105,7 +104,7 @@ def collect(
                     files, problems = _files(placing.files[last], bounds, notebooks)
                     state, timed = collection.put(student, files, time := sent_at[last])
                     was, now = before.get(student), placing.addresses.get(student)
-                    if was and now and was.origin not in (STAFF, STUDENTS, origin_of(now.sender)):
+                    if was and now and was.is_from_lms and was.origin != origin_of(now.sender):
                         collection.rule_out(student, lambda *_: True)  # they were another group's
                     elif renumber:
                         collection.rule_out(

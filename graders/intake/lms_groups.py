@@ -9,7 +9,7 @@ from graders.intake.match_senders import Placing
 from graders.intake.regroup import regroup
 from graders.lms.layouts import origin_of
 from graders.store.events import COMMAND
-from graders.store.groups import STAFF, STUDENTS, Group
+from graders.store.groups import Group
 
 
 def senders_for(
@@ -24,7 +24,7 @@ def senders_for(
         members = [member for member in group.members if member not in placing.groups]
         senders = [member for member in members if member in placing.files]
         dated = {time: sender for sender in senders if (time := times[sender])}
-        if group.origin in (STAFF, STUDENTS) and senders and len(senders) in (1, len(dated)):
+        if not group.is_from_lms and senders and len(senders) in (1, len(dated)):
             found |= dict.fromkeys(members, [dated[time] for time in sorted(dated)] or senders)
     return found
 
@@ -41,7 +41,10 @@ def record_groups(
         group = before.get(members[0])
         if not group or (group.name, group.origin, {*group.members}) != (name, origin, {*members}):
             remarks += regroup(course, assignment, members, name, COMMAND, origin)
-    for student in sorted(placing.addresses.keys() & before.keys() - placing.groups.keys()):
-        if before[student].origin not in (STAFF, STUDENTS):  # the LMS now has them hand in alone
+    taken = {each for team in teams for each in team}
+    for student in sorted(before.keys() - placing.groups.keys()):
+        was = before[student]
+        is_left_out = was.name in taken or was.origin in taken
+        if is_left_out or (student in placing.addresses and was.is_from_lms):
             regroup(course, assignment, [student], "", COMMAND)
     return remarks

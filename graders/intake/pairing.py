@@ -94,9 +94,10 @@ def invite(course: Course, assignment: str, host: str, typed: str) -> None:
         put(db, INVITATION, key, {"typed": typed})
 
 
-def drop_invitation(course: Course, assignment: str, host: str, guest: str) -> None:
+def drop_invitation(course: Course, assignment: str, **which: str) -> None:
+    """`which` are its `host`, and its `guest` or the text that was `typed` for them."""
     with writing(course) as db:
-        db.execute(INVITATION.delete().filter_by(assignment=assignment, host=host, guest=guest))
+        db.execute(INVITATION.delete().filter_by(assignment=assignment, **which))
 
 
 def accept(course: Course, assignment: str, guest: str, host: str, shown: Sequence[str]) -> None:

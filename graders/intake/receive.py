@@ -11,6 +11,7 @@ from graders.records.history import History, history_of
 from graders.store import events, journal
 from graders.store.archive import Lost
 from graders.store.facts import Event, Route
+from graders.store.groups import Membership
 from graders.store.inbox import Inbox, timestamp
 from graders.store.ledger import writing
 from graders.store.variants import deals_for, dealt_in
@@ -79,15 +80,18 @@ def _give_to_group(course: Course, assignment: str, history: History, id: str) -
         return
     number, gifts = dealt_in(history.facts.events, chosen), {}
     deals: list[Event] = []
+    # Members who had handouts of their own have worked on one of them, and go on with it.
+    is_from_lms = (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms
     for member in history.members:
         own = history_of(course, assignment, member)
         could_count = own.current and id in (each.id for each in own.eligible)
+        then = number if is_from_lms else dealt_in(own.facts.events)
+        deals += deals_for(assignment, member, own.facts, {id: number}, then)
         if could_count and dealt_in(own.facts.events, chosen) == number:
             continue
         if chosen.cause:
             raise ArbresError(f"{member} cannot be given {id}, whose files could not be read.")
         latest = own.current and own.as_sent(own.eligible[-1].id)
         gifts[member] = [chosen, latest] if latest and latest.id != id else [chosen]
-        deals += deals_for(assignment, member, own.facts, {id: number}, dealt_in(own.facts.events))
-    if gifts:
+    if gifts or deals:
         Inbox(course, assignment).give(gifts, deals)

@@ -135,11 +135,11 @@ class _Change:
         host: str,
     ) -> None:
         self._course, self._assignment, self._members = course, assignment, members
-        ids = tuple(member.id for member in members)
+        self._host, ids = host, tuple(member.id for member in members)
         is_one_group = len({member.group for member in members}) == 1
         self._stayers = [m for m in members if is_one_group or (name and m.group.name == name)]
         was = self._stayers[0].group if self._stayers else None
-        keeps_sender = was and was.name == name and was.origin != STUDENTS and origin == STAFF
+        keeps_sender = was and was.name == name and was.is_from_lms and origin == STAFF
         self._group = Group(new_key(), ids, name, was.origin if was and keeps_sender else origin)
         first = self._stayers or [member for member in members if member.id == host]
         self._giver = self._whose_submissions(first)
@@ -216,7 +216,7 @@ class _Change:
     def settle(self, db: Connection, who: str) -> None:
         """Follow the change in what does not pass through the journal."""
         moved = [m.id for m in self._members if m not in self._stayers or not self._group.name]
-        theirs = INVITATION.c.host.in_(moved) | INVITATION.c.guest.in_(moved)
+        theirs = INVITATION.c.host.in_({*moved} - {self._host}) | INVITATION.c.guest.in_(moved)
         db.execute(INVITATION.delete().filter_by(assignment=self._assignment).where(theirs))
         for member in filter(self._takes, self._members):
             given = self._giver.history if self._giver else member.history
@@ -224,7 +224,7 @@ class _Change:
                 choice = given.chosen, given.passed_over
                 events.choose(db, self._assignment, member.id, *choice, who)
         if self._group.name and (released := find_registered(self._course, self._assignment)):
-            if not self._stayers and self._group.origin not in (STAFF, STUDENTS):
+            if not self._stayers and self._group.is_from_lms:
                 keep_differences(db, released, groups_of(db, self._assignment, moved))
             else:
                 for student in moved:

@@ -52,7 +52,7 @@ class History:
     @property
     def current(self) -> Submission | None:
         """What a new upload adds to: the latest, unless the staff have chosen another since."""
-        if not self.rows or self.is_withdrawn or not (own := self._of_the_group):
+        if not self.rows or self.is_withdrawn or not (own := self.of_the_group):
             return None
         is_choice_latest = all(each.id in self.passed_over for each in own)
         is_chosen = is_choice_latest and any(each.id == self.chosen for each in own)
@@ -75,7 +75,7 @@ class History:
         return (joined.spent if joined else {}) | {e.id: e.time for e in self.submissions if e.time}
 
     @cached_property
-    def _of_the_group(self) -> list[Submission]:
+    def of_the_group(self) -> list[Submission]:
         """The submissions, less those that a change of group has set aside."""
         if not (joined := Membership.after(self.facts.events)) or not joined.aside:
             return self.submissions
@@ -86,7 +86,7 @@ class History:
     @cached_property
     def eligible(self) -> list[Submission]:
         """The submissions, less those that were set aside, or withdrawn and not chosen since."""
-        own = self._of_the_group or self.submissions
+        own = self.of_the_group or self.submissions
         if not (withdrawal := self.facts.withdrawal):
             return own
         since = self.facts.events[self.facts.events.index(withdrawal) :]

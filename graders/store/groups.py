@@ -30,6 +30,10 @@ class Group(Struct, frozen=True):
     """`STAFF`, `STUDENTS`, or the sender under which an LMS hands in its work."""
 
     @property
+    def is_from_lms(self) -> bool:
+        return self.origin not in (STAFF, STUDENTS)
+
+    @property
     def draft(self) -> str:
         """The name under which its draft is kept. No student's id has a slash."""
         return f"/group {self.key}"

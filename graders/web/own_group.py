@@ -28,7 +28,7 @@ class OwnGroup:
     why_fixed: Message | None = None
     is_fixed_once_seen: bool = False
     """Whether the assignment has variants, or is an exam."""
-    sent: dict[str, str] = field(default_factory=dict)
+    sent: list[str] = field(default_factory=list)
     """The guests of their invitations, each as they named them."""
     received: dict[str, dict[str, str]] = field(default_factory=dict)
     """By host, the name of each member of the group that invites them."""
@@ -44,10 +44,12 @@ def own_group(work: OwnWork) -> OwnGroup | None:
             has_variants = bool(edition_of(course, tp).values)
             own.is_fixed_once_seen = has_variants or work.window.settings.is_exam
         for each in pairing.invitations(db, tp, student) if own.most > 1 else ():
+            if len(members := members_of(db, tp, each.host)) >= own.most:
+                continue
             if each.host == student:
-                own.sent[each.guest] = each.typed
+                own.sent.append(each.typed)
             else:
-                names = roster(course, members := members_of(db, tp, each.host))
+                names = roster(course, members)
                 own.received[each.host] = {m: names.get(m, (m,))[0] for m in members}
     return own if own.partners or (own.most > 1 and not own.why_fixed) else None
 
@@ -68,10 +70,9 @@ def change(post: StudentPosting, tp: str) -> Response:
         if action == "invite":
             pairing.invite(course, tp, post.id, other)
         elif action == "withdraw":
-            for each in [g for g, typed in _sent(work).items() if typed == other]:
-                pairing.drop_invitation(course, tp, post.id, each)
+            pairing.drop_invitation(course, tp, host=post.id, typed=other)
         elif action == "decline":
-            pairing.drop_invitation(course, tp, other, post.id)
+            pairing.drop_invitation(course, tp, host=other, guest=post.id)
         elif action == "accept":
             pairing.accept(course, tp, post.id, other, post.text("members").split("/"))
         elif action == "leave":
@@ -83,7 +84,3 @@ def change(post: StudentPosting, tp: str) -> Response:
     for student in concerned if action in ("accept", "leave") else ():
         post.site.dispatcher.record(tp, student)
     return RedirectResponse(f"/#{url(tp)[1:]}", 303)
-
-
-def _sent(work: OwnWork) -> dict[str, str]:
-    return own.sent if (own := own_group(work)) else {}

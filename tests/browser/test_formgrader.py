@@ -152,6 +152,16 @@ def test_the_due_date_dialog_is_in_the_courses_zone_and_moves_no_extension(cours
     expect(page.locator("#refusal-modal")).to_contain_text("Unknown time zone 'Genève'")
 
 
+def test_a_mark_and_a_comment_reach_the_whole_group(course, visit, page):
+    (sheet := course / "groups.csv").write_text("id,group\nana,A\neve,A")
+    arbres(course, "groups", "tp1", sheet)
+    open_copy(course, visit, page, "ana")
+    type_in(page, "#test_sce", "0,5")
+    type_in(page, "#sce-comment", "Revoyez la moyenne.")
+    (eve,) = standings(Course.open(course), "tp1", ["eve"])
+    assert (eve.score, eve.comments) == (16.5, {("tp1", "sce"): "Revoyez la moyenne."})
+
+
 def test_a_mark_is_saved_as_typed_or_refused(course, visit, page):
     (course / "reports").mkdir(exist_ok=True)
     (course / "reports/tp1-feedback.zip").write_bytes(zipped({"eve.html": b"20 / 20"}))

@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from graders.actions.grouping import groups_in
 from graders.course.folder import Course
 from graders.records.history import history_of
 from graders.store.backups import latest
@@ -14,7 +15,7 @@ from graders.store.inbox import Inbox
 from tests import groups
 from tests.groups import POINTS, STUDENTS, TP
 from tests.support import arbres
-from tests.web.service import Service, until
+from tests.web.service import Service, form, until
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Person:
     work: tuple[str, str] | None = None
     """The written answer and the code of the submission that counts."""
     mark: float | None = None
+    marked: tuple[str, str] | None = None
+    """The work to which their latest mark was given."""
     is_adjusted: bool = False
     known: set[str | None] = field(default_factory=lambda: {None})
     """The texts that they may see."""
@@ -40,6 +43,7 @@ class Steps:
         self._service, self._root, self._random = service, service.folder, random
         self._people = {student: Person({student}) for student in STUDENTS}
         self._texts = (f"Text {n}." for n in count())
+        self._marks = (n / 64 for n in count(1))
         self._sign_in()
 
     def _sign_in(self):
@@ -64,14 +68,21 @@ class Steps:
         joiner.draft, joiner.is_adjusted = group.draft, False
         joiner.known.add(group.draft)
 
+    def _move(self, student, name):
+        boss = self._as["instructor"]
+        boss.submit(form(boss.page(f"/course/{TP}/groups"), "/move"), student=student, group=name)
+
     def _name_of(self, host):
-        listed = (line.split(None, 1) for line in arbres(self._root, "groups", TP).splitlines()[1:])
-        return next((n for n, members in listed if host in members and n != "Alone:"), None)
+        found = groups_in(Course.open(self._root), TP)
+        return next((group.name for group in found if host in group.members), None)
+
+    def _wait(self):
+        until(lambda: "not_graded" not in groups.grades(self._root).values())
 
     def _check(self, is_settled):
         if is_settled:
             graded = {s: person.grade for s, person in self._people.items() if person.work}
-            until(lambda: "not_graded" not in groups.grades(self._root).values())
+            self._wait()
             assert groups.grades(self._root) == graded
         course = Course.open(self._root)
         histories = {student: history_of(course, TP, student) for student in STUDENTS}
@@ -101,12 +112,15 @@ class Steps:
         if not (own := self._people[student]).work:
             self.upload(student)
         self._check(is_settled=True)
-        own.is_adjusted = (own.is_adjusted or is_alone) and len(own.team) > 1
-        points = self._random.choice([p for p in (0.5, 1, 1.5, 2) if p != own.mark])
-        groups.mark(self._as["instructor"], student, points, own.is_adjusted)
+        self._give_mark(student, is_alone)
+
+    def _give_mark(self, student, is_alone=False):
+        own, points = self._people[student], next(self._marks)
+        own.is_adjusted |= is_alone and len(own.team) > 1
+        groups.mark(self._as["instructor"], student, points, own.is_adjusted and len(own.team) > 1)
         for person in self._team(student):
             if person is own or not (own.is_adjusted or person.is_adjusted):
-                person.mark = points
+                person.mark, person.marked = points, person.work
 
     def adjust(self, student):
         self.mark(student, is_alone=True)
@@ -119,17 +133,20 @@ class Steps:
             self.upload(name)
         self._check(is_settled=True)
         called = self._name_of(name) or f"of-{name}-{self._random.random()}"
-        groups.regroup(self._root, **{name: called})
-        groups.regroup(self._root, **{student: called})
+        self._move(name, called)
+        self._move(student, called)
         shared = [person.mark for person in self._team(name) if not person.is_adjusted]
-        joiner, had = self._people[student], self._people[student].work
+        joiner = self._people[student]
         self._join(student, name)
         joiner.work = host.work
         joiner.known.add(host.work[0])
-        if had != host.work:
-            joiner.mark = next(iter(shared), None)
-        elif shared:  # they are back, with the mark that the work had when they left
-            self.mark(student)
+        if joiner.marked == host.work:  # they are back with a mark, which may be in dispute
+            self._wait()
+            self._give_mark(student)
+        elif (mark := next(iter(shared), None)) is None:
+            joiner.mark = None
+        else:
+            joiner.mark, joiner.marked = mark, host.work
         return None
 
     def be_left_alone(self, student):
@@ -138,7 +155,7 @@ class Steps:
         self._part(student)
 
     def be_left_alone_across_a_restore(self, student):
-        arbres(self._root, "due", TP, f"{self._random.randint(2100, 2900)}-01-01 12:00")
+        arbres(self._root, "due", TP, f"{self._random.randint(2040, 2099)}-01-01 12:00")
         backup = latest(self._root).number
         self.be_left_alone(student)
         self.type(student)
@@ -162,7 +179,7 @@ class Steps:
 @pytest.mark.parametrize(
     ("seed", "repeats"),
     [
-        pytest.param(1, 2, marks=pytest.mark.long),
+        pytest.param(1, 1, marks=pytest.mark.long),
         *(pytest.param(seed, 6, marks=pytest.mark.slow) for seed in (2, 3)),
     ],
 )

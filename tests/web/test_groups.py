@@ -47,8 +47,9 @@ def test_students_form_their_own_within_the_size_and_before_the_deadline(service
     invite(ana, "BOB")
     invite(ana, "eve")
     assert draft(bob)["cells"]["why"] == "Bob alone."
+    offer = eve.page().select_one("form.invitation")
     assert "You work with Ana Testana" in accept(bob).text
-    assert "is full" in accept(eve, 409).text
+    assert "has changed" in eve.submit(offer, 409, action="accept").text
     assert draft(bob)["cells"]["why"] == "Ana alone." and versions(bob) == {"Bob alone."}
     assert "Bob alone." not in versions(ana)
 

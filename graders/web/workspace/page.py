@@ -12,6 +12,7 @@ from graders.kit.messages import Message
 from graders.store.facts import Submission
 from graders.store.progress import progress_of
 from graders.web.exams.starting import clock_of, door
+from graders.web.own_group import partners_of
 from graders.web.own_work import OwnWork, own_work
 from graders.web.pages import file, page, url
 from graders.web.people import Instructor, Student, Visit
@@ -99,6 +100,7 @@ def _page(opened: Opened, standing: Standing | None) -> Response:
         texts=draft.texts,
         settings=settings,
         standing=standing,
+        partners=partners_of(standing.work) if standing else [],
         editor_style=editor_style(),
     )
 

@@ -72,5 +72,6 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("online", draft.save);
 addEventListener("focus", draft.refresh);
+if (byId("partners")) setInterval(() => document.hidden || draft.refresh(), 10000);
 addEventListener("visibilitychange", () => (document.hidden ? draft.save() : draft.refresh()));
 addEventListener("beforeunload", (event) => draft.isSaved() || event.preventDefault());
