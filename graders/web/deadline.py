@@ -54,12 +54,16 @@ class Deadline:
 
     def rules(self) -> Iterator[Message]:
         """For whoever can still hand in."""
-        course, end = self.released.course, self.window.deadlines.end(self.student)
-        if not (end and self._is_open) or self.window.settings.is_exam:
-            return
-        closing = self.window.deadlines.closing(self.student)
-        if closing and closing > end and self.window.settings.takes_late:
-            yield message("site.taken-until", when=closing.astimezone(course.zone))
+        deadlines = self.window.deadlines
+        end, closing = deadlines.end(self.student), deadlines.closing(self.student)
+        if end and self._is_open and not self.window.settings.is_exam:
+            yield from self._late_rules(end, closing)
+            if closing and closing > end and self.window.settings.takes_late:
+                zone = self.released.course.zone
+                yield message("site.taken-until", when=closing.astimezone(zone))
+
+    def _late_rules(self, end: datetime, closing: datetime | None) -> Iterator[Message]:
+        course = self.released.course
         if self.has_passed:
             yield message("site.would-not-count" if self._ignores_late else "site.would-be-late")
             yield from () if self._ignores_late else self._cost(self.window.now)

@@ -52,6 +52,13 @@ class Card:
     def takes(self) -> bool:
         return self.work.window.takes_from(self.work.student)
 
+    @property
+    def rank(self) -> tuple[bool, bool, bool]:
+        """An exam that can be sat comes first, then what is open, then what is to come."""
+        window, student = self.work.window, self.work.student
+        is_open = self.takes or window.lets_start(student)
+        return not (is_open and window.settings.is_exam), not is_open, not window.awaits(student)
+
 
 def home(visit: Visit, only: str | None = None) -> Response:
     """With `only`, it has that assignment alone, and all its attempts."""
@@ -72,7 +79,7 @@ def _home(request: Request, student: str, only: str | None) -> Response:
         return page(
             request,
             "student.html",
-            cards=sorted(cards, key=lambda card: not card.work.window.awaits(student)),
+            cards=sorted(cards, key=lambda card: card.rank),
             slip_days=slip_account(site.course, student),
             longest=second_looks.LONGEST_REQUEST,
             most_mb=min(MOST_MB, site.course.limits.submission_mb),
