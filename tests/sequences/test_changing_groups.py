@@ -54,7 +54,7 @@ class Steps:
 
     def _part(self, student):
         for person in self._team(student):
-            person.kept.add(person.draft)
+            person.kept |= {person.draft} if len(person.team) > 1 else set()
             person.team = person.team - {student}
         self._people[student].team = {student}
 

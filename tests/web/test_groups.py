@@ -53,10 +53,8 @@ def test_students_form_their_own_within_the_size_and_before_the_deadline(service
     assert draft(bob)["cells"]["why"] == "Ana alone." and versions(bob) == {"Bob alone."}
     assert "Bob alone." not in versions(ana)
 
-    assert [send(s, f"{n}.").status_code for n, s in enumerate((ana, bob, ana, bob))][2:] == [
-        202,
-        429,
-    ]
+    sent = [send(student, f"{n}.").status_code for n, student in enumerate((ana, bob, ana, bob))]
+    assert sent == [200, 200, 200, 429]
     open_tab = draft(bob)["version"]
     leave(bob)
     type_in(ana, "Afterwards.")
