@@ -113,20 +113,30 @@ def init(
 
 
 @app.command()
-def release(assignments: Assignments = None) -> None:
+def release(
+    assignments: Assignments = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Go on although it changes variants that were seen.")
+    ] = False,
+) -> None:
     """Write the students' version to release/, and register it in the gradebook."""
     from graders.commands import releasing
 
     with _backed_up("release", *assignments or ()) as course:
-        releasing.release_all(course, _or_all(course, assignments))
+        releasing.release_all(course, _or_all(course, assignments), yes)
 
 
 @app.command()
-def handout(assignment: Assignment) -> None:
+def handout(
+    assignment: Assignment,
+    each: Annotated[
+        bool, typer.Option("--each", help="One for each student, with their own variant.")
+    ] = False,
+) -> None:
     """Write the release as one file, handouts/TP.ipynb, for Colab or any Jupyter."""
     from graders.commands import releasing
 
-    releasing.hand_out(here(), assignment)
+    releasing.hand_out(here(), assignment, each)
 
 
 @app.command()

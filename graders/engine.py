@@ -28,6 +28,7 @@ _ENGINE = (
     "grading/native_threads.py",
     "grading/one_submission.py",
     "grading/ordinary_tests.py",
+    "grading/other_variants.py",
     "grading/practice.py",
     "grading/run_notebook.py",
     "grading/sessions.py",

@@ -20,8 +20,9 @@ def check_one(course: Course, assignment: str, confined: bool, say: Say) -> tupl
 
 
 def what_was_proved(proof: Proof) -> str:
+    where = f", on {counted(proof.variants, 'variant')}" if proof.variants else ""
     return (
-        "Model answers earn everything and stubs nothing; "
+        f"Model answers earn everything and stubs nothing{where}; "
         f"{counted(proof.mistakes, 'mistake')} named; "
         f"{proof.killed} of {proof.mutants} mutants killed; "
         "the release is fresh and leaks nothing."

@@ -20,9 +20,11 @@ from nbgrader.utils import compute_checksum, is_solution
 from graders.authoring.handout_loader import _arbres_unpack
 from graders.authoring.release import render, restore_kit, stale_files
 from graders.authoring.side_markers import refuse_marked_side_files
+from graders.authoring.variants import are_released, drawn_variants, files_with, has_variants
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, write_atomically
+from graders.judge.variants import Variant
 from graders.kit.messages import Words
 from graders.notebook.handout_cells import LOADED, RELEASED, UNPACK
 from graders.notebook.modules import model_modules
@@ -54,6 +56,16 @@ def handouts(course: Course, assignment: str) -> dict[str, bytes]:
     The release is rendered again, which checks it for leaks. That takes seconds, during which
     nbgrader changes the process's current folder: a server should keep the result.
     """
+    if has_variants(course, assignment):
+        raise ArbresError(
+            f"{assignment} has variants, so no one file suits every student: run "
+            f"`arbres handout {assignment} --each`."
+        )
+    return _packed(course, assignment, fresh_release(course, assignment))
+
+
+def fresh_release(course: Course, assignment: str) -> dict[str, bytes]:
+    """The files of the release, which must be what releasing now would give."""
     course.sources(assignment)
     folder, remedy = course.folder("release", assignment), f"run `arbres release {assignment}`"
     if not folder.is_dir():
@@ -66,13 +78,15 @@ def handouts(course: Course, assignment: str) -> dict[str, bytes]:
         raise ArbresError(
             f"The release of {assignment} is out of date ({stale[0]} differs): {remedy} first."
         )
-    return _packed(course, assignment, files)
+    if not are_released(course, assignment, drawn_variants(course, assignment)):
+        raise ArbresError(f"The variants of {assignment} are out of date: {remedy} first.")
+    return files
 
 
-def download(course: Course, assignment: str) -> tuple[str, bytes]:
+def download(course: Course, assignment: str, variant: Variant | None = None) -> tuple[str, bytes]:
     """`release/` as one named file: the handout if there can be just one, else a zip."""
     refuse_marked_side_files(course, assignment, "release")
-    files = read_files(course.folder("release", assignment), ["__pycache__"])
+    files = files_with(read_files(course.folder("release", assignment), ["__pycache__"]), variant)
     notebooks = (content for name, content in files.items() if name.endswith(".ipynb"))
     if f"{KIT}/__init__.py" not in files and any(map(_IMPORTS_KIT.search, notebooks)):
         raise ArbresError(
@@ -81,7 +95,7 @@ def download(course: Course, assignment: str) -> tuple[str, bytes]:
     with suppress(ArbresError, KeyError):  # it cannot be packed, or the source has a new notebook
         if len(packed := _packed(course, assignment, files)) == 1:
             return packed.popitem()
-    return f"{assignment}.zip", _zipped({f"{assignment}/{n}": c for n, c in files.items()})
+    return f"{assignment}.zip", zipped({f"{assignment}/{n}": c for n, c in files.items()})
 
 
 def write_handouts(course: Course, assignment: str) -> list[Path]:
@@ -128,7 +142,7 @@ def _packed(course: Course, assignment: str, files: Files) -> dict[str, bytes]:
         )
     notebooks = {path.name: files[path.name] for path in course.sources(assignment)}
     if carried := _carried(course, assignment, files):
-        archive = _zipped(carried)
+        archive = zipped(carried)
         notebooks = {n: _carrying(c, archive, course.words) for n, c in notebooks.items()}
     if max(map(len, notebooks.values())) > MAX_BYTES:
         raise _too_large(assignment, f"{MAX_BYTES / 1e6:g} MB")
@@ -154,7 +168,7 @@ def _carried(course: Course, assignment: str, files: Files) -> dict[str, bytes]:
     return {f"kit/{n}": files[n] for n in kit} | {f"beside/{n}": files[n] for n in beside}
 
 
-def _zipped(files: Files) -> bytes:
+def zipped(files: Files) -> bytes:
     """The same for the same files, as no entry has a date."""
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name in sorted(files):

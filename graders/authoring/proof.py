@@ -9,9 +9,17 @@ from dataclasses import dataclass, field
 import nbformat
 from nbgrader.coursedir import CourseDirectory
 
+from graders.authoring import variant_proof
 from graders.authoring.chance import risks
 from graders.authoring.model_run import ModelRun, near_limits
 from graders.authoring.release import render, restore_kit, stale_files
+from graders.authoring.variants import (
+    FailingVariants,
+    are_released,
+    drawn_variants,
+    files_with,
+    on_variants,
+)
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan, load_plan, load_practice_plan
@@ -26,6 +34,7 @@ from graders.judge.local import lax_property, misjudged_mistakes
 from graders.judge.mutants import mutants
 from graders.judge.properties import PropertyError
 from graders.judge.suite import Suite
+from graders.judge.variants import Variant
 from graders.kit.messages import Words
 from graders.notebook.master import read_master
 from graders.notebook.model_answers import filled, model_answers
@@ -46,6 +55,7 @@ _FIRST_CASES = 5
 @dataclass
 class Proof:
     problems: list[str] = field(default_factory=list)
+    variants: int = 0
     mistakes: int = 0
     mutants: int = 0
     killed: int = 0
@@ -65,15 +75,22 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
     restore_kit(course, assignment, rendered)
     if stale := stale_files(course, assignment, rendered):
         proof.problems.append(f"release/ is stale ({stale[0]}): run `arbres release {assignment}`")
-    secret = secret_of(course)
+    try:
+        variants = drawn_variants(course, assignment)
+    except FailingVariants as error:
+        return Proof([*proof.problems, *(f"the source fails {said}" for said in error.problems)])
+    if not stale and not are_released(course, assignment, variants):
+        proof.problems.append(f"the variants are stale: run `arbres release {assignment}`")
+    secret, proof.variants = secret_of(course), len(variants)
     with with_trial_gradebook(course) as trial_course:
         blank = render(trial_course, assignment, register=True)
-        plan = load_plan(trial_course, assignment, confined, secret)
-        practice = None if stale else load_practice_plan(trial_course, assignment, confined)
+        whole = load_plan(trial_course, assignment, confined, secret, variants)
+        trial = trial_course, assignment, confined, variants
+        practice = None if stale else load_practice_plan(*trial)
     models = {path.stem: model_answers(read_master(path)) for path in course.sources(assignment)}
     solved = (
         blank
-        | plan.model
+        | whole.model
         | {
             f"{name}.ipynb": nbformat.writes(
                 filled(nbformat.reads(blank[f"{name}.ipynb"], 4), answers)
@@ -81,18 +98,20 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
             for name, answers in models.items()
         }
     )
-    with Sandbox(plan.policy) as sandbox:
-        proof.problems += _off_target(
-            plan, grade_submission(plan, sandbox, "blank", blank).result, 0
-        )
-        model = grade_submission(plan, sandbox, "model", solved).result
-        lost = list(_off_target(plan, model, 1))
-        proof.problems += lost
+    with Sandbox(whole.policy) as sandbox:
+        proof.problems += _missed(whole, variants, sandbox, blank, 0)
+        proof.problems += (lost := _missed(whole, variants, sandbox, solved, 1))
+        plan = whole.of(1)
         for skeleton in plan.skeletons if not lost else ():
             master = read_master(course.folder("source", assignment) / f"{skeleton.name}.ipynb")
             run = ModelRun(plan, sandbox, skeleton, master, Markers.of(course.config))
             proof.notes += near_limits(run)
             _sharpness(run, proof)
+    if variants:
+        proof.problems += variant_proof.ties(course, whole, variants)
+        proof.notes += variant_proof.coincidences(whole, variants)
+        proof.notes += variant_proof.hidden_mistakes(whole, variants)
+        proof.notes += variant_proof.unfilled(whole, variants)
     if practice and not lost:
         with closing(Examiner(practice, ignore_model=True)) as examiner:
             proof.practice = model_problem(examiner.model())
@@ -110,6 +129,22 @@ def with_trial_gradebook(course: Course) -> Iterator[Course]:
             with transaction(db):
                 make_tables(db)
             yield trial
+
+
+def _missed(
+    plan: Plan, variants: list[Variant], sandbox: Sandbox, files: dict[str, bytes], share: int
+) -> list[str]:
+    """As `_off_target`, on every variant."""
+
+    def found(own: Plan, variant: Variant | None) -> list[str]:
+        who = "model" if share else "blank"
+        graded = grade_submission(own, sandbox, who, files_with(files, variant))
+        return list(_off_target(own, graded.result, share))
+
+    if not variants:
+        return found(plan, None)
+    each = {v.number: "; ".join(found(plan.of(v.number), v)) for v in variants}
+    return on_variants({number: said for number, said in each.items() if said}, variants)
 
 
 def _off_target(plan: Plan, result: Result, share: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from traitlets.utils.importstring import import_item
 from graders.authoring.giveaways import supplied_by
 from graders.authoring.release_steps import AddKitAndRefuseLeaks
 from graders.authoring.side_markers import stubs_of_modules
+from graders.authoring.variants import SeenVariants, drawn_variants, seen_warning
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, fill
@@ -37,6 +38,7 @@ from graders.store.fingerprint import UNDONE_RELEASE
 from graders.store.folders import read_files
 from graders.store.ledger import nbgraders_gradebook, writing
 from graders.store.registered import find_registered
+from graders.store.variants import note_release
 
 _CELL_ID = re.compile(rb'^   "id": "[0-9a-f]{8}",', re.MULTILINE)
 
@@ -91,14 +93,23 @@ def _is_leak_check(step: object) -> bool:
     return (import_item(step) if isinstance(step, str) else step) is AddKitAndRefuseLeaks
 
 
-def release(course: Course, assignment: str) -> list[str]:
+Ask = Callable[[str], None]
+"""Puts a warning to the instructor, and raises unless they agree to go on."""
+
+
+def release(course: Course, assignment: str, ask: Ask | None = None) -> list[str]:
     """Write and register the release; a refusal changes neither. Returns the earlier assignments
     whose answers it gives away."""
-    files = render(course, assignment)
+    files, variants = render(course, assignment), drawn_variants(course, assignment)
+    if warning := seen_warning(course, assignment, variants):
+        if not ask:
+            raise SeenVariants(f"{warning} To go on, run `arbres release {assignment} --yes`.")
+        ask(warning)
     with course.locked():
         with marks_following_points(course, assignment):
             _make_room(course, assignment, files)
             render(course, assignment, register=True)
+        note_release(course, assignment, variants)  # first, as the service watches the folder
         folder = course.folder("release", assignment)
         if folder.exists():
             shutil.rmtree(folder)

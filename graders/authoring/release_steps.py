@@ -25,6 +25,7 @@ from graders.notebook.ready_made import reference_files
 from graders.notebook.shipped_kit import kit_files
 from graders.notebook.solutions import Markers
 from graders.notebook.used_content import used_content
+from graders.notebook.variant_cells import is_values, without_values
 from graders.store.secret import secret_of
 
 Resources = dict[str, Any]
@@ -44,6 +45,8 @@ class ClearAnswers(ClearSolutions):  # type: ignore[misc]
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
         course = Course.of(self.parent.parent)
         judged = judged_cells(course, _source_of(course, resources), remove_blocks(nb), True)
+        for cell in filter(is_values, nb.cells):
+            cell.source = without_values(cell.source, course.words)
         given = {name for section in self.section_names() for name in self.config[section]}
         self._judged, self._markers = judged, Markers.of(course.config)
         has_own = "code_stub" in given and (judged.own.tests or not judged.declared)

@@ -1,13 +1,10 @@
 """`arbres adopt`."""
 
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count, groupby
 from pathlib import Path
-
-import typer
 
 from graders.actions.backups import backed_up
 from graders.actions.moving_grades import is_graded
@@ -15,7 +12,7 @@ from graders.actions.wording import counted
 from graders.adopt.adoption import Adoption
 from graders.adopt.configuration import config_file
 from graders.authoring.release import stale_files
-from graders.commands.output import say
+from graders.commands.output import ask, say
 from graders.commands.releasing import release_all
 from graders.course.folder import Course
 from graders.course.layout import STATE
@@ -36,7 +33,7 @@ def adopt(course: Course, assignment: str, is_confirmed: bool) -> None:
         say(f"Nothing of {assignment} can move to the judge, so nothing was changed.")
         return
     if not is_confirmed and (how := _how_given_out(course, assignment)):
-        _ask(f"Grades of {assignment} were {how}, and the judge may give other ones.")
+        ask(f"Grades of {assignment} were {how}, and the judge may give other ones.")
     is_fresh = _is_release_fresh(course, assignment)
     config, changes = config_file(course, Path.cwd()), adoption.sources
     if adoption.settings:
@@ -80,13 +77,6 @@ def _how_given_out(course: Course, assignment: str) -> str:
         if first.startswith(headers) and is_graded(course, assignment):
             return f"perhaps exported to {sheet.name}"
     return ""
-
-
-def _ask(warning: str) -> None:
-    if not sys.stdin.isatty():
-        raise ArbresError(f"{warning} Nothing was changed: to go on, pass --yes.")
-    if not typer.confirm(f"{warning} Go on?"):
-        raise ArbresError("Nothing was changed.")
 
 
 def _is_release_fresh(course: Course, assignment: str) -> bool:

@@ -3,9 +3,9 @@
 import ast
 import json
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -19,11 +19,13 @@ from graders.errors import ArbresError
 from graders.files import mode_of
 from graders.grading.native_threads import one_thread
 from graders.grading.ordinary_tests import Scoring
-from graders.judge.exercise import Exercise, Question
+from graders.judge.exercise import Exercise, FormOnly, Item, Question
 from graders.judge.practice import PRACTICE_SEED, for_practice
 from graders.judge.suite import Suite
+from graders.judge.variants import Variant
 from graders.notebook import syntax
 from graders.notebook.expected_cells import Skeleton
+from graders.notebook.judged_cells import items_on
 from graders.notebook.master import DISPLAY_ONLY, other_language, read_whole, without_hidden
 from graders.notebook.opening import opening_of
 from graders.notebook.shipped_kit import grading_kit
@@ -36,6 +38,7 @@ from graders.store.folders import Folders, digest, short_digest
 from graders.store.libraries import Libraries
 from graders.store.results import Fingerprint
 from graders.store.secret import secret_of
+from graders.store.variants import numbered, variants_of
 
 # Slow to import and safe to fork: the sandbox loads those that the master uses.
 _WORTH_PRELOADING = (
@@ -73,6 +76,33 @@ class Plan:
     partial_credit: bool
     is_practice: bool
     """Whether it holds nothing hidden, so that all which comes of it may be shown at once."""
+    variants: list[list[Skeleton]] = field(default_factory=list)
+    """The skeletons of each. Work is then graded on the plan that `of` gives, never on this one."""
+    variant: int | None = None
+    whole: "Plan | None" = None
+    """The plan of which this is one variant's."""
+
+    @property
+    def numbers(self) -> range:
+        return range(1, len(self.variants) + 1)
+
+    @cached_property
+    def _of(self) -> dict[int, "Plan"]:
+        return {}
+
+    def of(self, dealt: int | None) -> "Plan":
+        """The plan for a dealt variant. An exercise that variants share has one suite."""
+        if not (number := numbered(self.numbers, dealt)):
+            return self
+        if number not in self._of:
+            skeletons = self.variants[number - 1]
+            known = {e: s for plan in self._of.values() for e, s in plan.suites.items()}
+            with one_thread():
+                suites = {e: known.get(e) or Suite(e, self.secret) for e in _exercises(skeletons)}
+            self._of[number] = replace(
+                self, skeletons=skeletons, suites=suites, variants=[], variant=number, whole=self
+            )
+        return self._of[number]
 
     @cached_property
     def max_score(self) -> float:
@@ -104,6 +134,8 @@ class Plan:
     @cached_property
     def digest(self) -> str:
         """Changes with the fingerprint, and with what only a machine that grades can tell."""
+        if self.whole:
+            return self.whole.digest
         slots = [s for skeleton in self.skeletons for s in skeleton.slots if s.grade_id]
         return short_digest(
             self.fingerprint,
@@ -138,12 +170,20 @@ class _Material:
     readable: list[Path]
     secret: str
     is_practice: bool
+    variants: list[list[Skeleton]]
 
 
-def load_plan(course: Course, assignment: str, confined: bool, secret: str | None = None) -> Plan:
-    """The plan of the final run."""
+def load_plan(
+    course: Course,
+    assignment: str,
+    confined: bool,
+    secret: str | None = None,
+    variants: Sequence[Variant] | None = None,
+) -> Plan:
+    """The plan of the final run. By default, the `variants` are those that were released."""
     # First, so that an edit made meanwhile leaves the results out of date.
     fingerprint = Today(course, assignment).fingerprint
+    own = _variants(course, assignment, variants)
     skeletons = load_skeletons(course, assignment, runs_source=True)
     material = _Material(
         skeletons,
@@ -153,16 +193,21 @@ def load_plan(course: Course, assignment: str, confined: bool, secret: str | Non
         readable_paths(course),
         secret or secret_of(course),
         is_practice=False,
+        variants=[[k.with_variant(v, items) for k in skeletons] for v, items in own],
     )
     return _plan(course, assignment, confined, fingerprint, material)
 
 
-def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
+def load_practice_plan(
+    course: Course, assignment: str, confined: bool, variants: Sequence[Variant] | None = None
+) -> Plan:
     """The plan of the practice run. Changing anything hidden changes nothing that comes of it."""
     fingerprint, concealed = Today(course, assignment).fingerprint, concealed_regions(course.config)
+    own = _variants(course, assignment, variants)
     skeletons = load_skeletons(course, assignment, runs_source=True)
+    public: Callable[[Item], Exercise | FormOnly] = cache(for_practice)
     material = _Material(
-        [skeleton.without_hidden(for_practice) for skeleton in skeletons],
+        [skeleton.without_hidden(public) for skeleton in skeletons],
         _exercises(skeletons),
         {
             name: without_hidden(own, concealed)
@@ -172,8 +217,28 @@ def load_practice_plan(course: Course, assignment: str, confined: bool) -> Plan:
         public_paths(course),
         PRACTICE_SEED,
         is_practice=True,
+        variants=[
+            [k.with_variant(v, items).without_hidden(public) for k in skeletons] for v, items in own
+        ],
     )
     return _plan(course, assignment, confined, fingerprint, material)
+
+
+def _variants(
+    course: Course, assignment: str, variants: Sequence[Variant] | None
+) -> list[tuple[Variant, dict[str, Item]]]:
+    """The model answer is run on the values that were released, whatever the source now draws."""
+    variants = variants_of(course, assignment) if variants is None else variants
+    found = []
+    declared = items_on(course, assignment, variants) if variants else []
+    for variant, items in zip(variants, declared, strict=True):
+        if isinstance(items, str):
+            raise ArbresError(
+                f"The source fails on variant {variant.number}, as it was released. {items} Mend "
+                f"it, or run `arbres release {assignment}`."
+            )
+        found.append((variant, items))
+    return found
 
 
 def _exercises(skeletons: list[Skeleton]) -> list[Exercise]:
@@ -194,6 +259,11 @@ def _plan(
             f"{assignment} is in {language}, and arbres grades Python only. Grade it with "
             f"`nbgrader autograde {assignment}`, without `use_arbres`: `arbres export` then "
             "takes its grades."
+        )
+    if any(skeleton.values for skeleton in skeletons) != bool(material.variants):
+        raise ArbresError(
+            f"The Variants of {assignment} were added or removed since it was released: run "
+            f"`arbres release {assignment}` first."
         )
     kernels = {skeleton.name: chosen or skeleton.kernel or NATIVE for skeleton in skeletons}
     exercises, is_judged = _exercises(skeletons), any(k.tests for k in skeletons)
@@ -226,6 +296,7 @@ def _plan(
         secret,
         course.partial_credit,
         material.is_practice,
+        material.variants,
     )
 
 
@@ -238,6 +309,8 @@ def _policy(
     kit = [name.removesuffix(".py") for name in library if name.endswith(".py")]
     ours = [module for e in exercises for module in modules_for(e.task, ())]
     ours += [module for s in suites for module in modules_for(s.exercise.task, s.cases)]
+    values = "".join(k.values.source for own in material.variants[:1] for k in own if k.values)
+    ours += [m for m in _WORTH_PRELOADING if f"import {m}\n" in values]
     files = {**library, **material.support, **material.editable}
     modules = [data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")]
     # A public folder may hold a path that is only readable, and the other way round.

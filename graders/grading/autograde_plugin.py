@@ -66,9 +66,10 @@ class SandboxedGrading(NotebookExporter):
         examiner = self._examiners[assignment]
 
         def run(work: Iterator[Work], _: int) -> Iterator[Graded]:
-            for submission, files in work:  # in this process, as JupyterLab must not be forked
+            # In this process, as JupyterLab must not be forked.
+            for submission, files, variant in work:
                 self.log.info("Autograding %s of %s", assignment, submission.student)
-                yield examiner.grade(submission.student, files)
+                yield examiner.grade(submission.student, files, variant)
 
         with self._in_nbgraders_words():
             with self._course.locked():

@@ -1,7 +1,7 @@
 """Grading the source before any submission: what fails the model would fail every right answer."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,6 +93,22 @@ def check_model(plan: Plan, sandbox: Sandbox) -> ModelOutcome:
         return ModelOutcome(problem, harmless=Harmless(tricks=graded.met.tricks))
     note = f"The source has no model answer to check these tests with: {', '.join(unproved)}."
     return ModelOutcome(note=note if unproved else "", harmless=graded.met)
+
+
+def on_all(outcomes: Iterable[tuple[int, ModelOutcome]]) -> ModelOutcome:
+    """One outcome for those of the variants, each given with its number."""
+    found = dict(sorted(outcomes, key=lambda pair: pair[0]))
+    failed = [number for number, outcome in found.items() if outcome.problem]
+    named = f"On variant{'s' * bool(failed[1:])} {', '.join(map(str, failed))}"
+    met = [outcome.harmless for outcome in found.values()]
+    return ModelOutcome(
+        f"{named}: {found[failed[0]].problem}" if failed else "",
+        max(outcome.note for outcome in found.values()),
+        Harmless(
+            list(dict.fromkeys(refusal for each in met for refusal in each.refusals)),
+            list(dict.fromkeys(trick for each in met for trick in each.tricks)),
+        ),
+    )
 
 
 def _troubles(cell: dict[str, Any], name: str, failed: bool, blank: bool) -> Iterator[_Trouble]:

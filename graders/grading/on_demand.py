@@ -111,7 +111,7 @@ class PracticeRuns(_Runs):
         prepared = self._for(assignment)
         course, checks = prepared.course, prepared.plan.digest
         problem = model_problem(prepared.do("model"))
-        submission = history_of(course, assignment, student).as_sent(id)
+        submission = (history := history_of(course, assignment, student)).as_sent(id)
         if submission and not read_practice(course, submission, checks):
             files, cause = prepared.results.files_of(submission)
             if cause:
@@ -119,7 +119,9 @@ class PracticeRuns(_Runs):
             elif problem and not course.ignores_model:
                 practice = Practice(checks=checks, is_withheld=True)
             else:
-                practice = practice_of(prepared.plan, prepared.do("grade", student, files), files)
+                variant = history.variant_of(submission)
+                graded = prepared.do("grade", student, files, variant)
+                practice = practice_of(prepared.plan.of(variant), graded, files)
             save_practice(course, submission, practice)
         return Done(checks, warning=problem)
 
@@ -134,10 +136,11 @@ class FinalRuns(_Runs):
         submission = history.find(id)
         if submission and not results.is_run(history.results.get(submission.key)):
             files, cause = results.to_run(submission, history)
+            variant = history.variant_of(submission)
             if cause:
-                results.add_review(submission, cause)
+                results.add_review(submission, cause, variant)
             else:
-                results.add(submission, prepared.do("grade", student, files))
+                results.add(submission, prepared.do("grade", student, files, variant))
         return Done(prepared.plan.digest)
 
 
@@ -159,7 +162,7 @@ class Recording(FinalRuns):
         asked -= {*prepared.course.directory.student_id_exclude.split(",")}
 
         def later(work: Iterator[Work], _: int) -> list[Graded]:
-            wanted.extend((submission.student, submission.id) for submission, _ in work)
+            wanted.extend((each.submission.student, each.submission.id) for each in work)
             return []
 
         if asked:

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from msgspec import UNSET
+
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan
 from graders.grading.graded_notebook import graded_notebook, running_notebook
@@ -35,7 +37,7 @@ from graders.store.results import RESULTS, CellResult, Result
 
 _NOTHING = Harmless()
 _REPEATS = 3  # of a test that measures time, for as long as the machine is busy
-_READ_WORK = ("refused-", "seen-", "busy", "killed", "drive", "property")
+_READ_WORK = ("refused-", "seen-", "busy", "killed", "drive", "property", "no-variant")
 """The causes of a review that come once the work has been read, so that it can be shown."""
 
 
@@ -59,6 +61,8 @@ def grade_submission(
 
     For `harmless`, see `Execution`.
     """
+    if plan.variants:
+        return for_review(plan, student, files, Notice("no-variant"))
     try:
         return _undisturbed(
             plan, sandbox, partial(_graded, plan, sandbox, student, files, harmless)
@@ -139,6 +143,7 @@ def _graded(
     notebooks: dict[str, dict[str, CellResult]] = {}
     repairs: list[Notice] = []
     tricks: list[Trick] = []
+    right_for: dict[str, list[int]] = {}
     own = with_modules(plan.skeletons[0].modules, companions(plan, files))
     added, left = dict(own), None
     sandbox.grounds.refusals.clear()
@@ -160,6 +165,7 @@ def _graded(
             verdicts = execution.verdicts()
             if rebuilt is not last and (left := session.left()) is None:
                 raise NeedsReview(notice_of(Refusal("disk_mb")).kind)
+            right_for |= execution.right_for(verdicts)
         added = {}
         notices = rebuilt.notices + execution.notices
         graded_files[name] = graded_notebook(
@@ -178,6 +184,7 @@ def _graded(
         score=round(score, 6),
         exercises=exercises,
         notebooks=notebooks,
+        right_for=right_for or UNSET,
         **_identity(plan, student, files, repairs),
     )
     return Graded(
@@ -200,6 +207,7 @@ def _identity(
         "submission_digest": digest(files),
         "checks_digest": plan.digest,
         "basis": plan.fingerprint,
+        "variant": plan.variant or UNSET,
     }
 
 

@@ -65,8 +65,11 @@ class PlanResults:
         result = stored_result(self.course, submission, graded.result, graded.files, compared)
         journal.append(self.course, [result])
 
-    def add_review(self, submission: Submission, cause: Notice, compared: str = "") -> None:
-        graded = for_review(self.plan, submission.student, self.files_of(submission)[0], cause)
+    def add_review(
+        self, submission: Submission, cause: Notice, variant: int | None, compared: str = ""
+    ) -> None:
+        files = self.files_of(submission)[0]
+        graded = for_review(self.plan.of(variant), submission.student, files, cause)
         known = {"submission_digest": submission.digest, "submitted_at": submission.time}
         self.add(
             submission, Graded(structs.replace(graded.result, **known), graded.files), compared

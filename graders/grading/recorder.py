@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -36,7 +37,13 @@ from graders.store.recorded import (
 from graders.store.registered import registered
 from graders.store.results import Attempt, Result
 
-Work = tuple[Submission, dict[str, bytes]]
+
+class Work(NamedTuple):
+    submission: Submission
+    files: dict[str, bytes]
+    variant: int | None
+
+
 Run = Callable[[Iterator[Work], int], Iterable[Graded]]
 """Grades the submissions of so many students, in any order. It may leave some for later."""
 
@@ -73,9 +80,10 @@ class Recorder:
             def to_run() -> Iterator[Work]:
                 for history in (self._after_hook(histories[student]) for student in stale):
                     compared = rule.compared(history, rule.rivals(history))
-                    for submission, files in self._lacking(rule, history, compared, force):
-                        running[submission.student, digest(files)] = submission, compared
-                        yield submission, files
+                    for work in self._lacking(rule, history, compared, force):
+                        submission = work.submission
+                        running[submission.student, digest(work.files)] = submission, compared
+                        yield work
 
             try:
                 for graded in run(to_run(), len(stale)) if stale else ():
@@ -151,14 +159,15 @@ class Recorder:
             if known and known.compared == compared and self.results.stands(known):
                 continue
             files, cause = self.results.to_run(submission, history)
+            variant = history.variant_of(submission)
             if compared and not cause:
-                cause = slip_in(submission, history, rule, self._plan, self._inbox)
+                cause = slip_in(submission, history, rule, self._plan.of(variant), self._inbox)
             if known and self.results.is_run(known) and (not cause or cause.kind == "lost"):
                 self.results.add_again(known, compared)
             elif cause:
-                self.results.add_review(submission, cause, compared)
+                self.results.add_review(submission, cause, variant, compared)
             else:
-                yield submission, files
+                yield Work(submission, files, variant)
 
     def _as_shown(self, counted: Counted, history: History) -> Result | None:
         """As results.json has it, with how it came to count."""

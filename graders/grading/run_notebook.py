@@ -9,8 +9,10 @@ import msgspec
 
 from graders.grading.assignment_plan import Plan
 from graders.grading.judge_notebook import Run, judge_notebook
+from graders.grading.other_variants import right_for
 from graders.grading.timed_tests import timed_since
 from graders.grading.watches import Watches
+from graders.judge.exercise import Item
 from graders.judge.verdict import Verdict
 from graders.kit.messages import Words
 from graders.kit.selfcheck import SKIPPED
@@ -25,6 +27,7 @@ from graders.notebook.whole_answers import digest_of_extras, whole_answers
 from graders.sandbox.host.process import MEMORY
 from graders.sandbox.host.refusals import Refusal
 from graders.sandbox.host.session import CellRun, Session
+from graders.sandbox.host.state import State
 from graders.sandbox.host.wire import Error, Output, Rich, Trick, in_notebook_format
 from graders.sandbox.watch import Watch
 from graders.store.results import CellResult
@@ -104,6 +107,20 @@ class Execution:
         bars = any(exercise.task.barred_functions for exercise in self.plan.suites)
         return Watches(self.skeleton, self.rebuilt, self.plan.support, self.own_files, bars)
 
+    @cached_property
+    def _overwritten_values(self) -> str:
+        """Code that puts back what the student's cells, and not the source's, set of the variant.
+        An ordinary test would otherwise compute what it expects from values of their choice."""
+        if not (values := self.skeleton.values):
+            return ""
+        ours = {name for slot in self.skeleton.slots for name in slot.binds}
+        theirs: set[str] = set()
+        for piece in (p for p in to_run(self.rebuilt) if p.slot is not values):
+            parsed = syntax.statements(piece.source)
+            (ours if piece.is_masters else theirs).update(*map(syntax.bound, parsed))
+        lost = [s for s in syntax.statements(values.source) if syntax.bound(s) & theirs - ours]
+        return syntax.text_of(values.source, lost)
+
     def _run(self, pieces: Sequence[Piece]) -> CellRun:
         """Run the last of them."""
         watch = self._watches.of(pieces[-1])
@@ -113,6 +130,8 @@ class Execution:
         draws = not self.plan.is_practice or bool(pieces[-1].slot and pieces[-1].slot.is_test)
         slot = pieces[-1].slot
         code = slot.asserts if slot and slot.items and slot.is_test else pieces[-1].source
+        if slot and slot.is_test and (values := self._overwritten_values):
+            self.session.run(values)
         run = self.session.run(code, watch, draws)
         if not (watch and watch.is_test):
             self._hold_for(run.tricks)
@@ -172,6 +191,10 @@ class Execution:
             met = (r for r in self.session.refusals if r not in usual)
             self.notices += list(dict.fromkeys(map(notice_of, met)))[:_MOST_NOTICES]
         return verdicts
+
+    def right_for(self, verdicts: Mapping[str, Verdict]) -> dict[str, list[int]]:
+        items = [item for item in self.skeleton.points if isinstance(item, Item)]
+        return right_for(self.plan, items, verdicts, State(self.session, len(self.session.cells)))
 
     def cell_results(self) -> dict[str, CellResult]:
         results = {}

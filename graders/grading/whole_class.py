@@ -10,7 +10,7 @@ from graders.grading.assignment_plan import Plan
 from graders.grading.cluster import ClusterDown, on_cluster
 from graders.grading.examiner import Examiner
 from graders.grading.executors import Executor, on_cores
-from graders.grading.model_check import ModelCache
+from graders.grading.model_check import ModelCache, on_all
 from graders.grading.one_submission import Graded
 from graders.grading.recorder import Recorded, Recorder, Work
 
@@ -40,13 +40,17 @@ def grade_class(
         known = None if options.force or options.scheduler else cache.read()
         examiner = Examiner(plan, options.ignore_model, known)
         with executor_for(examiner, count, options.jobs, options.scheduler) as executor:
-            # Each worker's own run of the model also warms its sandbox.
-            outcome, *_ = [known] if known else list(executor.each([("model",)] * executor.size))
+            if plan.variants and not (known or options.scheduler):  # the workers share them out
+                examiner.outcome = on_all(executor.each(("model_on", n) for n in plan.numbers))
+            if examiner.outcome:
+                outcome = examiner.model()
+            else:  # each worker's own run of the model also warms its sandbox
+                outcome, *_ = list(executor.each([("model",)] * executor.size))
             if not known and not options.scheduler:
                 cache.write(outcome)
             for remark in filter(None, (outcome.problem, outcome.note)):
                 warn(remark)
-            jobs = (("grade", submission.student, files) for submission, files in work)
+            jobs = (("grade", w.submission.student, w.files, w.variant, outcome) for w in work)
             yield from track(executor.each(jobs), count)
 
     try:

@@ -14,6 +14,7 @@ from graders.judge.exercise import (
 )
 from graders.judge.like.examples import Call
 from graders.judge.properties import Hidden, at_least, at_most, required
+from graders.judge.variants import Variants
 
 __all__ = [
     "Call",
@@ -24,6 +25,7 @@ __all__ = [
     "Oversight",
     "Question",
     "Variable",
+    "Variants",
     "WrongAnswer",
     "at_least",
     "at_most",

@@ -143,6 +143,11 @@ def judge_question(question: Question, points: float, subjects: Sequence[Subject
     return Verdict(0.0, points, None, verbatim(question.hint), remarks=remarks, behaviour=behaviour)
 
 
+def is_right_answer(question: Question, value: object) -> bool:
+    answer, _ = read_answer(value, question.choices)
+    return answer is not None and _means(answer, question.answer, question.within)
+
+
 def _means(answer: Answer, target: float | str, within: float) -> bool:
     if isinstance(answer, frozenset) or isinstance(target, str):
         return answer == frozenset(str(target))

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 
 from nbformat import NotebookNode
 
+from graders.notebook.variant_cells import declares_variants, values_cell
+
 MARKER = re.compile(r"^[ \t]*#+[ \t]*(BEGIN|END) CHECKS\b.*", re.MULTILINE)
 # One that is left open goes to the end of its cell, so that nothing of it is shown.
 _BLOCK = re.compile(
@@ -29,15 +31,21 @@ def without_blocks(source: str) -> str:
 
 
 def remove_blocks(notebook: NotebookNode) -> NotebookNode:
-    """A cell that held nothing else goes too, unless nbgrader knows it."""
-    kept = []
+    """A cell that held nothing else goes too, unless nbgrader knows it. Above the one that
+    declared variants comes the cell for their values."""
+    kept: list[NotebookNode] = []
+    place = None
     for cell in notebook.cells:
         if has_block(cell):
+            if place is None and any(map(declares_variants, _BLOCK.findall(cell.source))):
+                place = len(kept)
             cell.source = without_blocks(cell.source)
             if not (cell.source.strip() or cell.metadata.get("nbgrader", {}).get("grade_id")):
                 continue
         kept.append(cell)
     notebook.cells = kept
+    if place is not None:
+        notebook.cells.insert(place, values_cell(notebook))
     return notebook
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions
 from graders.errors import ArbresError
 from graders.judge.exercise import FormOnly, Item, is_value
+from graders.judge.variants import Variant
 from graders.kit.messages import Words
 from graders.notebook import syntax
 from graders.notebook.blocks import without_blocks
@@ -20,6 +21,7 @@ from graders.notebook.judged_cells import Judged
 from graders.notebook.master import DISPLAY_ONLY, SKIP, grade_id
 from graders.notebook.modules import released_modules
 from graders.notebook.self_checks import CHECK, KIT, VERIFIER
+from graders.notebook.variant_cells import VALUES, filled_in, with_values
 
 _KIT_IMPORT = re.compile(rf"\A(import {KIT}|from {KIT} import (?:{VERIFIER}|{CHECK}))\n+")
 
@@ -174,6 +176,28 @@ class Skeleton:
     @property
     def kernel(self) -> str:
         return str(self.metadata.get("kernelspec", {}).get("name", ""))
+
+    @cached_property
+    def values(self) -> Slot | None:
+        """The cell that holds a variant's values."""
+        return next((slot for slot in self.slots if slot.grade_id == VALUES), None)
+
+    def with_variant(
+        self, variant: Variant, items: Mapping[str, Item | FormOnly] | None = None
+    ) -> "Skeleton":
+        """Return this skeleton with a variant's values, and with its `items` by name."""
+
+        def source(slot: Slot) -> str:
+            if slot is self.values:
+                return with_values(slot.source, variant.code)
+            return slot.source if slot.kind == "code" else filled_in(slot.source, variant.texts)
+
+        own = items or {}
+        slots = [
+            replace(slot, source=source(slot), items=tuple(own.get(i.name, i) for i in slot.items))
+            for slot in self.slots
+        ]
+        return replace(self, slots=slots)
 
     def without_hidden(self, stand_for: Callable[[Item], Item | FormOnly]) -> "Skeleton":
         """Return this skeleton with no hidden test or marking guide, and each item replaced."""

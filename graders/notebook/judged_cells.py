@@ -6,7 +6,7 @@ one model.
 
 import ast
 import builtins
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,11 +14,12 @@ from nbformat import NotebookNode
 
 from graders.course.folder import Course
 from graders.judge.exercise import DeclarationError, Exercise, FormOnly, Item, ModelAnswer
+from graders.judge.variants import Variant
 from graders.judge.withholding import without_giveaways
 from graders.notebook import syntax
 from graders.notebook.bindings import bound_items, declared_apart
 from graders.notebook.blocks import blocks_in
-from graders.notebook.master import grade_id, read_source
+from graders.notebook.master import grade_id, read_master, read_source
 from graders.notebook.modules import import_name, model_modules
 from graders.notebook.own_checks import OwnChecks, own_checks
 from graders.notebook.self_checks import statements_of
@@ -62,9 +63,35 @@ def judged_cells(course: Course, path: Path, master: NotebookNode, runs_source: 
         declared = declared_in_source(course, assignment)[path.stem]
         _require_agreement(path, own, declared, apart)
         _require_no_name_from(blocks, master, path)
-        known |= _completed(without_giveaways(declared), own, modules, Markers.of(course.config))
+        markers = Markers.of(course.config)
+        known |= _completed(without_giveaways(declared), own, modules, markers, {})
     tests = (id for cell in master.cells if (id := grade_id(cell)) in {*bound, *own.tests})
     return Judged({name: known[name] for id in tests for name in cells[id or ""]}, cells, own)
+
+
+def items_on(
+    course: Course, assignment: str, variants: Sequence[Variant]
+) -> list[dict[str, Item] | str]:
+    """What the blocks declare on each variant, by name, or why the source fails on it. Variants
+    share the very object of an exercise that is the same for them."""
+    from graders.notebook.own_declarations import declared_on  # slow to import
+
+    _, *outcomes = declared_on(course, assignment, ["", *(variant.code for variant in variants)])
+    found: list[dict[str, Item] | str] = [o if isinstance(o, str) else {} for o in outcomes]
+    modules, markers = model_modules(course, assignment), Markers.of(course.config)
+    made: dict[object, Exercise] = {}
+    for path in course.sources(assignment):
+        own = judged_cells(course, path, read_master(path), runs_source=False).own
+        for place, (declared, items) in enumerate(zip(outcomes, found, strict=True)):
+            if isinstance(declared, str) or isinstance(items, str):
+                continue
+            try:
+                _require_agreement(path, own, declared[path.stem], set())
+                kept = without_giveaways(declared[path.stem])
+                items |= _completed(kept, own, modules, markers, made)
+            except DeclarationError as error:
+                found[place] = str(error)
+    return found
 
 
 def _require_agreement(
@@ -106,9 +133,14 @@ def _require_no_name_from(blocks: str, master: NotebookNode, path: Path) -> None
 
 
 def _completed(
-    declared: Mapping[str, Item], own: OwnChecks, modules: Mapping[str, str], markers: Markers
+    declared: Mapping[str, Item],
+    own: OwnChecks,
+    modules: Mapping[str, str],
+    markers: Markers,
+    made: dict[object, Exercise],
 ) -> dict[str, Item]:
-    """Each exercise learns its model answer, and needs the earlier functions that it calls."""
+    """Each exercise learns its model answer, and needs the earlier functions that it calls.
+    `made` has those that were completed for other variants."""
     items: dict[str, Item] = {}
     sources = {name: cell.source for name, cell in own.answers.items()}
     sources |= {name: modules[path] for name, path in own.modules.items()}
@@ -122,7 +154,10 @@ def _completed(
                 raise DeclarationError(f"Mend the solution markers of {name}: {error}.") from error
             needed = {*(need.name for need in item.needs), *_called_by(name, code)}
             needs = [e for e in _plain_functions(items) if e.name in needed]
-            item = replace(item, model=model, needs=[] if item.variable else needs)
+            needs = [] if item.variable else needs
+            if (key := (item, *needs)) not in made:
+                made[key] = replace(item, model=model, needs=needs)
+            item = made[key]
         items[name] = item
     return items
 

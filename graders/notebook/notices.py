@@ -12,6 +12,8 @@ KINDS = {
     "kernel": "ran it with the course's kernel instead of {}",
     "unlabelled": "recognised cells that had lost their metadata",
     "restored": "restored the cell {}",
+    "other-values": "the notebook did not hold the values of the student's variant, which were "
+    "put back",
     "kept": "kept the code typed into the cell {}",
     "duplicated": "the cell {} was there more than once",
     "moved": "found the answer to {} in another cell",
@@ -27,6 +29,8 @@ KINDS = {
     "bad-timestamp": "the submission time {} cannot be read, so no penalty applies",
     # Causes of a review.
     "no-notebook": "no notebook was submitted (found: {}): it may have been left elsewhere",
+    "no-variant": "the student had been given no variant when this came: mark it by hand, or have "
+    "it done again on their own copy, from the service or `arbres handout --each`",
     "no-module": "the module {} was not submitted: add it to the student's folder",
     "several-modules": "several files may be the same module, and differ ({}): keep one of them",
     "unreadable": "{} is not a readable notebook: it is cut short, or in another format",

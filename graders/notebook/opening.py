@@ -18,7 +18,7 @@ _CLOCK = re.compile(r"time\(|perf_counter|monotonic|default_timer|now\(|getpid")
 
 def opening_of(skeleton: Skeleton) -> list[str]:
     def is_shared(slot: Slot) -> bool:
-        own = slot.is_answer or slot.points is not None or slot.hidden
+        own = slot.is_answer or slot.points is not None or slot.hidden or slot is skeleton.values
         return not own and not _PERSONAL.search(slot.source)
 
     code = [s for s in skeleton.slots if s.kind == "code" and not s.display_only]

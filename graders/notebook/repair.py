@@ -127,6 +127,7 @@ class _Repair:
                 alike = by_text.get(text, []) if text else []
                 ahead = [slot for slot in alike if self.slots.index(slot) > last]
                 match = by_id.get(cell.id) or next(iter(ahead + alike[::-1]), None)
+                match = match or self._values_in(text)
                 if match and match.grade_id:
                     self.note("unlabelled")
             if match:
@@ -140,6 +141,11 @@ class _Repair:
                 self.pieces.append(piece)
         return foreign
 
+    def _values_in(self, text: str) -> Slot | None:
+        """The cell of a variant's values is known by its title, whoever's they are."""
+        values = self.skeleton.values
+        return values if values and text.startswith(values.source.partition("\n")[0]) else None
+
     def _restore(self, slot: Slot, cell: Cell, position: int) -> None:
         """Put back the master's text, and keep in a cell of its own the code typed in."""
         if not self._copies(slot):
@@ -149,7 +155,9 @@ class _Repair:
         released = _as_released(slot, cell)
         intact = released or cell.source.strip() == slot.visible
         repriced = slot.points is not None and _points(slot, cell) != slot.points and not released
-        if slot.grade_id and (not intact or cell.kind != slot.kind or repriced):
+        if slot is self.skeleton.values and cell.source.strip() != slot.visible:
+            self.note("other-values")
+        elif slot.grade_id and (not intact or cell.kind != slot.kind or repriced):
             self.note("restored", slot)
         if intact or slot.kind != "code":
             return

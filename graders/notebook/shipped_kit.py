@@ -2,6 +2,7 @@
 ready-made modules that the assignment imports from it."""
 
 import json
+from typing import Any
 
 from nbformat import NotebookNode
 from nbgrader.utils import is_grade, is_solution
@@ -21,6 +22,7 @@ from graders.notebook.kit_code import CORE, EXTRAS, extras, kit_code
 from graders.notebook.master import DISPLAY_ONLY, read_master, without_hidden
 from graders.notebook.requirements import REQUIREMENTS, requirements
 from graders.notebook.self_checks import KIT, assignment_code, taken_from_kit
+from graders.notebook.variant_cells import has_values
 
 CHECKS = f"{KIT}/{CHECKS_FILE}"
 # The first kits all had these, so a notebook that a student already holds may use them.
@@ -50,7 +52,8 @@ def kit_files(course: Course, assignment: str, runs_source: bool = True) -> dict
         )
     files = kit_code(course.words.language, imported)
     checks = public_checks(items)
-    files[CHECKS] = json.dumps(checks, ensure_ascii=False).encode() + b"\n"
+    # With variants, each has checks of its own.
+    files[CHECKS] = checks_file({} if any(map(has_values, notebooks)) else checks).encode()
     cells = _defining_cells(notebooks, items)
     files[f"{KIT}/{CELLS_FILE}"] = json.dumps(cells, ensure_ascii=False).encode() + b"\n"
     if not (source / REQUIREMENTS).exists():
@@ -59,6 +62,10 @@ def kit_files(course: Course, assignment: str, runs_source: bool = True) -> dict
         local = {part for helper in helpers for part in helper.parts}
         files[REQUIREMENTS] = requirements(code, {KIT, *local}, checks)
     return files
+
+
+def checks_file(checks: dict[str, Any]) -> str:
+    return json.dumps(checks, ensure_ascii=False) + "\n"
 
 
 def grading_kit(

@@ -12,6 +12,7 @@ from graders.store.facts import Facts, StoredResult, Submission, facts_of
 from graders.store.folders import short_digest
 from graders.store.groups import Membership, members_in
 from graders.store.ledger import reading
+from graders.store.variants import dealt_in
 
 _POLICIES = ("last", "last-on-time", "best")
 
@@ -93,6 +94,9 @@ class History:
         chosen = self.chosen if any(event.kind == "choice" for event in since) else None
         gone = withdrawal.data["keys"]
         return [e for e in own if e.key not in gone or e.id == chosen] or own
+
+    def variant_of(self, submission: Submission) -> int | None:
+        return dealt_in(self.facts.events, submission)
 
     def beside(self, submission: Submission) -> list[Submission]:
         return [each for each in self.eligible if each.id != submission.id]

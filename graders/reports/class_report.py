@@ -6,6 +6,7 @@ from graders.course.folder import Course
 from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing, standings
 from graders.reports.answers import answers_to, parts
+from graders.reports.by_variant import borrowed, settled, variant_means
 from graders.reports.doubtful_cases import doubtful_cases
 from graders.reports.environment import templates
 from graders.reports.insights import final_grades, insights
@@ -17,6 +18,7 @@ from graders.reports.resemblances import (
     resemblances,
     teams_of,
 )
+from graders.store.variants import variants_of
 
 Link = Callable[[Standing, str], str]
 """The URL of a student's feedback on a notebook, given the notebook's name without its suffix."""
@@ -39,6 +41,7 @@ def report_html(
     max_score = sum(part.max_score for part in work)
     exercises = insights(work)
     teams = teams_of(course, assignment, graded)
+    variants = variants_of(course, assignment)
     hints = {v.hint for s in graded if s.result for v in s.result.exercises.values() if v.hint}
     return (
         templates(course.words)
@@ -62,7 +65,11 @@ def report_html(
                 teams,
                 [*given_texts(course, assignment), *hints],
                 former_partners(course, assignment),
+                variants,
             ),
+            variants=variant_means(variants, graded, work),
+            compared=sum(part.max_score for part in settled(work)),
+            borrowed=borrowed(work),
             notebooks=[skeleton.name for skeleton in skeletons],
             link=link,
         )

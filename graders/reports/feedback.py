@@ -2,7 +2,7 @@
 
 import hmac
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from markupsafe import Markup
@@ -16,6 +16,7 @@ from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing
 from graders.records.written_work import Answer, WrittenWork
 from graders.reports.environment import templates
+from graders.reports.markup import highlighted
 from graders.reports.outline import Section, cell_names, notebook_title, outline
 from graders.reports.pictures import Gallery
 from graders.reports.shown_models import ShownModels
@@ -23,6 +24,7 @@ from graders.store.folders import TIMESTAMP
 from graders.store.inbox import Inbox
 from graders.store.results import CellResult
 from graders.store.secret import secret_of
+from graders.store.variants import numbered, variants_of
 
 _SECRET = "submission_secret.txt"
 
@@ -78,20 +80,47 @@ def _total(scores: list[float | None]) -> float | None:
     return None if None in scores else round(sum(score or 0 for score in scores), 6)
 
 
+@dataclass(frozen=True)
+class _Statement:
+    title: Markup
+    sections: list[Section]
+    names: dict[str, str]
+    values: Markup
+
+
+def _told(statements: list[_Statement], notice: Notice) -> Message:
+    """With the cell that it is about named as the student knows it."""
+    known = (s.names[notice.subject] for s in statements if notice.subject in s.names)
+    return Notice(notice.kind, next(known, notice.subject)).message
+
+
 class Feedback:
     """Prepares an assignment's statements once, then makes any student's pages."""
 
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
         self._zone = course.zone
-        skeletons = load_skeletons(course, assignment)
-        self._outlines = {s.name: outline(s, course.config) for s in skeletons}
-        self._titles = {s.name: notebook_title(s) for s in skeletons}
-        self._names = {s.name: cell_names(s, self._outlines[s.name]) for s in skeletons}
+        self._skeletons = load_skeletons(course, assignment)
+        self._variants = variants_of(course, assignment)
+        self._statements_on = cache(self._prepared)
+
+    def _prepared(self, number: int | None) -> dict[str, _Statement]:
+        variant, statements = numbered(self._variants, number), {}
+        for skeleton in self._skeletons:
+            own = skeleton.with_variant(variant) if variant else skeleton
+            sections = outline(own, self._course.config)
+            values = highlighted(variant.code) if variant and own.values else Markup()
+            title, names = notebook_title(own), cell_names(own, sections)
+            statements[own.name] = _Statement(title, sections, names, values)
+        return statements
+
+    def _statements(self, standing: Standing) -> dict[str, _Statement]:
+        """By notebook, with the variant on which the student's work was graded."""
+        return self._statements_on((standing.result and standing.result.variant) or None)
 
     def pages(self, standing: Standing) -> dict[str, bytes]:
         """By file name, one for each notebook; none for a student who handed nothing in."""
-        notebooks = self._outlines if standing.handed_in else ()
+        notebooks = self._statements(standing) if standing.handed_in else ()
         return {f"{notebook}.html": self.page(standing, notebook) for notebook in notebooks}
 
     def page(
@@ -102,16 +131,17 @@ class Feedback:
         way_back: tuple[str, str] | None = None,
     ) -> bytes:
         """The service gives `way_back`, a link's text and address, and any published `models`."""
-        models = models or ShownModels()
+        models, statements = models or ShownModels(), self._statements(standing)
         html = (
             templates(self._course.words)
             .get_template("feedback.html")
             .render(
                 assignment=self._assignment,
-                notebook=notebook if len(self._outlines) > 1 else None,
-                title=self._titles[notebook],
+                notebook=notebook if len(statements) > 1 else None,
+                title=statements[notebook].title,
+                values=statements[notebook].values,
                 standing=standing,
-                told=partial(self._told, notebook),
+                told=partial(_told, [statements[notebook], *statements.values()]),
                 handed_in=standing.submitted_at and standing.submitted_at.astimezone(self._zone),
                 works=self.works(standing, notebook),
                 models={cell: m for (own, cell), m in models.cells.items() if own == notebook},
@@ -145,7 +175,7 @@ class Feedback:
                 ),
                 gallery,
             )
-            for section in self._outlines[notebook]
+            for section in self._statements(standing)[notebook].sections
         ]
 
     def answer(self, standing: Standing, notebook: str, cell: str) -> Markup:
@@ -156,12 +186,6 @@ class Feedback:
         macros = templates(self._course.words).get_template("answer.html").module
         works = (work for work in self.works(standing, notebook) if work.section.cell == cell)
         return Markup().join(vars(macros)["whole_answer"](w.written, w.gallery) for w in works)
-
-    def _told(self, notebook: str, notice: Notice) -> Message:
-        """With the cell that it is about named as the student knows it."""
-        known = (self._names[notebook], *self._names.values())
-        name = next((n[notice.subject] for n in known if notice.subject in n), notice.subject)
-        return Notice(notice.kind, name).message
 
     def write(self, standing: Standing) -> list[Path]:
         """Make the student's feedback folder hold today's pages, and no other."""

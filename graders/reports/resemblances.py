@@ -2,11 +2,12 @@
 grade, export or student's page depends on it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from graders.course.folder import Course
 from graders.intake.roster import PARTICIPANTS
+from graders.judge.variants import Variant
 from graders.notebook.master import read_master
 from graders.records.standing import Standing
 from graders.reports.answers import Answer, ReportedSection
@@ -91,8 +92,11 @@ def resemblances(
     teams: Sequence[Team],
     given: Sequence[str],
     partners: Collection[tuple[str, str]] = (),
+    variants: Sequence[Variant] = (),
 ) -> list[Resemblance]:
     """Those with the most to read first."""
+    given = [*given, *(text for v in variants for text in (v.code, *v.texts.values()))]
+    varying = {name for variant in variants for name in variant.varying}
     phrases = phrases_of(given)
     by_pair: dict[Pair, list[Evidence]] = defaultdict(list)
     for part, of_all in work.items():
@@ -101,7 +105,10 @@ def resemblances(
         texts = [answer.text for answer in answers]
         among = sum(bool(text.strip()) for text in texts)
         rare = most_holders(among)
-        faults = dict(shared_faults(answers, given, rare))
+        is_same_for_all = varying.isdisjoint(part.section.exercises)
+        faults = dict(
+            shared_faults(answers, given, rare) if is_same_for_all else _by_variant(answers, given)
+        )
         passages = dict(shared_passages(texts, part.section.is_code, phrases, rare))
         for pair in {*faults, *passages}:
             both = answers[pair[0]], answers[pair[1]]
@@ -113,3 +120,15 @@ def resemblances(
         if not any((a.student, b.student) in partners for a in teams[one] for b in teams[other])
     ]
     return sorted(found, key=lambda resemblance: -len(resemblance.evidence))
+
+
+def _by_variant(answers: Sequence[Answer], given: Sequence[str]) -> Iterator[tuple[Pair, Fault]]:
+    """A usual slip gives each variant a result of its own, which would look rare in the class."""
+    places: dict[object, list[int]] = defaultdict(list)
+    for place, answer in enumerate(answers):
+        places[answer.standing.result and answer.standing.result.variant].append(place)
+    for own in places.values():
+        theirs = [answers[place] for place in own]
+        rare = most_holders(sum(bool(answer.text.strip()) for answer in theirs))
+        for (one, other), fault in shared_faults(theirs, given, rare):
+            yield (own[one], own[other]), fault

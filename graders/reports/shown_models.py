@@ -7,11 +7,13 @@ from traitlets.config import Config
 
 from graders.course.folder import Course
 from graders.course.stock_settings import concealed_regions, concealing_delimiters
+from graders.judge.variants import Variant
 from graders.notebook.blocks import MARKER, without_blocks
 from graders.notebook.master import grade_id, read_master
 from graders.notebook.model_answers import lacks_answer
 from graders.notebook.modules import model_modules
 from graders.notebook.solutions import Markers
+from graders.notebook.variant_cells import filled_in
 from graders.reports.markup import highlighted, master_markdown
 from graders.reports.tex_macros import Macro, definitions
 from graders.store.registered import CellKey
@@ -27,12 +29,13 @@ class ShownModels:
     """By path."""
 
 
-def shown_models(course: Course, assignment: str) -> ShownModels:
+def shown_models(course: Course, assignment: str, variant: Variant | None = None) -> ShownModels:
     models, config = ShownModels(), course.config
     for path in course.sources(assignment):
         macros: dict[str, Macro] = {}
         for cell in read_master(path).cells:
             text, is_prose = _shown(cell.source, config), cell.cell_type == "markdown"
+            text = filled_in(text, variant.texts) if variant and is_prose else text
             macros |= definitions(text) if is_prose else {}
             if not (text and (name := grade_id(cell)) and cell.metadata.nbgrader.get("solution")):
                 continue

@@ -28,7 +28,6 @@ EventKind = Literal[
     "window",
     "read",
     "group",
-    "seed",
     "variants",
     "deal",
 ]

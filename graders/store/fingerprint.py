@@ -29,6 +29,7 @@ from graders.store.libraries import LIBRARIES
 from graders.store.registered import SOURCE_CELL, registered
 from graders.store.results import Fingerprint
 from graders.store.secret import known_secret
+from graders.store.variants import edition_of
 
 _CODE = select(SOURCE_CELL.c.name, SOURCE_CELL.c.source).filter_by(
     notebook_id=bindparam("notebook"), cell_type="code"
@@ -118,6 +119,7 @@ class Today:
                 {n: file_digest(p) for n, p in self.declared_in.items()},
                 content_digest(self.course, self.assignment, masters),
                 *self._declaring_code,
+                *edition_of(self.course, self.assignment).values,
             ),
             "files": self.folders.side_digest(),
             "settings": short_digest(

@@ -61,7 +61,8 @@ def likeness_of(result: Result, notebook: str, cell: str) -> str | None:
     # The work may lie elsewhere in the notebook, or in a file that the text only names.
     if not (text := own.answer) or own.untouched or "![" in text or "<img" in text:
         return f"of {result.student}"
-    return _digest(([line.rstrip() for line in text.strip().splitlines()], own.extras))
+    lines = [line.rstrip() for line in text.strip().splitlines()]
+    return _digest((lines, own.extras, result.variant) if result.variant else (lines, own.extras))
 
 
 def is_one_of_a_kind(likeness: str) -> bool:

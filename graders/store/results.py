@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from graders.judge.verdict import Verdict
 from graders.notebook.notices import Notice
@@ -68,6 +68,10 @@ class Result(Struct, frozen=True, kw_only=True):
     attempts: list[Attempt] = []
     is_chosen: bool = False
     """Whether the staff chose this submission to count."""
+    variant: int | UnsetType = UNSET
+    """The number of the variant on which it was graded."""
+    right_for: dict[str, list[int]] | UnsetType = UNSET
+    """For the staff: the other variants for which each wrong answer would be right."""
 
     @property
     def points(self) -> float | None:

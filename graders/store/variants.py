@@ -4,19 +4,29 @@ A variant is dealt when it is first served or written, so whoever has one has se
 numbered from 1.
 """
 
+import hmac
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, func, select
 
 from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.judge.variants import Variant
 from graders.store import journal
+from graders.store.archive import Archive, Lost
 from graders.store.facts import Event, Facts, Submission, event, facts_of, selection
+from graders.store.folders import short_digest
+from graders.store.groups import members_of
 from graders.store.ledger import add, reading, writing
 from graders.store.schema import EVENT
+from graders.store.secret import secret_of
+
+T = TypeVar("T")
 
 
 class Edition(Struct, frozen=True):
@@ -26,10 +36,10 @@ class Edition(Struct, frozen=True):
     """A digest of the values of each."""
     body: str = ""
     """The digest under which the archive has them."""
+    seed: str = ""
 
     def place_of(self, dealt: int | None) -> int | None:
-        """The variant that a dealt number stands for, even if a release has lowered the count."""
-        return (dealt - 1) % len(self.values) + 1 if dealt and self.values else None
+        return numbered(range(1, len(self.values) + 1), dealt)
 
 
 def _events(db: Connection, assignment: str, kind: str, student: str | None = "") -> list[Event]:
@@ -44,21 +54,52 @@ def edition_of(course: Course, assignment: str) -> Edition:
     return msgspec.convert(found[-1].data, Edition) if found else Edition()
 
 
-def note_edition(course: Course, assignment: str, edition: Edition) -> None:
-    if edition != edition_of(course, assignment):
+def variants_of(course: Course, assignment: str) -> list[Variant]:
+    """As they were last released, in order."""
+    if not (body := edition_of(course, assignment).body):
+        return []
+    try:
+        return msgspec.json.decode(Archive(course).path(body).read_bytes(), type=list[Variant])
+    except Lost as error:
+        raise ArbresError(
+            f"The variants of {assignment} are missing from .arbres/archive/: run "
+            f"`arbres release {assignment}`, which draws the same again."
+        ) from error
+
+
+def note_release(course: Course, assignment: str, variants: Sequence[Variant]) -> None:
+    body = Archive(course).add(msgspec.json.encode(variants), durably=True) if variants else ""
+    before = edition_of(course, assignment)
+    seed = seed_of(course, assignment) if variants else before.seed
+    if (edition := Edition([short_digest(v.code) for v in variants], body, seed)) != before:
         fields = msgspec.structs.asdict(edition)
         add(course, [event("variants", assignment, "", **fields)], durably=True)
 
 
+def changed_for(course: Course, assignment: str, variants: Sequence[Variant]) -> list[str]:
+    """The students who have seen values that a release of these variants would replace."""
+    with reading(course) as db:
+        before, deals = edition_of(course, assignment), _events(db, assignment, "deal", None)
+    after = Edition([short_digest(variant.code) for variant in variants])
+    changed = (
+        deal.student
+        for deal in deals
+        if (old := numbered(before.values, deal.data["number"]))
+        and old != numbered(after.values, deal.data["number"])
+    )
+    return sorted({*changed})
+
+
+def numbered(variants: Sequence[T], dealt: int | None) -> T | None:
+    """The one that a dealt number stands for, even if a release has lowered the count."""
+    return variants[(dealt - 1) % len(variants)] if dealt and variants else None
+
+
 def seed_of(course: Course, assignment: str) -> str:
-    """What the variants are drawn from. It is drawn on first use, and owes nothing to the secret."""
-    with writing(course) as db:
-        journal.catch_up(course, db)
-        if found := _events(db, assignment, "seed"):
-            return str(found[0].data["seed"])
-        seed = secrets.token_hex(16)
-        add(course, [event("seed", assignment, "", seed=seed)], durably=True)
-    return seed
+    """What the variants are drawn from. Once they are released, a new secret does not change it."""
+    if kept := edition_of(course, assignment).seed:
+        return kept
+    return hmac.new(secret_of(course).encode(), f"variants {assignment}".encode(), "sha256").hexdigest()
 
 
 def dealt_in(events: Iterable[Event], submission: Submission | None = None) -> int | None:

@@ -31,7 +31,16 @@ from graders.web.pages import page, words_for
 from graders.web.people import TOKEN_HEADER, SignIns
 from graders.web.piles import Claims
 from graders.web.refusals import Refusal
-from graders.web.running import links, overview, releases, rules, students, term, worksheet
+from graders.web.running import (
+    links,
+    overview,
+    releases,
+    rules,
+    students,
+    term,
+    variants,
+    worksheet,
+)
 from graders.web.running.background import Background
 from graders.web.site import Site
 from graders.web.uploads import Uploads
@@ -58,6 +67,7 @@ ROUTERS = [
         lms,
         overview,
         releases,
+        variants,
         students,
         links,
         rules,

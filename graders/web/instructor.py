@@ -19,6 +19,7 @@ from graders.store.events import log
 from graders.store.ledger import reading, writing
 from graders.store.marks import Conflict
 from graders.store.registered import registered, roster
+from graders.store.variants import edition_of
 from graders.store.windows import LEVELS, change_window, window_settings
 from graders.web.failures import status_of
 from graders.web.log_lines import log_lines
@@ -82,6 +83,7 @@ def _assignment_page(
             window=window.settings,
             is_held=window.settings.published and window.holds_feedback,
             levels=LEVELS,
+            has_variants=bool(edition_of(course, tp).values),
             due=deadlines.due,
             deadlines=deadlines,
             listed=listed,

@@ -134,6 +134,8 @@ def _screen(
     )
     own = result.notebooks.get(cell.notebook, {}).get(cell.name) if result else None
     written = WrittenWork(course, stored, cell.notebook)
+    theirs = visit.site.released(cell.assignment).of((result and result.variant) or None)
+    part = next((p for p in theirs.parts if cell in p.cells), question.part)
     return page(
         visit.request,
         "marking.html",
@@ -150,7 +152,8 @@ def _screen(
         counted_otherwise=otherwise,
         answer=written.answer(cell.name, own or CellResult(), question.part.section.is_code),
         gallery=Gallery(folder),
-        guide=question.part.guide,
+        part=part,
+        variant=None if pile.is_blank else theirs.variant,
         names=None if names is None else [names[mark.student][0] for mark in pile.marks],
         others=claims.others_on(pile, visit.id),
         last=next((line for line in history if line.change.startswith(f"{cell.name}:")), None),

@@ -45,6 +45,7 @@ from graders.store.registered import (
     students_of,
 )
 from graders.store.shared_marks import adjust, adjusted_cells, follow_group, share
+from graders.store.variants import variant_of
 from graders.store.windows import window_settings
 from graders.web.failures import status_of
 from graders.web.instructor import noted, typed_moment
@@ -121,7 +122,7 @@ class Row:
 def _case(visit: Instructor, tp: str, student: str) -> Case:
     if student not in roster(visit.course, [student]) and student not in students_of(visit.course):
         raise HTTPException(404)
-    return Case(visit.site.released(tp), student)
+    return Case(visit.site.released(tp).of(variant_of(visit.course, tp, student)), student)
 
 
 Theirs = Annotated[Case, Depends(_case)]
@@ -193,6 +194,7 @@ def case_page(
         group = groups_of(db, case.tp, [case.student]).get(case.student)
         others = [member for member in history.members if member != case.student]
         names = roster(visit.course, others) if others else {}
+        graded_on = case.released.of((standing.result and standing.result.variant) or None)
     return page(
         visit.request,
         "one_student.html",
@@ -200,6 +202,7 @@ def case_page(
         typed=typed,
         refusals=refusals,
         released=case.released,
+        variant=graded_on.variant or case.released.variant,
         standing=standing,
         attempts=history.submissions,
         counted=counted,

@@ -1,9 +1,9 @@
 """What is slow to prepare of a released assignment, and the files whose change outdates it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -14,17 +14,21 @@ from graders.course.folder import Course
 from graders.course.layout import SECRET
 from graders.errors import ArbresError
 from graders.judge.exercise import Exercise, FormOnly, Item
+from graders.judge.variants import Variant
 from graders.notebook.expected_cells import Skeleton, Slot
 from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing, standings
 from graders.reports.feedback import Feedback
 from graders.reports.outline import Section, notebook_title, outline
 from graders.reports.shown_models import ShownModels, shown_models
+from graders.store import journal
 from graders.store.backups import latest
+from graders.store.facts import Event
 from graders.store.fingerprint import Today
 from graders.store.inbox import Inbox
 from graders.store.marks import Cell
 from graders.store.registered import CellKey
+from graders.store.variants import deal, dealt_in, numbered, variant_of, variants_of
 from graders.workspace.paper import Paper, papers_of
 
 
@@ -62,10 +66,52 @@ class ScoredSection:
 class Released:
     course: Course
     name: str
+    variant: Variant | None = None
+    common: "Released | None" = None
+    """For a variant, the assignment with no values in it."""
+    _given: dict[str, tuple[int, "Released"]] = field(default_factory=dict)
+    """What each student was last given, with the size that the journal then had."""
+
+    @cached_property
+    def variants(self) -> list["Released"]:
+        if self.common:
+            return self.common.variants
+        found = variants_of(self.course, self.name)
+        return [Released(self.course, self.name, variant, self) for variant in found]
+
+    def of(self, dealt: int | None) -> "Released":
+        """The assignment with a dealt variant's values, in its cells and its text."""
+        return (numbered(self.variants, dealt) if dealt else None) or self.common or self
+
+    def seen_in(self, events: Iterable[Event]) -> "Released":
+        """As the student who has these events has seen it, unless the ledger cannot be read."""
+        with suppress(ArbresError):
+            return self.of(dealt_in(events))
+        return self
+
+    def given_to(self, student: str) -> "Released":
+        """Deal the student a variant if they have none: call this only when they may see it."""
+        if self.common:
+            return self.common.given_to(student)
+        if known := self.known_for(student):
+            return known
+        size, asked = journal.size(self.course), (self.course, self.name)
+        dealt = variant_of(*asked, student) if self.variants else None
+        if self.variants and not dealt:
+            dealt = deal(*asked, [[student]]).get(student)
+        self._given[student] = size, self.of(dealt)
+        return self.of(dealt)
+
+    def known_for(self, student: str) -> "Released | None":
+        """What `given_to` would return, if that can be told without the ledger."""
+        if vars(self).get("variants") == []:
+            return self
+        size, known = self._given.get(student, (-1, None))
+        return known if size == journal.size(self.course) else None
 
     @cached_property
     def today(self) -> Today:
-        return Today(self.course, self.name)
+        return self.common.today if self.common else Today(self.course, self.name)
 
     @cached_property
     def inbox(self) -> Inbox:
@@ -76,6 +122,8 @@ class Released:
 
     @cached_property
     def skeletons(self) -> list[Skeleton]:
+        if self.common and self.variant:
+            return [skeleton.with_variant(self.variant) for skeleton in self.common.skeletons]
         return load_skeletons(self.course, self.name)
 
     @cached_property
@@ -95,7 +143,7 @@ class Released:
 
     @cached_property
     def papers(self) -> dict[str, Paper]:
-        return papers_of(self.course, self.name, self.today.folders.editable)
+        return papers_of(self.course, self.name, self.today.folders.editable, self.variant)
 
     @cached_property
     def title(self) -> str:
@@ -134,11 +182,11 @@ class Released:
 
     @cached_property
     def feedback(self) -> Feedback:
-        return Feedback(self.course, self.name)
+        return self.common.feedback if self.common else Feedback(self.course, self.name)
 
     @cached_property
     def models(self) -> ShownModels:
-        return shown_models(self.course, self.name)
+        return shown_models(self.course, self.name, self.variant)
 
     @cached_property
     def cell_titles(self) -> dict[CellKey, str]:
@@ -157,7 +205,7 @@ class Released:
 
     @cached_property
     def handout(self) -> tuple[str, bytes]:
-        return download(self.course, self.name)
+        return download(self.course, self.name, self.variant)
 
 
 def state_of(course: Course, only: str | None = None) -> object:

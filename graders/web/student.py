@@ -128,7 +128,7 @@ def all_attempts(visit: Student, tp: str) -> Response:
 def handout(visit: Student, tp: str) -> Response:
     with own_work(visit.site, visit.id, tp) as work:
         work.give_paper(visit.browser)
-        return file(*work.released.handout)
+        return file(*work.released.given_to(visit.id).handout)
 
 
 def _published(visit: Visit, tp: str) -> tuple[OwnWork, Standing]:
@@ -149,7 +149,8 @@ def feedback_page(
 ) -> Response:
     if notebook not in (skeleton.name for skeleton in released.skeletons):
         raise Refusal(404, "site.not-found")
-    models = released.models if settings.has_model_answers else None
+    own = released.of((standing.result and standing.result.variant) or None)
+    models = own.models if settings.has_model_answers else None
     return html(released.feedback.page(standing, notebook, models, way_back))
 
 

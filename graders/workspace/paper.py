@@ -1,6 +1,6 @@
 """A released notebook as cells with keys, and a draft laid out on it.
 
-Only `release/` is read, so nothing here can hold what students were not given.
+Only `release/` and one variant are read, so nothing here can hold what its student was not given.
 
 | Key | Text |
 | A grade id | An answer |
@@ -23,9 +23,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from graders.course.folder import Course
+from graders.judge.variants import Variant
 from graders.notebook.attachments import DATA_URL
 from graders.notebook.master import DISPLAY_ONLY, SKIP, read_source
+from graders.notebook.variant_cells import with_variant
 from graders.store.drafts import FILE, Draft, Texts
+from graders.store.folders import Folders
+from graders.store.variants import numbered, variant_of, variants_of
 
 PICTURE = "picture:"
 MOST_CHARACTERS, MOST_PICTURE_MB = 100_000, 2
@@ -67,8 +71,9 @@ class Paper:
     """The others among those: they are too large for the page, or not text."""
 
     @classmethod
-    def read(cls, path: Path, editable: Sequence[str]) -> "Paper":
+    def read(cls, path: Path, editable: Sequence[str], variant: Variant | None = None) -> "Paper":
         notebook, beside = read_source(path), (path.parent / name for name in editable)
+        notebook = with_variant(notebook, variant) if variant else notebook
         texts = dict(zip(editable, map(_editable_text, beside), strict=True))
         files = {name: text for name, text in texts.items() if text is not None}
         others = {name: path.parent / name for name in editable if name not in files}
@@ -145,9 +150,17 @@ class Paper:
         return {f"{self.name}.ipynb": self.notebook(texts)} | edited
 
 
-def papers_of(course: Course, assignment: str, editable: Sequence[str]) -> dict[str, Paper]:
+def papers_of(
+    course: Course, assignment: str, editable: Sequence[str], variant: Variant | None = None
+) -> dict[str, Paper]:
     paths = sorted(course.folder("release", assignment).glob("*.ipynb"))
-    return {path.stem: Paper.read(path, editable) for path in paths}
+    return {path.stem: Paper.read(path, editable, variant) for path in paths}
+
+
+def papers_for(course: Course, assignment: str, student: str) -> dict[str, Paper]:
+    """With the variant that the student has seen, if any. None is dealt here."""
+    variant = numbered(variants_of(course, assignment), variant_of(course, assignment, student))
+    return papers_of(course, assignment, Folders(course, assignment).editable, variant)
 
 
 def added_key(kind: str, order: int | str, place: tuple[str, int]) -> str:

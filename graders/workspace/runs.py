@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from msgspec import structs
@@ -24,9 +24,10 @@ from graders.sandbox.host.session import OverBudget
 from graders.store.drafts import Texts
 from graders.store.folders import Folders
 from graders.store.progress import Progress
+from graders.store.variants import numbered, variants_of
 from graders.workspace.beginnings import MOST_MB, Beginning, Beginnings, new_bytes
 from graders.workspace.draft_run import DraftRun, Place
-from graders.workspace.paper import papers_of
+from graders.workspace.paper import Paper, papers_of
 from graders.workspace.self_check import SelfCheck
 
 
@@ -40,6 +41,7 @@ class Request:
     last: str
     """The keys of the first and of the last cell to show."""
     positions: Sequence[int] = ()
+    variant: int | None = None
 
 
 @dataclass(frozen=True)
@@ -62,19 +64,24 @@ STOPPED = Answer(problem=message("work.stopped"))
 class _Assignment:
     def __init__(self, settings: Settings, name: str, stop: Any, beginnings: Beginnings) -> None:
         course = Course.open(settings.folder)
+        self._course, self._variants = course, variants_of(course, name)
         self.plan = _for_drawing(load_practice_plan(course, name, settings.confined))
-        self.papers = papers_of(course, name, Folders(course, name).editable)
         self.beginnings = beginnings
-        self._self_check = SelfCheck(course.folder("release", name) / CHECKS, course.words)
+        self._given = cache(self._read)
         self._stop = stop
         self._sandbox: Sandbox | None = None
 
-    @property
-    def place(self) -> Place:
+    def _read(self, number: int | None) -> tuple[dict[str, Paper], SelfCheck]:
+        course, name = self._course, self.plan.assignment
+        variant, checks = numbered(self._variants, number), course.folder("release", name) / CHECKS
+        papers = papers_of(course, name, Folders(course, name).editable, variant)
+        return papers, SelfCheck(checks, course.words, variant)
+
+    def with_variant(self, number: int | None) -> tuple[Place, dict[str, Paper]]:
         self._sandbox = self._sandbox or Sandbox(self.plan.policy, self.plan.found)
-        return Place(
-            self.plan, self._sandbox, self.beginnings, self._self_check, lambda: self._stop.value
-        )
+        plan, (papers, self_check) = self.plan.of(number), self._given(number)
+        place = Place(plan, self._sandbox, self.beginnings, self_check, lambda: self._stop.value)
+        return place, papers
 
     def close(self) -> None:
         self.beginnings.forget()
@@ -83,12 +90,12 @@ class _Assignment:
         self._sandbox = None
 
     def answer(self, request: Request) -> Answer:
-        place, left = self.place, None
+        (place, papers), left = self.with_variant(request.variant), None
         place.sandbox.grounds.refusals.clear()
         *earlier, (name, texts) = request.drafts.items()
         for own, draft in earlier:
-            left = self._left_by(DraftRun(place, request.student, self.papers[own], draft, left))
-        run = DraftRun(place, request.student, self.papers[name], texts, left)
+            left = self._left_by(DraftRun(place, request.student, papers[own], draft, left))
+        run = DraftRun(place, request.student, papers[name], texts, left)
         run.until(request.first, request.last, request.positions)
         words = place.self_check.words
         html = {key: output.html(words).strip() for key, output in run.outputs.items()}
@@ -133,9 +140,9 @@ class Runs:
 
     def warm(self, name: str) -> None:
         """Do now what the first run would otherwise wait for."""
-        assignment = self._for(name)
-        for paper in assignment.papers.values():
-            DraftRun(assignment.place, "", paper, {}).prepare()
+        place, papers = self._for(name).with_variant(1)
+        for paper in papers.values():
+            DraftRun(place, "", paper, {}).prepare()
 
     def forget_idle(self) -> None:
         for assignment in self._ready.values():

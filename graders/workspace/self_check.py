@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from graders.grading.judge_notebook import used_by
+from graders.judge.variants import Variant
 from graders.kit import check_reports
 from graders.kit.messages import Words
 from graders.kit.plain import count
@@ -31,9 +32,12 @@ class SelfCheck:
     path: Path
     """The release's file of checks. An assignment of ordinary tests has none."""
     words: Words
+    variant: Variant | None = None
 
     @cached_property
     def checks(self) -> dict[str, Any]:
+        if self.variant:
+            return dict(json.loads(self.variant.checks))
         return dict(json.loads(self.path.read_bytes())) if self.path.is_file() else {}
 
     @cached_property

@@ -15,6 +15,7 @@ from graders.actions.backups import backed_up
 from graders.actions.checking import check_one
 from graders.actions.releasing import release_with_remarks
 from graders.authoring.proof import Proof
+from graders.authoring.variants import SeenVariants
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.store.events import log
@@ -32,13 +33,23 @@ class _Work:
     folder: Path
     confined: bool
 
-    def release(self, assignment: str, who: str) -> list[str]:
+    def release(self, assignment: str, who: str, agreed: str) -> tuple[list[str], str]:
+        """Returns its remarks, or the warning about variants at which it stopped. `agreed` is the
+        one to which the instructor has said yes."""
+
+        def ask(warning: str) -> None:
+            if warning != agreed:
+                raise SeenVariants(warning)
+
         said: list[str] = []
         with backed_up(Course.open(self.folder), f"release {assignment}", said.append) as course:
-            remarks = release_with_remarks(course, assignment, said.append)
+            try:
+                remarks = release_with_remarks(course, assignment, said.append, ask)
+            except SeenVariants as warning:
+                return [], str(warning)
             with writing(course) as db:
                 log(db, who, assignment, "", "released")
-        return [*remarks, *said]
+        return [*remarks, *said], ""
 
     def check(self, assignment: str) -> tuple[Proof, list[str]]:
         said: list[str] = []
@@ -56,6 +67,9 @@ class Run:
     step: Step | None
     """The one that is under way."""
     id: str = field(default_factory=lambda: secrets.token_hex(8))
+    agreed: str = ""
+    question: str = ""
+    """The warning about variants at which the release has stopped."""
     released: datetime | None = None
     checked: datetime | None = None
     checked_state: object = None
@@ -70,20 +84,23 @@ class Background:
         self._turns = {"release": threading.Lock(), "check": threading.Lock()}
         self.latest: dict[str, Run] = {}
 
-    def start(self, assignment: str, first: Step, who: str, after: str) -> bool:
+    def start(self, assignment: str, first: Step, who: str, after: str, agrees: bool) -> bool:
         """`after` is the id of the run that the page showed. If another has been started since,
-        by a double click or in another tab, nothing is started."""
+        by a double click or in another tab, nothing is started. `agrees` answers its question."""
         with self._starting:
             if (last := self.latest.get(assignment)) and (last.step or last.id != after):
                 return False
             self.latest[assignment] = run = Run(first)
+            run.agreed = last.question if last and agrees else ""
         threading.Thread(target=self._run, args=[run, assignment, who], daemon=True).start()
         return True
 
     def _run(self, run: Run, assignment: str, who: str) -> None:
         try:
             if run.step == "release":
-                run.remarks = self._do("release", assignment, who)
+                run.remarks, run.question = self._do("release", assignment, who, run.agreed)
+                if run.question:
+                    return
                 with suppress(ArbresError):  # the check will say what is wrong
                     self._site.look_at_files()
                 run.released, run.step = datetime.now(UTC), "check"

@@ -71,6 +71,6 @@ def check(post: InstructorPosting, tp: str) -> Response:
 def _start(post: Post, tp: str, step: Step) -> Response:
     if "after" not in post.form:
         raise HTTPException(400)
-    if _background(post).start(tp, step, post.id, post.text("after")):
+    if _background(post).start(tp, step, post.id, post.text("after"), bool(post.text("variants"))):
         return go_to("course", tp, "release")
     return RedirectResponse(f"{url('course', tp, 'release')}?twice=yes", 303)

@@ -234,7 +234,8 @@ async def run(opened: OpenedByScript) -> Response:
     for key in (key for key in (asked.cell, asked.first or asked.cell) if key not in keys):
         raise Refusal(400, "work.unknown-cell", key=ascii(key)[1:-1])
     cells = asked.first or asked.cell, asked.cell
-    request = runs.Request(opened.tp, opened.student, drafts, *cells, asked.sliders)
+    variant = opened.released.variant.number if opened.released.variant else None
+    request = runs.Request(opened.tp, opened.student, drafts, *cells, asked.sliders, variant)
     answer = await asyncio.wrap_future(site.runs.add(request))
     if answer.problem:
         said = opened.released.course.words(answer.problem)

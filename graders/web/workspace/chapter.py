@@ -1,4 +1,4 @@
-"""What the workspace's page shows of a notebook. It is the same for the whole class."""
+"""What the workspace's page shows of a notebook. It is the same for all who have one variant."""
 
 import re
 from contextlib import suppress
@@ -64,7 +64,7 @@ def _chapter(released: Released, notebook: str) -> Chapter:
         for skeleton in (k for k in released.visible if k.name == notebook):
             title, slots = notebook_title(skeleton), {s.grade_id: s for s in skeleton.slots}
         sections = [part.section for part in released.parts if part.notebook == notebook]
-    checks, gallery = SelfCheck(folder / CHECKS, words).checks, Gallery(folder)
+    checks, gallery = SelfCheck(folder / CHECKS, words, released.variant).checks, Gallery(folder)
     cells, macros, has_title = [], dict[str, Macro](), False
     for cell in paper.cells:
         if cell.role == "statement":

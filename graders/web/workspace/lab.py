@@ -21,6 +21,7 @@ from graders.web.people import Instructor, InstructorPosting
 from graders.web.released import Released, ScoredSection
 from graders.web.sections import chosen_students
 from graders.web.workspace.opened import PREVIEW
+from graders.workspace.paper import papers_for
 from graders.workspace.unsent import receive_unsent, unsent_files
 
 router = APIRouter(prefix="/course/{tp}")
@@ -99,7 +100,8 @@ def unsent_drafts(released: Released) -> list[Unsent]:
         found = []
         for student in late:
             drafts, history = Drafts(db, released.name, student), History(facts[student])
-            if window and (files := unsent_files(released.papers, drafts, history)):
+            papers = released.seen_in(history.facts.events).papers
+            if window and (files := unsent_files(papers, drafts, history)):
                 changed, deadline = max(drafts.changed().values()), window.deadlines[student]
                 found.append(Unsent(student, changed, deadline, [*files], bool(history.current)))
     return found
@@ -139,7 +141,7 @@ def hand_in(post: InstructorPosting, tp: str, student: str) -> Response:
     with released.inbox.lock(student), reading(post.course) as db:
         released.inbox.take([student])
         drafts, history = Drafts(db, tp, student), history_of(post.course, tp, student)
-        if files := unsent_files(released.papers, drafts, history):
+        if files := unsent_files(released.seen_in(history.facts.events).papers, drafts, history):
             time = max(drafts.changed().values())
             receive_unsent(released.today.folders, student, files, time, history, "staff")
             with writing(post.course):
@@ -149,5 +151,6 @@ def hand_in(post: InstructorPosting, tp: str, student: str) -> Response:
 
 
 def _files(db: Connection, released: Released, student: str) -> dict[str, bytes]:
-    drafts, papers = Drafts(db, released.name, student), released.papers.values()
+    drafts = Drafts(db, released.name, student)
+    papers = papers_for(released.course, released.name, student).values()
     return {n: c for p in papers for n, c in p.files_of(p.texts_of(drafts.read(p.name))).items()}

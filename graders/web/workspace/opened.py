@@ -64,7 +64,8 @@ def opened_by(
         if not (may_be_late and window.sitting(visit.id)):
             require_paper(window, visit.id)
         take_paper(window, tp, visit.id, visit.browser)
-    papers = (released := site.released(tp)).papers
+    released = site.released(tp).given_to(visit.id) if window else site.released(tp).of(1)
+    papers = released.papers
     if not (paper := papers.get(notebook.removesuffix(".ipynb") or next(iter(papers), ""))):
         raise Refusal(404, "site.not-found")
     return Opened(visit, released, paper, window)
@@ -85,7 +86,8 @@ async def _opened(request: Request, tp: str, notebook: str = "") -> Opened:
         return opened_by(visit, tp, notebook, window, may_be_late=request.method == "PUT")
 
     kept = site.windows.kept(tp, visit.id) if visit.link.role == "student" else None
-    if kept and is_noted(kept, visit.id, visit.browser) and "papers" in vars(released):
+    known = released.known_for(visit.id) if kept else None
+    if kept and known and is_noted(kept, visit.id, visit.browser) and "papers" in vars(known):
         return opened(kept)
     return await site.in_turn(opened, None)
 
