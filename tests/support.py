@@ -22,7 +22,9 @@ from tests.fork_server import ForkServer
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 BIN = Path(sys.executable).parent
-ASSIGNMENTS = sorted(path.name for path in (ROOT / "source").iterdir() if path.is_dir())
+SHIPPED = sorted(path.name for path in (ROOT / "source").iterdir() if path.is_dir())
+ASSIGNMENTS = [name for name in SHIPPED if name != "examen"]
+"""The practicals, which are the same for every student."""
 # One each, so that comparing the two programs' work also compares two hash seeds.
 SERVERS = {"arbres": ForkServer(), "nbgrader": ForkServer()}
 

@@ -99,7 +99,9 @@ def seed_of(course: Course, assignment: str) -> str:
     """What the variants are drawn from. Once they are released, a new secret does not change it."""
     if kept := edition_of(course, assignment).seed:
         return kept
-    return hmac.new(secret_of(course).encode(), f"variants {assignment}".encode(), "sha256").hexdigest()
+    return hmac.new(
+        secret_of(course).encode(), f"variants {assignment}".encode(), "sha256"
+    ).hexdigest()
 
 
 def dealt_in(events: Iterable[Event], submission: Submission | None = None) -> int | None:

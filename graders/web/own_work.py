@@ -187,7 +187,14 @@ def own_works(site: Site, student: str, only: str | None = None) -> Iterator[lis
             facts = list(journal.facts_about(course, "", student))
             found = [_from_journal(facts, released) for released in asked]
         yield [
-            OwnWork(site, released.seen_in(own[student].events), student, window, History(own[student]), entry)
+            OwnWork(
+                site,
+                released.seen_in(own[student].events),
+                student,
+                window,
+                History(own[student]),
+                entry,
+            )
             for released, (own, window, entry) in zip(asked, found, strict=True)
             if window.settings.is_listed
         ]

@@ -28,7 +28,7 @@ from graders.store.folders import Folders
 from graders.store.inbox import Inbox
 from graders.store.ledger import add, reading, writing
 from graders.store.sittings import SETTLING
-from graders.workspace.paper import Paper, papers_of
+from graders.workspace.paper import Papers
 from graders.workspace.unsent import receive_unsent, unsent_files
 
 
@@ -44,6 +44,7 @@ class Bell:
         self._course, self._name = course, assignment
         self._folders = Folders(course, assignment)
         self._inbox = Inbox(course, assignment, self._folders)
+        self._papers = Papers(course, assignment)
 
     def ring(self, students: Sequence[str] | None = None) -> list[str]:
         """Returns those whose draft was handed in."""
@@ -61,24 +62,22 @@ class Bell:
                 return False
             self._inbox.take([student])
             history = history_of(course, name, student)
-            files = unsent_files(self._papers, DraftsAtBell(db, name, student, bell), history)
-            if files := self._with_work(files, history):
+            if not (papers := self._papers.of(student)):
+                raise ArbresError(f"The drafts wait for release/: run `arbres release {name}`.")
+            files = unsent_files(papers, DraftsAtBell(db, name, student, bell), history)
+            if files := self._with_work(student, files, history):
                 receive_unsent(self._folders, student, files, bell, history, "bell")
             said = "time over: " + ("the draft was handed in" if files else "nothing to hand in")
             add(course, [event("bell", name, student, "bell", said, bell=bell)])
         return bool(files)
 
     @cached_property
-    def _papers(self) -> dict[str, Paper]:
-        if not (papers := papers_of(self._course, self._name, self._folders.editable)):
-            raise ArbresError(f"The drafts wait for release/: run `arbres release {self._name}`.")
-        return papers
-
-    @cached_property
     def _skeletons(self) -> list[Skeleton]:
         return load_skeletons(self._course, self._name)
 
-    def _with_work(self, files: Mapping[str, bytes], history: History) -> dict[str, bytes]:
+    def _with_work(
+        self, student: str, files: Mapping[str, bytes], history: History
+    ) -> dict[str, bytes]:
         """A blank file replaces no real work. One that cannot be read is for grading to judge."""
         if not files:
             return {}
@@ -88,14 +87,16 @@ class Bell:
                 earlier = {name: self._inbox.path(current, name) for name in current.names}
         given = sorted(self._course.folder("release", self._name).glob("*.ipynb"))
         side = SideFiles(folders.editable, folders.given, folders.bounds)
+        variant = self._papers.variant_of(student)
+        skeletons = [k.with_variant(variant) if variant else k for k in self._skeletons]
         with TemporaryDirectory() as folder:
             fill(Path(folder), files)
             sent = {name: Path(folder, name) for name in files}
-            found = Recogniser().recognise(Expected(self._skeletons, given, side), sent, earlier)
+            found = Recogniser().recognise(Expected(skeletons, given, side), sent, earlier)
         if not isinstance(found, Message) or found.id not in _BLANK:
             return dict(files)
         others = {n: c for n, c in files.items() if n != found.values.get("file", n)}
-        return self._with_work(others, history) if len(others) < len(files) else {}
+        return self._with_work(student, others, history) if len(others) < len(files) else {}
 
 
 _BLANK = ("site.blank", "site.nearly-blank", "site.one-blank")

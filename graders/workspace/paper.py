@@ -157,10 +157,27 @@ def papers_of(
     return {path.stem: Paper.read(path, editable, variant) for path in paths}
 
 
-def papers_for(course: Course, assignment: str, student: str) -> dict[str, Paper]:
-    """With the variant that the student has seen, if any. None is dealt here."""
-    variant = numbered(variants_of(course, assignment), variant_of(course, assignment, student))
-    return papers_of(course, assignment, Folders(course, assignment).editable, variant)
+class Papers:
+    """Each student's papers, with the variant that they have seen. None is dealt here. What is read
+    is kept, so this serves for one release."""
+
+    def __init__(self, course: Course, assignment: str) -> None:
+        self._asked = course, assignment
+        self._read: dict[int, dict[str, Paper]] = {}
+
+    @cached_property
+    def _variants(self) -> list[Variant]:
+        return variants_of(*self._asked)
+
+    def variant_of(self, student: str) -> Variant | None:
+        dealt = variant_of(*self._asked, student) if self._variants else None
+        return numbered(self._variants, dealt)
+
+    def of(self, student: str) -> dict[str, Paper]:
+        variant = self.variant_of(student)
+        if not self._read.get(number := variant.number if variant else 0):
+            self._read[number] = papers_of(*self._asked, Folders(*self._asked).editable, variant)
+        return self._read[number]
 
 
 def added_key(kind: str, order: int | str, place: tuple[str, int]) -> str:

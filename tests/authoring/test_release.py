@@ -19,7 +19,7 @@ from graders.kit.messages import Words, languages
 from graders.notebook.bindings import bound_items
 from graders.notebook.master import read_master
 from graders.store.secret import secret_of
-from tests.support import ASSIGNMENTS, ROOT, model, new_declared_apart
+from tests.support import ROOT, SHIPPED, model, new_declared_apart
 
 MASTER = "source/tp1/tp1.ipynb"
 
@@ -115,7 +115,7 @@ def test_harmless_comments_are_released(course):
     assert "Votre solution ici" in (course / "release/tp1/tp1.ipynb").read_text()
 
 
-@pytest.mark.parametrize("tp", ASSIGNMENTS)
+@pytest.mark.parametrize("tp", SHIPPED)
 def test_source_is_in_step_with_its_markdown(tp):
     built = notebook_from_text((ROOT / "notebooks" / f"{tp}.md").read_text("utf-8"), tp)
     assert built == (ROOT / "source" / tp / f"{tp}.ipynb").read_text("utf-8")

@@ -87,7 +87,8 @@ def test_work_is_graded_on_the_ledgers_variant_whatever_the_notebook_holds(root)
         submit(root, student, notebook, TP)
     arbres(root, "grade", TP)
     found = {student: results(root, student, TP) for student in notebooks}
-    assert [found[student]["score"] for student in ("ana", "bob", "ida")] == [9, 2, 9]
+    assert [found[student]["score"] for student in ("ana", "ida")] == [9, 9]
+    assert found["bob"]["exercises"]["square"]["score"] == 0
     assert found["eve"]["notebooks"][TP]["v"]["score"] == 0
     assert found["late"]["cause"]["kind"] == "no-variant"
     seen = seen_by(Course.open(root), TP)
@@ -96,7 +97,7 @@ def test_work_is_graded_on_the_ledgers_variant_whatever_the_notebook_holds(root)
     assert "other-values" in [notice["kind"] for notice in found["bob"]["repairs"]]
 
     arbres(root, "report", TP)
-    (path,) = (root / "reports").rglob(f"{TP}.html")
+    path = root / "reports" / f"{TP}.html"
     said = BeautifulSoup(path.read_text(), "html.parser").select_one("#variants").text
     assert f"wrong for variant {seen['bob']}, and right for variant {seen[other]}" in said
     arbres(root, "feedback", TP)

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import ASSIGNMENTS, ROOT
+from tests.support import ROOT, SHIPPED
 
 TOO_WIDE = """cells => cells.flatMap(cell => {
     const edge = cell.getBoundingClientRect().right;
@@ -18,7 +18,7 @@ TOO_WIDE = """cells => cells.flatMap(cell => {
 
 @pytest.mark.long
 def test_no_formula_or_table_overflows_a_narrow_window(tmp_path, start_lab, new_page):
-    sources = [nbformat.read(ROOT / "source" / tp / f"{tp}.ipynb", 4) for tp in ASSIGNMENTS]
+    sources = [nbformat.read(ROOT / "source" / tp / f"{tp}.ipynb", 4) for tp in SHIPPED]
     texts = [c.source for each in sources for c in each.cells if c.cell_type == "markdown"]
     wide = [p for text in texts for p in text.split("\n\n") if p.startswith(("$$", "|"))]
     cell = nbformat.v4.new_markdown_cell("\n\n".join(wide))

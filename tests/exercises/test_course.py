@@ -12,7 +12,7 @@ from graders.authoring.release import stale_files
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.notebook.self_checks import KIT
-from tests.support import ASSIGNMENTS, DATA, ROOT, Grading, arbres, blank, run, solved
+from tests.support import ASSIGNMENTS, DATA, ROOT, SHIPPED, Grading, arbres, blank, run, solved
 
 each_tp = pytest.mark.parametrize("tp", ASSIGNMENTS)
 tp1_then_the_others_when_long = pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def copy_committed(tp, folder):
     shutil.copy(ROOT / "nbgrader_config.py", folder)
 
 
-@each_tp
+@pytest.mark.parametrize("tp", SHIPPED)
 def test_the_committed_release_is_fresh_and_leaks_nothing(tp, tmp_path):
     copy_committed(tp, tmp_path)
     stale = stale_files(Course.open(tmp_path), tp)
@@ -103,7 +103,7 @@ def test_a_released_notebook_says_in_a_clone_what_it_says_to_a_student(tp, relea
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("tp", ASSIGNMENTS)
+@pytest.mark.parametrize("tp", SHIPPED)
 def test_the_committed_course_is_proved(tp, tmp_path):
     copy_committed(tp, tmp_path)
     assert f"{tp}: proved" in arbres(tmp_path, "check", tp)

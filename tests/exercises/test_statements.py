@@ -15,9 +15,10 @@ from graders.kit.typography import french_spacing
 from graders.notebook.declarations import declarations
 from graders.student.data import courriels_bruites
 from graders.student.tp2 import DEPTHS
-from tests.support import ASSIGNMENTS, ROOT
+from tests.support import ASSIGNMENTS, ROOT, SHIPPED
 
 each_tp = pytest.mark.parametrize("tp", ASSIGNMENTS)
+with_the_exam = pytest.mark.parametrize("tp", SHIPPED)
 STATED_POINTS = re.compile(r"^\*\*(?!Barème).*?\(([\d,]+) points?\b", re.MULTILINE)
 CODE_AND_MATHS = re.compile(r"```.*?```|`[^`]+`|\$\$.*?\$\$|\$[^$]+\$", re.DOTALL)
 
@@ -54,12 +55,12 @@ def assert_typeset(text):
     )
 
 
-@each_tp
+@with_the_exam
 def test_each_graded_item_states_the_points_of_its_cell(tp):
     assert misstated_points(cells(tp)) == []
 
 
-@each_tp
+@with_the_exam
 def test_the_rules_are_those_of_the_courses_settings(tp):
     assert grading_rules(Course.open(ROOT)).strip() in [cell.source for cell in cells(tp)]
 
@@ -82,7 +83,7 @@ def test_the_duration_is_that_of_the_two_sittings_around_the_pause(tp):
     assert re.findall(r"> \*\*Pause\.\*\*.*\s+## (\d)", text) == [str(int(part) + 1)]
 
 
-@each_tp
+@with_the_exam
 def test_prose_has_its_non_breaking_spaces_and_code_has_none(tp):
     assert_typeset(prose(tp))
     assert [c.source for c in cells(tp) if c.cell_type == "code" and "\xa0" in c.source] == []

@@ -21,7 +21,7 @@ from graders.web.people import Instructor, InstructorPosting
 from graders.web.released import Released, ScoredSection
 from graders.web.sections import chosen_students
 from graders.web.workspace.opened import PREVIEW
-from graders.workspace.paper import papers_for
+from graders.workspace.paper import Papers
 from graders.workspace.unsent import receive_unsent, unsent_files
 
 router = APIRouter(prefix="/course/{tp}")
@@ -152,5 +152,5 @@ def hand_in(post: InstructorPosting, tp: str, student: str) -> Response:
 
 def _files(db: Connection, released: Released, student: str) -> dict[str, bytes]:
     drafts = Drafts(db, released.name, student)
-    papers = papers_for(released.course, released.name, student).values()
+    papers = Papers(released.course, released.name).of(student).values()
     return {n: c for p in papers for n, c in p.files_of(p.texts_of(drafts.read(p.name))).items()}
