@@ -31,7 +31,7 @@ def own_handouts(course: Course, assignment: str) -> dict[str, bytes]:
         )
     file_of = _downloads(course, assignment)
     file_of(1)  # if this fails, nothing is dealt
-    dealt = deal(course, assignment, [[student] for student in students])
+    dealt = deal(course, assignment, students)
     return {f"{student}/{file_of(n)[0]}": file_of(n)[1] for student, n in dealt.items()}
 
 

@@ -1,4 +1,6 @@
-"""The demo in the service. Its class also submits tp2, which has a written question to mark."""
+"""The demo in the service. Its class also submits tp2, which has a written question to mark,
+and an exam is open.
+"""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -7,7 +9,8 @@ from random import Random
 import nbformat
 
 from graders.actions.enrolling import address_of
-from graders.commands import releasing, serving
+from graders.actions.opening import Schedule
+from graders.commands import opening, releasing, serving
 from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.intake.receive import receive
@@ -20,7 +23,7 @@ from graders.store.links import issue_links
 from graders.store.registered import students_of
 from graders.store.windows import change_window
 
-PAST, OPEN = "tp1", "tp2"
+PAST, OPEN, EXAM = "tp1", "tp2", "examen"
 _SLIPS = [
     ("entropie", "math.log2", "math.log"),
     ("predire", "<=", "<"),
@@ -39,7 +42,7 @@ _WRITTEN = [
 def serve_demo(folder: Path, port: int) -> None:
     course = Course.open(folder)
     say()
-    releasing.release_all(course, [OPEN])
+    releasing.release_all(course, [OPEN, EXAM])
     students = students_of(course)
     visitor = students[5]  # who has feedback to read, and has not begun the open assignment
     _submit(course, [student for student in students[:-4] if student != visitor])
@@ -49,6 +52,7 @@ def serve_demo(folder: Path, port: int) -> None:
     set_due_date(course, OPEN, due.astimezone(UTC))
     change_window(course, PAST, published=True)
     change_window(course, OPEN, is_open=True)
+    opening.open_window(course, EXAM, Schedule(minutes="90"), None, None)
     shown = [link for link in issue_links(course) if link.role != "student" or link.id == visitor]
 
     def announce(url: str) -> None:

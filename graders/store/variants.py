@@ -127,19 +127,18 @@ def seen_by(course: Course, assignment: str) -> dict[str, int]:
     return {student: place for student, place in places.items() if place}
 
 
-def deal(course: Course, assignment: str, teams: Sequence[Sequence[str]]) -> dict[str, int]:
-    """Return the variant of each of these students, or nothing if the assignment has none. Call it
-    before anything of a variant is served or written.
+def deal(course: Course, assignment: str, students: Iterable[str]) -> dict[str, int]:
+    """Return the variant of each of these students and of their partners, or nothing if the
+    assignment has none. Call it before anything of a variant is served or written.
 
-    Those who have none get that of the first in their team who has one, or else one of the least
-    dealt. Nobody's is changed.
+    Those who have none get their group's, or else one of the least dealt. Nobody's is changed.
     """
     with writing(course) as db:
         journal.catch_up(course, db)
         if not (edition := edition_of(course, assignment)).values:
             return {}
         load, places, new = _load(db, assignment, edition), {}, {}
-        for team in teams:
+        for team in dict.fromkeys(members_of(db, assignment, student) for student in students):
             had = {s: edition.place_of(dealt_in(_events(db, assignment, "deal", s))) for s in team}
             least = min(load.values())
             fresh = secrets.choice([number for number in load if load[number] == least])
@@ -149,18 +148,12 @@ def deal(course: Course, assignment: str, teams: Sequence[Sequence[str]]) -> dic
                 if not own:
                     new[student] = number
                     load[number] += 1
-        _note(course, db, assignment, new)
+        if new:
+            facts = facts_of(db, assignment, [*new], [Submission])
+            ids = {student: [each.id for each in facts[student].submissions] for student in new}
+            deals = [event("deal", assignment, s, number=new[s], after=ids[s]) for s in new]
+            add(course, deals, durably=True)
     return places
-
-
-def change_variant(
-    course: Course, assignment: str, students: Sequence[str], number: int, who: str
-) -> None:
-    """For the staff, as when a student changes group. What was handed in keeps its variant."""
-    with writing(course) as db:
-        journal.catch_up(course, db)
-        moved = (s for s in students if variant_of(course, assignment, s) != number)
-        _note(course, db, assignment, dict.fromkeys(moved, number), who)
 
 
 def deals_for(
@@ -188,16 +181,3 @@ def _load(db: Connection, assignment: str, edition: Edition) -> Counter[int]:
     for number, times in db.execute(select(dealt, func.count()).group_by(dealt)):
         load[edition.place_of(number) or 1] += times
     return load
-
-
-def _note(
-    course: Course, db: Connection, assignment: str, numbers: dict[str, int], who: str = ""
-) -> None:
-    if not numbers:
-        return
-    facts, deals = facts_of(db, assignment, [*numbers], [Submission]), []
-    for student, number in numbers.items():
-        said = f"gave variant {number}" if who else ""
-        after = [submission.id for submission in facts[student].submissions]
-        deals.append(event("deal", assignment, student, who, said, number=number, after=after))
-    add(course, deals, durably=True)

@@ -98,7 +98,7 @@ class Released:
         size, asked = journal.size(self.course), (self.course, self.name)
         dealt = variant_of(*asked, student) if self.variants else None
         if self.variants and not dealt:
-            dealt = deal(*asked, [[student]]).get(student)
+            dealt = deal(*asked, [student]).get(student)
         self._given[student] = size, self.of(dealt)
         return self.of(dealt)
 
