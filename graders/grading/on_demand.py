@@ -3,7 +3,7 @@
 A worker keeps its plans and sandboxes. It is replaced when the course changes.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,7 +17,9 @@ from graders.grading.one_submission import Graded
 from graders.grading.practice import model_problem, practice_of
 from graders.grading.recorder import Recorder, Work
 from graders.grading.whole_class import executor_for
-from graders.records.history import history_of
+from graders.records.history import history_of, partners_with
+from graders.store.groups import with_partners
+from graders.store.ledger import reading
 from graders.store.practice import Practice, read_practice, save_practice
 
 KEPT_WARM = 3
@@ -114,7 +116,11 @@ class PracticeRuns(_Runs):
         submission = (history := history_of(course, assignment, student)).as_sent(id)
         if submission and not read_practice(course, submission, checks):
             files, cause = prepared.results.files_of(submission)
-            if cause:
+            twins = (theirs.as_sent(id) for theirs in partners_with(course, submission, history))
+            known = (read_practice(course, twin, checks) for twin in twins if twin)
+            if shared := next(filter(None, known), None):
+                practice = shared
+            elif cause:
                 practice = Practice(checks=checks, cause=cause)
             elif problem and not course.ignores_model:
                 practice = Practice(checks=checks, is_withheld=True)
@@ -139,7 +145,7 @@ class FinalRuns(_Runs):
             variant = history.variant_of(submission)
             if cause:
                 results.add_review(submission, cause, variant)
-            else:
+            elif not results.borrow(submission, history, files):
                 results.add(submission, prepared.do("grade", student, files, variant))
         return Done(prepared.plan.digest)
 
@@ -156,6 +162,12 @@ class Recording(FinalRuns):
         """With `looks_around`, also for the other students who may need it."""
         prepared = self._for(assignment)
         wanted: list[tuple[str, str]] = []
+
+        def whole_groups(some: Iterable[str]) -> set[str]:
+            with reading(prepared.course) as db:
+                return {*with_partners(db, assignment, some)}
+
+        students = whole_groups(students)
         self._queued -= {(assignment, student) for student in students}
         waiting = prepared.recorder.waiting() if looks_around else ()
         asked = {*students, *(s for s in waiting if (assignment, s) not in self._queued)}
@@ -167,5 +179,5 @@ class Recording(FinalRuns):
 
         if asked:
             prepared.recorder.record(sorted(asked), later)
-        self._queued |= {(assignment, student) for student, _ in wanted}
+        self._queued |= {(assignment, student) for student in whole_groups(s for s, _ in wanted)}
         return Done(prepared.plan.digest, wanted)

@@ -7,15 +7,16 @@ from msgspec import structs
 
 from graders.course.folder import Course
 from graders.course.hooks import call_hook, hook_of
-from graders.files import fill
+from graders.files import Files, fill
 from graders.grading.assignment_plan import Plan
 from graders.grading.one_submission import Graded, for_review
 from graders.grading.slips import SLIPS
 from graders.notebook.notices import Notice
-from graders.records.history import History
+from graders.records.history import History, partners_with
 from graders.store import journal
 from graders.store.archive import Lost
 from graders.store.facts import StoredResult, Submission, new_key
+from graders.store.folders import digest
 from graders.store.inbox import Inbox
 from graders.store.recorded import graded_notebook, result_of, stored_result
 
@@ -62,8 +63,23 @@ class PlanResults:
             return files | {path.name: path.read_bytes() for path in folder.glob("*.ipynb")}, None
 
     def add(self, submission: Submission, graded: Graded, compared: str = "") -> None:
-        result = stored_result(self.course, submission, graded.result, graded.files, compared)
+        """It may come from the run of a partner's copy of the submission."""
+        own = structs.replace(graded.result, student=submission.student)
+        result = stored_result(self.course, submission, own, graded.files, compared)
         journal.append(self.course, [result])
+
+    def borrow(
+        self, submission: Submission, history: History, files: Files, compared: str = ""
+    ) -> bool:
+        """Add the result that a partner has for these same files, if one has it."""
+        for theirs in partners_with(self.course, submission, history):
+            stored = (twin := theirs.find(submission.id)) and theirs.results.get(twin.key)
+            result = stored and self.is_run(stored) and result_of(self.course, stored)
+            if stored and result and result.submission_digest == digest(files):
+                notebooks = {n: graded_notebook(self.course, stored, n) for n in stored.files}
+                self.add(submission, Graded(result, notebooks), compared)
+                return True
+        return False
 
     def add_review(
         self, submission: Submission, cause: Notice, variant: int | None, compared: str = ""

@@ -59,6 +59,38 @@ class Recorded:
     """Whether a manual mark was given to an earlier version."""
 
 
+class _SharedRuns:
+    """The runs of one recording. The members of a group, who are asked about in turn, share one."""
+
+    def __init__(self, results: PlanResults) -> None:
+        self._results = results
+        self._waiting: dict[tuple[str, str], list[tuple[Submission, str]]] = {}
+        """By the student and the digest of a run, each submission and its `compared`."""
+        self._members: tuple[str, ...] = ()
+        self._runners: dict[tuple[str, int | None], str] = {}
+        """For the group of those members, by the digest and the variant."""
+        self._ended: dict[tuple[str, str], Graded] = {}
+
+    def needs(self, work: Work, members: tuple[str, ...], compared: str) -> bool:
+        """Whether it needs a run of its own. Either way it gets its result."""
+        if not members or members != self._members:
+            self._members, self._runners, self._ended = members, {}, {}
+        student, files = work.submission.student, digest(work.files)
+        run = self._runners.setdefault((files, work.variant), student), files
+        if run in self._ended:
+            self._results.add(work.submission, self._ended[run], compared)
+            return False
+        self._waiting.setdefault(run, []).append((work.submission, compared))
+        return len(self._waiting[run]) == 1
+
+    def end(self, graded: Graded) -> None:
+        run = graded.result.student, graded.result.submission_digest
+        for submission, compared in self._waiting.pop(run):
+            self._results.add(submission, graded, compared)
+        if run[0] in self._members:
+            self._ended[run] = graded
+
+
 class Recorder:
     def __init__(self, course: Course, plan: Plan, retries: bool, hooks: bool = True) -> None:
         self._course, self._plan, self._name = course, plan, plan.assignment
@@ -75,21 +107,20 @@ class Recorder:
             self._inbox.take(students)
             rule, histories = self._read(students)
             stale = [s for s, own in histories.items() if force or not self._is_done(rule, own)]
-            running: dict[tuple[str, str], tuple[Submission, str]] = {}
+            runs = _SharedRuns(self.results)
 
             def to_run() -> Iterator[Work]:
-                for history in (self._after_hook(histories[student]) for student in stale):
+                in_groups = sorted(stale, key=lambda student: histories[student].members)
+                for history in (self._after_hook(histories[student]) for student in in_groups):
                     compared = rule.compared(history, rule.rivals(history))
                     for work in self._lacking(rule, history, compared, force):
-                        submission = work.submission
-                        running[submission.student, digest(work.files)] = submission, compared
-                        yield work
+                        if runs.needs(work, history.members, compared):
+                            yield work
 
             try:
-                for graded in run(to_run(), len(stale)) if stale else ():
-                    result = graded.result
-                    submission, compared = running[result.student, result.submission_digest]
-                    self.results.add(submission, graded, compared)
+                count = len({histories[student].members or student for student in stale})
+                for graded in run(to_run(), count) if stale else ():
+                    runs.end(graded)
             finally:
                 batches = (students[at : at + _AT_ONCE] for at in range(0, len(students), _AT_ONCE))
                 done = [each for batch in batches for each in self._show(batch, {*stale})]
@@ -166,7 +197,7 @@ class Recorder:
                 self.results.add_again(known, compared)
             elif cause:
                 self.results.add_review(submission, cause, variant, compared)
-            else:
+            elif force or not self.results.borrow(submission, history, files, compared):
                 yield Work(submission, files, variant)
 
     def _as_shown(self, counted: Counted, history: History) -> Result | None:

@@ -52,15 +52,15 @@ def why_fixed(course: Course, db: Connection, assignment: str, student: str) -> 
     members = members_now(db, assignment, ids := members_of(db, assignment, student))
     window, (own,) = window_of(course, assignment, ids), (m for m in members if m.id == student)
     if group_size(course, assignment) < 2 or (own.group.name and own.group.origin != STUDENTS):
-        return message("group.by-staff")
+        return message("team.by-staff")
     kinds = {event.kind for member in members for event in member.history.facts.events}
     if kinds & {"deal", "start"}:
-        return message("group.paper-seen")
+        return message("team.paper-seen")
     is_over = (not window.awaits(s) or window.deadlines.is_late(s, window.now) for s in ids)
     if not window.settings.takes_late or any(is_over) or "read" in kinds:
-        return message("group.too-late")
+        return message("team.too-late")
     made = [e for e in own.history.facts.events if e.kind == "group" and e.who == student]
-    return message("group.too-many-changes") if len(made) >= MOST_CHANGES else None
+    return message("team.too-many-changes") if len(made) >= MOST_CHANGES else None
 
 
 def _require_free(course: Course, db: Connection, assignment: str, student: str) -> None:
@@ -81,15 +81,15 @@ def invite(course: Course, assignment: str, host: str, typed: str) -> None:
         _require_free(course, db, assignment, host)
         members = members_of(db, assignment, host)
         if len(members) >= (most := group_size(course, assignment)):
-            raise Barred(message("group.full", most=most))
+            raise Barred(message("team.full", most=most))
         named = (func.lower(STUDENT.c[name]) == func.lower(typed) for name in ("id", "email"))
         found = next(
             filter(None, ([*db.scalars(select(STUDENT.c.id).where(n))] for n in named)), []
         )
         if not typed or len(found) != 1 or found[0] in members:
-            raise Barred(message("group.nobody"))
+            raise Barred(message("team.nobody"))
         if sum(each.host == host for each in invitations(db, assignment, host)) >= MOST_INVITATIONS:
-            raise Barred(message("group.too-many-invitations"))
+            raise Barred(message("team.too-many-invitations"))
         key = {"assignment": assignment, "host": host, "guest": found[0]}
         put(db, INVITATION, key, {"typed": typed})
 
@@ -114,17 +114,17 @@ def accept(course: Course, assignment: str, guest: str, host: str, shown: Sequen
         )
         is_as_shown = {*members_of(db, assignment, host), guest} == members == {*shown, guest}
         if not (is_invited and is_as_shown):
-            raise Barred(message("group.lapsed"))
+            raise Barred(message("team.lapsed"))
         _require_free(course, db, assignment, guest)
         if len(members_of(db, assignment, guest)) > 1:
-            raise Barred(message("group.leave-first"))
+            raise Barred(message("team.leave-first"))
         if len(members) > (most := group_size(course, assignment)):
-            raise Barred(message("group.full", most=most))
+            raise Barred(message("team.full", most=most))
         if why_fixed(course, db, assignment, host):
-            raise Barred(message("group.host-is-fixed"))
+            raise Barred(message("team.host-is-fixed"))
         # Or one piece of work could go round the class, a partner at a time.
         if any(not m.handed_in_with <= members for m in members_now(db, assignment, [*members])):
-            raise Barred(message("group.handed-in-with-others"))
+            raise Barred(message("team.handed-in-with-others"))
 
     name = group.name if group else f"{host}-{new_key()[:4]}"
     regroup(course, assignment, members, name, guest, STUDENTS, host, allow)

@@ -18,7 +18,7 @@ OTHER_DOMAINS = {
     "copy": "notices",
     "page": "pages",
     "site": "pages",
-    "group": "pages",
+    "team": "pages",
     "work": "workspace",
     "exam": "workspace",
 }

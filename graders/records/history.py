@@ -1,6 +1,6 @@
 """A student's submissions, and which of them counts under `c.Arbres.attempts`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -105,6 +105,15 @@ class History:
 def history_of(course: Course, assignment: str, student: str) -> History:
     with reading(course) as db:
         return History(facts_of(db, assignment, [student])[student])
+
+
+def partners_with(course: Course, submission: Submission, history: History) -> Iterator[History]:
+    """The histories of the student's partners who have this submission, on the same variant."""
+    for partner in (member for member in history.members if member != submission.student):
+        theirs = history_of(course, submission.assignment, partner)
+        is_alike = theirs.variant_of(submission) == history.variant_of(submission)
+        if is_alike and theirs.find(submission.id):
+            yield theirs
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def members_of(db: Connection, assignment: str, student: str) -> tuple[str, ...]
 
 
 def with_partners(db: Connection, assignment: str, students: Iterable[str]) -> list[str]:
-    groups = groups_of(db, assignment, asked := [*students])
+    groups = groups_of(db, assignment, asked) if (asked := [*students]) else {}
     return sorted({m for s in asked for m in (groups[s].members if s in groups else [s])})
 
 

@@ -25,6 +25,8 @@ class OwnGroup:
     partners: list[str]
     """Their names."""
     most: int
+    has_new_variant: bool
+    """Whether a change of group has replaced the variant that they had seen."""
     why_fixed: Message | None = None
     is_fixed_once_seen: bool = False
     """Whether the assignment has variants, or is an exam."""
@@ -38,7 +40,8 @@ def own_group(work: OwnWork) -> OwnGroup | None:
     """None if they work alone, and students form no groups."""
     course, tp, student = work.released.course, work.tp, work.student
     with reading(course) as db:
-        own = OwnGroup(partners_of(work), pairing.group_size(course, tp))
+        dealt = {each.data["number"] for each in work.history.facts.events if each.kind == "deal"}
+        own = OwnGroup(partners_of(work), pairing.group_size(course, tp), len(dealt) > 1)
         if own.most > 1:
             own.why_fixed = pairing.why_fixed(course, db, tp, student)
             has_variants = bool(edition_of(course, tp).values)
@@ -51,7 +54,8 @@ def own_group(work: OwnWork) -> OwnGroup | None:
             else:
                 names = roster(course, members)
                 own.received[each.host] = {m: names.get(m, (m,))[0] for m in members}
-    return own if own.partners or (own.most > 1 and not own.why_fixed) else None
+    may_form = own.most > 1 and not own.why_fixed
+    return own if own.partners or own.has_new_variant or may_form else None
 
 
 def partners_of(work: OwnWork) -> list[str]:

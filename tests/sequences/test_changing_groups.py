@@ -109,7 +109,7 @@ class Steps:
             person.known.add(work[0])
 
     def mark(self, student, is_alone=False):
-        if not (own := self._people[student]).work:
+        if not self._people[student].work:
             self.upload(student)
         self._check(is_settled=True)
         self._give_mark(student, is_alone)

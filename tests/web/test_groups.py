@@ -8,10 +8,12 @@ import pytest
 
 from graders.course.folder import Course
 from graders.records.history import history_of
+from graders.records.standing import standings
 from tests import groups
 from tests.groups import TP, accept, draft, grades, invite, leave, notebook, type_in, versions
 from tests.support import arbres
-from tests.web.service import Service, form, until
+from tests.variants import answered, n_in, squares
+from tests.web.service import Service, enrol, form, until
 from tests.web.test_marking import press
 
 pytestmark = pytest.mark.long
@@ -107,3 +109,35 @@ def test_no_member_reads_the_feedback_while_another_can_hand_in(service):
     assert ana.get(feedback).status_code == 200
     arbres(root, "extend", TP, "bob", "2100-01-01 12:00")
     assert send(bob, "With her feedback.").status_code == 403
+
+
+def test_a_group_has_one_variant_and_earlier_work_keeps_its_own(tmp_path):
+    arbres(root := squares(tmp_path / "course", count=3), "release", TP)
+    tokens = enrol(root)
+    arbres(root, "open", TP)
+    arbres(root, "groups", TP, "--size", 2)
+    with Service(root, tokens, "--jobs", "1") as service:
+        ana, bob, eve = people = [*map(service.visitor, ("ana", "bob", "eve"))]
+        invite(ana, "bob")
+        accept(bob)
+        leaving = bob.page().select_one("form.leave")
+        papers = [each.get(f"/tp/{TP}/handout").text for each in (ana, eve)]
+        assert "has been opened" in bob.submit(leaving, 409, action="leave").text
+        assert n_in(bob.get(f"/tp/{TP}/handout").text) == n_in(papers[0]) != n_in(papers[1])
+        _, hers = (
+            s.hand_in(answered(root, p), TP).json()["id"]
+            for s, p in zip((ana, eve), papers, strict=True)
+        )
+        assert "had seen another variant" in groups.regroup(root, ana="A", bob="A", eve="A")
+        assert n_in(eve.get(f"/tp/{TP}/handout").text) == n_in(papers[0])
+        assert "Your numbers changed" in eve.page().text
+
+        def graded_on():
+            until(lambda: {*grades(root).values()} == {"awaiting_mark"})
+            everyone = standings(Course.open(root), TP, [each.who for each in people])
+            return {(each.result.variant, each.result.score) for each in everyone}
+
+        ((variant, score),) = graded_on()
+        arbres(root, "submissions", TP, "eve", "--count", hers)
+        ((other, same),) = graded_on()
+        assert score == same == 9 and variant != other
