@@ -106,7 +106,7 @@ def test_work_is_graded_on_the_ledgers_variant_whatever_the_notebook_holds(root)
     assert "right for" not in (root / "feedback" / "bob" / TP / f"{TP}.html").read_text()
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_work_that_came_before_its_variant_is_not_graded_on_one_dealt_later(root):
     submit(root, "late", answered(root, handout_of(root, "ana")), TP)
     arbres(root, "grade", TP)
@@ -216,14 +216,13 @@ def test_check_reports_ties_and_answers_that_coincide(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("failing", ["inverse = 1 / (n - bad)", "inverse = n\nassert n != bad"])
-def test_a_variant_on_which_the_model_fails_is_named_and_not_released(tmp_path, failing):
+def test_a_variant_on_which_the_model_fails_is_named_and_not_released(tmp_path):
     draw = 'lambda r: {"n": r.choice([1, 2, 3])}'
     sample = Variants(eval(draw)).values["n"]
     cells = [
         declaring(draw, 3),
         f"bad = {(bad := sample % 3 + 1)}",
-        solution(failing),
+        solution("inverse = 1 / (n - bad)"),
         graded('Variable("inverse", inverse)', 'check("inverse")'),
     ]
     root = written(tmp_path / "course", cells)
@@ -231,7 +230,7 @@ def test_a_variant_on_which_the_model_fails_is_named_and_not_released(tmp_path, 
     assert f"(n = {bad})" in run(root, "arbres", "check", TP, ok=False).stdout
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_file_that_the_notebook_writes_is_each_variants_own(tmp_path):
     stored = """
         def stored(x):

@@ -11,6 +11,7 @@ from graders.errors import ArbresError
 from graders.judge.exercise import is_question
 from graders.notebook.expected_cells import Slot
 from graders.notebook.shipped_kit import CHECKS
+from graders.notebook.variant_cells import VALUES
 from graders.reports.markup import chapter_markdown
 from graders.reports.outline import Section, notebook_title
 from graders.reports.pictures import Gallery
@@ -37,6 +38,10 @@ class Shown:
     """Those of the exercises that it answers or checks."""
     is_only_a_check: bool = False
     question: Question | None = None
+
+    @property
+    def has_values(self) -> bool:
+        return self.cell.key == VALUES
 
 
 @dataclass(frozen=True)
