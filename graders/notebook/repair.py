@@ -155,7 +155,7 @@ class _Repair:
         released = _as_released(slot, cell)
         intact = released or cell.source.strip() == slot.visible
         repriced = slot.points is not None and _points(slot, cell) != slot.points and not released
-        if slot is self.skeleton.values and cell.source.strip() != slot.visible:
+        if slot is self.skeleton.values and f"{slot.visible}\n" not in f"{cell.source}\n":
             self.note("other-values")
         elif slot.grade_id and (not intact or cell.kind != slot.kind or repriced):
             self.note("restored", slot)

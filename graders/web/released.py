@@ -16,6 +16,7 @@ from graders.errors import ArbresError
 from graders.judge.exercise import Exercise, FormOnly, Item
 from graders.judge.variants import Variant
 from graders.notebook.expected_cells import Skeleton, Slot
+from graders.notebook.variant_cells import VALUES
 from graders.records.released_cells import load_skeletons
 from graders.records.standing import Standing, standings
 from graders.reports.feedback import Feedback
@@ -76,6 +77,9 @@ class Released:
     def variants(self) -> list["Released"]:
         if self.common:
             return self.common.variants
+        paths = (self.course.folder("release", self.name) / name for name in self.notebooks)
+        if not any(VALUES.encode() in path.read_bytes() for path in paths):
+            return []  # without the ledger, which a handout must not wait for
         found = variants_of(self.course, self.name)
         return [Released(self.course, self.name, variant, self) for variant in found]
 

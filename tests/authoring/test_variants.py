@@ -18,8 +18,9 @@ from graders.judge import Variants
 from graders.judge.exercise import DeclarationError
 from graders.notebook.variant_cells import VALUES, filled_in
 from graders.store.backups import latest
-from graders.store.variants import seen_by, variants_of
+from graders.store.variants import deal, seen_by, variants_of
 from tests.blocks import TP, answer, blank, graded, written
+from tests.dask_cluster import Cluster
 from tests.exercises.test_course import executed
 from tests.support import arbres, as_bytes, refusal, results, run, submit
 from tests.variants import DRAW, answered, declaring, handout_of, n_in, solution, squares
@@ -129,6 +130,24 @@ def test_an_lms_zip_is_graded_on_each_students_variant(root, tmp_path):
     arbres(root, "collect", TP, tmp_path / "work.zip")
     arbres(root, "grade", TP)
     assert {results(root, student, TP)["score"] for student in STUDENTS} == {9}
+
+
+@pytest.mark.slow
+def test_a_cluster_grades_each_on_their_variant(root, tmp_path):
+    for student, n in values(root).items():
+        submit(root, student, answered(root, handout_of(root, student), a=f"square = {n * n}"), TP)
+    with Cluster(tmp_path / "cluster") as cluster:
+        cluster.add_worker()
+        arbres(root, "grade", TP, "--scheduler", cluster.address)
+    assert {results(root, student, TP)["score"] for student in STUDENTS} == {9}
+
+
+def test_a_group_is_dealt_one_variant(root, tmp_path):
+    enrol(root, [*STUDENTS, "abe", "kim", "lou"])
+    (sheet := tmp_path / "groups.csv").write_text("Student id,group\nabe,A\nkim,A\n")
+    arbres(root, "groups", TP, sheet)
+    dealt = deal(Course.open(root), TP, ["abe", "lou"])
+    assert dealt["abe"] == dealt["kim"] != dealt["lou"]
 
 
 @pytest.mark.long
