@@ -102,6 +102,7 @@ def test_each_member_has_their_own_deadline_and_the_work_runs_once(root):
     assert len({path.read_bytes() for path in root.glob("autograded/*/*/n.ipynb")}) == 1
 
 
+@pytest.mark.long
 def test_one_members_upload_to_the_lms_is_the_groups_and_the_latest_counts(root):
     for student, code, day in (("ana", "wrong", 3), ("bob", "right", 4)):
         work = notebook(root, "", code)
@@ -111,6 +112,7 @@ def test_one_members_upload_to_the_lms_is_the_groups_and_the_latest_counts(root)
     assert grades(root) == {"ana": 8, "bob": 8}
 
 
+@pytest.mark.long
 def test_a_joiner_gets_what_counts_and_its_mark_but_no_history(root):
     own = hand_in(root, "eve", "Hers.", "wrong")
     first, last = hand_in(root, "ana", "First."), hand_in(root, "bob", "Last.")
@@ -128,6 +130,7 @@ def test_a_joiner_gets_what_counts_and_its_mark_but_no_history(root):
     }
 
 
+@pytest.mark.long
 def test_a_joiners_own_best_does_not_count_for_them_alone(root):
     configure(root, "c.Arbres.attempts = 'best'")
     hand_in(root, "eve", "", "right")
@@ -137,6 +140,7 @@ def test_a_joiners_own_best_does_not_count_for_them_alone(root):
     assert grades(root) == {"ana": 0, "bob": 0, "eve": 0}
 
 
+@pytest.mark.long
 def test_members_who_each_handed_in_are_held_until_one_is_chosen(root):
     hers, _ = hand_in(root, "eve", "", "right"), hand_in(root, "ida", "", "wrong")
     assert "is not their group's" in regroup(root, eve="B", ida="B")

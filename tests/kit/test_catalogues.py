@@ -18,6 +18,7 @@ from graders.notebook.notices import KINDS
 from tests.support import ROOT
 
 FAMILIES = "text|group|hint|trial|form|check|note|run|stub|handout|copy|notice|page|site|work"
+FAMILIES += "|exam|team"
 DOMAINS = sorted({DOMAIN, *OTHER_DOMAINS.values()})
 ENGINE = [
     path

@@ -128,12 +128,14 @@ def test_a_group_has_one_variant_and_earlier_work_keeps_its_own(tmp_path):
             s.hand_in(answered(root, p), TP).json()["id"]
             for s, p in zip((ana, eve), papers, strict=True)
         )
-        assert "had seen another variant" in groups.regroup(root, ana="A", bob="A", eve="A")
+        groups.regroup(root, ana="A", bob="A")
+        assert "had seen another variant" in groups.regroup(root, eve="A")
         assert n_in(eve.get(f"/tp/{TP}/handout").text) == n_in(papers[0])
         assert "Your numbers changed" in eve.page().text
 
         def graded_on():
-            until(lambda: {*grades(root).values()} == {"awaiting_mark"})
+            until(lambda: "not_graded" not in grades(root).values())
+            assert {*grades(root).values()} == {"awaiting_mark"}
             everyone = standings(Course.open(root), TP, [each.who for each in people])
             return {(each.result.variant, each.result.score) for each in everyone}
 
