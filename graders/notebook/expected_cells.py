@@ -192,12 +192,13 @@ class Skeleton:
                 return with_values(slot.source, variant.code)
             return slot.source if slot.kind == "code" else filled_in(slot.source, variant.texts)
 
-        own = items or {}
-        slots = [
-            replace(slot, source=source(slot), items=tuple(own.get(i.name, i) for i in slot.items))
-            for slot in self.slots
-        ]
-        return replace(self, slots=slots)
+        def own(slot: Slot) -> Slot:
+            """A slot that stays as it is keeps what has been worked out about it."""
+            text, held = source(slot), tuple((items or {}).get(i.name, i) for i in slot.items)
+            is_same = (text, held) == (slot.source, slot.items)
+            return slot if is_same else replace(slot, source=text, items=held)
+
+        return replace(self, slots=list(map(own, self.slots)))
 
     def without_hidden(self, stand_for: Callable[[Item], Item | FormOnly]) -> "Skeleton":
         """Return this skeleton with no hidden test or marking guide, and each item replaced."""

@@ -27,6 +27,7 @@ from graders.notebook.master import DISPLAY_ONLY, SKIP, is_code_answer, read_sou
 from graders.notebook.scratch_folder import ScratchFolder
 from graders.notebook.self_checks import assignment_code, taken_from_kit
 from graders.notebook.source_run import Job, Outcome, Step, remember
+from graders.notebook.variant_cells import declares_variants
 
 _START = (
     "import sys; sys.path.pop(0); from pathlib import Path; "
@@ -206,9 +207,8 @@ def _steps(course: Course, path: Path, notebook: NotebookNode) -> Iterator[Step]
         for is_block, code in parts_of(cell.source):
             shown = code if is_block else concealed.sub(lambda m: "\n" * m[0].count("\n"), code)
             if shown.strip() and (is_block or not is_skipped):
-                yield Step(
-                    place, shown, is_block, must_work=is_answer and _is_checked(cell, blocks)
-                )
+                must_work = is_answer and _is_checked(cell, blocks)
+                yield Step(place, shown, is_block, must_work, is_block and declares_variants(shown))
 
 
 def _is_checked(answer: NotebookNode, blocks: str) -> bool:

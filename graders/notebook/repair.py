@@ -332,7 +332,7 @@ def _as_released(slot: Slot, cell: Cell) -> bool:
     return bool(checksum == cell.nbgrader.get("checksum"))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _checksum(slot: Slot, kind: str, source: str, points: float | None) -> str:
     labels = {"nbgrader": slot.labels | {"points": points}}
     cell = nbformat.from_dict({"cell_type": kind, "source": source, "metadata": labels})

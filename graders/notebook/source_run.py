@@ -5,6 +5,7 @@ that nothing which the notebook sets or patches reaches the judge.
 """
 
 import copy
+import gc
 import hashlib
 import importlib
 import linecache
@@ -31,7 +32,6 @@ from graders.kit.chance import draws_put_back, reseed, take_over
 from graders.kit.tables import is_a
 from graders.notebook import other_ties
 from graders.notebook.pickling import with_its_code
-from graders.notebook.variant_cells import declares_variants
 
 _INSTALLS = re.compile(r"^([ \t]*)[%!].*\b(pip3?|conda|mamba|apt|apt-get)\b.*\binstall\b.*", re.M)
 _IMPORTS = re.compile(r"^(?:from|import) +(\w[\w.]*)", re.M)
@@ -46,10 +46,7 @@ class Step:
     code: str
     is_block: bool = False
     must_work: bool = False
-
-    @property
-    def has_variants(self) -> bool:
-        return self.is_block and declares_variants(self.code)
+    has_variants: bool = False
 
 
 @dataclass(frozen=True)
@@ -144,11 +141,13 @@ def _is_generator(value: object) -> bool:
     return type(value) is random.Random or is_a(value, "numpy.random", "Generator", "RandomState")
 
 
-def _pickled(items: list[Any]) -> bytes:
+def _pickled(items: list[Any], with_digests: bool) -> tuple[bytes, list[str]]:
     """At once, as later cells may change the values and the functions' globals."""
     for module in _own_modules():
         cloudpickle.register_pickle_by_value(module)
-    return with_its_code(items)
+    whole = with_its_code(items)
+    alone = (with_its_code([item]) if with_digests and items[1:] else whole for item in items)
+    return whole, [hashlib.sha256(content).hexdigest() for content in alone]
 
 
 def _told(step: Step, error: BaseException) -> str:
@@ -186,9 +185,7 @@ def _go_on(notebook: Notebook, steps: list[Step], outcome: Outcome, job: Job) ->
             )
         try:
             if DECLARED:
-                alone = (_pickled([item]) if job.codes[1:] else b"" for item in DECLARED)
-                digests = [hashlib.sha256(content).hexdigest() for content in alone]
-                outcome.declared.append((step.place, _pickled(DECLARED), digests))
+                outcome.declared.append((step.place, *_pickled(DECLARED, bool(job.codes[1:]))))
         except Exception as error:
             remedy = (
                 "An exercise cannot keep an open file or a connection: open it in the function."
@@ -212,6 +209,7 @@ def run(job: Job) -> Iterator[Outcome]:
     elif hasattr(os, "fork"):
         _import_libraries(steps[cut:])
         files = _files()
+        gc.freeze()  # or each fork would copy the memory that it looks through
         for code in job.codes:
             IMPOSED[:] = [code] if code else []
             outcome = _in_a_fork(notebook, steps[cut:], shared, job)

@@ -15,7 +15,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def statements(source: str) -> tuple[ast.stmt, ...]:
     """A cell's top-level statements, IPython's own lines aside; none if it is not Python."""
     if len(source) <= MAX_CHARACTERS:
@@ -42,7 +42,7 @@ def as_python(source: str) -> str:
     return source
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def bound(statement: ast.AST) -> frozenset[str]:
     """The global names that a statement sets."""
     names, pending = set(), [statement]
@@ -61,7 +61,7 @@ def bound(statement: ast.AST) -> frozenset[str]:
     return frozenset(names)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def is_in(statement: ast.stmt, source: str) -> bool:
     return any(alike(statement, own) for own in statements(source))
 
@@ -77,14 +77,14 @@ def alike(a: object, b: object) -> bool:
     return a == b
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def mentioned(statement: ast.stmt) -> frozenset[str]:
     """The names that a statement reads."""
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
     return frozenset(name.id for name in names if isinstance(name.ctx, ast.Load))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def free_in(function: ast.stmt) -> frozenset[str]:
     """The names that a function or a class reads, and does not set anywhere."""
     nodes = list(ast.walk(function))

@@ -78,7 +78,7 @@ def test_work_is_graded_on_the_ledgers_variant_whatever_the_notebook_holds(root)
     for cell in stripped.cells:
         cell.metadata, cell.id = {}, cell.id[::-1]
     notebooks = {
-        "ana": answered(root, handout_of(root, "ana"), a=f"square = {own['ana'] ** 2}"),
+        "ana": answered(root, handout_of(root, "ana"), a=f"square = {own['ana'] ** 2}", why=""),
         "bob": answered(root, handout_of(root, other), a=copied, b=shifted),
         "eve": answered(root, handout_of(root, "eve"), c="n = 0\ndouble = 0"),
         "ida": stripped,
