@@ -1,7 +1,7 @@
 """Times grading `examen` with 20 variants and with one: `uv run python -m benchmarks.variants`."""
 
 import argparse
-import resource
+import shutil
 import tempfile
 from pathlib import Path
 from random import Random
@@ -51,19 +51,20 @@ def make_class(course: Path, count: int, students: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=300)
-    students, seconds = parser.parse_args().students, {}
-    for count in (1, 20):
-        with tempfile.TemporaryDirectory() as folder:
-            make_class(course := Path(folder, "course"), count, students)
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            seconds[count] = timed(course, "arbres", "grade", EXAM)
-            used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-            points = scores(course, EXAM)
-        print(
-            f"{count} variants, {len(points)} copies: {seconds[count]:.1f} s "
-            f"({used:.1f} s of CPU), mean {sum(points) / len(points):.2f}"
-        )
-    print(f"Ratio: {seconds[20] / seconds[1]:.2f}")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    seconds: dict[int, list[float]] = {1: [], 20: []}
+    with tempfile.TemporaryDirectory() as folder:
+        for count in seconds:
+            make_class(Path(folder, str(count)), count, options.students)
+        for turn in range(options.repeats):  # in turn, as the machine's speed varies
+            for count, times in seconds.items():
+                course = shutil.copytree(Path(folder, str(count)), Path(folder, f"{count}-{turn}"))
+                times.append(timed(course, "arbres", "grade", EXAM))
+                points = scores(course, EXAM)
+                mean = sum(points) / len(points)
+                print(f"count={count}: {len(points)} copies in {times[-1]:.1f} s, mean {mean:.2f}")
+    print(f"Ratio of the best times: {min(seconds[20]) / min(seconds[1]):.2f}")
 
 
 if __name__ == "__main__":
