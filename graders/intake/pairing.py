@@ -15,7 +15,7 @@ from graders.store.documents import Document
 from graders.store.events import log
 from graders.store.facts import new_key
 from graders.store.groups import STUDENTS, groups_of, members_of
-from graders.store.ledger import writing
+from graders.store.ledger import reading, writing
 from graders.store.registered import STUDENT
 from graders.store.schema import INVITATION
 
@@ -102,7 +102,7 @@ def drop_invitation(course: Course, assignment: str, **which: str) -> None:
 
 def accept(course: Course, assignment: str, guest: str, host: str, shown: Sequence[str]) -> None:
     """`shown` are the members whom the guest has agreed to work with."""
-    with writing(course) as db:
+    with reading(course) as db:
         group = groups_of(db, assignment, [host]).get(host)
         if group and guest in group.members:
             return  # a double click

@@ -34,7 +34,7 @@ from graders.store import postgresql
 PATIENCE_SECONDS = 5
 _SOME = 500  # students: for more, it is as quick to read the rows of all
 _threads = threading.local()
-_writers: dict[tuple[int, str], threading.Lock] = {}
+_writers: dict[tuple[int, Engine], threading.Lock] = {}
 
 
 class Unavailable(ArbresError):
@@ -149,7 +149,7 @@ def _within(db: Connection, begin: str) -> Iterator[None]:
 def _in_turn(db: Connection) -> Iterator[None]:
     """This process's writers queue here. SQLite would have them sleep and try again, and one could
     then miss every gap between the transactions of another."""
-    lock = _writers.setdefault((os.getpid(), str(db.engine.url)), threading.Lock())
+    lock = _writers.setdefault((os.getpid(), db.engine), threading.Lock())
     if not lock.acquire(timeout=db.info.get("patience", PATIENCE_SECONDS)):
         raise Unavailable("database is locked")
     try:

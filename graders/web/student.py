@@ -93,7 +93,6 @@ def _card(work: OwnWork, most: int | None) -> Card:
     try:
         card.rules = list(work.deadline.rules())
         card.to_hand_in = work.released.to_hand_in
-        card.group = own_group(work)
         card.standing, card.counted = work.standing, work.counted
         card.attempts += [each for each in latest[len(card.attempts) :] if each.id == card.counted]
         if card.standing:
@@ -106,6 +105,7 @@ def _card(work: OwnWork, most: int | None) -> Card:
             card.has_unsent = not work.why_withheld and bool(
                 unsent_files(work.released.papers, drafts, work.history)
             )
+        card.group = own_group(work)
     except ArbresError:  # the instructor is told; meanwhile the student can still hand in
         card.is_delayed = True
     return card

@@ -16,6 +16,7 @@ from graders.records.standing import standings
 from graders.store.inbox import Inbox
 from tests import groups
 from tests.groups import TP, grades, hand_in, notebook, regroup
+from tests.lms.files import row, sheet, zipped
 from tests.promises.conftest import unpack_format2  # noqa: F401
 from tests.records.small_course import collecting, mark
 from tests.support import arbres, configure, refusal, submit
@@ -44,10 +45,10 @@ def why(root, student):
 
 
 def test_a_sheet_is_read_as_a_roster_is(root):
-    (sheet := root.parent / "excel.csv").write_bytes(
+    (path := root.parent / "excel.csv").write_bytes(
         "Nom complet;Groupe\r\nEve Testeve;Binôme 2\r\nBob Testbob; binôme 2\r\n".encode("cp1252")
     )
-    said = " ".join(arbres(root, "groups", TP, sheet).split())
+    said = " ".join(arbres(root, "groups", TP, path).split())
     assert "2 groups. A ana binôme 2 bob, eve Alone: ida." in said
 
 
@@ -60,8 +61,8 @@ def test_a_sheet_is_read_as_a_roster_is(root):
     ],
 )
 def test_a_faulty_sheet_changes_nothing(root, text, said):
-    (sheet := root.parent / "bad.csv").write_text(text)
-    assert said in refusal(root, "groups", TP, sheet)
+    (path := root.parent / "bad.csv").write_text(text)
+    assert said in refusal(root, "groups", TP, path)
     assert not history_of(Course.open(root), TP, "eve").members
 
 
@@ -164,6 +165,25 @@ def test_a_mark_that_another_program_gave_one_member_holds_the_group(root):
     mark(root, "ana", 2)
     assert grades(root) == {"ana": "needs_review", "bob": "needs_review"}
     assert "in why, the members of their group have different marks" in why(root, "bob")
+
+
+@pytest.mark.long
+def test_members_who_were_marked_apart_keep_their_marks_when_moodle_names_their_group(root):
+    work = notebook(root, "Because.")
+    for student in ("eve", "ida"):
+        submit(root, student, work, TP, "n.ipynb")
+    arbres(root, "grade", TP)
+    mark(root, "eve", 2)
+    mark(root, "ida", 1)
+    rows = [row(n, f"{s.title()} Test{s}", group="B") for n, s in enumerate(("eve", "ida"), 3)]
+    (worksheet := root.parent / "in.csv").write_bytes(sheet(*rows))
+    (archive := root.parent / "in.zip").write_bytes(
+        zipped({"B_9_assignsubmission_file/n.ipynb": work})
+    )
+    arbres(root, "collect", TP, archive, "--worksheet", worksheet)
+    arbres(root, "grade", TP)
+    assert history_of(Course.open(root), TP, "eve").members == ("eve", "ida")
+    assert grades(root) == {"eve": 10, "ida": 9}
 
 
 @pytest.mark.long

@@ -143,3 +143,13 @@ def test_a_group_has_one_variant_and_earlier_work_keeps_its_own(tmp_path):
         arbres(root, "submissions", TP, "eve", "--count", hers)
         ((other, same),) = graded_on()
         assert score == same == 9 and variant != other
+
+
+def test_a_group_is_formed_before_an_exam_and_fixed_once_a_member_starts(service):
+    arbres(service.folder, "open", TP, "--minutes", 60)
+    arbres(service.folder, "groups", TP, "--size", 2)
+    ana, bob = service.visitor("ana"), service.visitor("bob")
+    invite(ana, "bob")
+    leaving = accept(bob).select_one("form.leave")
+    ana.submit(form(ana.page(), "/start"))
+    assert "has been opened" in bob.submit(leaving, 409, action="leave").text
