@@ -46,6 +46,7 @@ from graders.store.connection import connected, transaction
 from graders.store.results import Result
 from graders.store.secret import secret_of
 from graders.store.upgrade import make_tables
+from graders.store.variants import edition_of
 
 # Mistakes and mutants meet the same cases everywhere, so that the proof does not come and go.
 _FIXED_SECRET = "arbres check"
@@ -79,7 +80,8 @@ def prove(course: Course, assignment: str, confined: bool) -> Proof:
         variants = drawn_variants(course, assignment)
     except FailingVariants as error:
         return Proof([*proof.problems, *(f"the source fails {said}" for said in error.problems)])
-    if not stale and not are_released(course, assignment, variants):
+    was_drawn = edition_of(course, assignment).values  # a clone has release/, and no variant yet
+    if was_drawn and not stale and not are_released(course, assignment, variants):
         proof.problems.append(f"the variants are stale: run `arbres release {assignment}`")
     secret, proof.variants = secret_of(course), len(variants)
     with with_trial_gradebook(course) as trial_course:

@@ -75,6 +75,7 @@ def test_each_student_works_is_graded_and_is_marked_on_their_own_values(service)
     assert f"Because {own[1]} is large" in feedback and "right for" not in feedback
 
 
+@pytest.mark.slow
 def test_the_instructor_downloads_the_handouts_and_is_asked_before_they_change(service):
     instructor, course = service.visitor("instructor"), Course.open(service.folder)
     assert instructor.page(f"/course/{TP}").select_one('a[href$="/variants"]')
