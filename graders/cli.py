@@ -323,11 +323,11 @@ def accommodate(
 
 
 @app.command()
-def close(assignment: Assignment) -> None:
+def close(assignment: Assignment, section: Section = None) -> None:
     """Have the service stop taking submissions."""
     from graders.commands import opening
 
-    opening.close_window(here(), assignment)
+    opening.close_window(here(), assignment, section)
 
 
 @app.command()

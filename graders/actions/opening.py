@@ -1,19 +1,24 @@
 """Opening an assignment's window: at once, on a schedule, or as an exam."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec import structs
+
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.dates import read_moment
-from graders.store.ledger import reading
+from graders.records.windows import Window
+from graders.store.ledger import reading, writing
 from graders.store.sections import section_named
 from graders.store.windows import Span, WindowSettings, change_window, window_settings
 
 MOST_MINUTES, LONGEST_CODE = 7 * 24 * 60, 60
+_NAMED = 10
 _NOTHING = ("", "none")
 
 
@@ -31,15 +36,33 @@ class Schedule:
 def changes_for(course: Course, assignment: str, asked: Schedule) -> dict[str, Any]:
     """The settings that open the window so. Nothing is changed yet."""
     before = window_settings(course, assignment)
-    changes = {"is_open": True, "published": False} | _spans(course, before, asked)
-    minutes = before.minutes if asked.minutes is None else _minutes(asked.minutes)
-    code = (before.code if minutes else "") if asked.code is None else asked.code.strip()
-    if (code := "" if code in _NOTHING else code) and not minutes:
+    with reading(course) as db:
+        section = section_named(db, asked.section) if asked.section else ""
+    changes = _spans(course, before, asked, section)
+    changes.update(is_open=True, published=False)
+    minutes = None if asked.minutes is None else _minutes(asked.minutes)
+    code = None if asked.code is None else _code(asked.code)
+    if section and before.is_exam:
+        if minutes == 0:
+            raise ArbresError("It is an exam for every section or for none: name no section.")
+        if span := changes["sections"].get(section):
+            own = {"minutes": minutes or span.minutes, "code": span.code if code is None else code}
+            changes["sections"][section] = structs.replace(span, **own)
+        return changes | {"minutes": before.minutes, "code": before.code}
+    if section and minutes and before.is_open and before.is_for_all:
+        raise ArbresError("The other sections have it as an ordinary assignment: close it first.")
+    minutes = before.minutes if minutes is None else minutes
+    if code and not minutes:
         raise ArbresError("Only an exam has a code: give its minutes too.")
-    if len(code) > LONGEST_CODE or not code.isprintable():
-        raise ArbresError(f"A code is one line, of {LONGEST_CODE} characters at most.")
     shown = {"shown": "nothing"} if minutes and not before.is_exam else {}
+    code = (before.code if minutes else "") if code is None else code
     return changes | shown | {"minutes": minutes, "code": code}
+
+
+def _code(typed: str) -> str:
+    if len(code := typed.strip()) > LONGEST_CODE or not code.isprintable():
+        raise ArbresError(f"A code is one line, of {LONGEST_CODE} characters at most.")
+    return "" if code in _NOTHING else code
 
 
 def _minutes(typed: str) -> float:
@@ -55,19 +78,26 @@ def _minutes(typed: str) -> float:
     return minutes
 
 
-def _spans(course: Course, before: WindowSettings, asked: Schedule) -> dict[str, Any]:
+def _spans(course: Course, before: WindowSettings, asked: Schedule, section: str) -> dict[str, Any]:
     is_dated = (asked.start, asked.end) != (None, None)
-    if not asked.section:
+    if not section:
         is_for_all = before.is_for_all or is_dated
         return {"span": _span(course, before.span, asked), "is_for_all": is_for_all}
-    with reading(course) as db:
-        section = section_named(db, asked.section)
     span = _span(course, before.sections.get(section, Span()), asked)
-    if span == Span() and section in before.sections and is_dated and asked.start != "now":
-        return {"sections": {name: own for name, own in before.sections.items() if name != section}}
-    # Opening it for one section must not hand the paper to the others.
-    is_for_all = before.is_for_all and before.is_open
-    return {"sections": before.sections | {section: span}, "is_for_all": is_for_all}
+    others = {name: own for name, own in before.sections.items() if name != section}
+    common = before.span
+    if not before.is_open:  # opening it for one section must let no other in
+        others = {name: structs.replace(own, is_closed=True) for name, own in others.items()}
+        common = structs.replace(common, is_closed=True)
+    is_for_all = before.is_for_all and before.is_listed
+    is_undone = (
+        section in before.sections
+        and is_dated
+        and asked.start != "now"
+        and not (span.start or span.end)
+    )
+    own = {} if is_undone else {section: span}
+    return {"sections": others | own, "span": common, "is_for_all": is_for_all}
 
 
 def _span(course: Course, before: Span, asked: Schedule) -> Span:
@@ -86,21 +116,50 @@ def _span(course: Course, before: Span, asked: Schedule) -> Span:
         raise ArbresError(
             f"The window would end on {course.local_time(end)}, which is not after {bound}."
         )
-    return Span(start, end)
+    return structs.replace(before, start=start, end=end, is_closed=False)
 
 
 def earliest_start(changes: dict[str, Any], before: WindowSettings) -> datetime:
     """When the first students would get the paper."""
-    now, own = datetime.now(UTC), changes.get("sections", before.sections).values()
-    common = (
-        [changes.get("span", before.span)] if changes.get("is_for_all", before.is_for_all) else []
-    )
-    return max(now, min((span.start or now for span in (*common, *own)), default=now))
+    now, spans = datetime.now(UTC), structs.replace(before, **changes).spans.values()
+    return max(now, min((span.start or now for span in spans), default=now))
+
+
+def close(course: Course, assignment: str, who: str, section: str | None) -> WindowSettings:
+    if not section:
+        return change_window(course, assignment, who, "closed", is_open=False)
+    with writing(course) as db:
+        before, name = window_settings(course, assignment), section_named(db, section)
+        span = structs.replace(before.sections.get(name, before.span), is_closed=True)
+        sections = before.sections | {name: span}
+        return change_window(
+            course, assignment, who, f"closed for section {name}", sections=sections
+        )
+
+
+def moved_bells(before: Window, after: Window) -> Iterator[str]:
+    """What a change has done to the students who have started the exam."""
+    whom: dict[str, list[str]] = {}
+    for student, was in sorted(before.deadlines.sittings.items()):
+        if (now := after.sitting(student)) and now.bell != was.bell:
+            what = "The bell has moved for"
+            if now.is_over(after.now) != was.is_over(before.now):
+                what = (
+                    "The time is now over for"
+                    if now.is_over(after.now)
+                    else "The paper is open again for"
+                )
+            whom.setdefault(what, []).append(student)
+    for what, students in whom.items():
+        more = f" and {len(students) - _NAMED} more" if students[_NAMED:] else ""
+        yield f"{what} {', '.join(students[:_NAMED])}{more}."
 
 
 def open_with(course: Course, assignment: str, who: str, changes: dict[str, Any]) -> WindowSettings:
     spans = changes.get("sections") or {"": changes.get("span", Span())}
-    told = (in_words(course, section, span) for section, span in spans.items())
+    told = (
+        in_words(course, section, span) for section, span in spans.items() if not span.is_closed
+    )
     exam = f"as an exam of {changes['minutes']:g} min" if changes["minutes"] else ""
     said = " ".join(filter(None, ["opened", exam, "; ".join(filter(None, told))]))
     return change_window(course, assignment, who, said, **changes)
@@ -109,4 +168,5 @@ def open_with(course: Course, assignment: str, who: str, changes: dict[str, Any]
 def in_words(course: Course, section: str, span: Span) -> str:
     start = f"from {course.local_time(span.start)}" if span.start else ""
     end = f"until {course.local_time(span.end)}" if span.end else ""
-    return " ".join(filter(None, [section and f"for section {section}", start, end]))
+    minutes = f"for {span.minutes:g} min" if span.minutes else ""
+    return " ".join(filter(None, [section and f"for section {section}", start, end, minutes]))

@@ -7,7 +7,15 @@ from urllib.parse import urlsplit
 
 from graders.actions import exams
 from graders.actions.enrolling import enrol, links_csv
-from graders.actions.opening import Schedule, changes_for, earliest_start, in_words, open_with
+from graders.actions.opening import (
+    Schedule,
+    changes_for,
+    close,
+    earliest_start,
+    in_words,
+    moved_bells,
+    open_with,
+)
 from graders.actions.wording import counted
 from graders.authoring.giveaways import refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
@@ -18,10 +26,12 @@ from graders.errors import ArbresError
 from graders.lms.sheets import read_sheet
 from graders.records.windows import window_of
 from graders.store.events import COMMAND
+from graders.store.ledger import reading
 from graders.store.links import Role, issue_links, read_links
 from graders.store.lms_accounts import appoint, is_lms_staff, unbind
 from graders.store.registered import registered, students_of
-from graders.store.windows import change_window, publish, window_settings
+from graders.store.sections import sections_of
+from graders.store.windows import publish, window_settings
 
 _LOOPBACK = "http://127.0.0.1:8000"
 
@@ -34,17 +44,19 @@ def open_window(
     before, changes = window_settings(course, assignment), changes_for(course, assignment, asked)
     refuse_giveaways(course, assignment, earliest_start(changes, before))
     changes |= {"per_day": per_day, "shown": shown or changes.get("shown")}
-    window = open_with(course, assignment, COMMAND, changes)
+    earlier, window = window_of(course, assignment), open_with(course, assignment, COMMAND, changes)
     say(
         f"{assignment} takes submissions: {window.per_day} a day from each, showing {window.shown}."
     )
     for section, span in window.spans.items():
         if said := in_words(course, section, span):
-            say(f"  It is open {said}.")
-    if not window.is_for_all:
+            say(f"  It {'was' if span.end and span.end < earlier.now else 'is'} open {said}.")
+    for line in moved_bells(earlier, window_of(course, assignment)):
+        say(f"  {line}")
+    if "" not in window.spans:
         say("  The other students have no window: give them one with --from or --until.")
     if window.is_exam:
-        code = "with the room's code" if window.code else "with no code"
+        code = "with the room's code" if window.code or asked.code else "with no code"
         say(f"  It is an exam of {window.minutes:g} minutes, which each student starts {code}.")
         if not window.is_unseen:
             say("  Students could already read it, as it was open or published before.")
@@ -54,11 +66,18 @@ def open_window(
         say("Its feedback is no longer published, but students may have read it.")
 
 
-def close_window(course: Course, assignment: str) -> None:
-    window = change_window(course, assignment, COMMAND, "closed", is_open=False)
-    say(f"{assignment} takes no more submissions, even from those who have an extension.")
-    if window.is_exam:
-        say("The time of those who were still writing is over, and their drafts are handed in.")
+def close_window(course: Course, assignment: str, section: str | None) -> None:
+    course.sources(assignment)
+    before = window_of(course, assignment)
+    close(course, assignment, COMMAND, section)
+    whose = f" from section {section}" if section else ""
+    say(f"{assignment} takes no more submissions{whose}, even from those who have an extension.")
+    after = window_of(course, assignment)
+    for line in moved_bells(before, after):
+        say(line)
+    for name, span in () if section else before.settings.spans.items():
+        if before.settings.is_open and not span.has_begun(before.now):
+            say(f"That also cancels its opening {in_words(course, name, span)}.")
 
 
 def publish_feedback(course: Course, assignment: str, with_models: bool, is_early: bool) -> None:
@@ -69,7 +88,7 @@ def publish_feedback(course: Course, assignment: str, with_models: bool, is_earl
     included = "with" if with_models else "without"
     say(f"The feedback of {assignment} is published, {included} the model answers.")
     if (window := window_of(course, assignment)).holds_feedback:
-        say("Nobody sees it until every section's time is over, unless you pass --now.")
+        say(f"Nobody sees it yet, as {window.why_held()}. With --now, it does not wait.")
     elif working := window.still_working(students_of(course)):
         say(f"{counted(len(working), 'student')} can still hand in, and will see it afterwards.")
 
@@ -99,7 +118,11 @@ def links(
         url = read_links(course).url or _url_in(output) or _LOOPBACK
     _require_origin(url)
     if sheet:
+        before = _sections(course)
         enrol(course, listed := read_sheet(sheet, encoding))
+        after = _sections(course)
+        for student in sorted(s for s in before if before[s] != after.get(s)):
+            say(f"{student} goes from section {before[student]} to {after.get(student, 'none')}.")
         for note in listed.notes:
             say(note)
     if unbound:
@@ -120,6 +143,11 @@ def links(
         say(f"The earlier links of {', '.join(ended)} no longer work.")
     if not students:
         say("The roster is empty: give it with --roster FILE.")
+
+
+def _sections(course: Course) -> dict[str, str]:
+    with reading(course) as db:
+        return sections_of(db)
 
 
 def _url_in(output: Path) -> str:

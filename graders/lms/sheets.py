@@ -178,6 +178,7 @@ def _roster(table: Table) -> Sheet:
             people[line] = replace(person, name=alone)
         elif table.column(_CANVAS_ID) is not None:
             people[line] = _with_canvas_name(person, full[line])
+    _refuse_two_sections(table, people)
     # A repeated row is one person, unless it has only a name, which two people may share.
     first_lines = {person: line for line, person in reversed(people.items())}
     listed = {
@@ -186,3 +187,17 @@ def _roster(table: Table) -> Sheet:
         if (first_lines[p] == line if p.email + p.lms_id + p.student_id else squashed(p.name))
     }
     return Sheet("roster", table, listed)
+
+
+def _refuse_two_sections(table: Table, people: dict[int, Person]) -> None:
+    first: dict[Person, str] = {}
+    for line, section in table.texts(_SECTION).items():
+        person = people[line]
+        earlier = first.setdefault(person, section)
+        if person.email + person.lms_id + person.student_id and squashed(earlier) != squashed(
+            section
+        ):
+            raise ArbresError(
+                f"{table.path}, line {line}: {person} is listed in the section {section!r}, and "
+                f"above in {earlier!r}. Keep one of these lines."
+            )

@@ -17,6 +17,8 @@ from graders.store.registered import Registered, find_registered
 from graders.store.sittings import Sitting, is_being_sat
 from graders.store.windows import WindowSettings
 
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
 
 @dataclass(frozen=True)
 class Window:
@@ -75,22 +77,45 @@ class Window:
     def shows_paper(self, student: str) -> bool:
         """Whether they may be given anything of the assignment, their own work included."""
         if self.settings.is_exam:
-            return self.takes_from(student) or self.shows_feedback(student)
-        is_theirs = self.has_begun(student) and self.settings.is_out(self.now)
+            is_shown = self.takes_from(student) or self.shows_feedback(student)
+            return is_shown and bool(self.sitting(student))
+        has_begun = self.settings.has_had_turn(self.deadlines.section_of(student), self.now)
+        is_theirs = has_begun and self.settings.is_out(self.now)
         return is_theirs or self.shows_feedback(student)
 
-    def waited_for(self) -> dict[str, datetime]:
-        """The sections whose time is not over, where they differ. In an exam, any counts."""
-        ends = self.deadlines.ends_by_section()
-        if self.settings.is_exam and not ends and (end := self.deadlines.end("")):
-            ends = {"": end}
-        return {section: end for section, end in ends.items() if end >= self.now}
+    def waited_for(self) -> dict[str, datetime | None]:
+        """The sections whose turn is not over, where their dates differ, each with its end if
+        known. In an exam, the common end and the make-ups count too, under an empty name."""
+        deadlines, settings = self.deadlines, self.settings
+        ends: dict[str, datetime | None] = {}
+        if settings.is_open or not settings.is_listed:
+            found = deadlines.ends_by_section()
+            if settings.is_exam:
+                common = found.get("") if deadlines.dates.in_use else deadlines.end("")
+                found[""] = max(
+                    filter(None, (common, deadlines.dates.last_make_up)), default=_NEVER
+                )
+            ends |= {section: end for section, end in found.items() if end >= self.now}
+        for section in deadlines.dates.in_use:
+            if not settings.has_had_turn(section, self.now):
+                ends.setdefault(section, None)
+        return ends
 
     @property
     def holds_feedback(self) -> bool:
         """Whether it waits, as it would give the answers to those who have yet to hand in."""
-        is_awaited = self.is_being_sat or (self.settings.is_open and bool(self.waited_for()))
-        return is_awaited and not self.settings.is_early
+        return (self.is_being_sat or bool(self.waited_for())) and not self.settings.is_early
+
+    def why_held(self) -> str:
+        """For the instructor, from the whole class's window; nothing if nobody is awaited."""
+        local_time, said = self.deadlines.course.local_time, []
+        for section, end in self.waited_for().items():
+            who = f"section {section}" if section else "some students"
+            said.append(
+                f"{who} can hand in until {local_time(end)}" if end else f"{who} had no turn yet"
+            )
+        is_writing = any(map(self.awaits, self.deadlines.sittings))
+        return ", and ".join(said + ["someone is writing the exam"] * is_writing)
 
     def _awaits_group_of(self, student: str) -> bool:
         """What one member reads, another could use in a submission that is theirs too."""
@@ -129,16 +154,9 @@ def window_of(course: Course, assignment: str, only: Students = None) -> Window:
 def refuse_early_feedback(course: Course, assignment: str, remedy: str) -> None:
     """For feedback that leaves as files, which nothing can hold back afterwards."""
     window = window_of(course, assignment)
-    bells = [each.bell for each in window.deadlines.sittings.values() if each.bell > window.now]
-    running = {"": max(bells)} if bells else {}
-    is_closed = window.settings.is_listed and not window.settings.is_open
-    waited = ({} if is_closed else window.waited_for()) or running
-    if waited and not window.settings.is_early:
-        section, end = max(waited.items(), key=lambda each: each[1])
-        who = f"Section {section}" if section else "Some students"
+    if (why := window.why_held()) and not window.settings.is_early:
         raise ArbresError(
-            f"{who} can hand in {assignment} until {course.local_time(end)}, and the feedback "
-            f"would give away the answers. Wait until then, or {remedy}."
+            f"The feedback would give away {assignment}'s answers, as {why}. Wait, or {remedy}."
         )
 
 

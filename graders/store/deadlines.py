@@ -19,7 +19,7 @@ from graders.store.groups import Group, Membership, groups_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
 from graders.store.sections import section_dues, sections_in_use, sections_of
-from graders.store.sittings import Sitting, sitting_of
+from graders.store.sittings import Sitting, Terms, TermsUnder, sitting_of
 from graders.store.windows import Span, WindowSettings, window_settings
 
 DAY = timedelta(hours=24)
@@ -40,6 +40,8 @@ class Dates(Struct, frozen=True):
     """By student. It is empty unless some section has dates of its own."""
     in_use: list[str] = []
     """The sections that have students, likewise. An empty name stands for those who have none."""
+    last_make_up: datetime | None = None
+    """In an exam, the latest of anyone's extensions."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,35 @@ class Deadlines:
             members = joined.group.members if joined else [student]
             theirs = (each[m].events for each in (facts, general) for m in members if m in each)
             events = sorted([*windows, *(e for some in theirs for e in some)], key=lambda e: e.time)
-            return sitting_of(student, events, lambda window: self._last_moment(student, window))
+            return sitting_of(student, events, self._terms)
 
         windows = [each for each in facts[""].events if each.kind == "window"]
         found = {student: sitting(student) for student in facts if student}
         return replace(self, sittings={student: own for student, own in found.items() if own})
+
+    def _terms(self, start: Event) -> TermsUnder:
+        """No later change of section or of due date moves a clock that has started."""
+        then, student = (
+            Deadlines(self.course, msgspec.convert(start.data["dates"], Dates)),
+            start.student,
+        )
+        section = then.section_of(student)
+        return lambda window: Terms(
+            window.minutes_of(section),
+            then._last_moment(student, window),
+            window.is_open and bool(window.span_of(section)),
+        )
+
+    def dates_of(self, student: str) -> Dates:
+        """Only what bears on this student."""
+        dates = self.dates
+        extended, earlier = (
+            {s: at for s, at in each.items() if s == student}
+            for each in (dates.extended, dates.earlier)
+        )
+        return Dates(
+            self.due, extended, earlier, dates.section_dues, {student: self.section_of(student)}
+        )
 
     def __getitem__(self, student: str) -> datetime | None:
         """The deadline, for every screen and export: their bell, or else the earlier of their due
@@ -143,7 +169,8 @@ class Deadlines:
             self.due, {}, {}, self.dates.section_dues, {s: s for s in self.dates.in_use}
         )
         usual = Deadlines(self.course, members, self.window)
-        return {section: end for section in self.dates.in_use if (end := usual.end(section))}
+        let_in = filter(usual.span_of, self.dates.in_use)
+        return {section: end for section in let_in if (end := usual.end(section))}
 
     def is_late(self, student: str, time: datetime | None) -> bool:
         return self.seconds_late(student, time) > self.grace.total_seconds()
@@ -179,10 +206,14 @@ def _dates(db: Connection, assignment: Registered, window: WindowSettings, only:
     found, dues = extensions(db, assignment, only).items(), section_dues(db, assignment.name)
     earlier = {s: own.until for s, own in found if own.length and own.length < timedelta()}
     extended = {s: own.until for s, own in found if s not in earlier}
-    if not (dues or window.sections):
-        return Dates(assignment.due, extended, earlier)
-    sections = sections_of(db, only), sorted(sections_in_use(db))
-    return Dates(assignment.due, extended, earlier, dues, *sections)
+    sections, in_use = (
+        (sections_of(db, only), sorted(sections_in_use(db)))
+        if dues or window.sections
+        else ({}, [])
+    )
+    make_ups = extensions(db, assignment).values() if window.is_exam else ()
+    last = max((each.until for each in make_ups), default=None)
+    return Dates(assignment.due, extended, earlier, dues, sections, in_use, last)
 
 
 def keep_deadlines(course: Course, assignments: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ Nothing of it is stored but events, which come through the journal: no restore t
 
 | Event | Its data |
 |---|---|
-| `start` | The `browser` that has the paper, or nothing for a program |
+| `start` | The `browser` that has the paper, if any, and the student's `dates` at that time |
 | `browser` | Another `browser` has taken the paper; with nothing, a program has used it |
 | `time` | The `minutes` of a `gift`, which counts once in a group, and the `outage` that it mends |
 | `bell` | The `bell` at which the draft was dealt with |
@@ -15,6 +15,7 @@ Nothing of it is stored but events, which come through the journal: no restore t
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
@@ -46,8 +47,19 @@ def factor_after(events: Iterable[Event]) -> float:
     return float([1, *(e.data["factor"] for e in events if e.kind == "accommodation")][-1])
 
 
+class Terms(NamedTuple):
+    """What a window gives a student, under the dates that they had when they started."""
+
+    minutes: float
+    end: datetime | None
+    is_open: bool
+
+
+TermsUnder = Callable[[WindowSettings], Terms]
+
+
 def sitting_of(
-    student: str, events: Sequence[Event], end_under: Callable[[WindowSettings], datetime | None]
+    student: str, events: Sequence[Event], terms: Callable[[Event], TermsUnder]
 ) -> Sitting | None:
     """`events` are the window's and those of the student's group, the oldest first.
 
@@ -56,7 +68,7 @@ def sitting_of(
     own = [e for e in events if e.student == student and e.kind in ("start", "browser")]
     if not own:
         return None
-    start, bell, rung = _clock(student, events, end_under)
+    start, bell, rung = _clock(student, events, terms)
     browsers = [e.data["browser"] for e in own if e.data["browser"]]
     holder, takeovers = "".join(browsers[-1:]), len(browsers[1:])
     return Sitting(
@@ -65,21 +77,23 @@ def sitting_of(
 
 
 def _clock(
-    student: str, events: Sequence[Event], end_under: Callable[[WindowSettings], datetime | None]
+    student: str, events: Sequence[Event], terms: Callable[[Event], TermsUnder]
 ) -> tuple[datetime, datetime, datetime | None]:
     """The start, the bell, and the latest bell that was rung.
 
     A change of the window or of an accommodation moves a bell only if it has yet to ring, before or
     after the change. So none alters an exam that is over, or takes back time that was used.
+    Nor does any reopen a paper once the feedback has been published.
     """
     first = next(n for n, each in enumerate(events) if each.kind == "start")
     start, rung = events[first].time, None
-    window = WindowSettings.after(events[:first])
+    window, under = WindowSettings.after(events[:first]), terms(events[first])
     factors = {e.student: e.data["factor"] for e in events[:first] if e.kind == "accommodation"}
 
     def usual() -> datetime:
-        length = timedelta(minutes=window.minutes)
-        common = min(start + length, max(end_under(window) or start + length, start))
+        minutes, end, _ = under(window)
+        length = timedelta(minutes=minutes)
+        common = min(start + length, max(end or start + length, start))
         return common + length * (max(factors.values(), default=1) - 1)
 
     bell, added, moved, gifts = usual(), timedelta(), start, set()
@@ -95,15 +109,16 @@ def _clock(
                 bell, added = rung, added if bell == rung else rung - usual()
             continue
         elif each.kind in ("window", "accommodation"):
-            was_open, before = window.is_open, usual()
+            was_open, before = under(window).is_open, usual()
+            is_final = bell < each.time and (window.published or window.is_withdrawn)
             if each.kind == "window":
                 window = WindowSettings.after([each])
             else:
                 factors[each.student] = each.data["factor"]
-            wanted = usual() + added
-            if was_open and not window.is_open:
+            wanted, is_open = usual() + added, under(window).is_open
+            if was_open and not is_open:
                 bell = min(bell, each.time)
-            elif window.is_open and (not was_open or usual() != before):
+            elif is_open and not is_final and (not was_open or usual() != before):
                 bell = max(wanted, each.time) if max(bell, wanted) > each.time else bell
         moved = moved if bell == previous else each.time
     return start, bell, rung

@@ -27,6 +27,10 @@ class Span(Struct, frozen=True):
 
     start: datetime | None = None
     end: datetime | None = None
+    is_closed: bool = False
+    minutes: float = 0
+    code: str | None = None
+    """With the minutes, what a section has in place of the exam's own."""
 
     def has_begun(self, now: datetime) -> bool:
         return not self.start or self.start <= now
@@ -78,7 +82,8 @@ class WindowSettings(Struct, frozen=True):
     @property
     def spans(self) -> dict[str, Span]:
         """By section, with the common one under an empty name."""
-        return ({"": self.span} if self.is_for_all else {}) | self.sections
+        spans = ({"": self.span} if self.is_for_all else {}) | self.sections
+        return {section: span for section, span in spans.items() if not span.is_closed}
 
     @property
     def is_scheduled(self) -> bool:
@@ -93,7 +98,18 @@ class WindowSettings(Struct, frozen=True):
         return "scheduled" if ahead else "over"
 
     def span_of(self, section: str) -> Span | None:
-        return self.sections.get(section, self.span if self.is_for_all else None)
+        return self.spans.get(section if section in self.sections else "")
+
+    def has_had_turn(self, section: str, now: datetime) -> bool:
+        """Whether its span has begun, even if it has since been closed."""
+        span = self.sections.get(section, self.span if self.is_for_all else None)
+        return bool(span and span.has_begun(now))
+
+    def minutes_of(self, section: str) -> float:
+        return self.sections.get(section, self.span).minutes or self.minutes
+
+    def code_of(self, section: str) -> str:
+        return self.code if (own := self.sections.get(section, self.span).code) is None else own
 
     def is_out(self, now: datetime) -> bool:
         """Whether some students could take the paper away by now."""

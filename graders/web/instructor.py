@@ -81,7 +81,7 @@ def _assignment_page(
             is_by_section=True,
             section_path=url("course", tp),
             window=window.settings,
-            is_held=window.settings.published and window.holds_feedback,
+            why_held=window.settings.published and window.holds_feedback and window.why_held(),
             levels=LEVELS,
             has_variants=bool(edition_of(course, tp).values),
             due=deadlines.due,

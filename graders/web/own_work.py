@@ -73,17 +73,25 @@ class OwnWork:
             else why_withheld(self.window, self.student)
         )
 
+    @property
+    def section(self) -> str:
+        return self.window.deadlines.section_of(self.student)
+
+    @property
+    def _usual_minutes(self) -> float:
+        return self.window.settings.minutes_of(self.section)
+
     @cached_property
     def added_time(self) -> timedelta:
         """What their accommodation adds to this exam."""
         factor = 1.0
         with suppress(ArbresError), reading(self.released.course) as db:
             factor = factor_after(facts_of(db, "", [self.student], [Event])[self.student].events)
-        return timedelta(minutes=self.window.settings.minutes * (factor - 1))
+        return timedelta(minutes=self._usual_minutes * (factor - 1))
 
     @property
     def minutes(self) -> float:
-        return self.window.settings.minutes + self.added_time / timedelta(minutes=1)
+        return self._usual_minutes + self.added_time / timedelta(minutes=1)
 
     @property
     def title(self) -> str:
@@ -99,7 +107,11 @@ class OwnWork:
     @property
     def shows_only_receipts(self) -> bool:
         """So it is after an exam's bell, unless the instructor has chosen to show scores."""
-        return bool(self.why_withheld) and not self.window.settings.shows("score")
+        return (
+            bool(self.why_withheld)
+            and not self.standing
+            and not self.window.settings.shows("score")
+        )
 
     @property
     def attempts_left(self) -> int:

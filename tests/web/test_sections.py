@@ -6,6 +6,7 @@ import pytest
 
 from graders.course.folder import Course
 from graders.records.standing import standings
+from graders.records.windows import window_of
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP
 from tests.support import arbres, configure, refusal
@@ -55,7 +56,7 @@ def test_the_staffs_pages_keep_to_the_chosen_section(service):
 
 def test_feedback_waits_for_the_other_section_unless_the_instructor_says_so(service):
     course, ana, bob = service.folder, service.visitor("ana"), service.visitor("bob")
-    assert "Section Mardi <b> can hand in" in refusal(course, "feedback", TP)
+    assert "section Mardi <b> can hand in" in refusal(course, "feedback", TP)
     assert "Nobody sees it" in arbres(course, "publish", TP, "--model-answers")
     assert [each.get(FEEDBACK).status_code for each in (ana, bob)] == [403, 403]
     boss = service.visitor("instructor")
@@ -66,3 +67,46 @@ def test_feedback_waits_for_the_other_section_unless_the_instructor_says_so(serv
     boss.submit(forms[1], due=in_hours(-1))
     until(lambda: all(s.score is not None for s in standings(Course.open(course), TP, ["bob"])))
     assert [each.get(FEEDBACK).status_code for each in (ana, bob)] == [200, 200]
+
+
+def test_two_sections_sit_an_exam_apart(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    roster = course.parent / "roster.csv"
+
+    def enrolled(*lines):
+        roster.write_text("\n".join(["id,section", *lines]))
+        return links(course, "--roster", roster)
+
+    def start(visitor, code):
+        return visitor.post(f"/api/{TP}/start", json={"code": code})
+
+    def bell(student):
+        return window_of(Course.open(course), TP).sitting(student).bell
+
+    tokens = enrolled("ana,Mon", "bob,Tue", "eve,Mon")
+    arbres(course, "open", TP, "--section", "Mon", "--minutes", "60", "--code", "a")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, bob, eve = map(service.visitor, ("ana", "bob", "eve"))
+        assert [start(each, "a").status_code for each in (ana, bob)] == [200, 403]
+        first = bell("ana")
+        ana.put(f"/api/{TP}/draft", json={"version": 0, "cells": {"twice": ANSWERS["right"]}})
+        enrolled("ana,Tue")
+        arbres(course, "due", TP, in_hours(-1))
+        assert bell("ana") == first
+        arbres(course, "due", TP, "none")
+        enrolled("ana,Mon")
+        assert "now over for ana" in arbres(course, "close", TP)
+        assert "section Tue had no turn" in arbres(course, "publish", TP, "--model-answers")
+        until(lambda: exported(course, TP)["ana"] == 8)
+        assert ana.get(FEEDBACK).status_code == bob.get(f"/tp/{TP}/handout").status_code == 403
+
+        rung = bell("ana")
+        arbres(course, "open", TP, "--section", "Tue", "--minutes", "5", "--code", "b")
+        assert bell("ana") == rung and start(eve, "b").status_code == 403
+        assert start(bob, "a").status_code == 403 and start(bob, "b").json()["seconds_left"] <= 300
+        assert "someone is writing" in arbres(course, "publish", TP)
+        assert "now over for bob" in arbres(course, "close", TP, "--section", "Tue")
+        until(lambda: ana.get(FEEDBACK).status_code == 200)
+        assert eve.get(f"/tp/{TP}/handout").status_code == 403
+    roster.write_text("id,section\nana,Mon\nana,Tue")
+    assert "Keep one" in refusal(course, "links", "-o", "links.csv", "--roster", roster)

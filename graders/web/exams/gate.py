@@ -46,11 +46,15 @@ class Windows:
             for each in events:
                 self._kept.pop((each.assignment, each.student), None)
 
-    def kept(self, assignment: str, student: str) -> Window | None:
+    def latest(self, assignment: str, student: str) -> Window | None:
+        """Its sitting is up to date, but its dates need not be."""
         self._follow_journal()
         windows = self._kept.get((assignment, student), [])
-        current = (replace(window, now=datetime.now(UTC)) for window in windows)
-        return next((window for window in current if window.shows_paper(student)), None)
+        return next((replace(window, now=datetime.now(UTC)) for window in windows), None)
+
+    def kept(self, assignment: str, student: str) -> Window | None:
+        window = self.latest(assignment, student)
+        return window if window and window.shows_paper(student) else None
 
     def of(self, assignment: str, student: str) -> Window:
         if window := self.kept(assignment, student):

@@ -1,8 +1,17 @@
 """The instructor's page on when an assignment is open: its schedule, its exam, its sections."""
 
+from collections.abc import Sequence
+
 from fastapi import APIRouter, Response
 
-from graders.actions.opening import Schedule, changes_for, earliest_start, open_with
+from graders.actions.opening import (
+    Schedule,
+    changes_for,
+    close,
+    earliest_start,
+    moved_bells,
+    open_with,
+)
 from graders.authoring.giveaways import refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
 from graders.errors import ArbresError
@@ -28,20 +37,23 @@ def schedule(visit: Instructor, tp: str) -> Response:
     return _page(visit, visit.site.released(tp).name)
 
 
-def _page(visit: Visit, tp: str, refused: ArbresError | None = None) -> Response:
+def _page(
+    visit: Visit, tp: str, refused: ArbresError | None = None, moved: Sequence[str] = ()
+) -> Response:
     window = window_of(visit.course, tp, [""])
     return page(
         visit.request,
         "exams/schedule.html",
         status_of(refused) if refused else 200,
         tp=tp,
+        moved=moved,
         window=window.settings,
         is_out=window.settings.is_out(window.now),
         state=short_digest(window.settings),
         dates=window.deadlines.dates,
         names=sections(visit.request),
         refused=refused and for_browser(refused),
-        typed=visit.form if isinstance(visit, Post) else {},
+        typed=visit.form if refused and isinstance(visit, Post) else {},
     )
 
 
@@ -56,20 +68,29 @@ def open_on_schedule(post: InstructorPosting, tp: str) -> Response:
         edited["from"] = "now"
     start, end, minutes, code = map(edited.get, ("from", "until", "minutes", "code"))
     asked = Schedule(start, end, minutes, code, post.text("for"))
+    before = window_of(course, name)
     try:
-        refuse_marked_side_files(course, name, "release")
-        with writing(course):
-            before, changes = window_settings(course, name), changes_for(course, name, asked)
-            if any(getattr(before, field) != value for field, value in changes.items()):
-                if post.text("state") != short_digest(before):
-                    raise Conflict(
-                        "Not saved: the window has changed since you looked. Save again."
-                    )
-                refuse_giveaways(course, name, earliest_start(changes, before))
-                open_with(course, name, post.id, changes)
+        if post.text("action") == "close":
+            close(course, name, post.id, post.text("for"))
+        else:
+            _open(post, name, asked)
     except ArbresError as error:
         return _page(post, name, error)
+    if moved := list(moved_bells(before, window_of(course, name))):
+        return _page(post, name, moved=moved)
     return go_to("course", name, "schedule")
+
+
+def _open(post: Post, tp: str, asked: Schedule) -> None:
+    """After a double click, it is already open as asked."""
+    refuse_marked_side_files(course := post.course, tp, "release")
+    with writing(course):
+        before, changes = window_settings(course, tp), changes_for(course, tp, asked)
+        if any(getattr(before, field) != value for field, value in changes.items()):
+            if post.text("state") != short_digest(before):
+                raise Conflict("Not saved: the window has changed since you looked. Save again.")
+            refuse_giveaways(course, tp, earliest_start(changes, before))
+            open_with(course, tp, post.id, changes)
 
 
 @router.post("/due")

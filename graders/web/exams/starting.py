@@ -52,11 +52,13 @@ def _start(visit: Visit, tp: str, code: str, db: Connection) -> Window | Refusal
         return Refusal(403, why_withheld(window, student))
     if refusal := _guesses.refusal((tp, student)):
         return refusal
-    if window.settings.code and not hmac.compare_digest(_plain(code), _plain(window.settings.code)):
+    wanted = window.settings.code_of(window.deadlines.section_of(student))
+    if wanted and not hmac.compare_digest(_plain(code), _plain(wanted)):
         _guesses.count((tp, student))
         return Refusal(403, "exam.wrong-code")
     said = "started" if visit.browser else "started, from a program"
-    add(visit.course, [event("start", tp, student, student, said, browser=visit.browser)])
+    data = {"browser": visit.browser, "dates": window.deadlines.dates_of(student)}
+    add(visit.course, [event("start", tp, student, student, said, **data)])
     return visit.site.windows.of(tp, student)
 
 
@@ -112,10 +114,11 @@ def door(visit: Visit, work: OwnWork, refusal: Refusal | None = None) -> Respons
 
 
 @router.get("/tp/{tp}/bell")
-async def has_rung(visit: Student, tp: str) -> bool:
-    """Whether the page that awaits the handing in of the draft has anything new to say."""
-    site = visit.site
-    window = await site.in_turn(site.windows.of, site.released(tp).name, visit.id)
-    return (
-        not (sitting := window.sitting(visit.id)) or sitting.is_rung or window.takes_from(visit.id)
+async def has_news(visit: Student, tp: str, rung: bool = False) -> bool:
+    """For the page after the bell: whether the draft is handed in, or the paper open again."""
+    site, name = visit.site, visit.site.released(tp).name
+    window = site.windows.latest(name, visit.id) or await site.in_turn(
+        site.windows.of, name, visit.id
     )
+    sitting = window.sitting(visit.id)
+    return not sitting or sitting.is_rung != rung or window.takes_from(visit.id)

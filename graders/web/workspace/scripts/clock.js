@@ -37,6 +37,7 @@ function tick() {
   if (seconds <= 300 && seconds > 290) sayOnce(words.fiveMinutes, "partial");
   if (seconds && seconds <= 3 && !draft.isSaved()) draft.save(); // so that the last keys are in time
   if (!seconds && said !== words.timeOver) nextLook = 0;
+  document.getElementById("hand-in")?.toggleAttribute("hidden", !seconds);
   if (!seconds) sayOnce(words.timeOver, "bad");
   if (performance.now() > nextLook) look();
 }
