@@ -46,7 +46,7 @@ def test_the_served_demo_has_a_link_for_each_role_and_answers_to_mark(tmp_path):
             for relayed in ({"Host": "tp.example.org"}, {"X-Forwarded-Proto": "https"}):
                 assert httpx.get(door, headers=relayed, trust_env=False).status_code == 404
             assert "Voir la correction" in seen("student") and "tp2" in seen("instructor")
-            assert "Examen" in seen("student") and "90" in seen("student")
+            assert "examen" in seen("student") and "90" in seen("student")
             until(lambda: "of 26 to mark" in seen("assistant"))
         finally:
             demo.terminate()
