@@ -11,7 +11,9 @@ from graders.actions.grouping import groups_in
 from graders.course.folder import Course
 from graders.records.history import history_of
 from graders.store.backups import latest
+from graders.store.drafts import Drafts
 from graders.store.inbox import Inbox
+from graders.store.ledger import reading
 from tests import groups
 from tests.groups import POINTS, STUDENTS, TP
 from tests.support import arbres
@@ -36,6 +38,13 @@ class Person:
     @property
     def grade(self):
         return "awaiting_mark" if self.mark is None else POINTS[self.work[1]] + self.mark
+
+
+def _earlier_versions(course, student):
+    """From the ledger, as the service limits how often a student may read them."""
+    with reading(course) as db:
+        drafts = Drafts(db, TP, student)
+        return {drafts.as_of("n", each.number).texts.get("why") for each in drafts.periods("n")[1:]}
 
 
 class Steps:
@@ -88,7 +97,7 @@ class Steps:
         histories = {student: history_of(course, TP, student) for student in STUDENTS}
         for student, person in self._people.items():
             assert groups.draft(self._as[student])["cells"].get("why") == person.draft, student
-            earlier = {None, person.draft, *groups.versions(self._as[student])}
+            earlier = {None, person.draft, *_earlier_versions(course, student)}
             assert person.kept <= earlier <= person.known, student
             for row in histories[student].rows:
                 sent = Inbox(course, TP).files(row)["n.ipynb"].decode()
