@@ -29,7 +29,7 @@ from graders.store.drafts import Drafts
 from graders.store.ledger import reading
 from graders.store.recorded import recorded
 
-EXAM, RUSH_SECONDS, PAUSE_SECONDS, WRITING_SECONDS = os.environ.get("X", "examen"), 10, 5, 20
+EXAM, RUSH_SECONDS, PAUSE_SECONDS, WRITING_SECONDS = "examen", 10, 5, 20
 
 
 class Service:
