@@ -12,8 +12,9 @@ from msgspec import structs
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.dates import read_moment
-from graders.records.windows import Window
-from graders.store.ledger import reading, writing
+from graders.records.windows import Window, window_of
+from graders.store.facts import event
+from graders.store.ledger import add, reading, writing
 from graders.store.sections import section_named
 from graders.store.windows import Span, WindowSettings, change_window, window_settings
 
@@ -125,16 +126,22 @@ def earliest_start(changes: dict[str, Any], before: WindowSettings) -> datetime:
     return max(now, min((span.start or now for span in spans), default=now))
 
 
-def close(course: Course, assignment: str, who: str, section: str | None) -> WindowSettings:
-    if not section:
-        return change_window(course, assignment, who, "closed", is_open=False)
+def close(course: Course, assignment: str, who: str, section: str | None = None) -> None:
+    """It also ends the time of those who were given more since it was last closed."""
     with writing(course) as db:
-        before, name = window_settings(course, assignment), section_named(db, section)
-        span = structs.replace(before.sections.get(name, before.span), is_closed=True)
-        sections = before.sections | {name: span}
-        return change_window(
-            course, assignment, who, f"closed for section {name}", sections=sections
-        )
+        window, name = window_of(course, assignment), section and section_named(db, section)
+        if name:
+            spans = window.settings.sections
+            span = structs.replace(spans.get(name, window.settings.span), is_closed=True)
+            change_window(
+                course, assignment, who, f"closed for section {name}", sections=spans | {name: span}
+            )
+        else:
+            change_window(course, assignment, who, "closed", is_open=False)
+        after = window_of(course, assignment)
+        still = filter(after.awaits, after.deadlines.sittings)
+        stopped = (s for s in still if not name or after.deadlines.section_of(s) == name)
+        add(course, [event("stop", assignment, student) for student in stopped], durably=True)
 
 
 def moved_bells(before: Window, after: Window) -> Iterator[str]:

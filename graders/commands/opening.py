@@ -57,13 +57,17 @@ def open_window(
         say("  The other students have no window: give them one with --from or --until.")
     if window.is_exam:
         code = "with the room's code" if window.code or asked.code else "with no code"
-        say(f"  It is an exam of {window.minutes:g} minutes, which each student starts {code}.")
+        others = ", where no other length is given" * any(s.minutes for s in window.spans.values())
+        say(f"  It is an exam of {window.minutes:g} minutes{others}. Each student starts {code}.")
         if not window.is_unseen:
             say("  Students could already read it, as it was open or published before.")
     elif due := registered(course, assignment).due:
         say(f"After {course.local_time(due)} they are late, and still taken until it closes.")
     if before.published:
-        say("Its feedback is no longer published, but students may have read it.")
+        read = ", but students may have read it" * (
+            not earlier.holds_feedback or bool(earlier.readers)
+        )
+        say(f"Its feedback is no longer published{read}.")
 
 
 def close_window(course: Course, assignment: str, section: str | None) -> None:
@@ -71,8 +75,13 @@ def close_window(course: Course, assignment: str, section: str | None) -> None:
     before = window_of(course, assignment)
     close(course, assignment, COMMAND, section)
     whose = f" from section {section}" if section else ""
-    say(f"{assignment} takes no more submissions{whose}, even from those who have an extension.")
     after = window_of(course, assignment)
+    if make_ups := sorted(filter(after.has_make_up, after.deadlines.dates.extended)):
+        say(f"{assignment} is closed, but an extension lets {', '.join(make_ups)} start it.")
+    else:
+        say(
+            f"{assignment} takes no more submissions{whose}, even from those who have an extension."
+        )
     for line in moved_bells(before, after):
         say(line)
     for name, span in () if section else before.settings.spans.items():

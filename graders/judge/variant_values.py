@@ -113,4 +113,6 @@ def as_text(value: Any) -> str:
         rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
         cells = ([str(each).replace("|", "\\|") for each in row] for row in rows)
         return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+    if isinstance(value, float):
+        return str(float(f"{value:.15g}"))  # 6 * 0.1 reads 0.6
     return str(value.tolist() if hasattr(value, "tolist") else value)

@@ -76,18 +76,23 @@ def filled_in(text: str, texts: Mapping[str, str]) -> str:
     """In a formula, `x^{{n}}` is LaTeX and stays, while `x^{{ n }}` becomes `x^{12}`."""
     if "{{" not in text:
         return text
-    formulas = [found.span() for found in _CODE_OR_MATH.finditer(text) if found["math"]]
+    literal = list(_CODE_OR_MATH.finditer(text))
 
     def value(found: re.Match[str]) -> str:
         at = found.start()
         if found[2] not in texts:
             return found[0]
-        is_in_formula = any(start < at < end for start, end in formulas)
-        if is_in_formula and _BEFORE_ARGUMENT.search(text[max(0, at - 30) : at]):
+        if not (around := next((each for each in literal if each.start() < at < each.end()), None)):
+            return re.sub(r"<(?=[A-Za-z/!])", "&lt;", texts[found[2]])
+        if around["math"] and _BEFORE_ARGUMENT.search(text[max(0, at - 30) : at]):
             return f"{{{texts[found[2]]}}}" if found[1] else found[0]
         return texts[found[2]]
 
     return _PLACE.sub(value, text)
+
+
+def has_places(text: str) -> bool:
+    return bool(_PLACE.search(text))
 
 
 def unknown_names(text: str, texts: Mapping[str, str]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from graders.notebook.judged_cells import judged_cells
 from graders.notebook.master import read_whole
 from graders.notebook.notices import NeedsReview
 from graders.notebook.submitted_cells import read_cells
+from graders.notebook.variant_cells import has_places
 from graders.store.registered import released
 
 
@@ -33,11 +34,11 @@ def load_skeletons(course: Course, assignment: str, runs_source: bool = False) -
 
 
 def _texts_of_others(course: Course, assignment: str) -> set[str]:
-    """As students may have them: with no model answer, and no hidden test."""
+    """As students may have them: with no model answer, no hidden test, and no `{{ name }}`."""
     texts, concealed = set(), concealed_regions(course.config)
     for path in (p for a in course.assignments() if a != assignment for p in course.sources(a)):
         with suppress(NeedsReview):  # a broken master is that assignment's own problem
             cells, _ = read_cells("", path.read_bytes(), "")
             given = (cell.source for cell in cells if not cell.nbgrader.get("solution"))
             texts |= {concealed.sub("", without_blocks(text)).strip() for text in given}
-    return texts - {""}
+    return {text for text in texts if text and not has_places(text)}

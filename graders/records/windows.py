@@ -57,6 +57,8 @@ class Window:
         """Whether they can hand in, now or once their window begins or they start the exam."""
         if sitting := self.sitting(student):
             return not sitting.is_over(self.now) and student not in self.readers
+        if self.has_make_up(student):
+            return student not in self.readers
         if not (self.settings.is_open and self.deadlines.span_of(student)):
             return False
         if self.settings.takes_late:
@@ -64,9 +66,15 @@ class Window:
         end = self.deadlines.end(student)
         return bool(end and self.now <= end) and student not in self.readers
 
+    def has_make_up(self, student: str) -> bool:
+        """An extension lets a student start an exam until then, even once it is closed."""
+        until = self.deadlines.dates.extended.get(student) if self.settings.is_exam else None
+        return bool(until and self.now <= until) and not self.sitting(student)
+
     def lets_start(self, student: str) -> bool:
         is_waiting = self.settings.is_exam and not self.sitting(student)
-        return is_waiting and self.awaits(student) and self.has_begun(student)
+        has_had_turn = self.settings.has_had_turn(self.deadlines.section_of(student), self.now)
+        return is_waiting and self.awaits(student) and has_had_turn
 
     def takes_from(self, student: str) -> bool:
         is_let_in = (
@@ -87,15 +95,12 @@ class Window:
         """The sections whose turn is not over, where their dates differ, each with its end if
         known. In an exam, the common end and the make-ups count too, under an empty name."""
         deadlines, settings = self.deadlines, self.settings
-        ends: dict[str, datetime | None] = {}
-        if settings.is_open or not settings.is_listed:
-            found = deadlines.ends_by_section()
-            if settings.is_exam:
-                common = found.get("") if deadlines.dates.in_use else deadlines.end("")
-                found[""] = max(
-                    filter(None, (common, deadlines.dates.last_make_up)), default=_NEVER
-                )
-            ends |= {section: end for section, end in found.items() if end >= self.now}
+        is_open = settings.is_open or not settings.is_listed
+        found = deadlines.ends_by_section() if is_open else {}
+        if settings.is_exam:
+            common = deadlines.end("") if is_open and not deadlines.dates.in_use else found.get("")
+            found[""] = max(filter(None, (common, deadlines.dates.last_make_up)), default=_NEVER)
+        ends: dict[str, datetime | None] = {s: end for s, end in found.items() if end >= self.now}
         for section in deadlines.dates.in_use:
             if not settings.has_had_turn(section, self.now):
                 ends.setdefault(section, None)
@@ -110,7 +115,13 @@ class Window:
         """For the instructor, from the whole class's window; nothing if nobody is awaited."""
         local_time, said = self.deadlines.course.local_time, []
         for section, end in self.waited_for().items():
-            who = f"section {section}" if section else "some students"
+            who = (
+                f"section {section}"
+                if section
+                else "some students"
+                if end
+                else "those in no section"
+            )
             said.append(
                 f"{who} can hand in until {local_time(end)}" if end else f"{who} had no turn yet"
             )
@@ -164,7 +175,8 @@ def extension_caveat(course: Course, assignment: str, student: str) -> str:
     """What an extension does not do, where the service cannot take their work again."""
     window = window_of(course, assignment, [student])
     has_read = student in window.readers
-    if not window.settings.is_listed or (window.settings.is_open and not has_read):
+    is_open = window.settings.is_open or window.settings.is_exam
+    if not window.settings.is_listed or (is_open and not has_read):
         return ""
     state = "they have seen its feedback" if has_read else "it is closed"
     return (

@@ -14,6 +14,7 @@ from graders.reports.answers import Answer, ReportedSection
 Kind = Literal["blank", "named", "unnamed", "tests", "by-hand"]
 
 _BLANK = ("stub", "unanswered")
+_UNREADABLE = ("form.number", "form.letters")
 # These say how a result is off, not what was done, so answers are not grouped by them alone.
 _VAGUE = (None, "factor", "offset", "imprecise", *OBSERVATIONS)
 _ERROR = re.compile(r"\w*(Error|Exception)|<[a-z-]+>")
@@ -123,7 +124,8 @@ def _lost(part: ReportedSection, answer: Answer) -> float:
 
 def _is_blank(part: ReportedSection, answer: Answer) -> bool:
     if answer.verdict and answer.verdict.mistake != "missing":
-        return answer.verdict.mistake in _BLANK
+        is_unreadable = answer.verdict.advice and answer.verdict.advice.id in _UNREADABLE
+        return answer.verdict.mistake in _BLANK and not is_unreadable
     is_empty = not (answer.text.strip() or answer.cell.extras)
     return part.asks_answer and bool(answer.cells) and is_empty
 

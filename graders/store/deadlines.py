@@ -117,6 +117,9 @@ class Deadlines:
         return sitting.bell if sitting else self._last_moment(student, self.window)
 
     def _last_moment(self, student: str, window: WindowSettings) -> datetime | None:
+        is_shut = not (window.is_open and window.span_of(self.section_of(student)))
+        if window.is_exam and is_shut and (make_up := self.dates.extended.get(student)):
+            return make_up
         return min(
             filter(None, (self.due_of(student), self._closing(student, window))), default=None
         )

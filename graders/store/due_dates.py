@@ -37,9 +37,9 @@ def extend(course: Course, assignment: str, student: str, until: datetime | None
         usual = min(
             filter(None, (deadlines.usual_due(student), span.end if span else None)), default=None
         )
-        if usual is None:
+        if usual is None and not deadlines.window.is_exam:
             raise ArbresError(f"{assignment} has no due date: set one with `arbres due`.")
-        if until and until < usual:
+        if until and usual and until < usual:
             raise ArbresError(f"That is before the due date of {assignment}.")
         if student not in (*roster(course, [student]), *course.students("submitted", assignment)):
             raise ArbresError(

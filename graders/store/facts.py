@@ -18,7 +18,7 @@ from graders.store.schema import EVENT, RESULT, SUBMISSION
 
 Route = Literal["upload", "workspace", "bell", "staff", "collect", "folder", "hook"]
 BY_THE_STUDENT = ("upload", "workspace", "bell")
-ExamEvent = Literal["start", "browser", "time", "bell", "accommodation", "outage"]
+ExamEvent = Literal["start", "browser", "time", "stop", "bell", "accommodation", "outage"]
 EventKind = Literal[
     ExamEvent,
     "change",

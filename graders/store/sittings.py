@@ -7,6 +7,7 @@ Nothing of it is stored but events, which come through the journal: no restore t
 | `start` | The `browser` that has the paper, if any, and the student's `dates` at that time |
 | `browser` | Another `browser` has taken the paper; with nothing, a program has used it |
 | `time` | The `minutes` of a `gift`, which counts once in a group, and the `outage` that it mends |
+| `stop` | None: the exam was closed while the student was writing |
 | `bell` | The `bell` at which the draft was dealt with |
 | `accommodation` | The student's `factor`. It names no assignment. |
 | `outage` | `since` when the service had been down. It names no student. |
@@ -103,6 +104,8 @@ def _clock(
             gifts.add(each.data["gift"])
             bell = max(bell, each.time) + timedelta(minutes=each.data["minutes"])
             added = bell - usual()
+        elif each.kind == "stop":
+            bell = min(bell, each.time)
         elif each.kind == "bell" and each.student == student:
             rung = datetime.fromisoformat(each.data["bell"])
             if moved <= rung:  # or more time came while the draft was being handed in

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from graders.actions.opening import Schedule, changes_for
+from graders.actions.opening import Schedule, changes_for, close
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.dates import read_moment
@@ -36,7 +36,6 @@ _LOGGED = 500
 _PER_PAGE = 50
 _STATES: dict[str, tuple[dict[str, Any], str]] = {
     "open": ({}, "opened"),
-    "close": ({"is_open": False}, "closed"),
     "withdraw": ({"published": False, "is_withdrawn": True}, "withdrew the feedback"),
 }
 
@@ -112,6 +111,8 @@ def change_state(post: InstructorPosting, tp: str) -> Response:
             post.site.dispatcher.record(name, student)
     elif action == "publish":
         return publish_as_confirmed(post, name)
+    elif action == "close":
+        close(post.course, name, post.id)
     elif action in _STATES:
         is_unseen = window_settings(post.course, name).published and post.text("unpublished")
         if action == "open" and is_unseen:

@@ -209,6 +209,7 @@ def case_page(
         chosen=history.chosen,
         deadline=deadline,
         caveat=caveat,
+        is_exam=deadlines.window.is_exam,
         sitting=deadlines.sittings.get(case.student),
         rows=rows,
         modules=dict(_modules(case, counted)) if counted else {},

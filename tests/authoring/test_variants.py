@@ -17,6 +17,7 @@ from graders.course.folder import Course
 from graders.judge import Variants
 from graders.judge.exercise import DeclarationError
 from graders.notebook.variant_cells import VALUES, filled_in
+from graders.records.released_cells import load_skeletons
 from graders.store.backups import latest
 from graders.store.variants import deal, seen_by, variants_of
 from tests.blocks import TP, answer, blank, graded, written
@@ -308,3 +309,15 @@ def test_a_draw_that_cannot_be_dealt_is_refused(draw, said):
 )
 def test_only_a_known_name_is_replaced_and_latex_is_left_alone(text, shown):
     assert filled_in(text, {"n": "12"}) == shown
+
+
+def test_a_drawn_text_is_no_markup():
+    assert filled_in("{{ n }} `{{ n }}`", {"n": "<b>x"}) == "&lt;b>x `<b>x`"
+
+
+def test_a_copy_of_the_assignment_does_not_pass_for_its_owner(root):
+    shutil.copytree(root / "source" / TP, root / "source" / "make-up")
+    (skeleton,) = load_skeletons(Course.open(root), TP)
+    assert not [text for text in skeleton.others if "{{ n }}" in text] and skeleton.others
+    submit(root, "ana", answered(root, handout_of(root, "ana")), TP)
+    assert "1 done" in arbres(root, "grade", TP)

@@ -131,3 +131,21 @@ def test_a_window_that_cannot_be_is_refused(tmp_path):
     assert "from 1 to 10" in refusal(course, "accommodate", "ana", "--time", "33")
     assert "Is it ana?" in refusal(course, "accommodate", "anna", "--time", "1,5")
     assert not window_of(Course.open(course), TP).settings.is_listed
+
+
+@pytest.mark.long
+def test_a_closed_exam_takes_a_make_up_and_can_be_closed_again(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens, later = enrol(course), f"{datetime.now(UTC) + timedelta(days=1):%F %H:%M}"
+    arbres(course, "open", TP, "--minutes", "60")
+    arbres(course, "close", TP)
+    arbres(course, "extend", TP, "ana", later)
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana = service.visitor("ana")
+        assert start(service.visitor("bob")).status_code == 403
+        assert 3500 < start(ana).json()["seconds_left"] <= 3600
+        save(ana, twice=ANSWERS["right"]).raise_for_status()
+        assert "now over for ana" in arbres(course, "close", TP)
+        until(lambda: exported(course, TP)["ana"] == 8)
+        until(lambda: not (course / ".arbres/locks/alive").exists())
+        assert "some students can hand in" in arbres(course, "publish", TP)

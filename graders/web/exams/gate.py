@@ -75,7 +75,9 @@ def why_withheld(window: Window, student: str) -> Message:
         return message("exam.not-started")
     if window.awaits(student) and span and span.start:
         return message("exam.opens", when=span.start.astimezone(zone), zone=zone.key)
-    return message("exam.closed")
+    return message(
+        "exam.not-sat" if window.settings.is_exam and window.settings.published else "exam.closed"
+    )
 
 
 def require_paper(window: Window, student: str) -> None:

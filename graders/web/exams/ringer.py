@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from graders.course.folder import Course
+from graders.course.layout import STATE
 from graders.records.windows import Window, window_of
 from graders.store import journal
 from graders.store.facts import event
@@ -73,8 +74,10 @@ class Ringer:
 
     def _beat(self, course: Course, now: datetime) -> None:
         """While an exam is sat, a file's date says when the service was last known to work."""
-        if self._windows:
-            pulse = course.private / "locks" / "alive"
+        pulse = course.root / STATE / "locks" / "alive"
+        if not self._windows:
+            pulse.unlink(missing_ok=True)
+        else:
             last = datetime.fromtimestamp(pulse.stat().st_mtime, UTC) if pulse.exists() else None
             is_back = not self._has_beaten or (last and now - last > _SILENCE)
             for name, window in self._windows.items() if is_back else ():

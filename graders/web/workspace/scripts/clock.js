@@ -47,6 +47,7 @@ export function startClock() {
   nextLook = performance.now() + 15_000;
   tick();
   setInterval(tick, 250);
+  draft.events.addEventListener("late", () => (nextLook = 0));
   // A computer that has slept has not counted.
   for (const kind of ["online", "focus", "visibilitychange"]) addEventListener(kind, () => (nextLook = 0));
 }

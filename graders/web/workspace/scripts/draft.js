@@ -93,6 +93,7 @@ async function send(sent) {
   const reply = await ask("PUT", "/draft", {version, cells, apart: isApart});
   const isRefused = [400, 413, 422].includes(reply.status);
   const isSignedOut = [401, 403].includes(reply.status);
+  if (reply.is_kept_apart) announce("late");
   const isKept = reply.ok || reply.is_kept_apart;
   if (isKept) isApart = false;
   if (isKept) receive({version: reply.version, cells: {...saved, ...cells}});

@@ -150,7 +150,10 @@ function questionEditor(cell, area, run) {
     const wasCode = fields.hidden;
     fields.hidden = text !== written() || code.wrapper.contains(document.activeElement);
     code.wrapper.hidden = !fields.hidden;
-    fields.querySelector("code").textContent = field && text !== stub ? text : "";
+    const isUnreadable = Boolean(field) && text.startsWith(`${name} = "`);
+    field?.setAttribute("aria-invalid", isUnreadable);
+    fields.querySelector("code").textContent = field && text !== stub && !isUnreadable ? text : "";
+    fields.querySelector(".bad").hidden = !isUnreadable;
     code.show(text);
     if (fields.hidden && !wasCode) code.refresh();
   }
