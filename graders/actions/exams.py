@@ -10,7 +10,7 @@ from graders.actions.term import refuse_stranger
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.windows import Window, window_of
-from graders.store.facts import Event, event, facts_of, new_key
+from graders.store.facts import Event, event, facts_of
 from graders.store.groups import members_of
 from graders.store.ledger import add, reading, writing
 from graders.store.sittings import factor_after
@@ -57,12 +57,13 @@ def give_time(
                 raise ArbresError(f"{student} has not started {assignment}: no time was given.")
             if student in window.readers:
                 raise ArbresError(f"{student} has seen the feedback: no time was given.")
-        gift, cause = {"gift": new_key(), "outage": outage}, " for an outage" if outage else ""
+        cause = " for an outage" if outage else ""
         given = {m: own for s, own in minutes.items() for m in members_of(db, assignment, s)}
         events = [
-            event("time", assignment, s, who, f"{own:.4g} min more{cause}", minutes=own, **gift)
+            event(
+                "time", assignment, s, who, f"{own:.4g} min more{cause}", minutes=own, outage=outage
+            )
             for s, own in given.items()
-            if s in window.deadlines.sittings
         ]
         add(course, events, durably=True)
 

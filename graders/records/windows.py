@@ -57,6 +57,8 @@ class Window:
         """Whether they can hand in, now or once their window begins or they start the exam."""
         if sitting := self.sitting(student):
             return not sitting.is_over(self.now) and student not in self.readers
+        if bell := self.bell_of_partners(student):
+            return self.now <= bell and student not in self.readers
         if self.has_make_up(student):
             return student not in self.readers
         if not (self.settings.is_open and self.deadlines.span_of(student)):
@@ -65,6 +67,15 @@ class Window:
             return self.now <= (self.deadlines.closing(student) or self.now)
         end = self.deadlines.end(student)
         return bool(end and self.now <= end) and student not in self.readers
+
+    def partners_of(self, student: str) -> list[str]:
+        group = self.deadlines.groups.get(student)
+        return [member for member in group.members if member != student] if group else []
+
+    def bell_of_partners(self, student: str) -> datetime | None:
+        """A group has one clock, so this is the bell of a member who has yet to start."""
+        sittings = filter(None, map(self.sitting, self.partners_of(student)))
+        return max((each.bell for each in sittings), default=None)
 
     def has_make_up(self, student: str) -> bool:
         """An extension lets a student start an exam until then, even once it is closed."""
@@ -86,7 +97,7 @@ class Window:
         """Whether they may be given anything of the assignment, their own work included."""
         if self.settings.is_exam:
             is_shown = self.takes_from(student) or self.shows_feedback(student)
-            return is_shown and bool(self.sitting(student))
+            return is_shown and bool(self.sitting(student) or self.bell_of_partners(student))
         has_begun = self.settings.has_had_turn(self.deadlines.section_of(student), self.now)
         is_theirs = has_begun and self.settings.is_out(self.now)
         return is_theirs or self.shows_feedback(student)

@@ -15,11 +15,11 @@ from graders.files import write_atomically
 from graders.store.connection import Students
 from graders.store.extensions import extensions
 from graders.store.facts import Event, Fact, Facts, by_student, facts_of
-from graders.store.groups import Group, Membership, groups_of
+from graders.store.groups import Group, groups_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
 from graders.store.sections import section_dues, sections_in_use, sections_of
-from graders.store.sittings import Sitting, Terms, TermsUnder, sitting_of
+from graders.store.sittings import Sitting, Terms, TermsUnder, partners_at_start, sitting_of
 from graders.store.windows import Span, WindowSettings, window_settings
 
 DAY = timedelta(hours=24)
@@ -68,6 +68,11 @@ class Deadlines:
             if not window.is_exam:
                 return found
             facts = facts_of(db, assignment.name, only and ["", *only], [Event])
+            if only and (
+                former := {m for s in only for m in partners_at_start(facts[s])} - {*only}
+            ):
+                only = [*only, *former]
+                facts = facts_of(db, assignment.name, ["", *only], [Event])
             return found._with_sittings(facts, facts_of(db, "", only, [Event]))
 
     def _with_sittings(
@@ -76,10 +81,14 @@ class Deadlines:
         """`general` are the facts that name no assignment."""
 
         def sitting(student: str) -> Sitting | None:
-            joined = Membership.after(facts[student].events)
-            members = joined.group.members if joined else [student]
-            theirs = (each[m].events for each in (facts, general) for m in members if m in each)
-            events = sorted([*windows, *(e for some in theirs for e in some)], key=lambda e: e.time)
+            members = student, *partners_at_start(facts[student])
+            theirs = (
+                e for each in (facts, general) for m in members if m in each for e in each[m].events
+            )
+            shared = (
+                e for e in theirs if e.student == student or e.kind in ("start", "accommodation")
+            )
+            events = sorted([*windows, *shared], key=lambda e: e.time)
             return sitting_of(student, events, self._terms)
 
         windows = [each for each in facts[""].events if each.kind == "window"]

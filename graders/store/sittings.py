@@ -4,9 +4,9 @@ Nothing of it is stored but events, which come through the journal: no restore t
 
 | Event | Its data |
 |---|---|
-| `start` | The `browser` that has the paper, if any, and the student's `dates` at that time |
+| `start` | The `browser` that has the paper, if any, and their `dates` and `partners` then |
 | `browser` | Another `browser` has taken the paper; with nothing, a program has used it |
-| `time` | The `minutes` of a `gift`, which counts once in a group, and the `outage` that it mends |
+| `time` | The `minutes` that were given, and the `outage` that they make up for |
 | `stop` | None: the exam was closed while the student was writing |
 | `bell` | The `bell` at which the draft was dealt with |
 | `accommodation` | The student's `factor`. It names no assignment. |
@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
-from graders.store.facts import Event
+from graders.store.facts import Event, Facts
 from graders.store.schema import EVENT
 from graders.store.windows import WindowSettings
 
@@ -57,6 +57,11 @@ class Terms(NamedTuple):
 
 
 TermsUnder = Callable[[WindowSettings], Terms]
+
+
+def partners_at_start(facts: Facts) -> list[str]:
+    """No later change of group moves a clock that has started."""
+    return next((each.data["partners"] for each in facts.events if each.kind == "start"), [])
 
 
 def sitting_of(
@@ -97,11 +102,10 @@ def _clock(
         common = min(start + length, max(end or start + length, start))
         return common + length * (max(factors.values(), default=1) - 1)
 
-    bell, added, moved, gifts = usual(), timedelta(), start, set()
+    bell, added, moved = usual(), timedelta(), start
     for each in events[first:]:
         previous = bell
-        if each.kind == "time" and each.data["gift"] not in gifts:
-            gifts.add(each.data["gift"])
+        if each.kind == "time":
             bell = max(bell, each.time) + timedelta(minutes=each.data["minutes"])
             added = bell - usual()
         elif each.kind == "stop":
@@ -134,4 +138,9 @@ def is_being_sat(db: Connection, assignment: str) -> bool:
         return func.max(case((EVENT.c.kind.in_(kinds), EVENT.c.number), else_=0))
 
     students = select(EVENT.c.student).filter_by(assignment=assignment).group_by(EVENT.c.student)
-    return db.scalar(students.having(latest("start", "time") > latest("bell")).limit(1)) is not None
+    return (
+        db.scalar(
+            students.having(latest("start") > 0, latest("start", "time") > latest("bell")).limit(1)
+        )
+        is not None
+    )

@@ -149,3 +149,29 @@ def test_a_closed_exam_takes_a_make_up_and_can_be_closed_again(tmp_path):
         until(lambda: exported(course, TP)["ana"] == 8)
         until(lambda: not (course / ".arbres/locks/alive").exists())
         assert "some students can hand in" in arbres(course, "publish", TP)
+
+
+@pytest.mark.long
+def test_a_group_has_one_clock_and_a_change_of_group_moves_none(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens, sheet = enrol(course), tmp_path / "groups.csv"
+    sheet.write_text("id,group\nana,A\nbob,A")
+    arbres(course, "groups", TP, sheet)
+    arbres(course, "accommodate", "bob", "--time", "1.5")
+    arbres(course, "open", TP, "--minutes", "60")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, bob, eve = map(service.visitor, ("ana", "bob", "eve"))
+        assert 5300 < start(ana).json()["seconds_left"] <= 5400
+        arbres(course, "extend", TP, "ana", f"{datetime.now(UTC) + timedelta(hours=3):%F %H:%M}")
+        assert "Your group has started" in bob.page().text
+        start(bob).raise_for_status()
+        assert abs(sitting(course, "bob").bell - sitting(course, "ana").bell) < timedelta(seconds=1)
+        alone = start(eve).json()["ends"]
+        sheet.write_text("id,group\neve,A")
+        arbres(course, "groups", TP, sheet)
+        assert sitting(course, "eve").bell.isoformat() == alone
+        save(bob, twice=ANSWERS["right"]).raise_for_status()
+        arbres(course, "close", TP)
+        until(lambda: [exported(course, TP)[who] for who in ("ana", "bob", "eve")] == [8] * 3)
+        until(lambda: all(sitting(course, who).is_rung for who in ("ana", "bob", "eve")))
+    assert len(history_of(Course.open(course), TP, "ana").rows) == 1

@@ -69,7 +69,7 @@ class Windows:
 def why_withheld(window: Window, student: str) -> Message:
     """For a student who may not have the paper."""
     span, zone = window.deadlines.span_of(student), window.deadlines.course.zone
-    if window.sitting(student):
+    if window.sitting(student) or (window.bell_of_partners(student) and not window.awaits(student)):
         return message("exam.over")
     if window.lets_start(student):
         return message("exam.not-started")

@@ -58,6 +58,7 @@ def _start(visit: Visit, tp: str, code: str, db: Connection) -> Window | Refusal
         return Refusal(403, "exam.wrong-code")
     said = "started" if visit.browser else "started, from a program"
     data = {"browser": visit.browser, "dates": window.deadlines.dates_of(student)}
+    data["partners"] = window.partners_of(student)
     add(visit.course, [event("start", tp, student, student, said, **data)])
     return visit.site.windows.of(tp, student)
 
