@@ -1,20 +1,26 @@
 """The staff's changes of group, from a sheet or for one student."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
 from graders.actions.enrolling import place
+from graders.actions.opening import moved_bells
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.intake.regroup import regroup
+from graders.intake.undo_groups import Undoing
 from graders.lms.names import squashed
 from graders.lms.sheets import GROUP, Sheet
+from graders.records.windows import window_of
+from graders.store.facts import new_key
 from graders.store.groups import Group, groups_of
 from graders.store.ledger import reading
 from graders.store.lms_accounts import confirm_students
 from graders.store.registered import students_of
 
 LONGEST_NAME = 100
+_ALONE = ("-", "\N{EN DASH}", "—", "n/a", "#n/a", "none", "aucun", "seul", "seule", "alone")
 _NO_GROUP = ("defaultgroup", "groupepardefaut")  # where Moodle puts those who are in none
 
 
@@ -30,20 +36,39 @@ def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) 
     they are. Returns what the staff should know of it."""
     course.sources(assignment)
     _require_names(names)
-    with course.locked(), reading(course) as db:
-        now = {student: group.name for student, group in groups_of(db, assignment).items()}
-        spelt = {_plain(name): " ".join(name.split()) for name in [*names.values(), *now.values()]}
+    names = {s: "" if _plain(name) in _ALONE else name for s, name in names.items()}
+    with course.locked():
+        before, now = window_of(course, assignment), _names(course, assignment)
+        spelt = {_plain(name): _tidy(name) for name in names.values()}
+        spelt |= {_plain(name): name for name in now.values()}
+        wanted = now | {student: spelt[_plain(name)] for student, name in names.items()}
+        undoing = Undoing(course, assignment, wanted, who)
+        said = undoing.undo()
+        now, change, returning = _names(course, assignment), new_key(), undoing.returning
         teams: dict[str, list[str]] = defaultdict(list)
-        for student, name in {**now, **names}.items():
-            teams[_plain(name)].append(student)
-        changes = [([student], "") for student in teams[""] if student in now]
-        asked = dict.fromkeys(filter(None, map(_plain, names.values())))
-        changes += [(teams[name], spelt[name]) for name in asked]
-        return [said for team in changes for said in regroup(course, assignment, *team, who)]
+        for student, name in wanted.items():
+            teams[name].append(student)
+        moved = [*names, *(s for s in undoing.students if now.get(s, "") != wanted.get(s, ""))]
+        changes = [([s], "") for s in dict.fromkeys(moved) if s in now and not wanted.get(s)]
+        asked = dict.fromkeys(filter(None, map(wanted.get, moved)))
+        for team in changes + [(teams[name], name) for name in asked]:
+            said += regroup(course, assignment, *team, who, part_of=change, returning=returning)
+        return [*said, *undoing.finish(), *moved_bells(before, window_of(course, assignment))]
+
+
+def _names(course: Course, assignment: str) -> dict[str, str]:
+    with reading(course) as db:
+        return {student: group.name for student, group in groups_of(db, assignment).items()}
+
+
+def _tidy(name: str) -> str:
+    """A spreadsheet may write 1 as 1.0 or as 01."""
+    number = re.fullmatch(r"0*([0-9]+)([.,]0+)?", name.strip())
+    return number[1] if number else " ".join(name.split())
 
 
 def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return _tidy(name).casefold()
 
 
 def _require_names(names: Mapping[str, str]) -> None:

@@ -99,7 +99,10 @@ def publish_feedback(course: Course, assignment: str, with_models: bool, is_earl
     if (window := window_of(course, assignment)).holds_feedback:
         say(f"Nobody sees it yet, as {window.why_held()}. With --now, it does not wait.")
     elif working := window.still_working(students_of(course)):
-        say(f"{counted(len(working), 'student')} can still hand in, and will see it afterwards.")
+        able = sum(map(window.awaits, working))
+        say(f"{counted(able, 'student')} can still hand in, and will see it afterwards.")
+        if waiting := len(working) - able:
+            say(f"{counted(waiting, 'student')} will wait for a partner who can.")
 
 
 def accommodate(course: Course, student: str, time: str) -> None:

@@ -13,6 +13,8 @@ from graders.store import restoring
 from graders.store.backups import GRADEBOOK, Backup, backups, latest
 from graders.store.events import COMMAND
 from graders.store.fingerprint import UNDONE_RELEASE, Today
+from graders.store.groups import memberships
+from graders.store.ledger import reading
 from graders.store.losses import losses
 from graders.store.registered import students_of
 from graders.store.windows import change_window, window_settings
@@ -65,6 +67,9 @@ def restore(course: Course, number: int, paths: Sequence[str]) -> None:
             "Marks, comments, rubrics, second looks, deadlines, excuses and chosen submissions "
             "are as they were then, even those from Formgrader. No submission or link is changed."
         )
+        with suppress(ArbresError), reading(course) as db:
+            if any(memberships(db, name) for name in course.assignments()):
+                say("Groups are left as they are: `arbres groups` changes them.")
         if done.undone:
             say(f"Undone: {', '.join(f'{name} ({count})' for name, count in done.undone.items())}.")
         if before.faulty and course.gradebook_file:

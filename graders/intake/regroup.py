@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 import msgspec
-from msgspec import structs
+from msgspec import Struct, structs
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
@@ -22,6 +22,7 @@ from graders.store.drafts import Drafts
 from graders.store.facts import Event, Facts, Submission, event, facts_of, new_key
 from graders.store.groups import STAFF, STUDENTS, Group, Membership, groups_of, with_partners
 from graders.store.inbox import Inbox
+from graders.store.kept_marks import KeptMarks, marks_of
 from graders.store.ledger import writing
 from graders.store.registered import find_registered
 from graders.store.schema import INVITATION
@@ -29,6 +30,20 @@ from graders.store.shared_marks import adjust, adopt, keep_differences
 from graders.store.variants import deals_for, dealt_in
 
 _RECENT = timedelta(days=2)
+
+
+class Step(Struct, frozen=True):
+    """What `undo_groups` needs to know of a student's part in a change by the staff."""
+
+    change: str
+    """The same for all that one sheet does."""
+    rows: int
+    """How many submissions they had."""
+    gifts: int = 0
+    giver: str = ""
+    deals: list[str] = []
+    """The keys of the events that gave them the group's variants."""
+    marks: KeptMarks = KeptMarks()
 
 
 @dataclass(frozen=True)
@@ -95,11 +110,14 @@ def regroup(
     origin: str = STAFF,
     host: str = "",
     allow: Callable[[Connection], None] | None = None,
+    part_of: str = "",
+    returning: Collection[str] = (),
 ) -> list[str]:
     """Make these students a group, or with no `name` let one work alone. Their former partners
     stay together. Returns what the staff should know of it.
 
     The work of a `host` comes first. `allow` may refuse, at a time when nothing can change.
+    What is `part_of` a change by the staff can be undone. The `returning` keep their adjustments.
     """
     inbox, ids = Inbox(course, assignment), tuple(sorted(students))
     with inbox.lock(*ids):
@@ -118,10 +136,22 @@ def regroup(
             gifts = {member.id: change.gifts(member) for member in members}
             facts = [fact for m in members for fact in change.facts(m, gifts[m.id], who)]
             facts += _left_behind(assignment, [m for m in everyone if m.id not in ids], who)
+            released = find_registered(course, assignment)
+            marks = {m.id: marks_of(db, released, m.id) for m in everyone}
+            for m in everyone if part_of else ():
+                own = [fact for fact in facts if fact.student == m.id]
+                deals, count = [e.key for e in own if e.kind == "deal"], len(gifts.get(m.id, ()))
+                step = Step(part_of, len(m.history.rows), count, change.giver, deals, marks[m.id])
+                own[0].data["step"] = msgspec.to_builtins(step)
             inbox.give(gifts, facts)
             journal.catch_up(course, db)
-            change.settle(db, who)
-    return [*change.remarks(gifts)]
+            change.settle(db, who, returning)
+            ended = [
+                f"The marks that were for {s} only now follow their group's."
+                for s in ids
+                if marks[s].adjusted and not marks_of(db, released, s).adjusted
+            ]
+    return [*change.remarks(gifts), *ended]
 
 
 class _Change:
@@ -147,6 +177,10 @@ class _Change:
         self._variant = next(filter(None, having), None)
         self._typist = self._whose_draft(first)
 
+    @property
+    def giver(self) -> str:
+        return self._giver.id if self._giver else ""
+
     def _by_typing(self) -> list[Member]:
         """Those who typed last come first."""
         return sorted(self._members, key=lambda m: -m.typed.timestamp() if m.typed else 0)
@@ -163,7 +197,9 @@ class _Change:
 
     def _whose_draft(self, first: list[Member]) -> Member | None:
         free = (m for m in (*first, *self._by_typing()) if m.typed_with <= {*self._group.members})
-        drafts = (m for m in self._stayers or free if m.typed)
+        has_begun = any(m.typed or m.work for m in self._stayers)
+        stayers = self._stayers if has_begun or self._host else []
+        drafts = (m for m in stayers or free if m.typed)
         return next((m for m in drafts if m.variant in (None, self._variant)), None)
 
     def _takes(self, member: Member) -> bool:
@@ -213,7 +249,7 @@ class _Change:
         if (opening := max(read.values())) > read[member.id]:
             yield event("read", self._assignment, member.id, opening=opening)
 
-    def settle(self, db: Connection, who: str) -> None:
+    def settle(self, db: Connection, who: str, returning: Collection[str]) -> None:
         """Follow the change in what does not pass through the journal."""
         moved = [m.id for m in self._members if m not in self._stayers or not self._group.name]
         theirs = INVITATION.c.host.in_({*moved} - {self._host}) | INVITATION.c.guest.in_(moved)
@@ -227,7 +263,7 @@ class _Change:
             if not self._stayers and self._group.is_from_lms:
                 keep_differences(db, released, groups_of(db, self._assignment, moved))
             else:
-                for student in moved:
+                for student in {*moved} - {*returning}:
                     adjust(db, released, student, False)
                 adopt(db, released, moved)
 
@@ -236,6 +272,11 @@ class _Change:
         for member in self._members:
             if member.variant not in (None, self._variant):
                 yield f"{member.id} had seen another variant, and now has that of their group."
+            kept = " Their own stays among their earlier versions." * bool(member.typed)
+            if self._typist and self._typist.draft != member.draft:
+                yield f"{member.id} gets the draft of {self._typist.id}.{kept}"
+            elif member.typed and not self._typist:
+                yield f"{member.id} gets their group's blank draft.{kept}"
             if member.work and not self._group.name and len(member.group.members) > 1:
                 yield f"{member.id} keeps the submission of their former group."
             elif member.work and self._group.name and not self._giver:
@@ -287,8 +328,13 @@ def _left_behind(assignment: str, others: list[Member], who: str) -> Iterator[Ev
     for was in dict.fromkeys(member.group for member in others):
         stayers = [member for member in others if member.group == was]
         name = "" if was.origin == STUDENTS and len(stayers) == 1 else was.name
-        group = Group(new_key(), tuple(member.id for member in stayers), name, was.origin)
-        for member in stayers:
-            aside = _aside_as_before(member, len(stayers) == 1)
-            own = _membership(member, group, member, aside, member.attempts)
-            yield _event(assignment, member, own, who)
+        yield from going_on(assignment, stayers, name, who)
+
+
+def going_on(assignment: str, stayers: list[Member], name: str, who: str) -> Iterator[Event]:
+    """Some members of one group go on without the others, with all that they have."""
+    group = Group(new_key(), tuple(m.id for m in stayers), name, stayers[0].group.origin)
+    for member in stayers:
+        aside = _aside_as_before(member, len(stayers) == 1)
+        own = _membership(member, group, member, aside, member.attempts)
+        yield _event(assignment, member, own, who)

@@ -88,3 +88,20 @@ def _fault(course: Course, assignment: Registered, members: Mapping[str, _Member
         return _OTHER_VARIANT
     results = {(r.checks, r.cause, r.points) for m in members.values() if (r := m.result)}
     return _OTHER_RESULT if len(results) > len({checks for checks, _, _ in results}) else ""
+
+
+def loan_fault(history: History) -> str:
+    """For one who has left a marked group with a partner's submission: see `undo_groups`."""
+    last = next((e for e in reversed(history.facts.events) if e.kind in ("loan", "choice")), None)
+    if not last or last.kind != "loan" or last.data["giver"] in history.members:
+        return ""
+    return loan_cause(last) if history.current and history.current.id == last.data["id"] else ""
+
+
+def loan_cause(loan: Event) -> str:
+    return (
+        f"their submission was handed in by {loan.data['giver']}, before the group that they no "
+        f"longer share: if it is theirs too, run `arbres submissions {loan.assignment} "
+        f"{loan.student} --count {loan.data['id']}`; if not, choose another, or delete their "
+        "folders in submitted/ and autograded/"
+    )

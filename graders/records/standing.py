@@ -9,7 +9,7 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.records.group_faults import group_faults
+from graders.records.group_faults import group_faults, loan_fault
 from graders.records.history import History, Rule
 from graders.records.slip_days import Account, accounts
 from graders.records.stock_results import Outdated, StockResults
@@ -155,6 +155,8 @@ def standings_of(
         faults = group_faults(course, db, released, grouped) if grouped else {}
         for standing in everyone:
             standing.problem = standing.problem or faults.get(standing.student, "")
+            if standing.handed_in:
+                standing.problem = standing.problem or loan_fault(histories[standing.student])
     return everyone
 
 

@@ -149,10 +149,14 @@ class Window:
         is_held = self._awaits_group_of(student) or self.holds_feedback
         return self.settings.published and not is_held
 
+    @property
+    def once_published(self) -> "Window":
+        settings = structs.replace(self.settings, published=True)
+        return replace(self, deadlines=replace(self.deadlines, window=settings))
+
     def still_working(self, students: Iterable[str]) -> list[str]:
         """Those whose group can hand in once the feedback is published, and so must wait for it."""
-        published = replace(self.deadlines, window=structs.replace(self.settings, published=True))
-        return sorted(filter(replace(self, deadlines=published)._awaits_group_of, students))
+        return sorted(filter(self.once_published._awaits_group_of, students))
 
     def next_change(self) -> datetime | None:
         """The next moment at which someone's time is over."""

@@ -205,7 +205,13 @@ def students_with_drafts(db: Connection, assignment: str) -> list[str]:
     joined = memberships(db, assignment)
     shared = {student for student, own in joined.items() if own.group.draft in owners}
     former = {owner for own in joined.values() for owner in (*own.drafts, own.group.draft)}
-    return sorted((owners - former) | shared)
+    return sorted({owner for owner in owners - former if "/" not in owner} | shared)
+
+
+def saves_of(db: Connection, assignment: str, owner: str) -> list[datetime]:
+    """When each period of a draft ended. What it was seeded with is one, under its former time."""
+    ends = select(func.max(DRAFT.c.time)).where(*_OWN).group_by(DRAFT.c.period)
+    return sorted(db.scalars(ends, {"of": assignment, "by": owner}))
 
 
 def seed_draft(db: Connection, assignment: str, source: str, owner: str) -> None:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -28,6 +28,8 @@ EventKind = Literal[
     "window",
     "read",
     "group",
+    "undo",
+    "loan",
     "variants",
     "deal",
 ]
@@ -133,8 +135,18 @@ class Facts:
         """Its `keys` are those of all the submissions that are withdrawn."""
         return next((each for each in reversed(self.events) if each.kind == "withdrawal"), None)
 
+    def without(self, keys: Collection[str]) -> "Facts":
+        submissions = [each for each in self.submissions if each.key not in keys]
+        return Facts(submissions, [e for e in self.events if e.key not in keys], self.results)
+
+
+def undone(events: Iterable[Event]) -> set[str]:
+    """The keys of the facts that came with a change of group which has been undone."""
+    return {key for each in events if each.kind == "undo" for key in each.data["keys"]}
+
 
 def by_student(facts: Iterable[Fact]) -> defaultdict[str, Facts]:
+    """What has been undone is left out, if the events are among the `facts`."""
     found: defaultdict[str, Facts] = defaultdict(Facts)
     for fact in facts:
         if isinstance(fact, Submission):
@@ -143,6 +155,7 @@ def by_student(facts: Iterable[Fact]) -> defaultdict[str, Facts]:
             found[fact.student].events.append(fact)
         else:
             found[fact.student].results[fact.submission] = fact
+    found.update({s: own.without(keys) for s, own in found.items() if (keys := undone(own.events))})
     return found
 
 

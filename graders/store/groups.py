@@ -99,9 +99,12 @@ def draft_owner(db: Connection, assignment: str, student: str) -> str:
     return db.scalar(_OWNER, {"of": assignment, "by": student}) or student
 
 
-def enter(db: Connection, change: Event) -> Membership:
-    """Show an event of the kind "group" in `MEMBER`."""
-    own = msgspec.convert(change.data, Membership)
+def enter(db: Connection, change: Event) -> Membership | None:
+    """Show an event of the kind "group" or "undo" in `MEMBER`."""
     key = {"assignment": change.assignment, "student": change.student}
-    put(db, MEMBER, key, {"draft": own.group.draft, "membership": change.data})
+    if not (data := change.data["membership"] if change.kind == "undo" else change.data):
+        db.execute(MEMBER.delete().filter_by(**key))
+        return None
+    own = msgspec.convert(data, Membership)
+    put(db, MEMBER, key, {"draft": own.group.draft, "membership": msgspec.to_builtins(own)})
     return own

@@ -96,7 +96,8 @@ class Inbox:
 
     def known(self, student: str) -> Known:
         with reading(self._course) as db:
-            return facts_of(db, self._assignment, [student], [Submission])[student].submissions
+            facts = facts_of(db, self._assignment, [student], [Submission, Event])
+        return facts[student].submissions
 
     def holds_work(self, student: str, known: Known) -> bool:
         return self.folder(student).is_dir() or self._is_on_its_way(student, known)
@@ -203,6 +204,20 @@ class Inbox:
         latest = {student: self.files(own[-1]) for student, own in gifts.items() if own}
         with self._replacing(latest, durably=True):
             journal.append(self._course, [*events, *copies], durably=True)
+
+    def take_back(self, latest: Mapping[str, Submission | None], events: Sequence[Event]) -> None:
+        """Make each student's folder show their `latest` submission, or remove it, with the
+        `events` that undo the later ones. Hold the lock, and `take` first."""
+        files = {student: self.files(own) for student, own in latest.items() if own}
+        for student in latest.keys() - files.keys():
+            # First, or after a kill what it holds would be imported as their own.
+            if (folder := self.folder(student)).exists():
+                self.discard(student, old := beside(folder, "old"))
+                self.discard(student, folder.rename(old))
+            graded = self._course.folder("autograded", self._assignment, student)
+            shutil.rmtree(graded, ignore_errors=True)
+        with self._replacing(files, durably=True):
+            journal.append(self._course, events, durably=True)
 
     @contextmanager
     def _replacing(

@@ -26,7 +26,7 @@ from graders.store.facts import TABLE_OF, Event, Fact, StoredResult, selection
 
 _MARK = 80  # bytes: the start of a line, with its fact's key
 _BATCH = 500
-_DECISIVE = ("choice", "ruled-out", "withdrawal", "group")
+_DECISIVE = ("choice", "ruled-out", "withdrawal", "group", "undo")
 """The events that bear on which submission counts."""
 _IMPORTED = select(schema.STATE.c.line_start, schema.STATE.c.line)
 _HAS_NEWS = (
@@ -166,8 +166,8 @@ def insert(db: Connection, facts: Sequence[Fact]) -> None:
             new = [row for row in new if row["submission"] in graded]
         if new:
             db.execute(table.insert(), new)
-        for change in (Event(**row) for row in new if row.get("kind") == "group"):
-            if (joined := groups.enter(db, change)).seed:
+        for change in (Event(**row) for row in new if row.get("kind") in ("group", "undo")):
+            if (joined := groups.enter(db, change)) and joined.seed:
                 seed_draft(db, change.assignment, joined.seed, joined.group.draft)
     news = (f for f in facts if not isinstance(f, Event) or f.kind in _DECISIVE)
     for assignment, student in dict.fromkeys((fact.assignment, fact.student) for fact in news):

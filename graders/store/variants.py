@@ -19,7 +19,7 @@ from graders.errors import ArbresError
 from graders.judge.variants import Variant
 from graders.store import journal
 from graders.store.archive import Archive, Lost
-from graders.store.facts import Event, Facts, Submission, event, facts_of, selection
+from graders.store.facts import Event, Facts, Submission, event, facts_of, selection, undone
 from graders.store.folders import short_digest
 from graders.store.groups import members_of
 from graders.store.ledger import add, reading, writing
@@ -45,7 +45,9 @@ class Edition(Struct, frozen=True):
 def _events(db: Connection, assignment: str, kind: str, student: str | None = "") -> list[Event]:
     found = selection(Event).where(EVENT.c.assignment == assignment, EVENT.c.kind == kind)
     found = found if student is None else found.where(EVENT.c.student == student)
-    return [Event(*row) for row in db.execute(found.order_by(EVENT.c.number))]
+    events = [Event(*row) for row in db.execute(found.order_by(EVENT.c.number))]
+    void = undone(_events(db, assignment, "undo", student)) if events and kind == "deal" else ()
+    return [each for each in events if each.key not in void]
 
 
 def edition_of(course: Course, assignment: str) -> Edition:

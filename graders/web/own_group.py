@@ -30,6 +30,10 @@ class OwnGroup:
     why_fixed: Message | None = None
     is_fixed_once_seen: bool = False
     """Whether the assignment has variants, or is an exam."""
+    is_late_for_partner: bool = False
+    """Whether handing in now would be on time for them, but not for everyone in their group."""
+    feedback_waits: bool = False
+    """Whether it is published, and they would see it but for a partner who can still hand in."""
     sent: list[str] = field(default_factory=list)
     """The guests of their invitations, each as they named them."""
     received: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -54,6 +58,11 @@ def own_group(work: OwnWork) -> OwnGroup | None:
             else:
                 names = roster(course, members)
                 own.received[each.host] = {m: names.get(m, (m,))[0] for m in members}
+    window, members = work.window, work.history.members
+    late = {member for member in members if window.deadlines.is_late(member, window.now)}
+    own.is_late_for_partner = bool(late) and student not in late and window.takes_from(student)
+    is_due = window.settings.published and not (window.holds_feedback or window.awaits(student))
+    own.feedback_waits = bool(members) and is_due and not window.shows_feedback(student)
     may_form = own.most > 1 and not own.why_fixed
     return own if own.partners or own.has_new_variant or may_form else None
 

@@ -62,6 +62,7 @@ def _question(visit: Visit, tp: str, refused: str = "") -> Response:
         except ArbresError as error:
             statuses, models, problem = {}, ShownModels(), str(error)
         working = window.still_working(students_of(course))
+        able = sum(map(window.once_published.awaits, working))
         handed_in = {student for student, status in statuses.items() if status != "absent"}
         is_ticked = window.settings.has_model_answers
         return page(
@@ -71,7 +72,8 @@ def _question(visit: Visit, tp: str, refused: str = "") -> Response:
             released=released,
             window=window.settings,
             readers=len(handed_in - {*working}),
-            working=len(working),
+            working=able,
+            waiting=len(working) - able,
             last_end=max(filter(None, map(window.deadlines.end, working)), default=None),
             absent=len({*students_of(course)} - handed_in - {*working}),
             counts=Counter(statuses.values()),

@@ -156,19 +156,27 @@ class Steps:
             joiner.mark = None
         else:
             joiner.mark, joiner.marked = mark, host.work
-        return None
+        return self.type(student)  # or the next change would undo this one
+
+    def be_moved_by_mistake(self, student):
+        other = self._random.choice(sorted({*STUDENTS} - {student}))
+        self._check(is_settled=True)
+        right = {each: self._name_of(each) or "" for each in STUDENTS}
+        groups.regroup(self._root, **dict.fromkeys((student, other), right[other] or "wrong"))
+        self._wait()
+        groups.regroup(self._root, **right)
 
     def be_left_alone(self, student):
         self._check(is_settled=True)
         groups.regroup(self._root, **{student: ""})
         self._part(student)
+        self.type(student)
 
     def be_left_alone_across_a_restore(self, student):
         arbres(self._root, "due", TP, f"{self._random.randint(2040, 2099)}-01-01 12:00")
         backup = latest(self._root).number
         self.be_left_alone(student)
-        self.type(student)
-        arbres(self._root, "restore", backup)
+        assert "Groups are left as they are" in arbres(self._root, "restore", backup)
 
     def kill_the_service(self, _):
         self._service.kill()

@@ -102,7 +102,12 @@ def test_no_member_reads_the_feedback_while_another_can_hand_in(service):
     until(lambda: grades(root).get("ana") == "awaiting_mark")
     arbres(root, "due", TP, "2020-01-01 12:00")
     arbres(root, "extend", TP, "bob", "2100-01-01 12:00")
-    arbres(root, "publish", TP)
+    assert "is late for them" in bob.page().text and "is late for them" not in ana.page().text
+    page = " ".join(service.visitor("instructor").page(f"/course/{TP}/publish").text.split())
+    for said in (page, arbres(root, "publish", TP)):
+        assert "1 student can still hand in" in said and "1 student will wait for a partner" in said
+    assert "once nobody in your group" in ana.page().text
+    assert "once nobody in your group" not in bob.page().text
     assert ana.get(feedback := f"/tp/{TP}/feedback/n").status_code == 403
     arbres(root, "extend", TP, "bob", "none")
     until(lambda: grades(root)["ana"] != "not_graded")
@@ -153,3 +158,17 @@ def test_a_group_is_formed_before_an_exam_and_fixed_once_a_member_starts(service
     leaving = accept(bob).select_one("form.leave")
     ana.submit(form(ana.page(), "/start"))
     assert "has been opened" in bob.submit(leaving, 409, action="leave").text
+
+
+def test_the_right_sheet_gives_back_a_running_exams_paper_and_clock(service):
+    arbres(root := service.folder, "open", TP, "--minutes", 60)
+    ana, bob = service.visitor("ana"), service.visitor("bob")
+    for student in (ana, bob):
+        student.submit(form(student.page(), "/start"))
+    type_in(ana, "Hers.").raise_for_status()
+    assert "The bell has moved for bob." in groups.regroup(root, ana="A", bob="A")
+    assert draft(bob)["cells"] == {"why": "Hers."}
+    assert "The bell has moved for bob." in groups.regroup(root, ana="", bob="")
+    assert not draft(bob)["cells"] and not versions(bob)
+    type_in(bob, "His.").raise_for_status()
+    assert draft(ana)["cells"] == {"why": "Hers."}

@@ -1,0 +1,123 @@
+"""The right sheet undoes a wrong one."""
+
+import shutil
+
+import pytest
+
+from graders.course.folder import Course
+from graders.records.history import history_of
+from graders.records.standing import standings
+from graders.store.drafts import Drafts, students_with_drafts
+from graders.store.facts import event
+from graders.store.ledger import add, reading, writing
+from graders.store.registered import registered
+from graders.store.shared_marks import adjust, adjusted_cells
+from graders.store.variants import dealt_in
+from tests import groups
+from tests.groups import TP, grades, hand_in, regroup
+from tests.records.small_course import mark
+from tests.support import arbres
+
+
+def type_in(root, student, text):
+    with writing(Course.open(root)) as db:
+        drafts = Drafts(db, TP, student)
+        drafts.save("n", drafts.read("n").version, {"why": text})
+
+
+def texts(root, student):
+    """The draft, and then its earlier versions."""
+    with reading(Course.open(root)) as db:
+        drafts = Drafts(db, TP, student)
+        earlier = [drafts.as_of("n", each.number) for each in drafts.periods("n")[1:]]
+        return [each.texts.get("why") for each in (drafts.read("n"), *earlier)]
+
+
+def graded(root):
+    arbres(root, "grade", TP)
+    return grades(root)
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    root, _ = groups.make(tmp_path_factory.mktemp("wrong") / "course")
+    for student in ("bob", "ana", "eve"):
+        type_in(root, student, f"By {student}.")
+    hand_in(root, "ana", "By ana.")
+    hand_in(root, "eve", "By eve.", "wrong")
+    arbres(root, "grade", TP)
+    mark(root, "ana", 1)
+    mark(root, "eve", 0.5)
+    return root
+
+
+@pytest.fixture
+def root(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "course")
+
+
+def test_one_who_had_nothing_is_absent_again_with_their_own_draft(root):
+    said = regroup(root, ana="C", bob="C")
+    assert "bob gets the draft of ana" in said and "bob gets the submission of ana" in said
+    assert graded(root)["bob"] == 9
+    assert "bob is first put back" in regroup(root, ana="", bob="")
+    assert grades(root) == graded(root) == {"ana": 9, "eve": 0.5}
+    assert texts(root, "bob") == ["By bob."]
+    assert not [*root.glob("*/bob/*")]
+    with reading(Course.open(root)) as db:
+        assert students_with_drafts(db, TP) == ["ana", "bob", "eve"]
+
+
+def test_each_has_their_own_variant_again(root):
+    course = Course.open(root)
+    add(course, [event("deal", TP, s, number=n, after=[]) for n, s in enumerate(("ana", "bob"), 1)])
+    for name, number in (("C", 1), ("", 2)):
+        regroup(root, ana=name, bob=name)
+        assert dealt_in(history_of(course, TP, "bob").facts.events) == number
+
+
+@pytest.mark.long
+def test_the_right_groups_start_from_their_own_members_work(root):
+    regroup(root, ana="A", bob="A", eve="A", ida="B")
+    regroup(root, ana="A", bob="A", eve="B", ida="B")
+    assert graded(root) == {"ana": 9, "bob": 9, "eve": 0.5, "ida": 0.5}
+    assert texts(root, "ana")[0] == "By ana." and "By eve." not in texts(root, "bob")
+    assert texts(root, "ida") == ["By eve."]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("wrong", ["B", "Nobody's"])
+def test_an_adjustment_comes_back(root, wrong):
+    regroup(root, ana="A", bob="A", eve="B")
+    type_in(root, "bob", "Together.")
+    graded(root)
+    with writing(course := Course.open(root)) as db:
+        adjust(db, registered(course, TP), "bob", True)
+    mark(root, "bob", 2)
+    assert ("for bob only" in regroup(root, bob=wrong)) == (wrong == "B")
+    assert graded(root)["bob"] == (0.5 if wrong == "B" else 10)
+    regroup(root, bob="A")
+    assert graded(root) == {"ana": 9, "bob": 10, "eve": 0.5}
+    assert texts(root, "bob")[0] == "Together." and "By eve." not in texts(root, "bob")
+    with reading(course) as db:
+        assert adjusted_cells(db, registered(course, TP), "bob")
+
+
+@pytest.mark.long
+def test_who_leaves_a_marked_group_is_held_until_the_submission_is_confirmed(root):
+    regroup(root, ana="A", bob="A")
+    graded(root)
+    for student in ("ana", "bob"):
+        mark(root, student, 2)
+    assert "The grade of bob is held" in regroup(root, bob="")
+    assert graded(root) == {"ana": 10, "bob": "needs_review", "eve": 0.5}
+    (bob,) = standings(Course.open(root), TP, ["bob"])
+    assert "handed in by ana" in bob.why
+    arbres(root, "submissions", TP, "bob", "--count", bob.submission.id)
+    assert graded(root)["bob"] == 10
+
+
+def test_a_group_is_named_as_spreadsheets_and_people_write_it(root):
+    said = regroup(root, ana="1", bob="1.0", eve="01", ida="N/A")
+    assert "1 group. 1 ana, bob, eve Alone: ida." in " ".join(said.split())
+    assert "0 groups" in regroup(root, ana="-", bob="-", eve="Seul", ida="seul")
