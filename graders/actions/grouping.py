@@ -2,17 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from graders.actions.enrolling import place
-from graders.actions.opening import moved_bells
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.intake.regroup import regroup
 from graders.intake.undo_groups import Undoing
 from graders.lms.names import squashed
 from graders.lms.sheets import GROUP, Sheet
-from graders.records.windows import window_of
+from graders.records.windows import Window, window_of
 from graders.store.facts import new_key
 from graders.store.groups import Group, groups_of
 from graders.store.ledger import reading
@@ -53,7 +52,17 @@ def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) 
         asked = dict.fromkeys(filter(None, map(wanted.get, moved)))
         for team in changes + [(teams[name], name) for name in asked]:
             said += regroup(course, assignment, *team, who, part_of=change, returning=returning)
-        return [*said, *undoing.finish(), *moved_bells(before, window_of(course, assignment))]
+        return [*said, *undoing.finish(), *_running_clocks(before, window_of(course, assignment))]
+
+
+def _running_clocks(before: Window, after: Window) -> Iterator[str]:
+    """No change of group moves a clock, though a former partner may have started it."""
+    for student, sitting in sorted(after.deadlines.sittings.items()):
+        groups = (window.deadlines.groups.get(student) for window in (before, after))
+        was, now = (group.members if group else (student,) for group in groups)
+        if was != now and not sitting.is_over(after.now):
+            bell = after.deadlines.course.local_time(sitting.bell)
+            yield f"{student} is writing the exam, and keeps their clock: its bell is at {bell}."
 
 
 def _names(course: Course, assignment: str) -> dict[str, str]:

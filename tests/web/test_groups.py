@@ -160,15 +160,15 @@ def test_a_group_is_formed_before_an_exam_and_fixed_once_a_member_starts(service
     assert "has been opened" in bob.submit(leaving, 409, action="leave").text
 
 
-def test_the_right_sheet_gives_back_a_running_exams_paper_and_clock(service):
+def test_the_right_sheet_gives_back_a_running_exams_paper(service):
     arbres(root := service.folder, "open", TP, "--minutes", 60)
     ana, bob = service.visitor("ana"), service.visitor("bob")
-    for student in (ana, bob):
-        student.submit(form(student.page(), "/start"))
+    ana.submit(form(ana.page(), "/start"))
     type_in(ana, "Hers.").raise_for_status()
-    assert "The bell has moved for bob." in groups.regroup(root, ana="A", bob="A")
-    assert draft(bob)["cells"] == {"why": "Hers."}
-    assert "The bell has moved for bob." in groups.regroup(root, ana="", bob="")
-    assert not draft(bob)["cells"] and not versions(bob)
+    assert "bob gets the draft of ana" in groups.regroup(root, ana="A", bob="A")
+    bob.submit(form(bob.page(), "/start"))
+    assert draft(bob)["cells"]["why"] == "Hers."
+    assert "bob is writing the exam, and keeps" in groups.regroup(root, ana="", bob="")
+    assert "Hers." not in {draft(bob)["cells"].get("why"), *versions(bob)}
     type_in(bob, "His.").raise_for_status()
-    assert draft(ana)["cells"] == {"why": "Hers."}
+    assert draft(ana)["cells"]["why"] == "Hers."
