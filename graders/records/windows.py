@@ -15,6 +15,7 @@ from graders.store.facts import Event, Facts, facts_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
 from graders.store.sittings import Sitting, is_being_sat
+from graders.store.variants import dealt_in
 from graders.store.windows import WindowSettings
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -27,6 +28,8 @@ class Window:
     deadlines: Deadlines
     readers: set[str]
     """The students who have seen their feedback since it was last opened."""
+    dealt: dict[str, int | None]
+    """The number of each student's variant."""
     is_being_sat: bool = False
     """Whether anyone is still writing this exam. It is looked up only once it is published."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -41,7 +44,8 @@ class Window:
         reads = (e for e in events if e.kind == "read" and e.data["opening"] == settings.opening)
         is_asked = settings.is_exam and settings.published and bool(events)
         is_sat = is_asked and (not db or is_being_sat(db, events[0].assignment))
-        return cls(deadlines, {event.student for event in reads}, is_sat)
+        dealt = {student: dealt_in(own.events) for student, own in facts.items()}
+        return cls(deadlines, {event.student for event in reads}, dealt, is_sat)
 
     @property
     def settings(self) -> WindowSettings:

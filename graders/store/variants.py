@@ -154,7 +154,7 @@ def deal(course: Course, assignment: str, students: Iterable[str]) -> dict[str, 
             facts = facts_of(db, assignment, [*new], [Submission])
             ids = {student: [each.id for each in facts[student].submissions] for student in new}
             deals = [event("deal", assignment, s, number=new[s], after=ids[s]) for s in new]
-            add(course, deals, durably=True)
+            add(course, deals)
     return places
 
 

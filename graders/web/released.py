@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -22,7 +22,6 @@ from graders.records.standing import Standing, standings
 from graders.reports.feedback import Feedback
 from graders.reports.outline import Section, notebook_title, outline
 from graders.reports.shown_models import ShownModels, shown_models
-from graders.store import journal
 from graders.store.backups import latest
 from graders.store.facts import Event
 from graders.store.fingerprint import Today
@@ -70,8 +69,6 @@ class Released:
     variant: Variant | None = None
     common: "Released | None" = None
     """For a variant, the assignment with no values in it."""
-    _given: dict[str, tuple[int, "Released"]] = field(default_factory=dict)
-    """What each student was last given, with the size that the journal then had."""
 
     @cached_property
     def variants(self) -> list["Released"]:
@@ -93,25 +90,13 @@ class Released:
             return self.of(dealt_in(events))
         return self
 
-    def given_to(self, student: str) -> "Released":
-        """Deal the student a variant if they have none: call this only when they may see it."""
-        if self.common:
-            return self.common.given_to(student)
-        if known := self.known_for(student):
-            return known
-        size, asked = journal.size(self.course), (self.course, self.name)
-        dealt = variant_of(*asked, student) if self.variants else None
+    def given_to(self, student: str, dealt: int | None = None) -> "Released":
+        """Deal the student a variant if they have none: call this only when they may see it. A
+        caller that knows what they were `dealt` spares a look at the ledger."""
         if self.variants and not dealt:
-            dealt = deal(*asked, [student]).get(student)
-        self._given[student] = size, self.of(dealt)
+            asked = self.course, self.name
+            dealt = variant_of(*asked, student) or deal(*asked, [student]).get(student)
         return self.of(dealt)
-
-    def known_for(self, student: str) -> "Released | None":
-        """What `given_to` would return, if that can be told without the ledger."""
-        if vars(self).get("variants") == []:
-            return self
-        size, known = self._given.get(student, (-1, None))
-        return known if size == journal.size(self.course) else None
 
     @cached_property
     def today(self) -> Today:

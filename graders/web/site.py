@@ -27,6 +27,7 @@ from graders.web.exams.gate import Windows
 from graders.web.exams.ringer import Ringer
 from graders.web.lti.grade_return import GradeReturn
 from graders.web.released import Released, state_of
+from graders.web.workspace.chapter import chapter_of
 from graders.web.workspace.run_queue import RunQueue
 from graders.web.workspace.shared_writes import SharedWrites
 
@@ -117,3 +118,13 @@ class Site:
             self.dispatcher.serve([*windows], [name for name in windows if windows[name].is_open])
             self._ledger = state
         tidy_up(course, "in the service")
+        for name, window in windows.items():
+            if window.is_exam and window.is_open and window.phase() != "over":
+                self._prepare(self.released(name))
+
+    def _prepare(self, exam: Released) -> None:
+        """Do now what a class that starts together would otherwise wait for."""
+        self.runs.expect_all(exam.name)
+        for variant in exam.variants or [exam]:
+            for notebook in variant.papers:
+                chapter_of(variant, notebook)

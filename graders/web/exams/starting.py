@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from graders.records.windows import Window, window_of
 from graders.store.facts import event
 from graders.store.ledger import add
+from graders.store.variants import deal
 from graders.web.exams.gate import why_withheld
 from graders.web.own_work import OwnWork, own_work
 from graders.web.pages import go_to, page
@@ -60,6 +61,8 @@ def _start(visit: Visit, tp: str, code: str, db: Connection) -> Window | Refusal
     data = {"browser": visit.browser, "dates": window.deadlines.dates_of(student)}
     data["partners"] = window.partners_of(student)
     add(visit.course, [event("start", tp, student, student, said, **data)])
+    if visit.site.released(tp).variants:  # here, it shares the transaction of the other starts
+        deal(visit.course, tp, [student])
     return visit.site.windows.of(tp, student)
 
 

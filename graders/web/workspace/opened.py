@@ -64,11 +64,19 @@ def opened_by(
         if not (may_be_late and window.sitting(visit.id)):
             require_paper(window, visit.id)
         take_paper(window, tp, visit.id, visit.browser)
-    released = site.released(tp).given_to(visit.id) if window else site.released(tp).of(1)
+    common = site.released(tp)
+    released = common.given_to(visit.id, window.dealt.get(visit.id)) if window else common.of(1)
     papers = released.papers
     if not (paper := papers.get(notebook.removesuffix(".ipynb") or next(iter(papers), ""))):
         raise Refusal(404, "site.not-found")
     return Opened(visit, released, paper, window)
+
+
+def _is_read(released: Released, dealt: int | None) -> bool:
+    """Whether the student's papers are at hand, so that nothing would hold up the event loop."""
+    if "variants" not in vars(released) or (released.variants and not dealt):
+        return False
+    return "papers" in vars(released.of(dealt))
 
 
 async def _opened(request: Request, tp: str, notebook: str = "") -> Opened:
@@ -86,8 +94,11 @@ async def _opened(request: Request, tp: str, notebook: str = "") -> Opened:
         return opened_by(visit, tp, notebook, window, may_be_late=request.method == "PUT")
 
     kept = site.windows.kept(tp, visit.id) if visit.link.role == "student" else None
-    known = released.known_for(visit.id) if kept else None
-    if kept and known and is_noted(kept, visit.id, visit.browser) and "papers" in vars(known):
+    if (
+        kept
+        and is_noted(kept, visit.id, visit.browser)
+        and _is_read(released, kept.dealt.get(visit.id))
+    ):
         return opened(kept)
     return await site.in_turn(opened, None)
 

@@ -85,6 +85,10 @@ class RunQueue:
                 visitors.add(student)
                 self._changed.notify_all()
 
+    def expect_all(self, assignment: str) -> None:
+        for lane in self._lanes:
+            self.expect(assignment, f"/lane {lane.rank}")
+
     def add(self, request: Request) -> Future[Answer]:
         """It takes the place of the student's earlier run."""
         with self._changed:
