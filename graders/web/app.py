@@ -90,6 +90,7 @@ def application(site: Site, demo_student: str | None = None) -> FastAPI:
     app.state.site, app.state.sign_ins = site, SignIns(site.course)
     app.state.uploads, app.state.claims, app.state.downloads = Uploads(site), Claims(), {}
     app.state.background, app.state.sheets = Background(site), students.Previewed()
+    app.state.starts = starting.Starts()
     app.add_middleware(Guard)
     app.state.demo_student = demo_student
     for router in [front_door.router, *ROUTERS] if demo_student else ROUTERS:

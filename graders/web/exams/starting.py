@@ -2,7 +2,9 @@
 
 import hmac
 import unicodedata
-from functools import partial
+from collections import defaultdict, deque
+from contextlib import suppress
+from dataclasses import dataclass
 
 import msgspec
 from fastapi import APIRouter, Request, Response
@@ -24,7 +26,7 @@ from graders.web.refusals import Refusal
 router = APIRouter()
 GUESSES = 5
 """The wrong codes that a student may give in a minute."""
-_LONGEST_REQUEST = 2000
+_LONGEST_REQUEST, _AT_ONCE = 2000, 50
 _guesses = Rate(GUESSES, "exam.too-many-guesses")
 
 
@@ -38,17 +40,67 @@ def _plain(code: str) -> bytes:
     return "".join(c for c in letters if not unicodedata.combining(c)).encode(errors="replace")
 
 
-def _start(visit: Visit, tp: str, code: str, db: Connection) -> Window | Refusal:
-    """Asked twice, it starts one clock. A refusal is returned, as others share the transaction."""
-    window, student = window_of(visit.course, tp, [visit.id]), visit.id
-    if not (window.settings.is_listed and window.settings.is_exam):
-        return (
-            Refusal(400, "exam.no-exam")
-            if window.settings.is_listed
-            else Refusal(404, "site.not-found")
-        )
+@dataclass(eq=False)
+class _Asked:
+    visit: Visit
+    code: str
+    outcome: Window | Refusal | None = None
+
+
+class Starts:
+    """Those that are asked for together are made together, with one look at the ledger."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, deque[_Asked]] = defaultdict(deque)
+
+    async def start(self, visit: Visit, tp: str, code: str) -> Window:
+        waiting = self._waiting[visit.site.released(tp).name]
+        waiting.append(asked := _Asked(visit, code))
+
+        def start_some(_: Connection) -> None:
+            while not asked.outcome and waiting:
+                _start_all([waiting.popleft() for _ in range(min(len(waiting), _AT_ONCE))], tp)
+
+        try:
+            await visit.site.writes.add(start_some)
+        finally:
+            with suppress(ValueError):  # no clock may start for a request that has failed
+                waiting.remove(asked)
+        if not isinstance(asked.outcome, Window):
+            raise asked.outcome or Refusal(503, "site.unavailable")
+        return asked.outcome
+
+
+def _start_all(some: list[_Asked], tp: str) -> None:
+    """Asked twice, a student starts one clock."""
+    site, students = some[0].visit.site, sorted({each.visit.id for each in some})
+    window, events = window_of(site.course, tp, students), {}
+    for each in some:
+        student, browser = each.visit.id, each.visit.browser
+        each.outcome = _refusal(window, tp, student, each.code)
+        if not (each.outcome or window.sitting(student) or student in events):
+            data = {
+                "dates": window.deadlines.dates_of(student),
+                "partners": window.partners_of(student),
+            }
+            said = "started" if browser else "started, from a program"
+            events[student] = event("start", tp, student, student, said, browser=browser, **data)
+    if events:
+        add(site.course, [*events.values()])
+        if site.released(tp).variants:
+            deal(site.course, tp, events)
+        window = window_of(site.course, tp, students)
+    for each in some:
+        each.outcome = each.outcome or window
+
+
+def _refusal(window: Window, tp: str, student: str, code: str) -> Refusal | None:
+    if not window.settings.is_listed:
+        return Refusal(404, "site.not-found")
+    if not window.settings.is_exam:
+        return Refusal(400, "exam.no-exam")
     if window.takes_from(student):
-        return window
+        return None
     if not window.lets_start(student):
         return Refusal(403, why_withheld(window, student))
     if refusal := _guesses.refusal((tp, student)):
@@ -57,22 +109,12 @@ def _start(visit: Visit, tp: str, code: str, db: Connection) -> Window | Refusal
     if wanted and not hmac.compare_digest(_plain(code), _plain(wanted)):
         _guesses.count((tp, student))
         return Refusal(403, "exam.wrong-code")
-    said = "started" if visit.browser else "started, from a program"
-    data = {"browser": visit.browser, "dates": window.deadlines.dates_of(student)}
-    data["partners"] = window.partners_of(student)
-    add(visit.course, [event("start", tp, student, student, said, **data)])
-    if visit.site.released(tp).variants:  # here, it shares the transaction of the other starts
-        deal(visit.course, tp, [student])
-    return visit.site.windows.of(tp, student)
+    return None
 
 
 async def _started(visit: Visit, tp: str, code: str) -> Window:
-    visit.site.released(tp)
-    if isinstance(
-        outcome := await visit.site.writes.add(partial(_start, visit, tp, code)), Refusal
-    ):
-        raise outcome
-    return outcome
+    starts: Starts = visit.request.app.state.starts
+    return await starts.start(visit, tp, code)
 
 
 def clock_of(window: Window, student: str) -> dict[str, float | str]:

@@ -14,6 +14,7 @@ from graders.store.ledger import writing
 
 T = TypeVar("T")
 Write = Callable[[Connection], Any]
+_AT_ONCE = 40  # in one transaction, for which everyone else waits
 
 
 class SharedWrites:
@@ -32,8 +33,8 @@ class SharedWrites:
         return done
 
     async def _write_pending(self) -> None:
-        while batch := self._pending:
-            self._pending = []
+        while batch := self._pending[:_AT_ONCE]:
+            del self._pending[:_AT_ONCE]
             try:
                 outcomes = await run_in_threadpool(self._write, [write for write, _ in batch])
             except Exception as error:  # nothing was written, which each request must say
