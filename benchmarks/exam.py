@@ -28,6 +28,7 @@ from graders.records.standing import standings
 from graders.store.drafts import Drafts
 from graders.store.ledger import reading
 from graders.store.recorded import recorded
+from graders.store.sittings import is_being_sat
 
 EXAM, RUSH_SECONDS, PAUSE_SECONDS, WRITING_SECONDS = "examen", 10, 5, 20
 
@@ -128,24 +129,26 @@ async def sit(folder: Path, service: Service, tokens: Mapping[str, str]) -> str:
     stop.set()
     bell = time.perf_counter()
     await asyncio.gather(*writers)
-    while _graded(course) < len(browsers):
-        await asyncio.sleep(1)
+    while _waiting(course):
+        await asyncio.sleep(1 + len(browsers) / 500)
     graded = time.perf_counter() - bell
-    assert all(each.result and not each.result.cause for each in standings(course, EXAM))
+    done = sum(bool(each.result and not each.result.cause) for each in standings(course, EXAM))
     return (
         f"| {len(browsers)} | {median(waits):.2f} s, {max(waits):.2f} s | "
-        f"{median(saves):.2f} s, {max(saves):.2f} s | {lost} | {graded:.0f} s |"
+        f"{median(saves):.2f} s, {max(saves):.2f} s | {lost} | {done} in {graded:.0f} s |"
     )
 
 
-def _graded(course: Course) -> int:
+def _waiting(course: Course) -> bool:
     with reading(course) as db:
-        return len(recorded(db, EXAM))
+        if is_being_sat(db, EXAM):
+            return True
+        return len(recorded(db, EXAM)) < len(course.in_sight("submitted", EXAM))
 
 
 def main(*sizes: int) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    print("| Students | Paper: median, longest | Save: median, longest | Saves lost | All graded |")
+    print("| Students | Paper: median, longest | Save: median, longest | Saves lost | Graded |")
     print("|---|---|---|---|---|")
     for size in sizes or (300, 3000):
         with tempfile.TemporaryDirectory() as name:

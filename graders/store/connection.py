@@ -52,6 +52,8 @@ def explaining() -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.DatabaseError) as error:
         cause = getattr(error, "orig", error)
+        if getattr(cause, "sqlite_errorname", "").startswith("SQLITE_IOERR"):
+            raise Unavailable(f"{cause} ({cause.sqlite_errorname})") from error  # type: ignore[union-attr]
         raise Unavailable(cause, type(cause) is sqlite3.DatabaseError) from error
     except PendingRollbackError as error:
         raise Unavailable("the connection to its server was lost") from error

@@ -25,7 +25,7 @@ from graders.store.schema import EVENT
 from graders.store.windows import WindowSettings
 
 SETTLING = timedelta(seconds=1)
-"""A save that came before the bell has this long to be written. Only then is the draft read."""
+"""The draft is read this long after the bell, once the last saves are written."""
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Site:
         self.runs = RunQueue(Settings(folder, confined, None), min(workers, cores() + 1))
         self.writes = SharedWrites(lambda: self.course)
         self.windows = Windows(lambda: self.course)
-        self.ringer = Ringer(folder, lambda: self.course, self.dispatcher)
+        self.ringer = Ringer(folder, lambda: self.course, self.dispatcher, self.windows)
         self._looked, self._few = 0.0, CapacityLimiter(2)
 
     def _open(self) -> None:

@@ -1,7 +1,7 @@
 """Whether a student may have an assignment's paper, and in which browser."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -53,16 +53,22 @@ class Windows:
         return next((replace(window, now=datetime.now(UTC)) for window in windows), None)
 
     def kept(self, assignment: str, student: str) -> Window | None:
-        window = self.latest(assignment, student)
-        return window if window and window.shows_paper(student) else None
+        if not (window := self.latest(assignment, student)):
+            return None
+        rests_on_sitting = window.sitting(student) and not window.settings.published
+        return window if rests_on_sitting or window.shows_paper(student) else None
 
     def of(self, assignment: str, student: str) -> Window:
-        if window := self.kept(assignment, student):
-            return window
-        self._kept[assignment, student] = holder = []
+        return self.kept(assignment, student) or self.read(assignment, [student])
+
+    def read(self, assignment: str, students: Sequence[str]) -> Window:
+        """It is kept for each of them."""
+        self._follow_journal()
+        holder: list[Window] = []
+        self._kept.update({(assignment, student): holder for student in students})
         with reading(course := self._course()) as db:
             journal.catch_up(course, db)
-            holder.append(window_of(course, assignment, [student]))
+            holder.append(window_of(course, assignment, students))
         return holder[0]
 
 

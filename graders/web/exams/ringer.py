@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,8 +15,10 @@ from graders.records.windows import Window, window_of
 from graders.store import journal
 from graders.store.facts import event
 from graders.store.ledger import add, reading
+from graders.store.sittings import SETTLING
 from graders.store.windows import served
 from graders.web.dispatcher import Dispatcher
+from graders.web.exams.gate import Windows
 from graders.web.workers import Worker
 from graders.workspace.bell import Bells, bells_to_ring
 
@@ -27,17 +30,30 @@ _log = logging.getLogger("arbres")
 
 
 class Ringer:
-    def __init__(self, folder: Path, course: Callable[[], Course], dispatcher: Dispatcher) -> None:
+    def __init__(
+        self, folder: Path, course: Callable[[], Course], dispatcher: Dispatcher, windows: Windows
+    ) -> None:
         self._course, self._dispatcher = course, dispatcher
         self._worker, self._served = Worker(Bells(folder), 0), course()
         self._windows: dict[str, Window] = {}
         """Those of the exams that have a bell left to ring."""
         self._seen, self._looked, self._has_beaten = -1, 0.0, False
+        self._gate, self._saves = windows, dict[object, datetime]()
         self.problem = ""
         """Why drafts wait to be handed in."""
 
     def start(self) -> None:
         threading.Thread(target=self._watch, daemon=True).start()
+
+    @contextmanager
+    def saving(self) -> Iterator[datetime]:
+        """Around a save that has just come. No later bell is rung meanwhile, so the time that it
+        waits in a busy service does not make it late."""
+        self._saves[key := object()] = now = datetime.now(UTC)
+        try:
+            yield now
+        finally:
+            del self._saves[key]
 
     def _watch(self) -> None:
         while True:
@@ -58,12 +74,17 @@ class Ringer:
         if (size != self._seen and age > 1) or (self._windows and age > _LONGEST_TRUST):
             self._windows = _with_bells_left(course)
             self._seen, self._looked = size, time.monotonic()
+            for name, window in self._windows.items():  # after a restart, or a change for all
+                cold = [s for s in window.deadlines.sittings if not self._gate.latest(name, s)]
+                if len(cold) > _AT_ONCE:
+                    self._gate.read(name, cold)
         self._beat(course, now)
         if course is not self._served or not self._windows:
             self._worker.stop()
             self._served = course
+        settled = min([now, *(came + SETTLING for came in [*self._saves.values()])])
         for name, window in self._windows.items():
-            if due := sorted(bells_to_ring(replace(window, now=now))):
+            if due := sorted(bells_to_ring(replace(window, now=settled))):
                 for some in (due[at : at + _AT_ONCE] for at in range(0, len(due), _AT_ONCE)):
                     for student in self._worker.do("ring", name, some):
                         self._dispatcher.record(name, student)

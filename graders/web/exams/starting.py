@@ -89,7 +89,7 @@ def _start_all(some: list[_Asked], tp: str) -> None:
         add(site.course, [*events.values()])
         if site.released(tp).variants:
             deal(site.course, tp, events)
-        window = window_of(site.course, tp, students)
+        window = site.windows.read(tp, students)
     for each in some:
         each.outcome = each.outcome or window
 

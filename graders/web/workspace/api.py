@@ -19,7 +19,6 @@ from graders.reports.markup import typed_markdown
 from graders.store import drafts as stored
 from graders.store.drafts import Changes, Drafts, Stale, Texts, TooLarge
 from graders.store.progress import note_progress
-from graders.store.sittings import SETTLING
 from graders.web.exams.gate import require_paper
 from graders.web.exams.starting import clock_of
 from graders.web.own_work import own_work
@@ -27,7 +26,7 @@ from graders.web.pages import url
 from graders.web.rates import Rate
 from graders.web.refusals import Refusal
 from graders.web.uploads import on_disk
-from graders.web.workspace.opened import Opened, OpenedByScript
+from graders.web.workspace.opened import Opened, OpenedByScript, opened_by_script, visit_of
 from graders.workspace import paper as papers
 from graders.workspace import runs
 from graders.workspace.outputs import MOST_SLIDERS
@@ -111,10 +110,18 @@ def draft(opened: OpenedByScript) -> dict[str, Any]:
 
 
 @_route("PUT", "/draft")
-async def save(opened: OpenedByScript) -> Response:
+async def save(request: Request, tp: str, notebook: str = "") -> Response:
+    """It is dated by its last byte."""
+    site = visit_of(request).site
+    await request.body()
+    with site.ringer.saving() as received:
+        return await _saved(await opened_by_script(request, tp, notebook), received)
+
+
+async def _saved(opened: Opened, received: datetime) -> Response:
     asked, paper = await _body(opened, Save, "save"), opened.paper
     changes = {key: _checked(paper, key, text) for key, text in asked.cells.items()}
-    write = partial(_save, opened, asked, changes, datetime.now(UTC))
+    write = partial(_save, opened, asked, changes, received)
     try:
         version, is_late = await opened.visit.site.writes.add(write)
     except Stale:
@@ -136,10 +143,8 @@ def _save(
     stale, since the student can no longer be shown the draft."""
     paper, student = opened.paper, opened.student
     window = opened.window and opened.visit.site.windows.of(opened.tp, student)
-    sitting, time = (
-        window.sitting(student) if window else None,
-        max(received, datetime.now(UTC) - SETTLING),
-    )
+    sitting = window.sitting(student) if window else None
+    time = datetime.now(UTC) if sitting and sitting.is_rung else received
     drafts = Drafts(db, opened.tp, student, sitting.bell if sitting else None)
     is_late = bool(window and sitting and sitting.is_over(time) and not window.shows_paper(student))
     version = drafts.read(paper.name).version if is_late else asked.version

@@ -79,12 +79,13 @@ def _is_read(released: Released, dealt: int | None) -> bool:
     return "papers" in vars(released.of(dealt))
 
 
-async def _opened(request: Request, tp: str, notebook: str = "") -> Opened:
-    if request.url.path.startswith("/api/"):
-        visit = from_page_or_program(request)
-    else:
-        visit = from_own_page(request, "instructor")
+def visit_of(request: Request) -> Visit:
+    is_students = request.url.path.startswith("/api/")
+    return from_page_or_program(request) if is_students else from_own_page(request, "instructor")
 
+
+async def opened_by_script(request: Request, tp: str, notebook: str = "") -> Opened:
+    visit = visit_of(request)
     site, released = visit.site, visit.site.released(tp)
 
     def opened(window: Window | None) -> Opened:
@@ -103,4 +104,4 @@ async def _opened(request: Request, tp: str, notebook: str = "") -> Opened:
     return await site.in_turn(opened, None)
 
 
-OpenedByScript = Annotated[Opened, Depends(_opened)]
+OpenedByScript = Annotated[Opened, Depends(opened_by_script)]
