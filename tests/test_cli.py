@@ -75,5 +75,5 @@ def test_settings_that_use_nbgrader_get_all_of_it_in_a_command_that_imports_litt
             "\nimport requests, nbgrader.server_extensions.formgrader.formgrader as served"
             "\nprint(requests.codes.ok, served.FormgradeExtension.__name__)\n"
         )
-    done = run(course, "arbres", "status", cold=True)
+    done = run(course, "arbres", "status", "tp1", cold=True)
     assert done.stdout.startswith("False\n200 FormgradeExtension\ntp1"), done.stderr
