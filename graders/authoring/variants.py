@@ -14,7 +14,6 @@ from graders.judge.public import public_checks
 from graders.judge.variants import Variant
 from graders.notebook.judged_cells import items_on, judged_cells
 from graders.notebook.master import read_master
-from graders.notebook.own_declarations import drawn_in_source
 from graders.notebook.shipped_kit import CHECKS, checks_file
 from graders.notebook.variant_cells import has_values, with_variant
 from graders.store.variants import changed_for, seed_of, variants_of
@@ -41,6 +40,9 @@ def has_variants(course: Course, assignment: str) -> bool:
 
 def drawn_variants(course: Course, assignment: str) -> list[Variant]:
     """Those that a release would give now. The source has been run on each."""
+    # Only here, as running the source needs modules that some systems lack.
+    from graders.notebook.own_declarations import drawn_in_source
+
     if not has_variants(course, assignment):
         return []
     drawn = drawn_in_source(course, assignment, seed_of(course, assignment))

@@ -86,7 +86,7 @@ def test_a_release_without_its_kit_is_not_given_to_students(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("tp", ["tp1", "tp7"])
+@pytest.mark.parametrize("tp", ["tp1", pytest.param("tp7", marks=pytest.mark.slow)])
 def test_a_released_notebook_says_in_a_clone_what_it_says_to_a_student(tp, released, tmp_path):
     def reports(folder):
         first = next(right_answers(tp))[1]

@@ -81,7 +81,7 @@ def everything_run(service, probes):
     return said
 
 
-@pytest.mark.parametrize("attempts", ["last", "best"])
+@pytest.mark.parametrize("attempts", ["last", pytest.param("best", marks=pytest.mark.slow)])
 def test_courses_that_differ_only_in_what_is_hidden_show_the_same_bytes(tmp_path, attempts):
     need_sandbox()
     one = twins.make(tmp_path / "one", f"c.Arbres.attempts = {attempts!r}")

@@ -49,6 +49,7 @@ def wait_for_grade(service, student, id, points):
     until(lambda: exported(service.folder, TP)[student] == points)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_no_result(serve, cluster, opened, tmp_path):
     doomed, _ = cluster.add_worker(), cluster.add_worker()
     slow = "import time\ntime.sleep(1)\n"
@@ -84,6 +85,7 @@ def test_a_changed_check_reaches_the_workers(serve, cluster):
         until(lambda: exported(service.folder, TP)["ana"] == 8)
 
 
+@pytest.mark.slow
 def test_a_large_cluster_takes_a_bounded_number_of_processes_here(serve, cluster):
     cluster.add_worker(threads=200)
     with serve() as service:
