@@ -4,7 +4,7 @@ import atexit
 import gc
 import os
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -53,6 +53,7 @@ Section = Annotated[
 Now = Annotated[bool, typer.Option("--now", help="Even while another section can hand in.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="With 0, any that is free.")]
 _DATE = 'As "2027-01-15 23:59", in the course\'s time zone, or none.'
+_OPEN_FILES = 10_240
 
 
 def here() -> "Course":
@@ -480,8 +481,18 @@ def _restart_in_utf8() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
+def _allow_open_files() -> None:
+    """A class needs a connection or a lock for each student, and the usual limit is 256 or 1024."""
+    with suppress(ImportError, ValueError):  # Windows has no such limit, and macOS may refuse
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+
+
 def main() -> None:
     _restart_in_utf8()
+    _allow_open_files()
     # jsonschema, which nbformat imports, spends seconds building a grammar for a format that
     # notebooks do not use. It does without when this import fails.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -10,6 +11,7 @@ from itertools import count
 
 import pytest
 
+from graders.actions.grouping import groups_in
 from graders.course.folder import Course
 from graders.records.history import history_of
 from graders.records.standing import standings
@@ -19,7 +21,7 @@ from tests.groups import TP, grades, hand_in, notebook, regroup
 from tests.lms.files import row, sheet, zipped
 from tests.promises.conftest import unpack_format2  # noqa: F401
 from tests.records.small_course import collecting, mark
-from tests.support import arbres, configure, refusal, submit
+from tests.support import arbres, configure, refusal, run, submit
 
 EARLY, LATE = (datetime(2027, 1, day, 10, tzinfo=UTC) for day in (14, 16))
 
@@ -205,3 +207,15 @@ def test_a_group_of_format_2_is_migrated_with_each_members_grade(unpack_format2)
     assert theirs == alone and len({*theirs} - {None}) > 2
     with closing(sqlite3.connect(root / "gradebook.db")) as db:
         assert db.execute(query).fetchall() == before
+
+
+@pytest.mark.long
+def test_a_class_is_regrouped_although_it_outnumbers_the_usual_limit_of_open_files(root):
+    def lower_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 1024))
+
+    for shift in (0, 1):
+        lines = (f"s{n},g{(n + shift) // 2}" for n in range(80))
+        (sheet := root.parent / "class.csv").write_text("\n".join(["id,group", *lines]))
+        run(root, "arbres", "groups", TP, sheet, preexec_fn=lower_limit)
+    assert ("s1", "s2") in [group.members for group in groups_in(Course.open(root), TP)]
