@@ -1,4 +1,4 @@
-"""Sections, slip days, schedules and an exam, against a model, on a clock that the test moves.
+"""Sections, slip days, groups, variants and an exam, against a model, on a clock that it moves.
 
 The term starts two days before Zurich changes to summer time. The service's pages run in this
 process, on that clock, and `arbres grade` rings the bells. A time is in minutes from the start.
@@ -6,6 +6,7 @@ process, on that clock, and `arbres grade` rings the bells. A time is in minutes
 
 import csv
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from random import Random
@@ -24,10 +25,12 @@ from graders.web.site import Site
 from tests import ordinary
 from tests.records.small_course import command
 from tests.support import confined
+from tests.variants import declaring, n_in
 
 START, ZONE, DAY = datetime(2027, 3, 26, 9, tzinfo=UTC), ZoneInfo("Europe/Zurich"), 24 * 60
 HOMEWORK, EXAM, STUDENTS = ("one", "two"), "exam", ("ana", "bob", "eve")
-SLIP_DAYS, MINUTES = 2, 90
+SLIP_DAYS, MINUTES, VARIANTS = 2, 90, 3
+PAIR = ("ana", "eve")
 
 
 def typed(minutes):
@@ -45,12 +48,19 @@ class Model:
     spans: dict = field(default_factory=lambda: dict.fromkeys(HOMEWORK, (0, math.inf)))
     counted: dict = field(default_factory=dict)
     """By assignment and student, the points and the time of the last submission."""
+    paired: set = field(default_factory=set)
+    """The homework on which the pair works together."""
+    values: dict = field(default_factory=lambda: defaultdict(dict))
+    """By assignment and student, the number that they were given."""
     factors: dict = field(default_factory=dict)
     given: dict = field(default_factory=dict)
     starts: dict = field(default_factory=dict)
     bells: dict = field(default_factory=dict)
     drafts: dict = field(default_factory=dict)
     """By student, the points and the time of each save."""
+
+    def team(self, tp, student):
+        return PAIR if tp in self.paired and student in PAIR else (student,)
 
     def usual_due(self, tp, student):
         return self.dues.get((tp, self.sections[student]), self.dues[tp, ""])
@@ -86,7 +96,7 @@ class Steps:
     def __init__(self, root, clock, client, random):
         self.root, self.clock, self.client, self.random = root, clock, client, random
         self.model, self.serial = Model(), 0
-        self.tokens = {link.id: link.token for link in read_links(Course.open(root)).links}
+        self.tokens = tokens_of(root)
         for tp in HOMEWORK:
             self._due(tp, "", self._soon())
             command(root, "open", tp)
@@ -101,11 +111,28 @@ class Steps:
     def _soon(self):
         return int(self.model.now) + self.random.choice((-2, -1, 0, 0, 1)) * DAY + 90
 
+    def _sign_in(self, student):
+        self.client.get(f"/link/{self.tokens[student]}", follow_redirects=False)
+
+    def _value(self, student, tp):
+        """As their copy has it. Once seen it stays, and it is their group's."""
+        self._sign_in(student)
+        if not (copy := self.client.get(f"/tp/{tp}/handout")).is_success:
+            return 0
+        n = n_in(copy.text)
+        for member in self.model.team(tp, student):
+            assert self.model.values[tp].setdefault(member, n) == n
+        return n
+
     def _save(self, student, tp):
+        """Their own number, or a neighbour's."""
         self.serial += 1
+        own = self._value(student, tp) or self.model.values[tp].get(student)
+        x = self.random.choice([own or 1, self.random.choice([1, *self.model.values[tp].values()])])
         version = self._ask(student, "GET", f"{tp}/draft").json().get("version", 0)
-        cells = {"answer": f"x = {(x := self.random.choice((1, 2)))}  # {self.serial}"}
-        return 4 * x, self._ask(student, "PUT", f"{tp}/draft", version=version, cells=cells)
+        cells = {"answer": f"x = {x}  # {self.serial}"}
+        saved = self._ask(student, "PUT", f"{tp}/draft", version=version, cells=cells)
+        return 8 if x == own else 4, saved
 
     def _due(self, tp, section, due):
         command(self.root, "due", tp, typed(due), *(["--section", section] if section else []))
@@ -121,8 +148,35 @@ class Steps:
         sent = self._ask(student, "POST", f"{tp}/draft/attempts")
         assert sent.is_success == self.model.takes(tp, student), sent.text
         assert saved.is_success == (self.model.now >= self.model.spans[tp][0])
-        if sent.is_success:
-            self.model.counted[tp, student] = points, self.model.now
+        for member in self.model.team(tp, student) if sent.is_success else ():
+            self.model.counted[tp, member] = points, self.model.now
+
+    def pair_or_part(self, student, tp):
+        """Two who have handed in different work would be held, so they stay apart."""
+        model, works = self.model, {self.model.counted.get((tp, s)) for s in PAIR} - {None}
+        if tp not in model.paired and (len(works) > 1 or model.now < model.spans[tp][0]):
+            return
+        model.paired ^= {tp}
+        name = "pair" if tp in model.paired else ""
+        (sheet := self.root.parent / "groups.csv").write_text(
+            "\n".join(["id,group", *(f"{member},{name}" for member in PAIR)])
+        )
+        command(self.root, "groups", tp, sheet)
+        if name:
+            having = [s for s in PAIR if (tp, s) in model.counted] or PAIR
+            before = {s: model.values[tp].pop(s, None) for s in PAIR}
+            kept = {before[s] for s in having} - {None}
+            assert self._value(PAIR[0], tp) in kept or not kept
+            model.counted |= {(tp, member): work for member in PAIR for work in works}
+            self._save(PAIR[1], tp)[1].raise_for_status()  # or parting would undo this
+
+    def release_again(self, student, tp):
+        command(self.root, "release", self.random.choice((tp, EXAM)))
+
+    def take_a_newcomer(self, student, tp):
+        enrol(self.root, {(newcomer := f"new{len(self.tokens)}"): "A"})
+        self.tokens = tokens_of(self.root)
+        self._value(newcomer, tp)
 
     def move_a_due_date(self, student, tp):
         sections = ["", self.model.sections[student]]
@@ -189,10 +243,11 @@ class Steps:
             for s, own in window.deadlines.sittings.items()
         }
         assert bells == pytest.approx(model.bells)
+        assert len({*model.values[EXAM].values()}) == len(model.values[EXAM])
         for student in STUDENTS:
             is_writing = model.now <= model.bells.get(student, -1)
             assert self._ask(student, "GET", f"{EXAM}/draft").is_success == is_writing
-            self.client.get(f"/link/{self.tokens[student]}", follow_redirects=False)
+            self._sign_in(student)
             assert f"You have {model.spend(student)[1]} slip day" in self.client.get("/").text
 
     def check_grades(self):
@@ -208,6 +263,10 @@ class Steps:
             assert {s: given[s] for s in over if s in given} == deserved, (tp, model)
 
 
+def tokens_of(root):
+    return {link.id: link.token for link in read_links(Course.open(root)).links}
+
+
 def enrol(root, sections):
     with (roster := root.parent / "roster.csv").open("w", newline="") as file:
         csv.writer(file, delimiter=";").writerows([("ID", "Section"), *sections.items()])
@@ -216,13 +275,14 @@ def enrol(root, sections):
 
 def make(root):
     cells = [
-        ordinary.answer("### BEGIN SOLUTION\nx = 2\n### END SOLUTION"),
+        ordinary.answer("### BEGIN SOLUTION\nx = n\n### END SOLUTION"),
         ordinary.check("assert x > 0", "some", 4),
-        ordinary.check("assert x == 2", "all", 4),
+        ordinary.check("assert x == n", "all", 4),
     ]
     root.mkdir()
     for tp in (*HOMEWORK, EXAM):
-        ordinary.write(cells, root / "source" / tp / "n.ipynb")
+        given = "n = 2" if tp == "one" else declaring(count=VARIANTS)
+        ordinary.write([ordinary.new_code_cell(given), *cells], root / "source" / tp / "n.ipynb")
     (root / "nbgrader_config.py").write_text(
         "from graders.course.settings import use_arbres\nuse_arbres(c)\n"
         f"c.Arbres.sandbox = {confined()}\nc.Arbres.language = 'en'\n"
@@ -236,6 +296,7 @@ def make(root):
 
 SITTING = ["start", "write", "write", "write", "accommodate", "give_time"]
 COURSE = ["hand_in"] * 4 + ["move_a_due_date", "extend", "change_section", "excuse", "schedule"]
+COURSE += ["hand_in", "pair_or_part", "pair_or_part", "release_again", "take_a_newcomer"]
 
 
 @pytest.mark.parametrize(
