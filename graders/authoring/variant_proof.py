@@ -11,7 +11,7 @@ from graders.judge.local import misjudged_mistakes
 from graders.judge.variants import Variant
 from graders.kit.trial import Trial, outcome_of
 from graders.notebook.own_declarations import with_other_ties
-from graders.notebook.variant_cells import unknown_names
+from graders.notebook.variant_cells import left_unfilled
 
 
 def _values(plan: Plan) -> dict[str, Item]:
@@ -86,6 +86,7 @@ def hidden_mistakes(plan: Plan, variants: Sequence[Variant]) -> Iterator[str]:
 
 def unfilled(plan: Plan, variants: Sequence[Variant]) -> Iterator[str]:
     texts = (s.source for k in plan.skeletons for s in k.slots if s.kind == "markdown")
-    names = (name for text in texts for name in unknown_names(text, variants[0].texts))
+    names = (name for text in texts for name in left_unfilled(text, variants[0].texts))
     for name in dict.fromkeys(names):
-        yield f"Students will read {{{{ {name} }}}} as it is, since the draw gives no {name}."
+        cause = f"the draw gives no {name}" if name.isidentifier() else "only a name is filled in"
+        yield f"Students will read {{{{ {name} }}}} as it is, since {cause}."

@@ -21,6 +21,7 @@ VALUES = "your-variant"
 """The grade id of the cell."""
 _CALL = re.compile(r"^[^#\n]*\bVariants\s*\(", re.MULTILINE)
 _PLACE = re.compile(r"\{\{( *)([^\W\d]\w*) *\}\}")
+_BRACED = re.compile(r"\{\{([^{}\n]{1,80})\}\}")
 _CODE_OR_MATH = re.compile(
     r"(?s)```.*?```|`[^`\n]*`|\\\$|(?P<math>\$\$.*?\$\$|\$(?:[^$\n]|\n(?!\n))+\$"
     r"|\\\(.*?\\\)|\\\[.*?\\\]|\\begin\{(?P<name>[\w*]+)\}.*?\\end\{(?P=name)\})"
@@ -95,10 +96,10 @@ def has_places(text: str) -> bool:
     return bool(_PLACE.search(text))
 
 
-def unknown_names(text: str, texts: Mapping[str, str]) -> Iterator[str]:
-    """Those that stand between double braces, outside code and formulas, and have no value."""
-    places = _PLACE.finditer(_CODE_OR_MATH.sub("", text))
-    return (found[2] for found in places if found[2] not in texts)
+def left_unfilled(text: str, texts: Mapping[str, str]) -> Iterator[str]:
+    """What stands between double braces, outside code and formulas, and is not a drawn name."""
+    inside = (found.strip() for found in _BRACED.findall(_CODE_OR_MATH.sub("", text)))
+    return (each for each in inside if each not in texts)
 
 
 def with_variant(released: NotebookNode, variant: Variant) -> NotebookNode:

@@ -219,7 +219,7 @@ def test_check_reports_ties_and_answers_that_coincide(tmp_path):
     draw = 'lambda r: {"xs": r.choice([[3, 1, 1], [1, 2, 3], [1, 5, 6]])}'
     cells = [
         declaring(draw, 3),
-        nbformat.v4.new_markdown_cell("In {{ xs }} or {{ ys }}"),
+        nbformat.v4.new_markdown_cell("In {{ xs }}, {{xs[0]}} or {{ ys }}"),
         answer(best),
         solution("first = min(range(3), key=lambda i: xs[i])", "b"),
         solution("least = min(xs)", "c"),
@@ -233,6 +233,7 @@ def test_check_reports_ties_and_answers_that_coincide(tmp_path):
     assert all("a tie in variant" in line and "[3, 1, 1]" in line for line in problems)
     assert any("best: the answers coincide" in line and "[1, 5, 6]" in line for line in lines)
     assert any("{{ ys }}" in line for line in lines)
+    assert any("{{ xs[0] }} as it is, since only a name" in line for line in lines)
 
 
 @pytest.mark.long
