@@ -16,6 +16,7 @@ from graders.notebook.modules import is_untouched
 from graders.notebook.notices import NeedsReview
 from graders.notebook.repair import Rebuilt
 from graders.notebook.submitted_cells import read_cells
+from graders.store.folders import Bounds, Folders
 
 T = TypeVar("T")
 MOST_SECONDS = 3
@@ -30,6 +31,12 @@ class Expected:
     skeletons: Sequence[Skeleton]
     given: Sequence[Path]
     side: SideFiles
+
+    @classmethod
+    def of(cls, skeletons: Sequence[Skeleton], folders: Folders, bounds: Bounds) -> "Expected":
+        release = folders.course.folder("release", folders.assignment)
+        side = SideFiles(folders.editable, folders.given, bounds)
+        return cls(skeletons, sorted(release.glob("*.ipynb")), side)
 
 
 @dataclass(frozen=True)

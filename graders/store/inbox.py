@@ -22,7 +22,7 @@ from graders.errors import ArbresError
 from graders.files import fill, flush, with_mode
 from graders.notebook.notices import NeedsReview
 from graders.store import journal
-from graders.store.archive import Archive
+from graders.store.archive import Archive, Lost
 from graders.store.facts import (
     Event,
     Facts,
@@ -301,6 +301,12 @@ class Inbox:
 
     def paths(self, submission: Submission) -> dict[str, Path]:
         return {name: self.path(submission, name) for name in submission.files}
+
+    def paths_unless_lost(self, submission: Submission | None) -> dict[str, Path]:
+        """Those of the student's own files, to compare newer work with."""
+        with suppress(Lost):
+            return {n: self.path(submission, n) for n in submission.names} if submission else {}
+        return {}
 
     def files(self, submission: Submission) -> dict[str, bytes]:
         files = {name: path.read_bytes() for name, path in self.paths(submission).items()}

@@ -9,7 +9,7 @@ import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,9 +21,7 @@ from fastapi.concurrency import run_in_threadpool
 from graders.errors import ArbresError
 from graders.intake.receive import receive
 from graders.intake.recognise import Expected, Recognised
-from graders.intake.sent_files import SideFiles
 from graders.kit.messages import Message, message
-from graders.store.archive import Lost
 from graders.store.facts import Route
 from graders.store.folders import file_digest
 from graders.web.guard import MOST_MB
@@ -109,10 +107,8 @@ class Uploads:
     def _checked(self, work: OwnWork, upload: Upload) -> tuple[dict[str, Path], Message | None]:
         if not replace(work.window, now=upload.received).takes_from(work.student):
             raise Refusal(403, work.why_withheld or "site.closed")
-        released, earlier = work.released, {}
-        if current := work.history.current:
-            with suppress(Lost):
-                earlier = {name: released.inbox.path(current, name) for name in current.names}
+        released = work.released
+        earlier = released.inbox.paths_unless_lost(work.history.current)
         found = self.recognised(released, upload, earlier)
         files, folders = found.files, released.today.folders
         if lacking := [name for name in released.to_hand_in if name not in {*files, *earlier}]:
@@ -173,12 +169,10 @@ class Uploads:
             skeletons = released.visible
         except ArbresError:  # the source is being edited, which must not cost anyone a deadline
             skeletons = []
-        given = [released.course.folder("release", released.name) / n for n in released.notebooks]
         folders = released.today.folders
         # Unpacked, a zip is held to the limit of an upload, the files that were given aside.
         room = folders.bounds.bytes - max(0, most_mb - MOST_MB) * 2**20
-        side = SideFiles(folders.editable, folders.given, replace(folders.bounds, bytes=room))
-        expected = Expected(skeletons, given, side)
+        expected = Expected.of(skeletons, folders, replace(folders.bounds, bytes=room))
         found: Recognised = self.read(size, "recognise", expected, upload.files, earlier)
         return found
 

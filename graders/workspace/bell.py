@@ -5,7 +5,6 @@ students' code, so the web process leaves it to a worker.
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +14,11 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import fill
 from graders.intake.recognise import Expected, Recogniser
-from graders.intake.sent_files import SideFiles
 from graders.kit.messages import Message
 from graders.notebook.expected_cells import Skeleton
 from graders.records.history import History, history_of
 from graders.records.released_cells import load_skeletons
 from graders.records.windows import Window, window_of
-from graders.store.archive import Lost
 from graders.store.drafts import DraftsAtBell
 from graders.store.facts import event
 from graders.store.folders import Folders
@@ -47,7 +44,8 @@ class Bell:
         self._papers = Papers(course, assignment)
 
     def ring(self, students: Sequence[str] | None = None) -> list[str]:
-        """Returns those whose draft was handed in."""
+        """Returns those whose draft was handed in. Each bell is read again under its student's
+        lock, as more time may come meanwhile."""
         with reading(self._course):
             if not (due := bells_to_ring(window_of(self._course, self._name, students))):
                 return []
@@ -81,18 +79,14 @@ class Bell:
         """A blank file replaces no real work. One that cannot be read is for grading to judge."""
         if not files:
             return {}
-        folders, earlier = self._folders, {}
-        if current := history.current:
-            with suppress(Lost):
-                earlier = {name: self._inbox.path(current, name) for name in current.names}
-        given = sorted(self._course.folder("release", self._name).glob("*.ipynb"))
-        side = SideFiles(folders.editable, folders.given, folders.bounds)
+        earlier = self._inbox.paths_unless_lost(history.current)
         variant = self._papers.variant_of(student)
         skeletons = [k.with_variant(variant) if variant else k for k in self._skeletons]
+        expected = Expected.of(skeletons, self._folders, self._folders.bounds)
         with TemporaryDirectory() as folder:
             fill(Path(folder), files)
             sent = {name: Path(folder, name) for name in files}
-            found = Recogniser().recognise(Expected(skeletons, given, side), sent, earlier)
+            found = Recogniser().recognise(expected, sent, earlier)
         if not isinstance(found, Message) or found.id not in _BLANK:
             return dict(files)
         others = {n: c for n, c in files.items() if n != found.values.get("file", n)}

@@ -1,7 +1,7 @@
 """Whether a student may have an assignment's paper, and in which browser."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -16,14 +16,15 @@ from graders.web.refusals import Refusal
 
 _PERSONAL = ("start", "browser", "bell", "read", "deal")
 """The events that bear on their own student's window at most."""
-_MOST_NEWS = 200
+_MOST_NEWS, _A_FEW = 200, 25
 
 
 class Windows:
     """Each student's window, so that a save or a run need not read the ledger for it.
 
-    Whatever takes a paper away comes through the journal. So a window that lets its student in
-    holds until the journal has news for them, and any other is read again.
+    Whatever takes a paper away comes through the journal. So a window that lets its student in,
+    or that rests on their sitting, holds until the journal has news for them. Any other is read
+    again.
     """
 
     def __init__(self, course: Callable[[], Course]) -> None:
@@ -60,6 +61,11 @@ class Windows:
 
     def of(self, assignment: str, student: str) -> Window:
         return self.kept(assignment, student) or self.read(assignment, [student])
+
+    def prepare(self, assignment: str, students: Iterable[str]) -> None:
+        """After a restart, or a change for all, one reading serves the whole room."""
+        if len(cold := [s for s in students if not self.latest(assignment, s)]) > _A_FEW:
+            self.read(assignment, cold)
 
     def read(self, assignment: str, students: Sequence[str]) -> Window:
         """It is kept for each of them."""

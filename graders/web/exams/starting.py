@@ -6,7 +6,6 @@ from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass
 
-import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from msgspec import Struct
@@ -16,6 +15,7 @@ from graders.records.windows import Window, window_of
 from graders.store.facts import event
 from graders.store.ledger import add
 from graders.store.variants import deal
+from graders.web.bodies import json_body
 from graders.web.exams.gate import why_withheld
 from graders.web.own_work import OwnWork, own_work
 from graders.web.pages import go_to, page
@@ -26,7 +26,7 @@ from graders.web.refusals import Refusal
 router = APIRouter()
 GUESSES = 5
 """The wrong codes that a student may give in a minute."""
-_LONGEST_REQUEST, _AT_ONCE = 2000, 50
+_LONGEST_TYPED, _AT_ONCE = 2000, 50
 _guesses = Rate(GUESSES, "exam.too-many-guesses")
 
 
@@ -55,7 +55,7 @@ class Starts:
 
     async def start(self, visit: Visit, tp: str, code: str) -> Window:
         waiting = self._waiting[visit.site.released(tp).name]
-        waiting.append(asked := _Asked(visit, code))
+        waiting.append(asked := _Asked(visit, code[:_LONGEST_TYPED]))
 
         def start_some(_: Connection) -> None:
             while not asked.outcome and waiting:
@@ -127,14 +127,7 @@ def clock_of(window: Window, student: str) -> dict[str, float | str]:
 
 @router.post("/api/{tp}/start")
 async def start(visit: StudentScript, request: Request, tp: str) -> dict[str, float | str]:
-    content = b""
-    async for chunk in request.stream():
-        if len(content := content + chunk) > _LONGEST_REQUEST:
-            raise Refusal(400, "exam.wrong-code")
-    try:
-        code = msgspec.json.decode(content or b"{}", type=Start).code
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise Refusal(400, "work.bad-request", why=str(error)[:200]) from error
+    code = (await json_body(request, Start)).code
     return clock_of(await _started(visit, tp, "" if code is None else str(code)), visit.id)
 
 
@@ -145,7 +138,7 @@ async def start_in_page(post: StudentPosting, tp: str) -> Response:
             return door(post, work, refusal)
 
     try:
-        await _started(post, tp, post.text("code")[:_LONGEST_REQUEST])
+        await _started(post, tp, post.text("code"))
     except Refusal as refusal:
         return await run_in_threadpool(refused, refusal)
     return go_to("tp", tp, "work")

@@ -19,8 +19,10 @@ from graders.reports.markup import typed_markdown
 from graders.store import drafts as stored
 from graders.store.drafts import Changes, Drafts, Stale, Texts, TooLarge
 from graders.store.progress import note_progress
+from graders.web.bodies import json_body
 from graders.web.exams.gate import require_paper
 from graders.web.exams.starting import clock_of
+from graders.web.guard import MOST_MB
 from graders.web.own_work import own_work
 from graders.web.pages import url
 from graders.web.rates import Rate
@@ -36,7 +38,6 @@ T = TypeVar("T")
 router = APIRouter()
 PER_MINUTE = {"save": 240, "run": 600, "read": 240}
 _RATES = {kind: Rate(most, "work.too-often") for kind, most in PER_MINUTE.items()}
-_LONGEST_REQUEST = 2**20  # bytes, but for a save
 _Short = Annotated[str, Meta(max_length=400)]
 
 
@@ -77,15 +78,7 @@ def _route(method: str, path: str) -> Callable[[T], T]:
 
 async def _body(opened: Opened, kind: type[T], rate: str) -> T:
     _RATES[rate].count(opened.student)
-    content = bytearray()
-    async for chunk in opened.visit.request.stream():
-        content += chunk
-        if kind is not Save and len(content) > _LONGEST_REQUEST:
-            raise Refusal(413, "site.too-large", mb=_LONGEST_REQUEST // 2**20)
-    try:
-        return msgspec.json.decode(content or b"{}", type=kind)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise Refusal(400, "work.bad-request", why=str(error)[:200]) from error
+    return await json_body(opened.visit.request, kind, MOST_MB if kind is Save else 1)
 
 
 def _require_same_release(opened: Opened) -> None:
