@@ -8,11 +8,11 @@ from graders.course.folder import Course
 from graders.course.term_settings import slip_days
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
-from graders.intake.refresh import refresh_penalties
 from graders.intake.sent_grades import GIVEN_OUT, GivenOut
 from graders.lms.moodle_status import Deadline
 from graders.records.feedback_zips import drop_outdated_zips
 from graders.records.grade_changes import GradeChange, remember_grades, take_changes
+from graders.records.refresh import refresh_penalties
 from graders.records.standing import Standing, standings
 from graders.store.ledger import reading
 from graders.store.recorded import recorded

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from graders.records.windows import Window, window_of
 from graders.store.facts import event
 from graders.store.ledger import add, reading, writing
 from graders.store.sections import section_named
+from graders.store.supplies import refuse_overlap
 from graders.store.windows import Span, WindowSettings, change_window, window_settings
 
 MOST_MINUTES, LONGEST_CODE = 7 * 24 * 60, 60
@@ -36,7 +37,13 @@ class Schedule:
 
 def changes_for(course: Course, assignment: str, asked: Schedule) -> dict[str, Any]:
     """The settings that open the window so. Nothing is changed yet."""
-    before = window_settings(course, assignment)
+    changes = _changes(course, before := window_settings(course, assignment), asked)
+    today, wanted = window_of(course, assignment, [""]), structs.replace(before, **changes)
+    refuse_overlap(assignment, replace(today.deadlines, window=wanted))
+    return changes
+
+
+def _changes(course: Course, before: WindowSettings, asked: Schedule) -> dict[str, Any]:
     with reading(course) as db:
         section = section_named(db, asked.section) if asked.section else ""
     changes = _spans(course, before, asked, section)

@@ -17,8 +17,8 @@ from graders.course.browser_rules import (
 )
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.intake.refresh import refresh_penalties
 from graders.records.grade_changes import remember_grades
+from graders.records.refresh import refresh_penalties
 from graders.store.events import log_lastingly
 from graders.store.ledger import reading
 

@@ -5,14 +5,9 @@ from datetime import UTC, datetime
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.notebook.master import ours, read_master
 from graders.records.windows import Window, window_of
+from graders.store.supplies import last_deadline, supplied_by
 from graders.store.windows import window_settings
-
-
-def supplied_by(course: Course, assignment: str) -> list[str]:
-    cells = [cell for path in course.sources(assignment) for cell in read_master(path).cells]
-    return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
 
 
 def giveaway_warning(supplied: list[str]) -> str:
@@ -30,8 +25,7 @@ def given_away(course: Course, assignment: str) -> Iterator[tuple[str, Window]]:
 def refuse_giveaways(course: Course, assignment: str, start: datetime | None = None) -> None:
     """The service must not start to hand out the answers of an assignment that is not yet due."""
     for earlier, window in given_away(course, assignment):
-        ends = [window.deadlines[""], *window.deadlines.ends_by_section().values()]
-        if (due := max(filter(None, ends), default=None)) and (start or window.now) < due:
+        if (due := last_deadline(window.deadlines)) and (start or window.now) < due:
             raise ArbresError(
                 f"{assignment} supplies answers of {earlier}, which is open and not due until "
                 f"{course.local_time(due)}. Wait until then, or close {earlier}."

@@ -18,26 +18,26 @@ from nbgrader.converters.base import NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from traitlets.utils.importstring import import_item
 
-from graders.authoring.giveaways import supplied_by
 from graders.authoring.release_steps import AddKitAndRefuseLeaks
 from graders.authoring.side_markers import stubs_of_modules
 from graders.authoring.variants import SeenVariants, drawn_variants, seen_warning
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import Files, fill
-from graders.intake.refresh import refresh_penalties
 from graders.kit.compare import same
 from graders.kit.plain import decode
 from graders.notebook.blocks import mistyped_markers
 from graders.notebook.master import read_master
 from graders.notebook.self_checks import KIT
 from graders.notebook.shipped_kit import CHECKS
+from graders.records.refresh import refresh_penalties
 from graders.store.changed_cells import make_room
 from graders.store.changed_points import follow_points
 from graders.store.fingerprint import UNDONE_RELEASE
 from graders.store.folders import read_files
 from graders.store.ledger import nbgraders_gradebook, writing
 from graders.store.registered import find_registered
+from graders.store.supplies import supplied_by
 from graders.store.variants import note_release
 
 _CELL_ID = re.compile(rb'^   "id": "[0-9a-f]{8}",', re.MULTILINE)

@@ -9,17 +9,17 @@ from graders.actions.moving_grades import follow_moodle, following
 from graders.actions.wording import counted
 from graders.commands.output import say
 from graders.course.folder import Course
-from graders.intake.refresh import refresh_penalties
 from graders.lms.dates import read_moment
+from graders.records.refresh import refresh_penalties
 from graders.records.standing import standings
 from graders.records.windows import extension_caveat, window_of
 from graders.store import due_dates
 from graders.store.deadlines import Deadlines
 from graders.store.events import COMMAND
-from graders.store.ledger import reading, writing
+from graders.store.ledger import reading
 from graders.store.registered import registered
 from graders.store.results import Result
-from graders.store.sections import section_named, set_section_due
+from graders.store.sections import section_named
 
 
 def due(course: Course, assignment: str, when: str | None, section: str | None = None) -> None:
@@ -29,8 +29,7 @@ def due(course: Course, assignment: str, when: str | None, section: str | None =
         section = section if section is None else section_named(db, section)
     with nullcontext() if when is None else following(course, assignment, say), course.locked():
         if when is not None and section:
-            with writing(course) as db:
-                set_section_due(db, entry.name, section, _moment(course, when))
+            due_dates.set_section_due(course, entry.name, section, _moment(course, when))
         elif when is not None:
             overtaken = due_dates.set_due_date(course, assignment, _moment(course, when))
             for student, until in overtaken.items():

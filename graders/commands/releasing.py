@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from graders.actions.releasing import release_with_remarks
 from graders.actions.wording import counted
-from graders.authoring.giveaways import giveaway_warning, supplied_by
+from graders.authoring.giveaways import giveaway_warning
 from graders.authoring.handout import fresh_release, is_outdated, write_handouts
 from graders.authoring.own_handouts import are_outdated, write_own_handouts
 from graders.commands.output import ask, say
 from graders.course.folder import Course
+from graders.store.supplies import supplied_by
 from graders.store.variants import edition_of
 
 

@@ -7,7 +7,7 @@ from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.course.layout import SECRET
 from graders.errors import ArbresError
-from graders.intake.refresh import follow_autograded
+from graders.records.refresh import follow_autograded
 from graders.records.windows import window_of
 from graders.store import restoring
 from graders.store.backups import GRADEBOOK, Backup, backups, latest

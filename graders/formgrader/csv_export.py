@@ -8,7 +8,7 @@ from nbgrader.plugins import CsvExportPlugin
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.intake.refresh import refresh_penalties
+from graders.records.refresh import refresh_penalties
 from graders.store.registered import find_registered
 
 

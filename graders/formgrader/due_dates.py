@@ -6,8 +6,8 @@ from typing import Any
 
 from graders.course.folder import Course
 from graders.intake.moodle_deadlines import MoodleDeadlines
-from graders.intake.refresh import refresh_penalties
 from graders.lms.dates import read_moment
+from graders.records.refresh import refresh_penalties
 from graders.store.due_dates import set_due_date
 from graders.store.extensions import settle_extensions
 from graders.store.ledger import nbgraders_gradebook, writing

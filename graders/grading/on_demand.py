@@ -18,6 +18,7 @@ from graders.grading.practice import model_problem, practice_of
 from graders.grading.recorder import Recorder, Work
 from graders.grading.whole_class import executor_for
 from graders.records.history import history_of, partners_with
+from graders.records.refresh import refresh_slip_days
 from graders.store.groups import with_partners
 from graders.store.ledger import reading
 from graders.store.practice import Practice, read_practice, save_practice
@@ -179,5 +180,6 @@ class Recording(FinalRuns):
 
         if asked:
             prepared.recorder.record(sorted(asked), later)
+            refresh_slip_days(prepared.course, assignment, sorted(asked))
         self._queued |= {(assignment, student) for student in whole_groups(s for s, _ in wanted)}
         return Done(prepared.plan.digest, wanted)

@@ -12,8 +12,8 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.intake.refresh import refresh_penalties
 from graders.lms.moodle_status import Deadline
+from graders.records.refresh import refresh_penalties
 from graders.store.documents import Document
 from graders.store.due_dates import grant
 from graders.store.extensions import extensions, settle_extensions

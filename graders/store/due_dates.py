@@ -12,6 +12,8 @@ from graders.store.extensions import extensions, length_of, settle_extensions, w
 from graders.store.gradebook import GradeRows
 from graders.store.ledger import writing
 from graders.store.registered import ASSIGNMENT, Registered, registered, roster
+from graders.store.schema import SECTION_DUE
+from graders.store.supplies import refuse_overlap
 
 
 def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[str, datetime]:
@@ -23,10 +25,21 @@ def set_due_date(course: Course, assignment: str, due: datetime | None) -> dict[
         naive = due and due.astimezone(UTC).replace(tzinfo=None)
         db.execute(ASSIGNMENT.update().filter_by(id=before.id).values(duedate=naive))
         settle_extensions(db, after := replace(before, due=due))
+        refuse_overlap(assignment, Deadlines.of(course, after, [""]))
         found = extensions(db, after).items()
         return {
             student: own.until for student, own in found if student in applied and not own.length
         }
+
+
+def set_section_due(course: Course, assignment: str, section: str, due: datetime | None) -> None:
+    """With None, the section has the common due date again."""
+    key = {"assignment": assignment, "section": section}
+    with writing(course) as db:
+        db.execute(SECTION_DUE.delete().filter_by(**key))
+        if due:
+            db.execute(SECTION_DUE.insert().values(**key, due=due))
+        refuse_overlap(assignment, Deadlines.of(course, registered(course, assignment), [""]))
 
 
 def extend(course: Course, assignment: str, student: str, until: datetime | None) -> None:

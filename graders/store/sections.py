@@ -66,11 +66,3 @@ def set_sections(db: Connection, sections: Mapping[str, str]) -> None:
 def section_dues(db: Connection, assignment: str) -> dict[str, datetime]:
     rows = db.execute(select(SECTION_DUE).filter_by(assignment=assignment))
     return {row.section: row.due for row in rows}
-
-
-def set_section_due(db: Connection, assignment: str, section: str, due: datetime | None) -> None:
-    """With None, the section has the common due date again."""
-    key = {"assignment": assignment, "section": section}
-    db.execute(SECTION_DUE.delete().filter_by(**key))
-    if due:
-        db.execute(SECTION_DUE.insert().values(**key, due=due))

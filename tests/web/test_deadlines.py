@@ -113,6 +113,24 @@ def test_an_assignment_is_not_opened_while_it_would_give_away_anothers_answers(c
     assert "takes submissions" in arbres(course, "open", "tp2")
 
 
+def test_a_deadline_is_not_moved_past_the_opening_of_an_assignment_that_holds_its_answers(course):
+    arbres(course, "release", "tp2")
+    (roster := course.parent / "sections.csv").write_text("id,section\nana,Mon\n")
+    arbres(course, "links", "-o", course.parent / "links.csv", "--roster", roster)
+    arbres(course, "open", "tp1", "--until", typed(1))
+    arbres(course, "open", "tp2", "--from", typed(2))
+    for later in (["--until", typed(3)], ["--section", "Mon", "--until", typed(3)]):
+        assert "First schedule it after" in refusal(course, "open", "tp1", *later)
+    arbres(course, "due", "tp1", typed(1))
+    arbres(course, "open", "tp1", "--until", "none")
+    before = arbres(course, "due", "tp1")
+    for whose in ([], ["--section", "Mon"]):
+        assert "tp2 supplies answers of tp1" in refusal(course, "due", "tp1", typed(3), *whose)
+    assert arbres(course, "due", "tp1") == before
+    arbres(course, "open", "tp2", "--from", typed(4))
+    arbres(course, "due", "tp1", typed(3))
+
+
 @pytest.mark.long
 def test_the_page_warns_before_it_gives_away_anothers_answers(course):
     arbres(course, "release", "tp2")

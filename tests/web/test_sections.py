@@ -3,10 +3,12 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from nbgrader.api import Gradebook
 
 from graders.course.folder import Course
 from graders.records.standing import standings
 from graders.records.windows import window_of
+from tests import ordinary
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP
 from tests.support import arbres, configure, refusal
@@ -110,3 +112,29 @@ def test_two_sections_sit_an_exam_apart(tmp_path):
         assert eve.get(f"/tp/{TP}/handout").status_code == 403
     roster.write_text("id,section\nana,Mon\nana,Tue")
     assert "Keep one" in refusal(course, "links", "-o", "links.csv", "--roster", roster)
+
+
+def test_late_work_takes_back_a_later_assignments_slip_day_in_nbgraders_own_tables(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    configure(course, "c.Term.slip_days = 1")
+    cells = [ordinary.answer("### BEGIN SOLUTION\nx = 2\n### END SOLUTION")]
+    ordinary.write(
+        [*cells, ordinary.check("assert x == 2", "t", 8)], course / "source/next/n.ipynb"
+    )
+    arbres(course, "release", "next")
+    for tp, hours in ((TP, -10), ("next", -5)):
+        arbres(course, "due", tp, in_hours(hours))
+        arbres(course, "open", tp)
+
+    def stored_score():
+        with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
+            found = gradebook.assignment_submissions("next")
+            return [n.score - (n.late_submission_penalty or 0) for s in found for n in s.notebooks]
+
+    with Service(course, links(course), "--jobs", "1") as service:
+        ana = service.visitor("ana")
+        ana.put("/api/next/draft", json={"version": 0, "cells": {"answer": "x = 2"}})
+        ana.post("/api/next/draft/attempts").raise_for_status()
+        until(lambda: stored_score() == [8])
+        ana.hand_in(small_course.copy_with(course, ANSWERS["right"], ""), TP).raise_for_status()
+        until(lambda: stored_score() == [6])

@@ -16,11 +16,12 @@ from graders.authoring.giveaways import refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
 from graders.errors import ArbresError
 from graders.records.windows import window_of
+from graders.store.due_dates import set_section_due
 from graders.store.events import log
 from graders.store.folders import short_digest
 from graders.store.ledger import writing
 from graders.store.marks import Conflict
-from graders.store.sections import section_dues, section_named, set_section_due
+from graders.store.sections import section_dues, section_named
 from graders.store.windows import window_settings
 from graders.web.failures import status_of
 from graders.web.instructor import typed_moment
@@ -101,7 +102,7 @@ def change_section_due(post: InstructorPosting, tp: str) -> Response:
         with writing(course) as db:
             section = section_named(db, post.text("for"))
             if post.changed("due") and due != section_dues(db, name).get(section):
-                set_section_due(db, name, section, due)
+                set_section_due(course, name, section, due)
                 said = course.local_time(due) if due else "the common one"
                 log(db, post.id, name, "", f"due date of section {section}: {said}")
     except ArbresError as error:
