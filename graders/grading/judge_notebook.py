@@ -1,10 +1,12 @@
 """Judging the exercises of a notebook that has been run."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -48,6 +50,9 @@ class Run:
         overwritten = _rebound(written) & self.skeleton.supplied
         again = [slot.source for slot in self.skeleton.setup if overwritten]
         variables = _rebound([s for s in written if not isinstance(s, syntax.FUNCTIONS)])
+        asked = {item.name for item in self.skeleton.points} | self.skeleton.supplied
+        hiding = sorted(variables.intersection(dir(builtins)) - asked)
+        again += [f"globals().pop({name!r}, None)" for name in hiding]
         for item, (slot, piece) in self.answers.items():
             if not is_value(item) and item.name in variables:
                 own = [s for s in slot.definitions(piece.source) if item.name in syntax.bound(s)]
@@ -55,6 +60,18 @@ class Run:
         for source in again:
             self.session.run(source)
         return [*ends, State(self.session, len(self.session.cells))] if again else ends
+
+    def before_reuse(self, item: Item | FormOnly) -> list[State]:
+        """For a value whose name the student sets again in a scratch cell or in another answer.
+        The end of the notebook then does not count, or it would be a second guess."""
+        slot, answer = self.answers.get(item, (None, None))
+        if not (slot and answer and answer in self.after) or answer.is_masters:
+            return []
+        ran, elsewhere = list(self.after), self.skeleton.past_check_of(slot)
+        for before, piece in pairwise(ran[ran.index(answer) :]):
+            if piece.slot in elsewhere and item.name in _rebound(_written([piece])):
+                return [State(self.session, self.after[before])]
+        return []
 
     def earlier(self, item: Item | FormOnly) -> list[State]:
         """The notebook where the answer was still as its author saw it, if that may differ."""
@@ -109,7 +126,7 @@ def judge_notebook(plan: Plan, run: Run) -> tuple[dict[str, Verdict], dict[Slot,
         run.session.prepare_for_resets()
     ends = run.ends() if run.skeleton.tests else []
     for item, points in run.skeleton.points.items():
-        states = [*ends, *run.earlier(item)]
+        states = [*(run.before_reuse(item) or ends), *run.earlier(item)]
         if isinstance(item, Question):
             verdict = judge_question(item, points, states)
         elif isinstance(item, FormOnly):

@@ -99,6 +99,10 @@ class Slot:
             "checksum": self.checksum or "",
         }
 
+    def is_within(self, text: str) -> bool:
+        """Whether a cell has all that students see of this one, to the end of its last line."""
+        return f"{self.visible}\n" in f"{text}\n"
+
     def holds(self, statement: ast.stmt) -> bool:
         """Whether the master's cell has this very statement."""
         return syntax.is_in(statement, self.source)
@@ -168,6 +172,13 @@ class Skeleton:
             for item in test.items:
                 points[item] = points.get(item, 0) + (test.points or 0) / len(test.items)
         return points
+
+    def past_check_of(self, answer: Slot) -> list[Slot]:
+        """The cells in which the name of a value that is given there is only used again: those of
+        the release, such as scratch cells and other answers, that follow its check."""
+        checks = [test for test in self.tests if {*test.items} & {*answer.items}]
+        is_for_values = checks and all(map(is_value, answer.items))
+        return self.slots[self.slots.index(checks[-1]) + 1 :] if is_for_values else []
 
     @property
     def is_to_fill(self) -> bool:

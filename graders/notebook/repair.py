@@ -58,6 +58,8 @@ class Rebuilt:
     notices: list[Notice]
     belongs: bool
     """Whether it is this assignment's notebook at all."""
+    other_values: str = ""
+    """What stood in the cell of the variant's values, if they were not there."""
 
     @property
     def is_answered(self) -> bool:
@@ -87,6 +89,7 @@ class _Repair:
             self.note("rejoined")
         self.pieces: list[Piece] = []
         self.answers: dict[Slot, Piece] = {}
+        self.other_values = ""
 
     def note(self, kind: str, slot: Slot | None = None) -> None:
         self.notices.append(Notice(kind, slot.grade_id if slot else ""))
@@ -103,7 +106,8 @@ class _Repair:
         ours = labelled or found or (recognised and not expected)
         belongs = bool(ours) and (not foreign or recognised > foreign)
         belongs = belongs and not is_anothers(self.skeleton, self.cells)
-        return Rebuilt(self.pieces, self.answers, list(dict.fromkeys(self.notices)), belongs)
+        notices = list(dict.fromkeys(self.notices))
+        return Rebuilt(self.pieces, self.answers, notices, belongs, self.other_values)
 
     def _identify(self) -> int:
         """Match each cell to a slot; returns how many come from another assignment."""
@@ -155,8 +159,9 @@ class _Repair:
         released = _as_released(slot, cell)
         intact = released or cell.source.strip() == slot.visible
         repriced = slot.points is not None and _points(slot, cell) != slot.points and not released
-        if slot is self.skeleton.values and f"{slot.visible}\n" not in f"{cell.source}\n":
+        if slot is self.skeleton.values and not slot.is_within(cell.source):
             self.note("other-values")
+            self.other_values = cell.source
         elif slot.grade_id and (not intact or cell.kind != slot.kind or repriced):
             self.note("restored", slot)
         if intact or slot.kind != "code":
@@ -207,15 +212,18 @@ class _Repair:
         if not slot.names:
             return None
         # An ordinary test sees what precedes it, so an answer in its own cell stays the answer.
-        if not slot.items and any(_really_defines(slot, piece.source) for piece in written):
+        is_in_place = any(_really_defines(slot, piece.source) for piece in written)
+        if is_in_place and not slot.items:
             candidates = written
         else:
+            elsewhere = self.skeleton.past_check_of(slot) if is_in_place else []
             candidates = [
                 piece
                 for piece in sorted(self.pieces, key=lambda piece: piece.position)
                 if not piece.is_masters
                 and any(name in piece.source for name in slot.names)
                 and (piece.slot in (slot, None) or piece.slot.names.isdisjoint(slot.names))
+                and piece.slot not in elsewhere
             ]
         real = [p for p in candidates if p.kind == "code" and _really_defines(slot, p.source)]
         real = [piece for piece in real if not piece.is_skipped] or real
