@@ -16,6 +16,7 @@ from graders.records.refresh import refresh_penalties
 from graders.records.standing import Standing, standings
 from graders.store.ledger import reading
 from graders.store.recorded import recorded
+from graders.store.sections import section_dues, sections_of
 
 
 def is_graded(course: Course, assignment: str) -> bool:
@@ -73,10 +74,29 @@ def following(
     follow_slip_days(course, assignment, say)
 
 
+@contextmanager
+def following_sections(course: Course, say: Say = lambda _: None) -> Iterator[None]:
+    """Around a change that may move students to another section, and so to other due dates."""
+    with reading(course) as db:
+        before = sections_of(db)
+        names = [name for name in course.assignments() if section_dues(db, name)]
+    for name in (name for name in course.assignments() if names and is_graded(course, name)):
+        with course.locked(), suppress(ArbresError):
+            remember_grades(course, name)
+    yield
+    with reading(course) as db:
+        is_changed = names and sections_of(db) != before
+    _follow(course, course.assignments() if is_changed else [], say)
+
+
 def follow_slip_days(course: Course, changed: str, say: Say) -> None:
     """What one assignment spends or frees moves the penalties of the others."""
     others = [name for name in course.assignments() if name != changed] if slip_days(course) else []
-    for name in (name for name in others if is_graded(course, name)):
+    _follow(course, others, say)
+
+
+def _follow(course: Course, assignments: Sequence[str], say: Say) -> None:
+    for name in (name for name in assignments if is_graded(course, name)):
         with course.locked(), suppress(ArbresError):  # its own commands say what is wrong with it
             for change in take_changes(course, name, refresh_penalties(course, name)):
                 say(f"Moved in {name}: {change}")

@@ -13,11 +13,12 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.dates import read_moment
 from graders.records.windows import Window, window_of
+from graders.store.deadlines import Deadlines
 from graders.store.facts import event
 from graders.store.ledger import add, reading, writing
 from graders.store.sections import section_named
 from graders.store.supplies import refuse_overlap
-from graders.store.windows import Span, WindowSettings, change_window, window_settings
+from graders.store.windows import Span, WindowSettings, change_window, publish, window_settings
 
 MOST_MINUTES, LONGEST_CODE = 7 * 24 * 60, 60
 _NAMED = 10
@@ -39,8 +40,21 @@ def changes_for(course: Course, assignment: str, asked: Schedule) -> dict[str, A
     """The settings that open the window so. Nothing is changed yet."""
     changes = _changes(course, before := window_settings(course, assignment), asked)
     today, wanted = window_of(course, assignment, [""]), structs.replace(before, **changes)
-    refuse_overlap(assignment, replace(today.deadlines, window=wanted))
+    refuse_overlap(assignment, deadlines := replace(today.deadlines, window=wanted))
+    _refuse_exam_after_due(assignment, deadlines)
     return changes
+
+
+def _refuse_exam_after_due(assignment: str, wanted: Deadlines) -> None:
+    """Nobody could start it."""
+    for section, span in wanted.window.spans.items() if wanted.window.is_exam else ():
+        due = wanted.dates.section_dues.get(section, wanted.due)
+        is_ahead = due and not span.has_begun(max(due, datetime.now(UTC)))
+        if due and is_ahead and (section or not wanted.dates.section_dues):
+            raise ArbresError(
+                f"The exam would open after its due date, {wanted.course.local_time(due)}. First "
+                f"move that, or remove it with `arbres due {assignment} none`."
+            )
 
 
 def _changes(course: Course, before: WindowSettings, asked: Schedule) -> dict[str, Any]:
@@ -50,15 +64,15 @@ def _changes(course: Course, before: WindowSettings, asked: Schedule) -> dict[st
     changes.update(is_open=True, published=False)
     minutes = None if asked.minutes is None else _minutes(asked.minutes)
     code = None if asked.code is None else _code(asked.code)
-    if section and before.is_exam:
-        if minutes == 0:
-            raise ArbresError("It is an exam for every section or for none: name no section.")
-        if span := changes["sections"].get(section):
-            own = {"minutes": minutes or span.minutes, "code": span.code if code is None else code}
-            changes["sections"][section] = structs.replace(span, **own)
-        return changes | {"minutes": before.minutes, "code": before.code}
-    if section and minutes and before.is_open and before.is_for_all:
+    if section and before.is_exam and minutes == 0:
+        raise ArbresError("It is an exam for every section or for none: name no section.")
+    if section and minutes and before.is_open and before.is_for_all and not before.is_exam:
         raise ArbresError("The other sections have it as an ordinary assignment: close it first.")
+    if section and (minutes or before.is_exam) and (span := changes["sections"].get(section)):
+        own = {"minutes": minutes or span.minutes, "code": span.code if code is None else code}
+        changes["sections"][section] = structs.replace(span, **own)
+    if section and before.is_exam:
+        return changes | {"minutes": before.minutes, "code": before.code}
     minutes = before.minutes if minutes is None else minutes
     if code and not minutes:
         raise ArbresError("Only an exam has a code: give its minutes too.")
@@ -184,3 +198,19 @@ def in_words(course: Course, section: str, span: Span) -> str:
     end = f"until {course.local_time(span.end)}" if span.end else ""
     minutes = f"for {span.minutes:g} min" if span.minutes else ""
     return " ".join(filter(None, [section and f"for section {section}", start, end, minutes]))
+
+
+def publish_when_safe(
+    course: Course, assignment: str, who: str, with_models: bool, is_early: bool
+) -> None:
+    """Publishing ends a window that has no deadline, so it would cancel one that is yet to open."""
+    window = window_of(course, assignment, [""])
+    ends = {"": window.deadlines.end("")} | window.deadlines.ends_by_section()
+    is_asked = window.settings.is_open and window.settings.takes_late and not is_early
+    for section, span in window.settings.spans.items() if is_asked else ():
+        if not (span.has_begun(window.now) or span.end or ends.get(section)):
+            raise ArbresError(
+                f"{assignment} is to open {in_words(course, section, span)} with no end, and "
+                "publishing would cancel that. Give that window an end, or close it."
+            )
+    publish(course, assignment, who, with_models, is_early)

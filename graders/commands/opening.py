@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from graders.actions import exams
 from graders.actions.enrolling import enrol, links_csv
+from graders.actions.moving_grades import following_sections
 from graders.actions.opening import (
     Schedule,
     changes_for,
@@ -15,6 +16,7 @@ from graders.actions.opening import (
     in_words,
     moved_bells,
     open_with,
+    publish_when_safe,
 )
 from graders.actions.wording import counted
 from graders.authoring.giveaways import refuse_giveaways
@@ -31,7 +33,7 @@ from graders.store.links import Role, issue_links, read_links
 from graders.store.lms_accounts import appoint, is_lms_staff, unbind
 from graders.store.registered import registered, students_of
 from graders.store.sections import sections_of
-from graders.store.windows import publish, window_settings
+from graders.store.windows import served, window_settings
 
 _LOOPBACK = "http://127.0.0.1:8000"
 
@@ -63,6 +65,8 @@ def open_window(
             say("  Students could already read it, as it was open or published before.")
     elif due := registered(course, assignment).due:
         say(f"After {course.local_time(due)} they are late, and still taken until it closes.")
+        if not window.span.has_begun(max(due, earlier.now)):
+            say(f"  That is before it opens: move it with `arbres due {assignment} DATE`.")
     if before.published:
         read = ", but students may have read it" * (
             not earlier.holds_feedback or bool(earlier.readers)
@@ -93,7 +97,7 @@ def publish_feedback(course: Course, assignment: str, with_models: bool, is_earl
     course.sources(assignment)
     refuse_marked_side_files(course, assignment, "release")
     refuse_giveaways(course, assignment)
-    publish(course, assignment, COMMAND, with_models, is_early)
+    publish_when_safe(course, assignment, COMMAND, with_models, is_early)
     included = "with" if with_models else "without"
     say(f"The feedback of {assignment} is published, {included} the model answers.")
     if (window := window_of(course, assignment)).holds_feedback:
@@ -106,8 +110,13 @@ def publish_feedback(course: Course, assignment: str, with_models: bool, is_earl
 
 
 def accommodate(course: Course, student: str, time: str) -> None:
+    names = [name for name, settings in served(course).items() if settings.is_exam]
+    before = {name: window_of(course, name, [student]) for name in names}
     factor = exams.accommodate(course, student, time, COMMAND)
-    say(f"{student} has {factor:g} times the usual time in every exam that is not over for them.")
+    say(f"{student} has {factor:g} times the usual time in every exam.")
+    for name, window in before.items():
+        for line in moved_bells(window, window_of(course, name, [student])):
+            say(f"  {name}: {line}")
 
 
 def links(
@@ -131,7 +140,8 @@ def links(
     _require_origin(url)
     if sheet:
         before = _sections(course)
-        enrol(course, listed := read_sheet(sheet, encoding))
+        with following_sections(course, say):
+            enrol(course, listed := read_sheet(sheet, encoding))
         after = _sections(course)
         for student in sorted(s for s in before if before[s] != after.get(s)):
             say(f"{student} goes from section {before[student]} to {after.get(student, 'none')}.")

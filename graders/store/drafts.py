@@ -214,6 +214,14 @@ def saves_of(db: Connection, assignment: str, owner: str) -> list[datetime]:
     return sorted(db.scalars(ends, {"of": assignment, "by": owner}))
 
 
+def last_saves(db: Connection, assignment: str) -> dict[str, datetime]:
+    """By student."""
+    latest = select(DRAFT.c.student, func.max(DRAFT.c.time)).filter_by(assignment=assignment)
+    times = dict(db.execute(latest.group_by(DRAFT.c.student)).tuples().all())
+    owners = {student: own.group.draft for student, own in memberships(db, assignment).items()}
+    return {s: times[owners.get(s, s)] for s in (*times, *owners) if owners.get(s, s) in times}
+
+
 def seed_draft(db: Connection, assignment: str, source: str, owner: str) -> None:
     """Start a draft from another as it now is, without its history."""
     if db.execute(_SIZES, {"of": assignment, "by": owner}).first():

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from fastapi import APIRouter, Response
 
+from graders.actions.opening import publish_when_safe
 from graders.authoring.giveaways import given_away
 from graders.errors import ArbresError
 from graders.records.overview import overview
@@ -13,7 +14,6 @@ from graders.reports.shown_models import ShownModels
 from graders.store.folders import short_digest
 from graders.store.ledger import reading
 from graders.store.registered import students_of
-from graders.store.windows import publish
 from graders.web.pages import go_to, page
 from graders.web.people import Instructor, Post, Visit
 from graders.web.piles import caught_up
@@ -94,5 +94,9 @@ def publish_as_confirmed(post: Post, tp: str) -> Response:
         return _question(post, tp, "Not published: who can hand in has changed since you looked.")
     if not _accepts(post, _giveaways(post, tp)):
         return _question(post, tp, "Not published: it would give away the answers named below.")
-    publish(post.course, tp, post.id, bool(post.text("model-answers")), bool(post.text("now")))
+    try:
+        asked = bool(post.text("model-answers")), bool(post.text("now"))
+        publish_when_safe(post.course, tp, post.id, *asked)
+    except ArbresError as error:
+        return _question(post, tp, f"Not published: {error}")
     return go_to("course", tp)

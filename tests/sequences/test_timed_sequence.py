@@ -314,6 +314,8 @@ def test_any_timed_sequence_ends_in_the_deserved_grades(tmp_path, seed):
         while (now := steps.model.now) < 4 * DAY:
             is_exam_time = -200 < now - steps.model.spans[EXAM][1] < 150
             name = random.choice(SITTING if is_exam_time else COURSE + SITTING[:2])
+            if not steps.model.bells and 0 < now - steps.model.spans[EXAM][0] < 150:
+                name = "start"
             student, tp = random.choice(STUDENTS), random.choice(HOMEWORK)
             print(f"{now:.2f}: {name}({student}, {tp})")
             getattr(steps, name)(student, tp)

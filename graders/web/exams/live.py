@@ -11,6 +11,7 @@ from graders.actions.exams import accommodations, give_time, typed_amount
 from graders.actions.opening import MOST_MINUTES
 from graders.errors import ArbresError
 from graders.records.windows import Window, window_of
+from graders.store.drafts import last_saves
 from graders.store.facts import Event, facts_of
 from graders.store.ledger import reading, writing
 from graders.store.marks import Conflict
@@ -32,6 +33,7 @@ class Row:
     sitting: Sitting | None
     factor: float
     has_submission: bool
+    last_save: datetime | None
 
 
 @dataclass(frozen=True)
@@ -76,13 +78,13 @@ def live(visit: Instructor, tp: str) -> Response:
 
 
 def _page(visit: Visit, tp: str, refused: ArbresError | None = None) -> Response:
-    with reading(course := visit.course):
+    with reading(course := visit.course) as db:
         if not (window := window_of(course, tp)).settings.is_exam:
             return go_to("course", tp)
         names, factors, events = roster(course), accommodations(course), _events(visit, tp)
-        handed_in = course.in_sight("submitted", tp)
+        handed_in, saves = course.in_sight("submitted", tp), last_saves(db, tp)
         rows = [
-            Row(s, names[s][0], window.sitting(s), factors.get(s, 1), s in handed_in)
+            Row(s, names[s][0], window.sitting(s), factors.get(s, 1), s in handed_in, saves.get(s))
             for s in sorted(in_section(visit.request, names), key=lambda s: names[s][0].casefold())
         ]
     return page(

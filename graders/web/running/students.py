@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from graders.actions.enrolling import enrol, place
+from graders.actions.moving_grades import following_sections
 from graders.actions.wording import counted
 from graders.errors import ArbresError
 from graders.lms.sheets import Sheet
@@ -149,7 +150,7 @@ def confirm_roster(post: InstructorPosting) -> Response:
 
 def _enrol(post: Post, sheet: Sheet) -> tuple[list[str], list[str]]:
     """Return the ids that the sheet lists, and those of them that are new."""
-    with post.course.locked():
+    with post.course.locked(), following_sections(post.course):
         known, ids = {*students_of(post.course)}, enrol(post.course, sheet)
         issue_links(post.course)
         if new := [id for id in ids if id not in known]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from graders.actions.exams import accommodate, accommodations
-from graders.actions.moving_grades import note_given_out
+from graders.actions.moving_grades import following_sections, note_given_out
 from graders.actions.term import change_excuse, refuse_dropping_all, refuse_stranger, term_totals
 from graders.course.folder import Course
 from graders.course.term_settings import TermSettings
@@ -134,7 +134,7 @@ def change_accommodation(post: InstructorPosting, student: str) -> Response:
 @router.post("/excuses/{student}/section")
 def change_section(post: InstructorPosting, student: str) -> Response:
     refuse_stranger(post.course, student)
-    with writing(post.course) as db:
+    with following_sections(post.course), writing(post.course) as db:
         name = post.text("name") and section_named(db, post.text("name"))
         if name != sections_of(db, [student]).get(student, ""):
             set_sections(db, {student: name})

@@ -1,0 +1,67 @@
+"""Schedules and sections, through the commands."""
+
+import shutil
+from datetime import UTC, datetime
+
+import pytest
+from nbgrader.api import Gradebook
+
+from graders.course.folder import Course
+from graders.store.windows import window_settings
+from tests import groups
+from tests.groups import TP
+from tests.support import arbres, refusal
+
+AHEAD, LATER = "2099-01-20 08:15", "2099-01-20 10:00"
+
+
+def enrol(root, **sections):
+    lines = ["id,section", *(f"{student},{name}" for student, name in sections.items())]
+    (roster := root.parent / "sections.csv").write_text("\n".join(lines))
+    return arbres(root, "links", "-o", root.parent / "links.csv", "--roster", roster)
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    root, _ = groups.make(tmp_path_factory.mktemp("scheduling") / "course")
+    enrol(root, ana="Mon", bob="Tue")
+    return root
+
+
+@pytest.fixture
+def root(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "course")
+
+
+def test_publishing_cancels_no_window_that_is_yet_to_open(root):
+    arbres(root, "open", TP, "--minutes", 5)
+    arbres(root, "open", TP, "--section", "Tue", "--from", AHEAD)
+    assert "for section Tue from" in refusal(root, "publish", TP)
+    assert not window_settings(Course.open(root), TP).published
+    arbres(root, "open", TP, "--section", "Tue", "--until", LATER)
+    assert "Nobody sees it yet" in arbres(root, "publish", TP)
+
+
+def test_the_first_section_keeps_its_minutes_and_its_code(root):
+    arbres(root, "open", TP, "--section", "Mon", "--minutes", 60, "--code", "elm")
+    arbres(root, "open", TP, "--from", AHEAD, "--minutes", 90, "--code", "oak")
+    window = window_settings(Course.open(root), TP)
+    terms = [(window.minutes_of(name), window.code_of(name)) for name in ("Mon", "Tue")]
+    assert terms == [(60, "elm"), (90, "oak")]
+
+
+def test_an_exam_is_not_scheduled_after_its_due_date(root):
+    arbres(root, "due", TP, "2098-01-01 12:00")
+    assert "after its due date" in refusal(root, "open", TP, "--from", AHEAD, "--minutes", 5)
+    assert "before it opens" in arbres(root, "open", TP, "--from", AHEAD)
+
+
+@pytest.mark.long
+def test_a_change_of_section_moves_the_penalty_in_nbgraders_tables(root):
+    arbres(root, "due", TP, "2027-01-16 12:00 UTC")
+    arbres(root, "due", TP, "2027-01-15 12:00 UTC", "--section", "Tue")
+    groups.hand_in(root, "ana", "", time=datetime(2027, 1, 16, 10, tzinfo=UTC))
+    arbres(root, "grade", TP)
+    assert f"Moved in {TP}: ana" in enrol(root, ana="Tue")
+    with Gradebook(f"sqlite:///{root}/gradebook.db") as gradebook:
+        assert gradebook.find_submission_notebook("n", TP, "ana").late_submission_penalty == 2
