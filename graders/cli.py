@@ -214,12 +214,16 @@ def submissions(
         str | None,
         typer.Option(metavar="ID", help="Make this one count. With `rule`, the setting decides."),
     ] = None,
+    variant: Annotated[
+        int | None, typer.Option(metavar="N", help="Grade the one that counts on this variant.")
+    ] = None,
 ) -> None:
     """List a student's submissions, or choose the one that counts."""
     from graders.commands import submissions
 
-    with _backed_up("submissions", assignment) if count else nullcontext(here()) as course:
-        submissions.submissions(course, assignment, student, count)
+    only_shows = not count and variant is None
+    with nullcontext(here()) if only_shows else _backed_up("submissions", assignment) as course:
+        submissions.submissions(course, assignment, student, count, variant)
 
 
 @app.command()

@@ -11,7 +11,7 @@ from graders.judge.local import misjudged_mistakes
 from graders.judge.variants import Variant
 from graders.kit.trial import Trial, outcome_of
 from graders.notebook.own_declarations import with_other_ties
-from graders.notebook.variant_cells import left_unfilled
+from graders.notebook.variant_cells import has_places, left_unfilled
 
 
 def _values(plan: Plan) -> dict[str, Item]:
@@ -90,3 +90,7 @@ def unfilled(plan: Plan, variants: Sequence[Variant]) -> Iterator[str]:
     for name in dict.fromkeys(names):
         cause = f"the draw gives no {name}" if name.isidentifier() else "only a name is filled in"
         yield f"Students will read {{{{ {name} }}}} as it is, since {cause}."
+    for item in (item for skeleton in plan.of(1).skeletons for item in skeleton.points):
+        hints = [each.hint for each in item.mistakes] if isinstance(item, Item) else []
+        if any(map(has_places, [*hints, item.hint] if isinstance(item, Question) else hints)):
+            yield f"{item.name}: double braces are not filled in a hint. Write it as an f-string."

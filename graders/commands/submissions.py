@@ -4,18 +4,22 @@ from graders.commands.output import columns, say
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import fill
-from graders.intake.receive import choose
-from graders.records.history import history_of
+from graders.intake.choices import choose, choose_variant
+from graders.records.history import Rule, history_of
 from graders.records.standing import standings
 from graders.store.archive import Lost
+from graders.store.deadlines import Deadlines
 from graders.store.events import COMMAND
 from graders.store.facts import Submission
 from graders.store.inbox import Inbox
+from graders.store.registered import registered
 
 BY_RULE = "rule"
 
 
-def submissions(course: Course, assignment: str, student: str, count: str | None) -> None:
+def submissions(
+    course: Course, assignment: str, student: str, count: str | None, variant: int | None
+) -> None:
     course.sources(assignment)
     inbox = Inbox(course, assignment)
     inbox.take([student] if student in course.students("submitted", assignment) else [])
@@ -25,6 +29,10 @@ def submissions(course: Course, assignment: str, student: str, count: str | None
         )
     if count:
         choose(course, assignment, student, None if count == BY_RULE else count, COMMAND)
+    if variant is not None:
+        id = _counted(course, assignment, student).id
+        choose_variant(course, assignment, student, id, variant, COMMAND)
+        say(f"The submission {id} is graded on variant {variant}.")
     history, (standing,) = (
         history_of(course, assignment, student),
         standings(course, assignment, [student]),
@@ -48,6 +56,12 @@ def submissions(course: Course, assignment: str, student: str, count: str | None
         say(f"Next: arbres grade {assignment}")
     elif not count and len(rows) > 2:
         say(f"To choose the one that counts: {choosing}")
+
+
+def _counted(course: Course, assignment: str, student: str) -> Submission:
+    history, released = history_of(course, assignment, student), registered(course, assignment)
+    rule = Rule(Deadlines.of(course, released, [student]), released.max_score)
+    return counted.submission if (counted := rule.counted(history)) else rule.rivals(history)[-1]
 
 
 def _copied(course: Course, inbox: Inbox, submission: Submission) -> str:

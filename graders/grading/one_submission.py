@@ -11,6 +11,7 @@ from msgspec import UNSET
 from graders.errors import ArbresError
 from graders.grading.assignment_plan import Plan
 from graders.grading.graded_notebook import graded_notebook, running_notebook
+from graders.grading.other_variants import values_of
 from graders.grading.run_notebook import Execution, Harmless, TimedFailure, notice_of, to_run
 from graders.grading.sessions import start_session
 from graders.grading.turns import turn
@@ -184,6 +185,7 @@ def _graded(
         score=round(score, 6),
         exercises=exercises,
         notebooks=notebooks,
+        values_of=next(filter(None, (values_of(plan, r.other_values) for r in chosen if r)), UNSET),
         right_for=right_for or UNSET,
         **_identity(plan, student, files, repairs),
     )

@@ -1,4 +1,4 @@
-"""Wrong answers that would be right for another variant. It is evidence, and changes no grade."""
+"""Signs that work was done on another variant. They are evidence, and change no score."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -37,6 +37,15 @@ def right_for(
             if is_wrong and (others := list(_others(plan, item))):
                 found[item.name] = [o.plan.variant or 0 for o in _met(plan, item, others, subject)]
     return {name: numbers for name, numbers in found.items() if numbers}
+
+
+def values_of(plan: Plan, cell: str) -> int | None:
+    """The variant whose values are in a submitted cell."""
+    variants = plan.whole.variants if plan.whole and cell else []
+    for number, skeletons in enumerate(variants, 1):
+        if any(skeleton.values and skeleton.values.is_within(cell) for skeleton in skeletons):
+            return number
+    return None
 
 
 def _others(plan: Plan, item: Item) -> Iterator[_Other]:

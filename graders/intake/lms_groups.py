@@ -1,15 +1,19 @@
 """The groups under which an LMS hands in work, and one member's upload for a group of ours."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from graders.course.folder import Course
 from graders.intake.match_senders import Placing
 from graders.intake.regroup import regroup
 from graders.lms.layouts import origin_of
+from graders.records.history import history_of
+from graders.records.holds import loan_cause
 from graders.store.events import COMMAND
+from graders.store.facts import event
 from graders.store.groups import Group
+from graders.store.ledger import add
 
 
 def senders_for(
@@ -47,4 +51,14 @@ def record_groups(
         is_left_out = was.name in taken or was.origin in taken
         if is_left_out or (student in placing.addresses and was.is_from_lms):
             regroup(course, assignment, [student], "", COMMAND)
+            if was.is_from_lms and student not in placing.addresses:
+                remarks += _hold(course, assignment, student, was)
     return remarks
+
+
+def _hold(course: Course, assignment: str, student: str, former: Group) -> Iterator[str]:
+    """They may have left the group, or have been in it only by a wrong worksheet."""
+    if current := history_of(course, assignment, student).current:
+        loan = event("loan", assignment, student, id=current.id, giver=f"the group {former.name}")
+        add(course, [loan], durably=True)
+        yield f"The grade of {student} is held: {loan_cause(loan)}."

@@ -271,7 +271,10 @@ class _Change:
         listing = f"`arbres submissions {self._assignment} {{}}`"
         for member in self._members:
             if member.variant not in (None, self._variant):
-                yield f"{member.id} had seen another variant, and now has that of their group."
+                yield (
+                    f"{member.id} had seen another variant, and now has that of their group. If "
+                    "you send handouts, write them again and send them theirs."
+                )
             kept = " Their own stays among their earlier versions." * bool(member.typed)
             if self._typist and self._typist.draft != member.draft:
                 yield f"{member.id} gets the draft of {self._typist.id}.{kept}"

@@ -17,8 +17,8 @@ from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.intake.regroup import Member, Step, going_on, members_now
-from graders.records.group_faults import loan_cause
 from graders.records.history import History
+from graders.records.holds import loan_cause
 from graders.store import journal
 from graders.store.drafts import saves_of
 from graders.store.facts import Event, Submission, event

@@ -20,8 +20,8 @@ _CHOOSE = "choose the group's submission on the page of a member who has it"
 _LEFT_OUT = f"a member of their group has handed in work that they lack: {_CHOOSE}"
 _OTHER_WORK = f"the members of their group have different submissions: {_CHOOSE}"
 _OTHER_VARIANT = (
-    "their group's submission is graded on different variants: choose it on the page of the "
-    "member whose variant it answers"
+    "their group's submission is graded on different variants: on a member's page, choose the "
+    "variant that it answers"
 )
 _OTHER_RESULT = (
     f"their group's submission has different results: {_CHOOSE}, or run `arbres grade --force`"
@@ -88,20 +88,3 @@ def _fault(course: Course, assignment: Registered, members: Mapping[str, _Member
         return _OTHER_VARIANT
     results = {(r.checks, r.cause, r.points) for m in members.values() if (r := m.result)}
     return _OTHER_RESULT if len(results) > len({checks for checks, _, _ in results}) else ""
-
-
-def loan_fault(history: History) -> str:
-    """For one who has left a marked group with a partner's submission: see `undo_groups`."""
-    last = next((e for e in reversed(history.facts.events) if e.kind in ("loan", "choice")), None)
-    if not last or last.kind != "loan" or last.data["giver"] in history.members:
-        return ""
-    return loan_cause(last) if history.current and history.current.id == last.data["id"] else ""
-
-
-def loan_cause(loan: Event) -> str:
-    return (
-        f"their submission was handed in by {loan.data['giver']}, before the group that they no "
-        f"longer share: if it is theirs too, run `arbres submissions {loan.assignment} "
-        f"{loan.student} --count {loan.data['id']}`; if not, choose another, or delete their "
-        "folders in submitted/ and autograded/"
-    )

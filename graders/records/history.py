@@ -70,6 +70,11 @@ class History:
         return members_in(self.facts.events)
 
     @property
+    def was_grouped(self) -> bool:
+        """Even if that has been undone."""
+        return any(each.kind in ("group", "undo") for each in self.facts.events)
+
+    @property
     def attempts(self) -> dict[str, datetime]:
         """By id, the time of each that counts towards the limit of a day."""
         joined = Membership.after(self.facts.events)
@@ -94,6 +99,12 @@ class History:
         chosen = self.chosen if any(event.kind == "choice" for event in since) else None
         gone = withdrawal.data["keys"]
         return [e for e in own if e.key not in gone or e.id == chosen] or own
+
+    @property
+    def has_changed_variant(self) -> bool:
+        """Whether theirs is no longer the first that they saw."""
+        numbers = [each.data["number"] for each in self.facts.events if each.kind == "deal"]
+        return numbers[:1] != numbers[-1:]
 
     def variant_of(self, submission: Submission) -> int | None:
         return dealt_in(self.facts.events, submission)

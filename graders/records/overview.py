@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select, text
 
-from graders.records.group_faults import group_faults
+from graders.records.holds import holds
 from graders.records.standing import Status
 from graders.store.connection import snapshot
 from graders.store.fingerprint import Today
@@ -42,7 +42,7 @@ class Overview:
     awaited: dict[CellKey, set[str]]
     """For each cell, the students whose mark is missing or invalid."""
     disputed: set[str]
-    """The students whose group has a fault."""
+    """The students whose grade a group, or a change of group, holds."""
 
     def among(self, students: set[str]) -> "Overview":
         statuses = {student: own for student, own in self.statuses.items() if student in students}
@@ -60,7 +60,7 @@ def overview(today: Today, assignment: Registered) -> Overview:
                 waiting[key].add(student)
                 if not is_awaited:
                     invalid.add(student)
-        invalid |= (disputed := {*group_faults(today.course, db, assignment)})
+        invalid |= (disputed := {*holds(today.course, db, assignment)})
         awaiting = disputed.union(*waiting.values())
         for student, has_news, result in _recorded(db, assignment.name):
             fingerprint, cause = _results[result]

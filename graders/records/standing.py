@@ -9,8 +9,8 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.records.group_faults import group_faults, loan_fault
 from graders.records.history import History, Rule
+from graders.records.holds import holds
 from graders.records.slip_days import Account, accounts
 from graders.records.stock_results import Outdated, StockResults
 from graders.store.deadlines import Deadlines
@@ -151,12 +151,10 @@ def standings_of(
                     "delete its folder in autograded/"
                 )
         add_marks(db, released, deadlines, everyone)
-        grouped = [student for student, history in histories.items() if history.members]
-        faults = group_faults(course, db, released, grouped) if grouped else {}
+        grouped = [student for student, history in histories.items() if history.was_grouped]
+        held = holds(course, db, released, grouped) if grouped else {}
         for standing in everyone:
-            standing.problem = standing.problem or faults.get(standing.student, "")
-            if standing.handed_in:
-                standing.problem = standing.problem or loan_fault(histories[standing.student])
+            standing.problem = standing.problem or held.get(standing.student, "")
     return everyone
 
 

@@ -32,6 +32,7 @@ EventKind = Literal[
     "loan",
     "variants",
     "deal",
+    "variant-choice",
 ]
 
 

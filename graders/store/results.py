@@ -70,6 +70,8 @@ class Result(Struct, frozen=True, kw_only=True):
     """Whether the staff chose this submission to count."""
     variant: int | UnsetType = UNSET
     """The number of the variant on which it was graded."""
+    values_of: int | UnsetType = UNSET
+    """For the staff: the other variant whose values the notebook held."""
     right_for: dict[str, list[int]] | UnsetType = UNSET
     """For the staff: the other variants for which each wrong answer would be right."""
 

@@ -129,6 +129,20 @@ def seen_by(course: Course, assignment: str) -> dict[str, int]:
     return {student: place for student, place in places.items() if place}
 
 
+def ever_dealt(course: Course, assignment: str, students: Iterable[str]) -> dict[str, set[int]]:
+    """All the variants that each may have seen, even under a change of group that was undone."""
+    deals = select(EVENT.c.student, EVENT.c.data["number"].as_integer()).where(
+        EVENT.c.assignment == assignment, EVENT.c.kind == "deal"
+    )
+    found: dict[str, set[int]] = {student: set() for student in students}
+    with reading(course) as db:
+        edition = edition_of(course, assignment)
+        for student, dealt in db.execute(deals) if edition.values else ():
+            if student in found:
+                found[student].add(edition.place_of(dealt) or 1)
+    return found
+
+
 def deal(course: Course, assignment: str, students: Iterable[str]) -> dict[str, int]:
     """Return the variant of each of these students and of their partners, or nothing if the
     assignment has none. Call it before anything of a variant is served or written.

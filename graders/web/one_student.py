@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated
 
@@ -185,7 +185,8 @@ def case_page(
     """`typed` is what has not been saved, and `refusals` is why, both by the name of the field."""
     with reading(visit.course) as db:
         entry, history = caught_up(visit.course, case.tp), case.history
-        counted = case.counted(standing := case.standing)
+        if counted := case.counted(standing := case.standing):
+            case = replace(case, released=case.released.of(history.variant_of(counted)))
         deadline = (deadlines := Deadlines.of(visit.course, entry, [case.student]))[case.student]
         caveat = extension_caveat(visit.course, case.tp, case.student)
         rows = list(_rows(db, case, entry, standing)) if standing.result else []
@@ -194,7 +195,6 @@ def case_page(
         group = groups_of(db, case.tp, [case.student]).get(case.student)
         others = [member for member in history.members if member != case.student]
         names = roster(visit.course, others) if others else {}
-        graded_on = case.released.of((standing.result and standing.result.variant) or None)
     return page(
         visit.request,
         "one_student.html",
@@ -202,7 +202,7 @@ def case_page(
         typed=typed,
         refusals=refusals,
         released=case.released,
-        variant=graded_on.variant or case.released.variant,
+        variant=case.released.variant,
         standing=standing,
         attempts=history.submissions,
         counted=counted,

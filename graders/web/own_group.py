@@ -44,8 +44,8 @@ def own_group(work: OwnWork) -> OwnGroup | None:
     """None if they work alone, and students form no groups."""
     course, tp, student = work.released.course, work.tp, work.student
     with reading(course) as db:
-        dealt = {each.data["number"] for each in work.history.facts.events if each.kind == "deal"}
-        own = OwnGroup(partners_of(work), pairing.group_size(course, tp), len(dealt) > 1)
+        most = pairing.group_size(course, tp)
+        own = OwnGroup(partners_of(work), most, work.history.has_changed_variant)
         if own.most > 1:
             own.why_fixed = pairing.why_fixed(course, db, tp, student)
             has_variants = bool(edition_of(course, tp).values)

@@ -1,10 +1,13 @@
 """What the instructor does with a student's attempts: download one, choose one, or add one."""
 
+import re
+
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.concurrency import run_in_threadpool
 
 from graders.errors import ArbresError
-from graders.intake.receive import choose, receive
+from graders.intake.choices import choose, choose_variant
+from graders.intake.receive import receive
 from graders.records.history import History
 from graders.store.folders import file_digest
 from graders.store.marks import Conflict
@@ -39,6 +42,18 @@ def count(post: InstructorPosting, case: Theirs) -> Response:
             said = "Not changed: another choice has been made since you looked. Look at it first."
             return case_page(post, case, {}, {"counted": Conflict(said)})
         choose(post.course, case.tp, case.student, post.text("id") or None, post.id)
+    post.site.dispatcher.record(case.tp, case.student)
+    return case.back()
+
+
+@router.post("/variant")
+def change_variant(post: InstructorPosting, case: Theirs) -> Response:
+    if not re.fullmatch("[0-9]{1,4}", number := post.text("number")):
+        raise HTTPException(400)
+    try:
+        choose_variant(post.course, case.tp, case.student, post.text("id"), int(number), post.id)
+    except ArbresError as error:
+        return case_page(post, case, {}, {"counted": error})
     post.site.dispatcher.record(case.tp, case.student)
     return case.back()
 

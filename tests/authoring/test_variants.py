@@ -224,7 +224,7 @@ def test_check_reports_ties_and_answers_that_coincide(tmp_path):
         solution("first = min(range(3), key=lambda i: xs[i])", "b"),
         solution("least = min(xs)", "c"),
         graded('Variable("best", best); Variable("first", first)', 'check("best")\ncheck("first")'),
-        graded('Variable("least", least)', 'check("least")', "u"),
+        graded('Question("least", least, hint="In {{ xs }}.")', 'check("least")', "u"),
     ]
     arbres(root := written(tmp_path / "course", cells), "release", TP)
     lines = run(root, "arbres", "check", TP, ok=False).stdout.splitlines()
@@ -233,6 +233,7 @@ def test_check_reports_ties_and_answers_that_coincide(tmp_path):
     assert all("a tie in variant" in line and "[3, 1, 1]" in line for line in problems)
     assert any("best: the answers coincide" in line and "[1, 5, 6]" in line for line in lines)
     assert any("{{ ys }}" in line for line in lines)
+    assert any("least: double braces are not filled in a hint" in line for line in lines)
     assert any("{{ xs[0] }} as it is, since only a name" in line for line in lines)
 
 

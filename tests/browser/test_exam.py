@@ -3,11 +3,16 @@
 import pytest
 from playwright.sync_api import expect
 
+from graders.course.folder import Course
+from graders.records.standing import standings
+from graders.store.variants import seen_by
 from tests.browser.accessible import assert_accessible
 from tests.browser.test_workspace import text_of, write
+from tests.groups import regroup
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP
 from tests.support import arbres
+from tests.variants import n_in, squares
 from tests.web.service import Service, enrol, exported, until
 
 pytestmark = pytest.mark.long
@@ -49,6 +54,7 @@ def test_an_exam_is_sat_with_the_network_cut_in_the_middle(tmp_path, new_page):
         until(lambda: exported(course, TP)["ana"] == 6)
 
         boss.get_by_role("link", name="Follow the exam").click()
+        expect(boss.locator("#lab")).to_contain_text("Saved after the bell")
         boss.get_by_role("combobox").select_option("student ana")
         boss.get_by_label("Minutes").fill("5")
         boss.get_by_role("button", name="Give the time").click()
@@ -58,3 +64,38 @@ def test_an_exam_is_sat_with_the_network_cut_in_the_middle(tmp_path, new_page):
         assert text_of(page, "twice") == ANSWERS["right"]
         page.get_by_role("button", name="Hand in").click()
         until(lambda: exported(course, TP)["ana"] == 8)
+
+
+def test_an_open_page_says_that_its_numbers_have_changed_and_the_staff_can_keep_them(
+    tmp_path, new_page
+):
+    arbres(course := squares(tmp_path / "course", count=2), "release", TP)
+    with Service(course, enrol(course), "--jobs", "1") as service:
+        arbres(course, "open", TP, "--minutes", 30)
+        service.visitor("ana").post(f"/api/{TP}/start").raise_for_status()
+        service.visitor("bob").post(f"/api/{TP}/start").raise_for_status()
+        (page := new_page()).goto(service.link("bob"))
+        page.goto(f"{service.url}/tp/{TP}/work")
+        own, n = (
+            seen_by(Course.open(course), TP)["bob"],
+            n_in(page.locator("#chapter").inner_text()),
+        )
+        regroup(course, ana="A", bob="A")
+        write(page, "a", f"square = {n * n}")
+        expect(page.locator("#outdated")).to_be_visible()
+        expect(page.locator("#saved")).to_have_text("Draft saved")
+        page.reload()
+        expect(page.locator("#new-variant")).to_be_visible()
+        expect(page.locator("#outdated")).to_be_hidden()
+
+        arbres(course, "close", TP)
+        until(lambda: exported(course, TP)["ana"] == "needs_review")
+        (boss := new_page()).goto(service.link("instructor"))
+        boss.goto(f"{service.url}/course/{TP}/students/ana")
+        assert_accessible(boss)
+        boss.get_by_role("combobox", name="Variant").select_option(str(own))
+        boss.get_by_role("button", name="Grade it on this variant").dblclick()
+        expect(boss.locator("#values summary")).to_have_text(f"Variant {own}")
+        until(lambda: exported(course, TP)["bob"] == "awaiting_mark")
+        pair = standings(Course.open(course), TP, ["ana", "bob"])
+        assert [(each.result.score, each.problem) for each in pair] == [(4, "")] * 2

@@ -219,3 +219,28 @@ def test_a_class_is_regrouped_although_it_outnumbers_the_usual_limit_of_open_fil
         (sheet := root.parent / "class.csv").write_text("\n".join(["id,group", *lines]))
         run(root, "arbres", "groups", TP, sheet, preexec_fn=lower_limit)
     assert ("s1", "s2") in [group.members for group in groups_in(Course.open(root), TP)]
+
+
+@pytest.mark.long
+def test_one_whom_a_later_worksheet_takes_out_of_a_group_is_held(root):
+    work = zipped({"B_9_assignsubmission_file/n.ipynb": notebook(root, "")})
+    (archive := root.parent / "in.zip").write_bytes(work)
+
+    def collected(group):
+        rows = [row(3, "Eve Testeve", group="B"), row(4, "Ida Testida", group=group)]
+        (worksheet := root.parent / "in.csv").write_bytes(sheet(*rows))
+        return arbres(root, "collect", TP, archive, "--worksheet", worksheet)
+
+    def graded():
+        arbres(root, "grade", TP)
+        return grades(root)
+
+    collected("B")
+    assert graded() == {"eve": 8, "ida": 8}
+    assert "The grade of ida is held" in collected("C")
+    assert graded() == {"eve": 8, "ida": "needs_review"}
+    collected("B")
+    assert graded() == {"eve": 8, "ida": 8}
+    collected("C")
+    arbres(root, "submissions", TP, "ida", "--count", ids(root, "ida")[-1])
+    assert graded() == {"eve": 8, "ida": 8}

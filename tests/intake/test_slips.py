@@ -11,7 +11,8 @@ from benchmarks.baseline import cell, write
 from graders.authoring.release import render
 from graders.course.folder import Course
 from graders.files import fill
-from graders.intake.receive import choose, receive
+from graders.intake.choices import choose
+from graders.intake.receive import receive
 from graders.intake.recognise import Expected, Recognised, Recogniser
 from graders.intake.sent_files import SideFiles
 from graders.records.history import Rule, history_of

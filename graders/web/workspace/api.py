@@ -83,8 +83,13 @@ async def _body(opened: Opened, kind: type[T], rate: str) -> T:
 
 def _require_same_release(opened: Opened) -> None:
     """A page must not run or hand in anything but what it shows."""
-    if opened.visit.request.query_params.get("release") not in (None, opened.paper.digest):
+    if opened.is_outdated:
         raise Refusal(412, "work.released-again")
+
+
+def _news(opened: Opened) -> dict[str, bool]:
+    """A page that is left open must not go on showing numbers that are no longer the student's."""
+    return {"is_outdated": True} if opened.is_outdated else {}
 
 
 async def _conflict(opened: Opened) -> Response:
@@ -99,7 +104,7 @@ async def _conflict(opened: Opened) -> Response:
 def draft(opened: OpenedByScript) -> dict[str, Any]:
     _RATES["read"].count(opened.student)
     opened.visit.site.runs.expect(opened.tp, opened.student)
-    return opened.told(opened.draft())
+    return opened.told(opened.draft()) | _news(opened)
 
 
 @_route("PUT", "/draft")
@@ -126,7 +131,7 @@ async def _saved(opened: Opened, received: datetime) -> Response:
     if is_late:
         said = opened.released.course.words("exam.kept-apart")
         return JSONResponse({"error": said, "version": version, "is_kept_apart": True}, 403)
-    return JSONResponse({"version": version})
+    return JSONResponse({"version": version} | _news(opened))
 
 
 def _save(
@@ -147,7 +152,7 @@ def _save(
 @router.get("/api/{tp}/clock")
 async def clock(opened: OpenedByScript) -> dict[str, float | str]:
     _RATES["read"].count(opened.student)
-    return clock_of(opened.window, opened.student) if opened.window else {}
+    return {**clock_of(opened.window, opened.student), **_news(opened)} if opened.window else {}
 
 
 def _checked(paper: papers.Paper, key: str, text: str | None) -> str | None:

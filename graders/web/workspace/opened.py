@@ -40,6 +40,11 @@ class Opened:
     def tp(self) -> str:
         return self.released.name
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the page that asks shows another paper: an earlier release's, or variant's."""
+        return self.visit.request.query_params.get("release") not in (None, self.paper.digest)
+
     @contextmanager
     def drafts(self) -> Iterator[Drafts]:
         with reading(self.released.course) as db:

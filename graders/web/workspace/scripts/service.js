@@ -15,7 +15,9 @@ export async function ask(method, path, body, query = {}) {
       body: body instanceof Blob ? body : JSON.stringify(body, wellFormed),
       signal: method === "POST" ? null : AbortSignal.timeout(60_000),
     });
-    return {...(await reply.json()), ok: reply.ok, status: reply.status};
+    const answer = await reply.json();
+    if (answer?.is_outdated) document.getElementById("outdated").hidden = false;
+    return {...answer, ok: reply.ok, status: reply.status};
   } catch {
     return {ok: false, status: 0, error: words.noAnswer};
   }

@@ -1,0 +1,79 @@
+"""The staff's choice of the submission that counts, and of the variant that it answers."""
+
+from graders.course.folder import Course
+from graders.errors import ArbresError
+from graders.records.history import History, history_of
+from graders.store import events, journal
+from graders.store.facts import Event, event
+from graders.store.groups import Membership
+from graders.store.inbox import Inbox
+from graders.store.ledger import add, writing
+from graders.store.variants import deals_for, dealt_in, edition_of
+
+
+def choose(course: Course, assignment: str, student: str, id: str | None, who: str) -> None:
+    """For their whole group. With None, the course's rule decides again. Work that was withdrawn
+    comes back."""
+    with (inbox := Inbox(course, assignment)).lock(student):
+        inbox.take([student])
+        history = history_of(course, assignment, student)
+        if id not in (None, *(among := [each.id for each in history.submissions])):
+            raise ArbresError(
+                f"{student} has no submission {id!r}: "
+                f"`arbres submissions {assignment} {student}` lists them."
+            )
+        if among and not inbox.folder(student).is_dir():
+            inbox.bring_back(history.rows[-1])
+            inbox.take([student])  # so that the choice comes after the end of the withdrawal
+        members = history.members or (student,)
+        if id and history.members:
+            _give_to_group(course, assignment, history, id)
+        with writing(course) as db:
+            journal.catch_up(course, db)
+            histories = [history_of(course, assignment, member) for member in members]
+            among = [*dict.fromkeys(each.id for own in histories for each in own.submissions)]
+            for member in members:
+                events.choose(db, assignment, member, id, among, who)
+
+
+def choose_variant(
+    course: Course, assignment: str, student: str, id: str, number: int, who: str
+) -> None:
+    """Have one submission graded on that variant, for their whole group. This can be done again."""
+    if not 1 <= number <= (count := len(edition_of(course, assignment).values)):
+        known = f"the variants 1 to {count}" if count else "no variants"
+        raise ArbresError(f"{assignment} has {known}.")
+    with (inbox := Inbox(course, assignment)).lock(student):
+        inbox.take([student])
+        if not (history := history_of(course, assignment, student)).as_sent(id):
+            raise ArbresError(f"{student} has no submission {id!r}.")
+        _give_to_group(course, assignment, history, id, number)
+        said, data = f"chose variant {number} for the submission {id}", {"id": id, "number": number}
+        members = history.members or (student,)
+        add(course, [event("variant-choice", assignment, m, who, said, **data) for m in members])
+
+
+def _give_to_group(
+    course: Course, assignment: str, history: History, id: str, number: int | None = None
+) -> None:
+    """Those for whom this submission could not count as it does in `history`, or else on the
+    variant of that `number`, get it."""
+    if not (chosen := history.as_sent(id)):
+        return
+    number, gifts = number or dealt_in(history.facts.events, chosen), {}
+    deals: list[Event] = []
+    # Members who had handouts of their own have worked on one of them, and go on with it.
+    is_from_lms = (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms
+    for member in history.members or (chosen.student,):
+        own = history_of(course, assignment, member)
+        could_count = own.current and id in (each.id for each in own.eligible)
+        then = number if is_from_lms else dealt_in(own.facts.events)
+        deals += deals_for(assignment, member, own.facts, {id: number}, then)
+        if could_count and dealt_in(own.facts.events, chosen) == number:
+            continue
+        if chosen.cause:
+            raise ArbresError(f"{member} cannot be given {id}, whose files could not be read.")
+        latest = own.current and own.as_sent(own.eligible[-1].id)
+        gifts[member] = [chosen, latest] if latest and latest.id != id else [chosen]
+    if gifts or deals:
+        Inbox(course, assignment).give(gifts, deals)

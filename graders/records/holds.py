@@ -1,0 +1,95 @@
+"""The grades that a change of group leaves in doubt, which wait for the staff."""
+
+from collections.abc import Iterator, Mapping
+
+from sqlalchemy import Connection, select
+
+from graders.course.folder import Course
+from graders.records.group_faults import group_faults
+from graders.records.history import History
+from graders.store.connection import Students
+from graders.store.facts import Event, Submission, facts_of
+from graders.store.groups import Membership
+from graders.store.recorded import recorded, result_of
+from graders.store.registered import Registered
+from graders.store.results import Result
+from graders.store.schema import EVENT
+from graders.store.variants import edition_of, ever_dealt
+
+
+def holds(
+    course: Course, db: Connection, assignment: Registered, only: Students = None
+) -> dict[str, str]:
+    """Their causes, by student, for at least these."""
+    name, faults = assignment.name, group_faults(course, db, assignment, only)
+    borrowers = _having(db, name, "loan", only)
+    loans = {student: cause for student, own in borrowers.items() if (cause := _loan(own))}
+    grouped = _having(db, name, "group", only) if edition_of(course, name).values else {}
+    return loans | faults | dict(_former_variants(course, db, name, grouped))
+
+
+def _having(db: Connection, assignment: str, kind: str, only: Students) -> dict[str, History]:
+    """The students who have an event of that kind."""
+    found = {*db.scalars(select(EVENT.c.student).filter_by(assignment=assignment, kind=kind))}
+    students = sorted(found if only is None else found.intersection(only))
+    facts = facts_of(db, assignment, students, [Submission, Event]) if students else {}
+    return {student: History(facts[student]) for student in students}
+
+
+def _loan(history: History) -> str:
+    """For one who has left a group with a submission that may not be theirs."""
+    last = next((e for e in reversed(history.facts.events) if e.kind in ("loan", "choice")), None)
+    if not last or last.kind != "loan" or last.data["giver"] in history.members:
+        return ""
+    if (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms:
+        return ""  # the LMS says whose the work is
+    return loan_cause(last) if history.current and history.current.id == last.data["id"] else ""
+
+
+def loan_cause(loan: Event) -> str:
+    return (
+        f"their submission was handed in by {loan.data['giver']}, and they no longer work "
+        f"together: if it is theirs too, run `arbres submissions {loan.assignment} "
+        f"{loan.student} --count {loan.data['id']}`; if not, choose another, or delete their "
+        "folders in submitted/ and autograded/"
+    )
+
+
+def _former_variants(
+    course: Course, db: Connection, assignment: str, histories: Mapping[str, History]
+) -> Iterator[tuple[str, str]]:
+    """Work that seems to answer a variant which they, or a partner, were given too."""
+    teams = {student: _team(student, history) for student, history in histories.items()}
+    dealt = ever_dealt(course, assignment, set().union(*teams.values())) if teams else {}
+    seen = {student: {n for m in team for n in dealt[m]} for student, team in teams.items()}
+    if not (students := [student for student in seen if len(seen[student]) > 1]):
+        return
+    shown = recorded(db, assignment, students)
+    for student in filter(shown.__contains__, students):
+        history, result = histories[student], result_of(course, shown[student])
+        id = next((row.id for row in history.rows if row.key == shown[student].submission), "")
+        chosen = (each.data for each in history.facts.events if each.kind == "variant-choice")
+        is_open = result and id and {"id": id, "number": result.variant} not in chosen
+        if result and is_open and (sign := _sign(result, seen[student])):
+            cause = (
+                f"their work {sign}, which they or a partner were given, but is graded on variant "
+                f"{result.variant}: choose its variant on their page, or run "
+                f"`arbres submissions {assignment} {student} --variant N`"
+            )
+            yield student, cause
+
+
+def _team(student: str, history: History) -> set[str]:
+    """With their partners, and those whose work they have shared."""
+    joined = Membership.after(history.facts.events)
+    former = [*joined.typed_with, *joined.handed_in_with] if joined else []
+    return {student, *history.members, *former}
+
+
+def _sign(result: Result, seen: set[int]) -> str:
+    if result.values_of in seen:
+        return f"holds the values of variant {result.values_of}"
+    for name, numbers in (result.right_for or {}).items():
+        for number in sorted(seen.intersection(numbers)):
+            return f"has an answer to {name} that is right for variant {number}"
+    return ""
