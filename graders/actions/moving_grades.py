@@ -43,6 +43,12 @@ def standings_to_send(course: Course, assignment: str, say: Say) -> list[Standin
     everyone = standings(course, assignment)
     _say_changes(course, assignment, everyone, say)
     note_given_out(course, assignment, everyone)
+    if swapped := [s.student for s in everyone if s.result and s.result.values_of]:
+        say(
+            f"The notebook of {', '.join(swapped)} held another variant's values than it is graded "
+            f"on. If they were sent the wrong handout, run `arbres submissions {assignment} ID "
+            "--variant N`."
+        )
     if former := sum(bool(s.stored and s.result and not s.result.basis) for s in everyone):
         say(
             f"An earlier arbres stored {counted(former, 'result')} of {assignment} without a "

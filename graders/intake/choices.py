@@ -3,12 +3,13 @@
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.history import History, history_of
+from graders.records.holds import likely_variants
 from graders.store import events, journal
 from graders.store.facts import Event, event
 from graders.store.groups import Membership
 from graders.store.inbox import Inbox
 from graders.store.ledger import add, writing
-from graders.store.variants import deals_for, dealt_in, edition_of
+from graders.store.variants import deals_for, dealt_in
 
 
 def choose(course: Course, assignment: str, student: str, id: str | None, who: str) -> None:
@@ -40,13 +41,17 @@ def choose_variant(
     course: Course, assignment: str, student: str, id: str, number: int, who: str
 ) -> None:
     """Have one submission graded on that variant, for their whole group. This can be done again."""
-    if not 1 <= number <= (count := len(edition_of(course, assignment).values)):
-        known = f"the variants 1 to {count}" if count else "no variants"
-        raise ArbresError(f"{assignment} has {known}.")
     with (inbox := Inbox(course, assignment)).lock(student):
         inbox.take([student])
-        if not (history := history_of(course, assignment, student)).as_sent(id):
+        if not (chosen := (history := history_of(course, assignment, student)).as_sent(id)):
             raise ArbresError(f"{student} has no submission {id!r}.")
+        if not (likely := likely_variants(course, chosen, history)):
+            raise ArbresError(f"{assignment} has no variants.")
+        if number not in likely:
+            raise ArbresError(
+                f"They were not given variant {number}, and grading has found no sign of it in "
+                f"this work. Choose among: {', '.join(map(str, likely))}."
+            )
         _give_to_group(course, assignment, history, id, number)
         said, data = f"chose variant {number} for the submission {id}", {"id": id, "number": number}
         members = history.members or (student,)

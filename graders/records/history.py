@@ -70,11 +70,6 @@ class History:
         return members_in(self.facts.events)
 
     @property
-    def was_grouped(self) -> bool:
-        """Even if that has been undone."""
-        return any(each.kind in ("group", "undo") for each in self.facts.events)
-
-    @property
     def attempts(self) -> dict[str, datetime]:
         """By id, the time of each that counts towards the limit of a day."""
         joined = Membership.after(self.facts.events)

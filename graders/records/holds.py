@@ -1,4 +1,4 @@
-"""The grades that a change of group leaves in doubt, which wait for the staff."""
+"""The grades that a change of group or of variant leaves in doubt, which wait for the staff."""
 
 from collections.abc import Iterator, Mapping
 
@@ -8,8 +8,9 @@ from graders.course.folder import Course
 from graders.records.group_faults import group_faults
 from graders.records.history import History
 from graders.store.connection import Students
-from graders.store.facts import Event, Submission, facts_of
+from graders.store.facts import Event, Submission, facts_of, results_of
 from graders.store.groups import Membership
+from graders.store.ledger import reading
 from graders.store.recorded import recorded, result_of
 from graders.store.registered import Registered
 from graders.store.results import Result
@@ -22,15 +23,22 @@ def holds(
 ) -> dict[str, str]:
     """Their causes, by student, for at least these."""
     name, faults = assignment.name, group_faults(course, db, assignment, only)
-    borrowers = _having(db, name, "loan", only)
+    borrowers = _having(db, name, only, "loan")
     loans = {student: cause for student, own in borrowers.items() if (cause := _loan(own))}
-    grouped = _having(db, name, "group", only) if edition_of(course, name).values else {}
-    return loans | faults | dict(_former_variants(course, db, name, grouped))
+    has_variants = bool(edition_of(course, name).values)
+    moved = _having(db, name, only, "group", "variant-choice") if has_variants else {}
+    return loans | faults | dict(_former_variants(course, db, name, moved))
 
 
-def _having(db: Connection, assignment: str, kind: str, only: Students) -> dict[str, History]:
-    """The students who have an event of that kind."""
-    found = {*db.scalars(select(EVENT.c.student).filter_by(assignment=assignment, kind=kind))}
+def may_be_held(history: History) -> bool:
+    """A change of group that was undone leaves only its undoing among the facts."""
+    return any(each.kind in ("group", "undo", "variant-choice") for each in history.facts.events)
+
+
+def _having(db: Connection, assignment: str, only: Students, *kinds: str) -> dict[str, History]:
+    """The students who have an event of one of these kinds."""
+    theirs = select(EVENT.c.student).filter_by(assignment=assignment).where(EVENT.c.kind.in_(kinds))
+    found = {*db.scalars(theirs)}
     students = sorted(found if only is None else found.intersection(only))
     facts = facts_of(db, assignment, students, [Submission, Event]) if students else {}
     return {student: History(facts[student]) for student in students}
@@ -77,6 +85,20 @@ def _former_variants(
                 f"`arbres submissions {assignment} {student} --variant N`"
             )
             yield student, cause
+
+
+def likely_variants(course: Course, submission: Submission, history: History) -> list[int]:
+    """Those that the work may answer. Its feedback would show any other to the wrong student."""
+    assignment, team = submission.assignment, _team(submission.student, history)
+    with reading(course) as db:
+        graded = history.find(submission.id) or submission
+        stored = results_of(db, [graded]).get(graded.key)
+        if not history.variant_of(submission):
+            return [*range(1, len(edition_of(course, assignment).values) + 1)]
+        numbers = set().union(*ever_dealt(course, assignment, team).values())
+    if stored and (result := result_of(course, stored)):
+        numbers = numbers.union(*(result.right_for or {}).values(), [result.values_of or 0]) - {0}
+    return sorted(numbers)
 
 
 def _team(student: str, history: History) -> set[str]:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.records.history import History, Rule
-from graders.records.holds import holds
+from graders.records.holds import holds, may_be_held
 from graders.records.slip_days import Account, accounts
 from graders.records.stock_results import Outdated, StockResults
 from graders.store.deadlines import Deadlines
@@ -151,8 +151,8 @@ def standings_of(
                     "delete its folder in autograded/"
                 )
         add_marks(db, released, deadlines, everyone)
-        grouped = [student for student, history in histories.items() if history.was_grouped]
-        held = holds(course, db, released, grouped) if grouped else {}
+        doubtful = [student for student, history in histories.items() if may_be_held(history)]
+        held = holds(course, db, released, doubtful) if doubtful else {}
         for standing in everyone:
             standing.problem = standing.problem or held.get(standing.student, "")
     return everyone

@@ -71,13 +71,17 @@ def is_one_of_a_kind(likeness: str) -> bool:
 
 
 def version_of(result: Result, notebook: str, cell: str) -> str:
-    """The work that a cell is about, as closely as that is known: `TEXT:EXTRAS:SUBMISSION`."""
+    """The work that a cell is about, as closely as that is known: `TEXT:EXTRAS:SUBMISSION`.
+
+    On another variant, the same text is other work.
+    """
     cells = result.notebooks.get(notebook, {})
     answers = {name: c for name, c in cells.items() if c.answer}
     own = answers.get(cell) or answers.get(cell.removeprefix("test_"))
     text = own.answer if own else [c.answer for c in answers.values()] or result.submission_digest
     extras = [c.extras for c in ([own] if own else cells.values()) if c.extras]
-    return f"{_digest(text)}:{_digest(extras) if extras else ''}:{result.submission_digest[:12]}"
+    work = (text, result.variant) if result.variant else text
+    return f"{_digest(work)}:{_digest(extras) if extras else ''}:{result.submission_digest[:12]}"
 
 
 def has_changed(before: str, now: str) -> bool:

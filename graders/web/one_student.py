@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from graders.errors import ArbresError
 from graders.records.history import History, history_of
+from graders.records.holds import likely_variants
 from graders.records.standing import Standing
 from graders.records.windows import extension_caveat
 from graders.reports.environment import LONGEST_CELL
@@ -187,6 +188,8 @@ def case_page(
         entry, history = caught_up(visit.course, case.tp), case.history
         if counted := case.counted(standing := case.standing):
             case = replace(case, released=case.released.of(history.variant_of(counted)))
+        has_variants = bool(case.released.variants)
+        likely = likely_variants(visit.course, counted, history) if counted and has_variants else []
         deadline = (deadlines := Deadlines.of(visit.course, entry, [case.student]))[case.student]
         caveat = extension_caveat(visit.course, case.tp, case.student)
         rows = list(_rows(db, case, entry, standing)) if standing.result else []
@@ -203,6 +206,7 @@ def case_page(
         refusals=refusals,
         released=case.released,
         variant=case.released.variant,
+        likely_variants=likely,
         standing=standing,
         attempts=history.submissions,
         counted=counted,

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from nbgrader.api import Gradebook
 
 from graders.course.folder import Course
 from graders.records.overview import overview
@@ -59,7 +60,8 @@ def test_it_is_held_until_its_variant_is_chosen_which_can_be_changed(root, hando
     assert "send them theirs" in regroup(root, ana="A", bob="A")
     submit(root, "bob", worked_out(root, handout, "bob"), TP)
     assert sign in (why := graded(root)) and f"variant {dealt['bob']}, which" in why
-    assert "variants 1 to 3" in refusal(root, "submissions", TP, "ana", "--variant", 4)
+    for other in (0, dealt["eve"]):
+        assert "Choose among" in refusal(root, "submissions", TP, "ana", "--variant", other)
     for student, points in (("ana", 5), ("bob", 9), ("ana", 5)):
         arbres(root, "submissions", TP, "ana", "--variant", dealt[student])
         assert graded(root) == points
@@ -82,3 +84,23 @@ def test_a_moodle_group_that_hands_in_again_is_still_held(root):
     assert f"holds the values of variant {dealt['bob']}" in graded(root)
     arbres(root, "submissions", TP, "bob", "--variant", dealt["bob"])
     assert graded(root) == 9
+
+
+def test_a_swapped_handout_is_named_and_its_marks_and_later_work_wait_for_the_staff(root):
+    def standing():
+        arbres(root, "grade", TP)
+        return standings(Course.open(root), TP, ["ana"])[0]
+
+    bobs = seen_by(Course.open(root), TP)["bob"]
+    submit(root, "ana", worked_out(root, "bob", "bob"), TP)
+    assert standing().status == "awaiting_mark"
+    with Gradebook(f"sqlite:///{root}/gradebook.db") as gradebook:
+        grade = gradebook.find_grade("why", TP, TP, "ana")
+        grade.manual_score, grade.needs_manual_grade = 0, False
+        gradebook.db.commit()
+    assert standing().score == 5
+    assert "ana held another variant's values" in arbres(root, "export", TP, "-o", "../grades.csv")
+    arbres(root, "submissions", TP, "ana", "--variant", bobs)
+    assert ((now := standing()).status, now.points_so_far) == ("awaiting_mark", 9)
+    submit(root, "ana", worked_out(root, "bob", "bob", "Again."), TP)
+    assert f"holds the values of variant {bobs}" in standing().problem

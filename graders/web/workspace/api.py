@@ -97,7 +97,7 @@ async def _conflict(opened: Opened) -> Response:
         window = await run_in_threadpool(opened.visit.site.windows.of, opened.tp, opened.student)
         require_paper(window, opened.student)
     draft, said = await run_in_threadpool(opened.draft), opened.released.course.words("work.stale")
-    return JSONResponse({"error": said, **opened.told(draft)}, 409)
+    return JSONResponse({"error": said, **opened.told(draft), **_news(opened)}, 409)
 
 
 @_route("GET", "/draft")
