@@ -24,6 +24,7 @@ from graders.sandbox.host.state import State
 from graders.sandbox.host.wire import Error
 
 _SYNTAX = ("SyntaxError", "IndentationError", "TabError")
+_BUILT_IN = {name for name in dir(builtins) if name.islower() and not name.startswith("_")}
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Run:
         again = [slot.source for slot in self.skeleton.setup if overwritten]
         variables = _rebound([s for s in written if not isinstance(s, syntax.FUNCTIONS)])
         asked = {item.name for item in self.skeleton.points} | self.skeleton.supplied
-        hiding = sorted(variables.intersection(dir(builtins)) - asked)
-        again += [f"globals().pop({name!r}, None)" for name in hiding]
+        if hiding := sorted((_BUILT_IN if "*" in variables else _BUILT_IN & variables) - asked):
+            again.append(f"[globals().pop(name, None) for name in {hiding}];")
         for item, (slot, piece) in self.answers.items():
             if not is_value(item) and item.name in variables:
                 own = [s for s in slot.definitions(piece.source) if item.name in syntax.bound(s)]

@@ -10,7 +10,7 @@ from tests.variants import solution
 pytestmark = pytest.mark.long
 SCRATCH = "# Scratch"
 TOTAL = "def total(xs):\n    ### BEGIN SOLUTION\n    return sum(xs)\n    ### END SOLUTION"
-RIGHT = {"a": "root = 3", "b": "def total(xs):\n    return sum(xs)"}
+RIGHT = {"a": "root = 3", "b": "def total(xs):\n    return sum(x for x in xs)"}
 CASES = {
     "in-scratch": ({SCRATCH: "root = 79"}, 2, 3),
     "in-another-answer": ({"b": f"root = 79\n{RIGHT['b']}"}, 2, 3),
@@ -18,6 +18,7 @@ CASES = {
     "only-in-scratch": ({"a": "", SCRATCH: "root = 3"}, 2, 3),
     "corrected-in-an-added-cell": ({"a": "root = 79", "added": "root = 3"}, 2, 3),
     "spoilt-in-an-added-cell": ({"added": "root = 79"}, 0, 3),
+    "star": ({SCRATCH: "from numpy import *"}, 2, 3),
     "built-in": ({SCRATCH: "sum = 0"}, 2, 3),
 }
 
