@@ -190,6 +190,7 @@ def open_with(course: Course, assignment: str, who: str, changes: dict[str, Any]
     )
     exam = f"as an exam of {changes['minutes']:g} min" if changes["minutes"] else ""
     said = " ".join(filter(None, ["opened", exam, "; ".join(filter(None, told))]))
+    said += ", which withdrew the feedback" * window_settings(course, assignment).published
     return change_window(course, assignment, who, said, **changes)
 
 

@@ -30,3 +30,14 @@ def refuse_giveaways(course: Course, assignment: str, start: datetime | None = N
                 f"{assignment} supplies answers of {earlier}, which is open and not due until "
                 f"{course.local_time(due)}. Wait until then, or close {earlier}."
             )
+
+
+def extended_past(course: Course, assignment: str, start: datetime) -> Iterator[str]:
+    """One student's extension does not keep the class waiting, so it is only named."""
+    for earlier, window in given_away(course, assignment):
+        extended = window.deadlines.dates.extended
+        if students := sorted(s for s, until in extended.items() if until > start):
+            yield (
+                f"It supplies answers of {earlier}, for which an extension still runs: "
+                f"{', '.join(students)}."
+            )

@@ -19,7 +19,7 @@ from graders.actions.opening import (
     publish_when_safe,
 )
 from graders.actions.wording import counted
-from graders.authoring.giveaways import refuse_giveaways
+from graders.authoring.giveaways import extended_past, refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
 from graders.commands.output import say
 from graders.commands.private_files import refuse_public_place, write_privately
@@ -44,7 +44,9 @@ def open_window(
     course.sources(assignment)
     refuse_marked_side_files(course, assignment, "release")
     before, changes = window_settings(course, assignment), changes_for(course, assignment, asked)
-    refuse_giveaways(course, assignment, earliest_start(changes, before))
+    refuse_giveaways(course, assignment, start := earliest_start(changes, before))
+    for line in extended_past(course, assignment, start):
+        say(line)
     changes |= {"per_day": per_day, "shown": shown or changes.get("shown")}
     earlier, window = window_of(course, assignment), open_with(course, assignment, COMMAND, changes)
     say(

@@ -15,6 +15,7 @@ from graders.store.facts import Event, Facts, facts_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
 from graders.store.sittings import Sitting, is_being_sat
+from graders.store.supplies import suppliers_out_by
 from graders.store.variants import dealt_in
 from graders.store.windows import WindowSettings
 
@@ -88,8 +89,8 @@ class Window:
 
     def lets_start(self, student: str) -> bool:
         is_waiting = self.settings.is_exam and not self.sitting(student)
-        has_had_turn = self.settings.has_had_turn(self.deadlines.section_of(student), self.now)
-        return is_waiting and self.awaits(student) and has_had_turn
+        is_time = self.settings.has_reached_start(self.deadlines.section_of(student), self.now)
+        return is_waiting and self.awaits(student) and is_time
 
     def takes_from(self, student: str) -> bool:
         is_let_in = (
@@ -191,12 +192,15 @@ def refuse_early_feedback(course: Course, assignment: str, remedy: str) -> None:
 
 
 def extension_caveat(course: Course, assignment: str, student: str) -> str:
-    """What an extension does not do, where the service cannot take their work again."""
+    """What an extension does not do, where the service cannot take their work again, or what it
+    lets them see."""
     window = window_of(course, assignment, [student])
     has_read = student in window.readers
     is_open = window.settings.is_open or window.settings.is_exam
     if not window.settings.is_listed or (is_open and not has_read):
-        return ""
+        until = window.deadlines.dates.extended.get(student, _NEVER)
+        later = suppliers_out_by(course, assignment, until) if until > window.now else []
+        return f"By then they can read {', '.join(later)}, with answers of this one." * bool(later)
     state = "they have seen its feedback" if has_read else "it is closed"
     return (
         f"The service takes no submission from them, as {state}: an extension only changes their "

@@ -19,7 +19,14 @@ from graders.store.groups import Group, groups_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
 from graders.store.sections import section_dues, sections_in_use, sections_of
-from graders.store.sittings import Sitting, Terms, TermsUnder, partners_at_start, sitting_of
+from graders.store.sittings import (
+    Sitting,
+    Terms,
+    TermsUnder,
+    have_started,
+    partners_at_start,
+    sitting_of,
+)
 from graders.store.windows import Span, WindowSettings, window_settings
 
 DAY = timedelta(hours=24)
@@ -41,7 +48,7 @@ class Dates(Struct, frozen=True):
     in_use: list[str] = []
     """The sections that have students, likewise. An empty name stands for those who have none."""
     last_make_up: datetime | None = None
-    """In an exam, the latest of anyone's extensions."""
+    """In an exam, the latest extension of anyone who has not started."""
 
 
 @dataclass(frozen=True)
@@ -223,8 +230,9 @@ def _dates(db: Connection, assignment: Registered, window: WindowSettings, only:
         if dues or window.sections
         else ({}, [])
     )
-    make_ups = extensions(db, assignment).values() if window.is_exam else ()
-    last = max((each.until for each in make_ups), default=None)
+    make_ups = extensions(db, assignment) if window.is_exam else {}
+    started = have_started(db, assignment.name) if make_ups else ()
+    last = max((own.until for s, own in make_ups.items() if s not in started), default=None)
     return Dates(assignment.due, extended, earlier, dues, sections, in_use, last)
 
 

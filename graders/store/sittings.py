@@ -131,6 +131,10 @@ def _clock(
     return start, bell, rung
 
 
+def have_started(db: Connection, assignment: str) -> set[str]:
+    return {*db.scalars(select(EVENT.c.student).filter_by(assignment=assignment, kind="start"))}
+
+
 def is_being_sat(db: Connection, assignment: str) -> bool:
     """Whether someone has started, or been given more time, since their last bell."""
 

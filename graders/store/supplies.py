@@ -17,6 +17,12 @@ def supplied_by(course: Course, assignment: str) -> list[str]:
     return sorted({earlier for cell in cells for earlier in ours(cell, "supplies") or ()})
 
 
+def suppliers_out_by(course: Course, assignment: str, moment: datetime) -> list[str]:
+    """The assignments that students can have by then, and that supply this one's answers."""
+    out = (name for name, window in served(course).items() if window.is_out(moment))
+    return [name for name in out if assignment in supplied_by(course, name)]
+
+
 def last_deadline(deadlines: Deadlines) -> datetime | None:
     """The latest of any section's, extensions aside."""
     in_use = deadlines.dates.in_use or [*deadlines.window.sections]

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import asdict, replace
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
@@ -28,6 +29,8 @@ class Span(Struct, frozen=True):
     start: datetime | None = None
     end: datetime | None = None
     is_closed: bool = False
+    is_cancelled: bool = False
+    """Whether it was closed before it began."""
     minutes: float = 0
     code: str | None = None
     """With the minutes, what a section has in place of the exam's own."""
@@ -100,10 +103,27 @@ class WindowSettings(Struct, frozen=True):
     def span_of(self, section: str) -> Span | None:
         return self.spans.get(section if section in self.sections else "")
 
+    def _last_span_of(self, section: str) -> Span | None:
+        """Even if it has been closed."""
+        return self.sections.get(section, self.span if self.is_for_all else None)
+
+    def has_reached_start(self, section: str, now: datetime) -> bool:
+        return bool((span := self._last_span_of(section)) and span.has_begun(now))
+
     def has_had_turn(self, section: str, now: datetime) -> bool:
-        """Whether its span has begun, even if it has since been closed."""
-        span = self.sections.get(section, self.span if self.is_for_all else None)
-        return bool(span and span.has_begun(now))
+        """Whether its span has been open, even if it has since been closed."""
+        span = self._last_span_of(section)
+        return bool(span and span.has_begun(now) and not span.is_cancelled)
+
+    def following(self, before: "WindowSettings", now: datetime) -> "WindowSettings":
+        """With a note on each span that this change leaves with no turn, past or to come."""
+
+        def noted(section: str, span: Span) -> Span:
+            is_shut = span.is_closed or not self.is_open or bool(span.end and span.end < now)
+            return replace(span, is_cancelled=is_shut and not before.has_had_turn(section, now))
+
+        sections = {section: noted(section, span) for section, span in self.sections.items()}
+        return replace(self, span=noted("", self.span), sections=sections)
 
     def minutes_of(self, section: str) -> float:
         return self.sections.get(section, self.span).minutes or self.minutes
@@ -145,7 +165,7 @@ def change_window(
         raise ArbresError(f"{assignment} is not released: run `arbres release {assignment}` first.")
     with writing(course) as db:
         journal.catch_up(course, db)
-        fields = msgspec.structs.asdict(before := window_settings(course, assignment))
+        fields = asdict(before := window_settings(course, assignment))
         fields["is_unseen"] = not before.is_out(datetime.now(UTC))
         if changes.get("is_open"):
             fields |= {"is_withdrawn": False, "opening": fields["opening"] + 1}
@@ -159,7 +179,7 @@ def change_window(
             settings = msgspec.convert(msgspec.to_builtins(fields), WindowSettings, strict=False)
         except msgspec.ValidationError as error:
             raise ArbresError("The attempts a day are a whole number from 1 up.") from error
-        fields = msgspec.structs.asdict(settings)
+        fields = asdict(settings := settings.following(before, datetime.now(UTC)))
         add(course, [event("window", assignment, "", who, said, **fields)], durably=True)
     return settings
 

@@ -1,6 +1,7 @@
 """What the instructor is asked before students are given what cannot be taken back."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import datetime
 
 from fastapi import APIRouter, Response
@@ -21,13 +22,13 @@ from graders.web.piles import caught_up
 router = APIRouter(prefix="/course")
 
 
-def _giveaways(visit: Visit, tp: str) -> dict[str, datetime | None]:
+def _giveaways(visit: Visit, tp: str, start: datetime | None = None) -> dict[str, datetime | None]:
     """The due date of each assignment that would be given away while someone can hand it in."""
     students = students_of(visit.course)
     return {
         earlier: window.deadlines.due
         for earlier, window in given_away(visit.course, tp)
-        if any(map(window.awaits, ["", *students]))
+        if any(map(replace(window, now=start or window.now).awaits, ["", *students]))
     }
 
 
@@ -35,11 +36,12 @@ def _accepts(post: Post, giveaways: dict[str, datetime | None]) -> bool:
     return {*giveaways} <= {*post.form.getlist("gives-away")}
 
 
-def warning_before_opening(post: Post, tp: str) -> Response | None:
+def warning_before_opening(post: Post, tp: str, start: datetime | None = None) -> Response | None:
     """None if nothing is given away but what the instructor has just been warned of."""
-    if _accepts(post, giveaways := _giveaways(post, tp)):
+    if _accepts(post, giveaways := _giveaways(post, tp, start)):
         return None
-    return page(post.request, "giveaway.html", 409, tp=tp, giveaways=giveaways)
+    asked = {name: post.text(name) for name in post.form if name not in ("token", "gives-away")}
+    return page(post.request, "giveaway.html", 409, tp=tp, giveaways=giveaways, asked=asked)
 
 
 def _audience(window: Window, working: list[str]) -> str:

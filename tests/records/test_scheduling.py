@@ -1,12 +1,14 @@
 """Schedules and sections, through the commands."""
 
 import shutil
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 from nbgrader.api import Gradebook
 
 from graders.course.folder import Course
+from graders.records.windows import window_of
 from graders.store.windows import window_settings
 from tests import groups
 from tests.groups import TP
@@ -65,3 +67,15 @@ def test_a_change_of_section_moves_the_penalty_in_nbgraders_tables(root):
     assert f"Moved in {TP}: ana" in enrol(root, ana="Tue")
     with Gradebook(f"sqlite:///{root}/gradebook.db") as gradebook:
         assert gradebook.find_submission_notebook("n", TP, "ana").late_submission_penalty == 2
+
+
+@pytest.mark.parametrize("closed", [[], ["--section", "Tue"]])
+def test_a_window_that_was_closed_before_it_began_is_no_turn(root, closed):
+    arbres(root, "open", TP, "--minutes", 5)
+    arbres(root, "open", TP, "--section", "Tue", "--from", AHEAD, "--until", LATER)
+    arbres(root, "close", TP, *closed)
+    arbres(root, "publish", TP)
+    window = replace(window_of(Course.open(root), TP), now=datetime(2099, 2, 1, tzinfo=UTC))
+    assert window.waited_for() == {"Tue": None} and not window.shows_feedback("ana")
+    arbres(root, "open", TP, "--section", "Tue")
+    assert not replace(window_of(Course.open(root), TP), now=window.now).waited_for()

@@ -141,5 +141,16 @@ def test_the_page_warns_before_it_gives_away_anothers_answers(course):
         warned = boss.submit(form(boss.page("/course/tp2"), "/state"), 409, action="open")
         assert all(title in warned.select_one("#giveaways").text for title in titles)
         assert service.visitor("ana").get("/tp/tp2/handout").status_code == 404
-        boss.submit(form(warned, "/state"), action="open")
+        boss.submit(form(warned, "/state"))
         assert service.visitor("ana").get("/tp/tp2/handout").status_code == 200
+
+        arbres(course, "release", "tp4")
+        arbres(course, "due", "tp1", typed(-1))
+        assert "By then they can read tp2" in arbres(course, "extend", "tp1", "ana", typed(5))
+        arbres(course, "close", "tp2")
+        assert "still runs: ana" in arbres(course, "open", "tp4", "--from", typed(2))
+        asked = form(boss.page("/course/tp4/schedule"), "/schedule")
+        warned = boss.submit(asked, 409, **{"from": ""})
+        assert service.visitor("ana").get("/tp/tp4/handout").status_code == 403
+        boss.submit(form(warned, "/schedule"))
+        assert service.visitor("ana").get("/tp/tp4/handout").status_code == 200

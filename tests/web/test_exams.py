@@ -140,6 +140,7 @@ def test_a_closed_exam_takes_a_make_up_and_can_be_closed_again(tmp_path):
     arbres(course, "open", TP, "--minutes", "60")
     arbres(course, "close", TP)
     arbres(course, "extend", TP, "ana", later)
+    assert "some students can hand in" in arbres(course, "publish", TP)
     with Service(course, tokens, "--jobs", "1") as service:
         ana = service.visitor("ana")
         assert start(service.visitor("bob")).status_code == 403
@@ -148,7 +149,7 @@ def test_a_closed_exam_takes_a_make_up_and_can_be_closed_again(tmp_path):
         assert "now over for ana" in arbres(course, "close", TP)
         until(lambda: exported(course, TP)["ana"] == 8)
         until(lambda: not (course / ".arbres/locks/alive").exists())
-        assert "some students can hand in" in arbres(course, "publish", TP)
+        assert ana.get(f"/tp/{TP}/feedback/n").status_code == 200
 
 
 @pytest.mark.long

@@ -27,6 +27,7 @@ from graders.web.failures import status_of
 from graders.web.instructor import typed_moment
 from graders.web.pages import go_to, page
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
+from graders.web.publishing import warning_before_opening
 from graders.web.running.remedies import for_browser
 from graders.web.sections import sections
 
@@ -73,8 +74,8 @@ def open_on_schedule(post: InstructorPosting, tp: str) -> Response:
     try:
         if post.text("action") == "close":
             close(course, name, post.id, post.text("for"))
-        else:
-            _open(post, name, asked)
+        elif warning := _open(post, name, asked):
+            return warning
     except ArbresError as error:
         return _page(post, name, error)
     if moved := list(moved_bells(before, window_of(course, name))):
@@ -82,16 +83,19 @@ def open_on_schedule(post: InstructorPosting, tp: str) -> Response:
     return go_to("course", name, "schedule")
 
 
-def _open(post: Post, tp: str, asked: Schedule) -> None:
-    """After a double click, it is already open as asked."""
+def _open(post: Post, tp: str, asked: Schedule) -> Response | None:
+    """Returns the question to answer first, if any. After a double click, it is already open."""
     refuse_marked_side_files(course := post.course, tp, "release")
     with writing(course):
         before, changes = window_settings(course, tp), changes_for(course, tp, asked)
         if any(getattr(before, field) != value for field, value in changes.items()):
             if post.text("state") != short_digest(before):
                 raise Conflict("Not saved: the window has changed since you looked. Save again.")
-            refuse_giveaways(course, tp, earliest_start(changes, before))
+            refuse_giveaways(course, tp, start := earliest_start(changes, before))
+            if warning := warning_before_opening(post, tp, start):
+                return warning
             open_with(course, tp, post.id, changes)
+    return None
 
 
 @router.post("/due")
