@@ -80,18 +80,22 @@ def close_window(course: Course, assignment: str, section: str | None) -> None:
     course.sources(assignment)
     before = window_of(course, assignment)
     close(course, assignment, COMMAND, section)
-    whose = f" from section {section}" if section else ""
-    after = window_of(course, assignment)
-    if make_ups := sorted(filter(after.has_make_up, after.deadlines.dates.extended)):
-        say(f"{assignment} is closed, but an extension lets {', '.join(make_ups)} start it.")
+    whose, after = f" from section {section}" if section else "", window_of(course, assignment)
+    extended = filter(after.has_make_up, after.deadlines.dates.extended)
+    if make_ups := sorted(extended):
+        say(
+            f"{assignment} takes no more submissions{whose}, but an extension lets "
+            f"{', '.join(make_ups)} start it, once its start has come."
+        )
     else:
         say(
             f"{assignment} takes no more submissions{whose}, even from those who have an extension."
         )
     for line in moved_bells(before, after):
         say(line)
-    for name, span in () if section else before.settings.spans.items():
-        if before.settings.is_open and not span.has_begun(before.now):
+    for name, span in before.settings.spans.items() if before.settings.is_open else ():
+        is_closed = not after.settings.is_open or name not in after.settings.spans
+        if is_closed and not span.has_begun(before.now):
             say(f"That also cancels its opening {in_words(course, name, span)}.")
 
 
@@ -147,6 +151,8 @@ def links(
         after = _sections(course)
         for student in sorted(s for s in before if before[s] != after.get(s)):
             say(f"{student} goes from section {before[student]} to {after.get(student, 'none')}.")
+        for name in sorted({*before.values()} - {*after.values()}):
+            say(f"Section {name} has no student left. Any dates of its own do not follow them.")
         for note in listed.notes:
             say(note)
     if unbound:

@@ -118,7 +118,9 @@ class Window:
             found[""] = max(filter(None, (common, deadlines.dates.last_make_up)), default=_NEVER)
         ends: dict[str, datetime | None] = {s: end for s, end in found.items() if end >= self.now}
         for section in deadlines.dates.in_use:
-            if not settings.has_had_turn(section, self.now):
+            if section in deadlines.dates.yet_to_sit or not settings.has_had_turn(
+                section, self.now
+            ):
                 ends.setdefault(section, None)
         return ends
 

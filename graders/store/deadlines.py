@@ -18,7 +18,7 @@ from graders.store.facts import Event, Fact, Facts, by_student, facts_of
 from graders.store.groups import Group, groups_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
-from graders.store.sections import section_dues, sections_in_use, sections_of
+from graders.store.sections import section_dues, sections_in_use, sections_of, sections_started
 from graders.store.sittings import (
     Sitting,
     Terms,
@@ -47,6 +47,8 @@ class Dates(Struct, frozen=True):
     """By student. It is empty unless some section has dates of its own."""
     in_use: list[str] = []
     """The sections that have students, likewise. An empty name stands for those who have none."""
+    yet_to_sit: list[str] = []
+    """In an exam that sections sit apart, those of which nobody has started it."""
     last_make_up: datetime | None = None
     """In an exam, the latest extension of anyone who has not started."""
 
@@ -183,12 +185,14 @@ class Deadlines:
         return min(filter(None, (due and due + self.grace, self.closing(student))), default=None)
 
     def ends_by_section(self) -> dict[str, datetime]:
-        """Those of a student with no extension. It is empty if all sections have the same dates."""
-        members = Dates(
-            self.due, {}, {}, self.dates.section_dues, {s: s for s in self.dates.in_use}
-        )
+        """Those of a student with no extension. It is empty if all sections have the same dates.
+
+        A section that has dates and no student counts, as the roster may only have renamed it.
+        """
+        names = sorted({*self.dates.in_use, *self.dates.section_dues, *self.window.sections})
+        members = Dates(self.due, {}, {}, self.dates.section_dues, {s: s for s in names})
         usual = Deadlines(self.course, members, self.window)
-        let_in = filter(usual.span_of, self.dates.in_use)
+        let_in = filter(usual.span_of, names)
         return {section: end for section in let_in if (end := usual.end(section))}
 
     def is_late(self, student: str, time: datetime | None) -> bool:
@@ -233,7 +237,9 @@ def _dates(db: Connection, assignment: Registered, window: WindowSettings, only:
     make_ups = extensions(db, assignment) if window.is_exam else {}
     started = have_started(db, assignment.name) if make_ups else ()
     last = max((own.until for s, own in make_ups.items() if s not in started), default=None)
-    return Dates(assignment.due, extended, earlier, dues, sections, in_use, last)
+    is_apart = window.is_exam and window.sections
+    to_sit = sorted({*in_use} - {""} - sections_started(db, assignment.name)) if is_apart else []
+    return Dates(assignment.due, extended, earlier, dues, sections, in_use, to_sit, last)
 
 
 def keep_deadlines(course: Course, assignments: Iterable[str]) -> None:

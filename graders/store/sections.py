@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from graders.errors import ArbresError
 from graders.store.connection import Students, put
 from graders.store.registered import STUDENT
-from graders.store.schema import SECTION, SECTION_DUE
+from graders.store.schema import EVENT, SECTION, SECTION_DUE
 
 LONGEST_NAME = 200
 _FEW = 500
@@ -32,6 +32,12 @@ def sections_in_use(db: Connection) -> set[str]:
     return {
         name or "" for name in db.scalars(select(SECTION.c.name).select_from(joined).distinct())
     }
+
+
+def sections_started(db: Connection, assignment: str) -> set[str]:
+    """Those that have a student who has started this exam."""
+    starters = select(EVENT.c.student).filter_by(assignment=assignment, kind="start")
+    return {*db.scalars(select(SECTION.c.name).where(SECTION.c.student.in_(starters)).distinct())}
 
 
 def _spellings(names: Collection[str]) -> dict[str, str]:

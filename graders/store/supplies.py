@@ -1,9 +1,6 @@
 """Assignments that supply the answers of an earlier one, and so must come after its deadline."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
-
-from msgspec import structs
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
@@ -25,9 +22,7 @@ def suppliers_out_by(course: Course, assignment: str, moment: datetime) -> list[
 
 def last_deadline(deadlines: Deadlines) -> datetime | None:
     """The latest of any section's, extensions aside."""
-    in_use = deadlines.dates.in_use or [*deadlines.window.sections]
-    by_section = replace(deadlines, dates=structs.replace(deadlines.dates, in_use=in_use))
-    return max(filter(None, [deadlines[""], *by_section.ends_by_section().values()]), default=None)
+    return max(filter(None, [deadlines[""], *deadlines.ends_by_section().values()]), default=None)
 
 
 def refuse_overlap(assignment: str, wanted: Deadlines) -> None:

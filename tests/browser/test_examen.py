@@ -13,7 +13,7 @@ from tests.support import arbres, model
 from tests.web.service import Service, enrol, until
 
 pytestmark = pytest.mark.long
-EXAM = "examen"
+EXAM, SWISS = "examen", str.maketrans("_.", "\N{RIGHT SINGLE QUOTATION MARK},")
 
 
 def results_on(courriels, poids, seuil_mots, seuil_majuscules, loyers, surface):
@@ -42,7 +42,7 @@ def test_the_exam_is_sat_from_the_page_alone(released, tmp_path, new_page):
         exec(shown.inner_text(), {}, data := {})
         assert "{{" not in page.locator("#chapter").inner_text()
         for name, value in results_on(**data).items():
-            cell(page, name).locator("[type=text]").fill(f"{value:.3f}".replace(".", ","))
+            cell(page, name).locator("[type=text]").fill(f"{value:_.3f}".translate(SWISS))
         write(page, "racine", f"racine = {ref.meilleure_coupure(data['courriels'])[:2]}")
         for name in ("seuils_utilises", "marge"):
             write(page, name, model(EXAM)[name])

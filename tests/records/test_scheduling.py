@@ -71,7 +71,7 @@ def test_a_change_of_section_moves_the_penalty_in_nbgraders_tables(root):
 
 @pytest.mark.parametrize("closed", [[], ["--section", "Tue"]])
 def test_a_window_that_was_closed_before_it_began_is_no_turn(root, closed):
-    arbres(root, "open", TP, "--minutes", 5)
+    arbres(root, "open", TP)
     arbres(root, "open", TP, "--section", "Tue", "--from", AHEAD, "--until", LATER)
     arbres(root, "close", TP, *closed)
     arbres(root, "publish", TP)
@@ -79,3 +79,16 @@ def test_a_window_that_was_closed_before_it_began_is_no_turn(root, closed):
     assert window.waited_for() == {"Tue": None} and not window.shows_feedback("ana")
     arbres(root, "open", TP, "--section", "Tue")
     assert not replace(window_of(Course.open(root), TP), now=window.now).waited_for()
+
+
+def test_a_section_of_which_nobody_has_started_has_not_sat_the_exam(root):
+    arbres(root, "open", TP, "--section", "Tue", "--minutes", 5)
+    arbres(root, "close", TP, "--section", "Tue")
+    assert "section Tue had no turn yet" in arbres(root, "publish", TP)
+
+
+def test_a_section_that_the_roster_renames_is_still_waited_for(root):
+    arbres(root, "due", TP, "2020-01-01 12:00")
+    arbres(root, "due", TP, LATER, "--section", "Tue")
+    assert "Section Tue has no student left" in enrol(root, bob="Tue 10h")
+    assert "section Tue can hand in" in refusal(root, "feedback", TP)

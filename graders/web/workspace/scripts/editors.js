@@ -137,7 +137,7 @@ function questionEditor(cell, area, run) {
   const code = codeEditor(cell, area, run);
   function written() {
     const typed = field ? field.value.trim() : boxes.filter((box) => box.checked).map((box) => box.value).join("");
-    const number = typed.replace(/(?<=\d)\s(?=\d{3}\b)/g, "").replace(/^([^,]*\d),(\d+)$/, "$1.$2").replace("−", "-");
+    const number = typed.replace(/(?<=\d)[\s'’](?=\d{3}\b)/g, "").replace(/^([^,]*\d),(\d+)$/, "$1.$2").replace("−", "-");
     const isNumber = field && /^-?(\d+\.?\d*|\.\d+)(e-?\d+)?( *\/ *[1-9]\d*)?$/i.test(number);
     return typed ? `${name} = ${isNumber ? number.replace(/^(-?)0+(?=\d)/, "$1") : JSON.stringify(typed)}` : stub;
   }
