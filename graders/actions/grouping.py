@@ -11,6 +11,7 @@ from graders.intake.regroup import regroup
 from graders.intake.undo_groups import Undoing
 from graders.lms.names import squashed
 from graders.lms.sheets import GROUP, Sheet
+from graders.records.holds import naming_loans
 from graders.records.windows import Window, window_of
 from graders.store.facts import new_key
 from graders.store.groups import Group, groups_of
@@ -36,13 +37,14 @@ def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) 
     course.sources(assignment)
     _require_names(names)
     names = {s: "" if _plain(name) in _ALONE else name for s, name in names.items()}
-    with course.locked():
+    said: list[str] = []
+    with course.locked(), naming_loans(course, assignment, said):
         before, now = window_of(course, assignment), _names(course, assignment)
         spelt = {_plain(name): _tidy(name) for name in names.values()}
         spelt |= {_plain(name): name for name in now.values()}
         wanted = now | {student: spelt[_plain(name)] for student, name in names.items()}
         undoing = Undoing(course, assignment, wanted, who)
-        said = undoing.undo()
+        said += undoing.undo()
         now, change, returning = _names(course, assignment), new_key(), undoing.returning
         teams: dict[str, list[str]] = defaultdict(list)
         for student, name in wanted.items():
@@ -52,7 +54,9 @@ def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) 
         asked = dict.fromkeys(filter(None, map(wanted.get, moved)))
         for team in changes + [(teams[name], name) for name in asked]:
             said += regroup(course, assignment, *team, who, part_of=change, returning=returning)
-        return [*said, *undoing.finish(), *_running_clocks(before, window_of(course, assignment))]
+        undoing.finish()
+        said += _running_clocks(before, window_of(course, assignment))
+    return said
 
 
 def _running_clocks(before: Window, after: Window) -> Iterator[str]:

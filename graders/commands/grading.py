@@ -1,7 +1,6 @@
 """`arbres grade`."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from graders.actions.moving_grades import following
 from graders.actions.wording import counted
@@ -56,26 +55,32 @@ def grade(
     plan = load_plan(course, assignment, confined or bool(scheduler))  # a cluster always confines
     options = Options(jobs, force, ignore_model or course.ignores_model, scheduler)
     changes: list[Recorded] = []
-    with following(course, assignment, say, partial(_tabulate, changes)) as moved:
+    held: set[str] = set()
+
+    def tabulate(everyone: Sequence[Standing]) -> None:
+        held.update(each.student for each in everyone if each.result and each.problem)
+        _tabulate(changes, everyone)
+
+    with following(course, assignment, say, tabulate) as moved:
         changes += grade_class(course, plan, students, options, progress, say)
-    _summarise(changes, len(moved))
+    _summarise(changes, len(moved), held)
     say_if_untimed(course, assignment, [change.result for change in changes])
 
 
 def _tabulate(changes: list[Recorded], everyone: Sequence[Standing]) -> None:
-    shown = {c.result.student: c.result for c in changes if c.redone or c.result.cause}
-    if shown:
-        now = {each.student: each for each in everyone}
+    now, held = {s.student: s for s in everyone}, {s.student for s in everyone if s.problem}
+    news = (c for c in changes if c.redone or c.result.cause or c.result.student in held)
+    if shown := {change.result.student: change.result for change in news}:
         rows = [(s, _score(result), _remarks(result, now[s])) for s, result in shown.items()]
         columns([("Student", "Automatic", "Remarks"), *rows])
         say()
 
 
-def _summarise(changes: list[Recorded], moved: int) -> None:
+def _summarise(changes: list[Recorded], moved: int, held: set[str]) -> None:
     if outdated := [change.result.student for change in changes if change.outdated]:
         say(f"Marked by hand before the work changed; confirm in Formgrader: {', '.join(outdated)}")
     redone = sum(change.redone for change in changes)
-    review = sum(change.result.cause is not None for change in changes)
+    review = sum(bool(c.result.cause) or c.result.student in held for c in changes)
     say(
         f"{counted(len(changes), 'submission')}: {redone} done, {len(changes) - redone} unchanged; "
         f"{counted(moved, 'grade')} moved; {review} to review."
@@ -87,8 +92,8 @@ def _score(result: Result) -> str:
 
 
 def _remarks(result: Result, standing: Standing) -> str:
-    if result.cause:
-        return f"needs review: {result.cause.english}"
+    if why := result.cause.english if result.cause else standing.problem:
+        return f"needs review: {why}"
     remarks = [
         f"{name}: {verdict.mistake or 'wrong'}"
         for name, verdict in result.exercises.items()

@@ -97,11 +97,13 @@ def collect(
                 sent_at = {s: times.get(placing.lines.get(s, 0)) for s in placing.files}
                 sources = senders_for(placing, before, sent_at)
                 for student, (*others, last) in sorted(sources.items()):
-                    for other in others:
-                        files, _ = _files(placing.files[other], bounds, notebooks)
-                        if not collection.has(student, files):
-                            collection.put(student, files, sent_at[other])
+                    earlier = {s: _files(placing.files[s], bounds, notebooks)[0] for s in others}
                     files, problems = _files(placing.files[last], bounds, notebooks)
+                    if others or last != student:
+                        collection.note_senders(student, earlier | {last: files})
+                    for other, theirs in earlier.items():
+                        if not collection.has(student, theirs):
+                            collection.put(student, theirs, sent_at[other])
                     state, timed = collection.put(student, files, time := sent_at[last])
                     was, now = before.get(student), placing.addresses.get(student)
                     if was and now and was.is_from_lms and was.origin != origin_of(now.sender):

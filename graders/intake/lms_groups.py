@@ -1,7 +1,7 @@
 """The groups under which an LMS hands in work, and one member's upload for a group of ours."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 
 from graders.course.folder import Course
@@ -9,7 +9,7 @@ from graders.intake.match_senders import Placing
 from graders.intake.regroup import regroup
 from graders.lms.layouts import origin_of
 from graders.records.history import history_of
-from graders.records.holds import loan_cause
+from graders.records.holds import naming_loans
 from graders.store.events import COMMAND
 from graders.store.facts import event
 from graders.store.groups import Group
@@ -38,7 +38,7 @@ def record_groups(
 ) -> list[str]:
     """Only a sender makes a group: a sheet's column may just as well name tutorial groups."""
     teams: dict[tuple[str, str], list[str]] = defaultdict(list)
-    remarks = []
+    remarks: list[str] = []
     for student, name in placing.groups.items():
         teams[name, origin_of(placing.addresses[student].sender)].append(student)
     for (name, origin), members in teams.items():
@@ -46,19 +46,19 @@ def record_groups(
         if not group or (group.name, group.origin, {*group.members}) != (name, origin, {*members}):
             remarks += regroup(course, assignment, members, name, COMMAND, origin)
     taken = {each for team in teams for each in team}
-    for student in sorted(before.keys() - placing.groups.keys()):
-        was = before[student]
-        is_left_out = was.name in taken or was.origin in taken
-        if is_left_out or (student in placing.addresses and was.is_from_lms):
-            regroup(course, assignment, [student], "", COMMAND)
-            if was.is_from_lms and student not in placing.addresses:
-                remarks += _hold(course, assignment, student, was)
+    with naming_loans(course, assignment, remarks):
+        for student in sorted(before.keys() - placing.groups.keys()):
+            was = before[student]
+            is_left_out = was.name in taken or was.origin in taken
+            if is_left_out or (student in placing.addresses and was.is_from_lms):
+                regroup(course, assignment, [student], "", COMMAND)
+                if was.is_from_lms and student not in placing.addresses:
+                    _note_loan(course, assignment, student, was)
     return remarks
 
 
-def _hold(course: Course, assignment: str, student: str, former: Group) -> Iterator[str]:
+def _note_loan(course: Course, assignment: str, student: str, former: Group) -> None:
     """They may have left the group, or have been in it only by a wrong worksheet."""
     if current := history_of(course, assignment, student).current:
-        loan = event("loan", assignment, student, id=current.id, giver=f"the group {former.name}")
-        add(course, [loan], durably=True)
-        yield f"The grade of {student} is held: {loan_cause(loan)}."
+        data = {"work": current.work, "giver": f"the group {former.name}"}
+        add(course, [event("loan", assignment, student, **data)], durably=True)

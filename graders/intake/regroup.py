@@ -240,6 +240,9 @@ class _Change:
             own = structs.replace(own, handed_in_with=sorted(others))
         yield _event(self._assignment, member, own, who)
         source = self._giver.history.facts.events if self._giver else []
+        works = {each.work for each in gifts}
+        for loan in (e.data for e in source if e.kind == "loan" and e.data["work"] in works):
+            yield event("loan", self._assignment, member.id, **loan)
         numbers = {each.id: dealt_in(source, each) for each in gifts}
         yield from deals_for(
             self._assignment, member.id, member.history.facts, numbers, self._variant

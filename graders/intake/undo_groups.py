@@ -18,7 +18,6 @@ from sqlalchemy import Connection
 from graders.course.folder import Course
 from graders.intake.regroup import Member, Step, going_on, members_now
 from graders.records.history import History
-from graders.records.holds import loan_cause
 from graders.store import journal
 from graders.store.drafts import saves_of
 from graders.store.facts import Event, Submission, event
@@ -218,11 +217,10 @@ class Undoing:
             if self._had_gifts(student) and any(each.kind == "read" for each in events):
                 yield f"{student} still counts as having read the feedback."
 
-    def finish(self) -> list[str]:
-        """Returns what the staff should know of it."""
-        assignment, remarks, loans = self._assignment, [], []
+    def finish(self) -> None:
+        assignment, loans = self._assignment, []
         if not (concerned := sorted({*self._backs, *self._loans})):
-            return []
+            return
         with writing(self._course) as db:
             for member in members_now(db, assignment, concerned):
                 student, current = member.id, member.history.current
@@ -233,11 +231,9 @@ class Undoing:
                         put_back(db, self._released, student, self._marks[student])
                 is_kept = member.work == self._now(student).work
                 if current and is_kept and (giver := self._loans.get(student)):
-                    loans.append(event("loan", assignment, student, id=current.id, giver=giver))
-                    remarks.append(f"The grade of {student} is held: {loan_cause(loans[-1])}.")
+                    loans.append(event("loan", assignment, student, work=current.work, giver=giver))
             journal.append(self._course, loans, durably=True)
             journal.catch_up(self._course, db)
-        return remarks
 
 
 def _shown(member: Member) -> Submission | None:

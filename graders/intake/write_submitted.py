@@ -1,6 +1,6 @@
 """Adding collected files to the ledger: only when they have changed, and never undoing a repair."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, Self
 
@@ -84,6 +84,15 @@ class Collection:
     def has(self, student: str, files: Files) -> bool:
         """Whether these files were once theirs."""
         return digest(files) in (each.work for each in self._facts[student].submissions)
+
+    def note_senders(self, student: str, sent: Mapping[str, Files]) -> None:
+        """What a partner uploaded is theirs only while the two work together: see `holds.loans`."""
+        noted = {e.data["work"] for e in self._facts[student].events if e.kind == "loan"}
+        noted.add(digest(sent.get(student, {})))
+        givers = {work: s for s, files in sent.items() if (work := digest(files)) not in noted}
+        for work, giver in givers.items():
+            loan = event("loan", self._assignment, student, work=work, giver=giver)
+            journal.append(self._course, [loan])
 
     def _is_known(self, student: str, files: Files, before: Files) -> bool:
         """Whether these are the files of the last time, or those files with checkpoints added."""

@@ -1,6 +1,8 @@
 """The grades that a change of group or of variant leaves in doubt, which wait for the staff."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import takewhile
 
 from sqlalchemy import Connection, select
 
@@ -23,11 +25,9 @@ def holds(
 ) -> dict[str, str]:
     """Their causes, by student, for at least these."""
     name, faults = assignment.name, group_faults(course, db, assignment, only)
-    borrowers = _having(db, name, only, "loan")
-    loans = {student: cause for student, own in borrowers.items() if (cause := _loan(own))}
     has_variants = bool(edition_of(course, name).values)
     moved = _having(db, name, only, "group", "variant-choice") if has_variants else {}
-    return loans | faults | dict(_former_variants(course, db, name, moved))
+    return loans(db, name, only) | faults | dict(_former_variants(course, db, name, moved))
 
 
 def may_be_held(history: History) -> bool:
@@ -44,23 +44,45 @@ def _having(db: Connection, assignment: str, only: Students, *kinds: str) -> dic
     return {student: History(facts[student]) for student in students}
 
 
-def _loan(history: History) -> str:
-    """For one who has left a group with a submission that may not be theirs."""
-    last = next((e for e in reversed(history.facts.events) if e.kind in ("loan", "choice")), None)
-    if not last or last.kind != "loan" or last.data["giver"] in history.members:
-        return ""
+def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:
+    """Why each is held whose submission came from someone with whom they no longer work."""
+    histories, found = _having(db, assignment, only, "loan"), {}
+    shown = recorded(db, assignment, [*histories]) if histories else {}
+    for student, history in histories.items():
+        key = shown[student].submission if student in shown else ""
+        counted = [history.as_sent(row.id) for row in history.rows if row.key == key]
+        counted = [each for each in counted if each in history.eligible]
+        for submission in filter(None, [*counted, history.current] if history.current else []):
+            if giver := _former_giver(history, submission):
+                found[student] = (
+                    f"their submission was handed in by {giver}, and they no longer work together: "
+                    f"if it is theirs too, run `arbres submissions {assignment} {student} --count "
+                    f"{submission.id}`; if not, choose another, or delete their folders in "
+                    "submitted/ and autograded/"
+                )
+    return found
+
+
+def _former_giver(history: History, submission: Submission) -> str:
+    """Nobody, once the staff have chosen or an LMS says whose the work is."""
     if (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms:
-        return ""  # the LMS says whose the work is
-    return loan_cause(last) if history.current and history.current.id == last.data["id"] else ""
+        return ""
+    since = takewhile(lambda each: each.kind != "choice", reversed(history.facts.events))
+    givers = [
+        e.data["giver"] for e in since if e.kind == "loan" and e.data["work"] == submission.work
+    ]
+    return "" if not givers or {*givers} & {submission.student, *history.members} else givers[0]
 
 
-def loan_cause(loan: Event) -> str:
-    return (
-        f"their submission was handed in by {loan.data['giver']}, and they no longer work "
-        f"together: if it is theirs too, run `arbres submissions {loan.assignment} "
-        f"{loan.student} --count {loan.data['id']}`; if not, choose another, or delete their "
-        "folders in submitted/ and autograded/"
-    )
+@contextmanager
+def naming_loans(course: Course, assignment: str, remarks: list[str]) -> Iterator[None]:
+    """Around a change of groups. The grades that it holds are added to the `remarks`."""
+    with reading(course) as db:
+        before = loans(db, assignment)
+    yield
+    with reading(course) as db:
+        after = loans(db, assignment)
+    remarks += [f"The grade of {s} is held: {after[s]}." for s in after if s not in before]
 
 
 def _former_variants(

@@ -244,3 +244,17 @@ def test_one_whom_a_later_worksheet_takes_out_of_a_group_is_held(root):
     collected("C")
     arbres(root, "submissions", TP, "ida", "--count", ids(root, "ida")[-1])
     assert graded() == {"eve": 8, "ida": 8}
+
+
+@pytest.mark.long
+def test_whoever_is_left_with_a_former_partners_upload_to_the_lms_is_held(root):
+    for student, code, day in (("ana", "right", 3), ("bob", "wrong", 4)):
+        arbres(root, *collecting(root, student, notebook(root, "", code), datetime(2027, 1, day)))
+    assert "The grade of ana is held" in regroup(root, bob="")
+    assert "The grade of eve is held" in regroup(root, eve="A")
+    assert "2 to review" in arbres(root, "grade", TP)
+    assert grades(root) == {"ana": "needs_review", "bob": 0, "eve": "needs_review"}
+    assert "handed in by bob" in why(root, "eve")
+    arbres(root, "submissions", TP, "ana", "--count", ids(root, "ana")[0])
+    arbres(root, "grade", TP)
+    assert grades(root) == {"ana": 8, "bob": 0, "eve": 8}
