@@ -47,6 +47,7 @@ def submissions(
         remarks += ["withdrawn" if is_own else "set aside"] * (
             not is_own or each not in history.eligible
         )
+        remarks += [f"from {sender}" for sender in history.senders_of(each)]
         rows.append([each.id, time, ", ".join(remarks), _copied(course, inbox, each)])
     columns(rows)
     choosing = f"arbres submissions {assignment} {student} --count ID"

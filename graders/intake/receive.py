@@ -7,8 +7,9 @@ from pathlib import Path
 
 from graders.course.folder import Course
 from graders.records.history import History, history_of
+from graders.store import journal
 from graders.store.archive import Lost
-from graders.store.facts import Route
+from graders.store.facts import Route, event
 from graders.store.inbox import Inbox, timestamp
 
 
@@ -41,4 +42,9 @@ def receive(
         if partners := [member for member in history.members if member != student]:
             theirs = inbox.facts(partners)
             facts |= {partner: theirs[partner] for partner in partners}
-        return inbox.put(whole, route, facts, durably=True)[student].id
+        new = inbox.put(whole, route, facts, durably=True)[student]
+        if partners and route == "upload":
+            sent = {"work": new.work, "giver": student}
+            with suppress(OSError):  # it is received all the same
+                journal.append(course, [event("upload", assignment, m, **sent) for m in facts])
+        return new.id

@@ -187,13 +187,21 @@ class _Change:
 
     def _whose_submissions(self, first: list[Member]) -> Member | None:
         if giver := next((member for member in first if member.work), None):
-            return giver
+            is_new_to_some = any(member.work != giver.work for member in self._members)
+            return None if is_new_to_some and self._is_an_outsiders(giver) else giver
         having = [member for member in self._members if member.work]
         if len({member.work for member in having}) != 1:
             return None
         is_theirs = having[0].handed_in_with <= {*self._group.members}
         fits = all(m.variant in (None, having[0].variant) for m in self._stayers)
         return having[0] if having == self._members or (is_theirs and fits) else None
+
+    def _is_an_outsiders(self, member: Member) -> bool:
+        """Whether their submission is a file of someone who is not in the group, as after a wrong
+        sheet, and the staff have not chosen it."""
+        history, current = member.history, member.history.current
+        senders = history.senders_of(current) if current and current.id != history.chosen else []
+        return bool(senders) and {*senders}.isdisjoint(self._group.members)
 
     def _whose_draft(self, first: list[Member]) -> Member | None:
         free = (m for m in (*first, *self._by_typing()) if m.typed_with <= {*self._group.members})
@@ -241,8 +249,8 @@ class _Change:
         yield _event(self._assignment, member, own, who)
         source = self._giver.history.facts.events if self._giver else []
         works = {each.work for each in gifts}
-        for loan in (e.data for e in source if e.kind == "loan" and e.data["work"] in works):
-            yield event("loan", self._assignment, member.id, **loan)
+        for told in (e for e in source if e.kind in ("loan", "upload") and e.data["work"] in works):
+            yield event(told.kind, self._assignment, member.id, **told.data)
         numbers = {each.id: dealt_in(source, each) for each in gifts}
         yield from deals_for(
             self._assignment, member.id, member.history.facts, numbers, self._variant

@@ -101,6 +101,11 @@ class History:
         numbers = [each.data["number"] for each in self.facts.events if each.kind == "deal"]
         return numbers[:1] != numbers[-1:]
 
+    def senders_of(self, submission: Submission) -> list[str]:
+        """Who uploaded it for a group, as far as that is known."""
+        told = (each.data for each in self.facts.events if each.kind in ("loan", "upload"))
+        return sorted({each["giver"] for each in told if each["work"] == submission.work})
+
     def variant_of(self, submission: Submission) -> int | None:
         return dealt_in(self.facts.events, submission)
 

@@ -30,6 +30,7 @@ EventKind = Literal[
     "group",
     "undo",
     "loan",
+    "upload",
     "variants",
     "deal",
     "variant-choice",

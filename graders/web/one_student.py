@@ -209,6 +209,7 @@ def case_page(
         likely_variants=likely,
         standing=standing,
         attempts=history.submissions,
+        senders_of=history.senders_of,
         counted=counted,
         chosen=history.chosen,
         deadline=deadline,

@@ -251,10 +251,22 @@ def test_whoever_is_left_with_a_former_partners_upload_to_the_lms_is_held(root):
     for student, code, day in (("ana", "right", 3), ("bob", "wrong", 4)):
         arbres(root, *collecting(root, student, notebook(root, "", code), datetime(2027, 1, day)))
     assert "The grade of ana is held" in regroup(root, bob="")
-    assert "The grade of eve is held" in regroup(root, eve="A")
-    assert "2 to review" in arbres(root, "grade", TP)
-    assert grades(root) == {"ana": "needs_review", "bob": 0, "eve": "needs_review"}
-    assert "handed in by bob" in why(root, "eve")
+    assert "1 to review" in arbres(root, "grade", TP)
+    assert grades(root) == {"ana": "needs_review", "bob": 0}
+    assert "handed in by bob" in why(root, "ana")
     arbres(root, "submissions", TP, "ana", "--count", ids(root, "ana")[0])
     arbres(root, "grade", TP)
-    assert grades(root) == {"ana": 8, "bob": 0, "eve": 8}
+    assert grades(root) == {"ana": 8, "bob": 0}
+
+
+@pytest.mark.long
+def test_a_newcomer_does_not_get_a_file_that_a_former_member_uploaded(root):
+    hers = hand_in(root, "ana", "")
+    hand_in(root, "bob", "", "wrong")
+    assert "ana is not their group's" in regroup(root, bob="", eve="A")
+    assert not ids(root, "eve") and "from bob" in arbres(root, "submissions", TP, "ana")
+    arbres(root, "grade", TP)
+    assert grades(root) == {"ana": "needs_review", "bob": 0}
+    arbres(root, "submissions", TP, "ana", "--count", hers)
+    arbres(root, "grade", TP)
+    assert ids(root, "eve") == [hers] and grades(root) == {"ana": 8, "bob": 0, "eve": 8}

@@ -53,6 +53,7 @@ class Steps:
         self._people = {student: Person({student}) for student in STUDENTS}
         self._texts = (f"Text {n}." for n in count())
         self._marks = (n / 64 for n in count(1))
+        self._senders = {}
         self._sign_in()
 
     def _sign_in(self):
@@ -113,6 +114,7 @@ class Steps:
     def upload(self, student):
         work = next(self._texts), self._random.choice([*POINTS])
         self._as[student].hand_in(groups.notebook(self._root, *work), TP).raise_for_status()
+        self._senders[work] = student
         for person in self._team(student):
             person.work, person.mark = work, None
             person.known.add(work[0])
@@ -138,7 +140,9 @@ class Steps:
         if not (others := sorted({*STUDENTS} - self._people[student].team)):
             return self.be_left_alone(student)
         host = self._people[name := self._random.choice(others)]
-        if not host.work:  # or the members would be held until they hand in
+        if (
+            self._senders.get(host.work) not in host.team
+        ):  # or the members would be held until they hand in
             self.upload(name)
         self._check(is_settled=True)
         called = self._name_of(name) or f"of-{name}-{self._random.random()}"
