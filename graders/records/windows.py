@@ -1,6 +1,6 @@
 """Who may still hand in, and who may see the feedback. No student may do both."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -20,6 +20,7 @@ from graders.store.variants import dealt_in
 from graders.store.windows import WindowSettings
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
+_SECTIONLESS = "the students in no section had no turn yet (give each a section)"
 
 
 @dataclass(frozen=True)
@@ -133,16 +134,11 @@ class Window:
         """For the instructor, from the whole class's window; nothing if nobody is awaited."""
         local_time, said = self.deadlines.course.local_time, []
         for section, end in self.waited_for().items():
-            who = (
-                f"section {section}"
-                if section
-                else "some students"
-                if end
-                else "those in no section"
-            )
-            said.append(
-                f"{who} can hand in until {local_time(end)}" if end else f"{who} had no turn yet"
-            )
+            if end:
+                who = f"section {section}" if section else "some students"
+                said.append(f"{who} can hand in until {local_time(end)}")
+            else:
+                said.append(f"section {section} had no turn yet" if section else _SECTIONLESS)
         is_writing = any(map(self.awaits, self.deadlines.sittings))
         return ", and ".join(said + ["someone is writing the exam"] * is_writing)
 
@@ -201,10 +197,18 @@ def extension_caveat(course: Course, assignment: str, student: str) -> str:
     is_open = window.settings.is_open or window.settings.is_exam
     if not window.settings.is_listed or (is_open and not has_read):
         until = window.deadlines.dates.extended.get(student, _NEVER)
-        later = suppliers_out_by(course, assignment, until) if until > window.now else []
-        return f"By then they can read {', '.join(later)}, with answers of this one." * bool(later)
+        return " ".join(_answers_out(course, assignment, until) if until > window.now else ())
     state = "they have seen its feedback" if has_read else "it is closed"
     return (
         f"The service takes no submission from them, as {state}: an extension only changes their "
         "penalty. In the service, you can still hand in a notebook for them."
     )
+
+
+def _answers_out(course: Course, assignment: str, until: datetime) -> Iterator[str]:
+    if later := suppliers_out_by(course, assignment, until):
+        yield f"By then they can read {', '.join(later)}, with answers of this one."
+    if (window := window_of(course, assignment)).readers:
+        yield f"The answers may be known: {len(window.readers)} of the class read the feedback."
+    if window.settings.is_early:
+        yield "The feedback does not wait for them, as you chose: publish again to have it wait."

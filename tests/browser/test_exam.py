@@ -11,7 +11,7 @@ from tests.browser.test_workspace import text_of, write
 from tests.groups import regroup
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP
-from tests.support import arbres
+from tests.support import arbres, as_bytes
 from tests.variants import n_in, squares
 from tests.web.service import Service, enrol, exported, until
 
@@ -64,6 +64,18 @@ def test_an_exam_is_sat_with_the_network_cut_in_the_middle(tmp_path, new_page):
         assert text_of(page, "twice") == ANSWERS["right"]
         page.get_by_role("button", name="Hand in").click()
         until(lambda: exported(course, TP)["ana"] == 8)
+
+        expect(page.locator("#uploaded")).to_be_hidden()
+        file = small_course.copy_with(course, ANSWERS["small"])
+        sent = page.request.post(
+            f"{service.url}/api/{TP}/attempts",
+            data=as_bytes(file),
+            headers={"Authorization": f"Bearer {service.tokens['ana']}"},
+        )
+        assert sent.ok
+        page.evaluate("dispatchEvent(new Event('focus'))")
+        expect(page.locator("#uploaded")).to_contain_text("this page replaces it")
+        expect(boss.locator("#lab")).to_contain_text("Both a file and a draft")
 
 
 def test_an_open_page_says_that_its_numbers_have_changed_and_the_staff_can_keep_them(

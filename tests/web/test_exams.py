@@ -150,6 +150,7 @@ def test_a_closed_exam_takes_a_make_up_and_can_be_closed_again(tmp_path):
         until(lambda: exported(course, TP)["ana"] == 8)
         until(lambda: not (course / ".arbres/locks/alive").exists())
         assert ana.get(f"/tp/{TP}/feedback/n").status_code == 200
+        assert "1 of the class read the feedback" in arbres(course, "extend", TP, "bob", later)
 
 
 @pytest.mark.long

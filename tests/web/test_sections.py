@@ -106,6 +106,9 @@ def test_two_sections_sit_an_exam_apart(tmp_path):
         arbres(course, "open", TP, "--section", "Tue", "--minutes", "5", "--code", "b")
         assert bell("ana") == rung and start(eve, "b").status_code == 403
         assert start(bob, "a").status_code == 403 and start(bob, "b").json()["seconds_left"] <= 300
+        boss = service.visitor("instructor")
+        giving = form(boss.page(f"/course/{TP}/exam"), "/exam")
+        assert "sections sit apart" in boss.submit(giving, 400, to="started", minutes="5").text
         assert "someone is writing" in arbres(course, "publish", TP)
         assert "now over for bob" in arbres(course, "close", TP, "--section", "Tue")
         until(lambda: ana.get(FEEDBACK).status_code == 200)

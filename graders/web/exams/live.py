@@ -12,7 +12,7 @@ from graders.actions.opening import MOST_MINUTES
 from graders.errors import ArbresError
 from graders.records.windows import Window, window_of
 from graders.store.drafts import last_saves
-from graders.store.facts import Event, facts_of
+from graders.store.facts import Event, Submission, facts_of
 from graders.store.ledger import reading, writing
 from graders.store.marks import Conflict
 from graders.store.registered import roster
@@ -33,6 +33,7 @@ class Row:
     sitting: Sitting | None
     factor: float
     has_submission: bool
+    has_uploaded: bool
     last_save: datetime | None
 
 
@@ -83,8 +84,18 @@ def _page(visit: Visit, tp: str, refused: ArbresError | None = None) -> Response
             return go_to("course", tp)
         names, factors, events = roster(course), accommodations(course), _events(visit, tp)
         handed_in, saves = course.in_sight("submitted", tp), last_saves(db, tp)
+        sent = facts_of(db, tp, None, [Submission]).items()
+        uploaders = {s for s, own in sent if any(e.route == "upload" for e in own.submissions)}
         rows = [
-            Row(s, names[s][0], window.sitting(s), factors.get(s, 1), s in handed_in, saves.get(s))
+            Row(
+                s,
+                names[s][0],
+                window.sitting(s),
+                factors.get(s, 1),
+                s in handed_in,
+                s in uploaders,
+                saves.get(s),
+            )
             for s in sorted(in_section(visit.request, names), key=lambda s: names[s][0].casefold())
         ]
     return page(
@@ -133,6 +144,9 @@ def _chosen(post: Post, window: Window) -> list[str]:
     room = in_section(
         post.request, window.deadlines.sittings.keys() - window.readers, post.text("section")
     )
+    sections = {window.deadlines.section_of(student) for student in room}
+    if kind == "started" and len(sections) > 1 and sections & window.settings.sections.keys():
+        raise ArbresError("Nobody was given time, as sections sit apart. Choose one in the banner.")
     if not (chosen := [s for s in room if kind == "started" or window.takes_from(s)]):
         raise ArbresError("Nobody was given time, as nobody is writing. Choose whom it is for.")
     return chosen

@@ -14,6 +14,7 @@ from fastapi.responses import JSONResponse
 from msgspec import Meta, Struct, structs
 from sqlalchemy import Connection
 
+from graders.records.history import history_of
 from graders.reports.environment import LONGEST_CELL
 from graders.reports.markup import typed_markdown
 from graders.store import drafts as stored
@@ -104,7 +105,16 @@ async def _conflict(opened: Opened) -> Response:
 def draft(opened: OpenedByScript) -> dict[str, Any]:
     _RATES["read"].count(opened.student)
     opened.visit.site.runs.expect(opened.tp, opened.student)
-    return opened.told(opened.draft()) | _news(opened)
+    return opened.told(opened.draft()) | _news(opened) | _upload_news(opened)
+
+
+def _upload_news(opened: Opened) -> dict[str, bool]:
+    """In an exam, a page must tell of a file from another tab, which the bell could replace."""
+    is_page = "release" in opened.visit.request.query_params
+    if not (is_page and opened.window and opened.window.sitting(opened.student)):
+        return {}
+    current = history_of(opened.released.course, opened.tp, opened.student).current
+    return {"has_uploaded": bool(current and current.route == "upload")}
 
 
 @_route("PUT", "/draft")

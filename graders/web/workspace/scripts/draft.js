@@ -125,6 +125,7 @@ export function refresh() {
   return inTurn(async () => {
     const reply = await ask("GET", "/draft");
     if (reply.ok) receive(reply);
+    if (reply.has_uploaded) document.getElementById("uploaded")?.removeAttribute("hidden");
     changed();
   });
 }

@@ -35,6 +35,7 @@ async function handIn({target: button}) {
   tell(reply.warning ? "partial" : "good", `${words.handedIn} ${reply.warning ?? ""} `, link(words.seeResult));
   document.querySelector(".if-sent").replaceChildren(link(words.handedIn));
   byId("behind")?.remove();
+  byId("uploaded")?.setAttribute("hidden", "");
   showUnsent(edits !== before);
 }
 
