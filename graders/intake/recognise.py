@@ -31,6 +31,8 @@ class Expected:
     skeletons: Sequence[Skeleton]
     given: Sequence[Path]
     side: SideFiles
+    enough: Effort = Effort.ANSWERED
+    """A file that has this much work in it is taken, even if an earlier one has more."""
 
     @classmethod
     def of(cls, skeletons: Sequence[Skeleton], folders: Folders, bounds: Bounds) -> "Expected":
@@ -117,7 +119,7 @@ def _recognised(
     if efforts and not (any(efforts.values()) or is_edited):
         return message("site.blank")
     for file, own in efforts.items():
-        if own < Effort.ANSWERED and file in earlier and effort(file, earlier[file]) > own:
+        if own < expected.enough and file in earlier and effort(file, earlier[file]) > own:
             return message(
                 "site.nearly-blank" if len(efforts) == 1 else "site.one-blank", file=file
             )

@@ -291,7 +291,7 @@ class _Change:
                 yield f"{member.id} gets the draft of {self._typist.id}.{kept}"
             elif member.typed and not self._typist:
                 yield f"{member.id} gets their group's blank draft.{kept}"
-            if member.work and not self._group.name and len(member.group.members) > 1:
+            if member.work and not self._group.name and member.handed_in_with - {member.id}:
                 yield f"{member.id} keeps the submission of their former group."
             elif member.work and self._group.name and not self._giver:
                 yield (

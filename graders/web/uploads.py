@@ -8,8 +8,8 @@ import errno
 import logging
 import tempfile
 from collections import defaultdict
-from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,8 +22,10 @@ from graders.errors import ArbresError
 from graders.intake.receive import receive
 from graders.intake.recognise import Expected, Recognised
 from graders.kit.messages import Message, message
-from graders.store.facts import Route
+from graders.store.drafts import Drafts
+from graders.store.facts import Route, Submission
 from graders.store.folders import file_digest
+from graders.store.ledger import reading
 from graders.web.guard import MOST_MB
 from graders.web.own_work import OwnWork, own_work
 from graders.web.rates import Rate
@@ -74,6 +76,15 @@ def _explaining_disk() -> Iterator[None]:
         _log.error("A submission was refused: %s", error)
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         raise Refusal(507, "site.disk-full" if is_full else "site.not-saved") from error
+
+
+def _outdoes_draft(work: OwnWork, sent: Submission, upload: Upload, names: Iterable[str]) -> bool:
+    """Whether, in an exam, the same files come again so that the bell does not take the draft."""
+    if upload.route == "upload" and work.window.sitting(work.student) and {*sent.names} <= {*names}:
+        with suppress(ArbresError), reading(work.released.course) as db:
+            changes = Drafts(db, work.tp, work.student).changed().values()
+            return any(not sent.time or sent.time < time for time in changes)
+    return False
 
 
 class Uploads:
@@ -136,7 +147,8 @@ class Uploads:
             is_same = current and all(
                 current.files.get(n) == file_digest(p) for n, p in files.items()
             )
-            if current and is_same and released.inbox.holds_work(student, work.history.rows):
+            is_held = is_same and released.inbox.holds_work(student, work.history.rows)
+            if current and is_held and not _outdoes_draft(work, current, upload, files):
                 return Receipt(current.id, warning)  # a double click
             if (
                 current

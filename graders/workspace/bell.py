@@ -5,6 +5,7 @@ students' code, so the web process leaves it to a worker.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from graders.errors import ArbresError
 from graders.files import fill
 from graders.intake.recognise import Expected, Recogniser
 from graders.kit.messages import Message
+from graders.notebook.effort import Effort
 from graders.notebook.expected_cells import Skeleton
 from graders.records.history import History, history_of
 from graders.records.released_cells import load_skeletons
@@ -76,13 +78,15 @@ class Bell:
     def _with_work(
         self, student: str, files: Mapping[str, bytes], history: History
     ) -> dict[str, bytes]:
-        """A blank file replaces no real work. One that cannot be read is for grading to judge."""
+        """A blank file replaces no real work. One that cannot be read is for grading to judge, and
+        so is a written answer with no code: the student is no longer there to be told."""
         if not files:
             return {}
         earlier = self._inbox.paths_unless_lost(history.current)
         variant = self._papers.variant_of(student)
         skeletons = [k.with_variant(variant) if variant else k for k in self._skeletons]
         expected = Expected.of(skeletons, self._folders, self._folders.bounds)
+        expected = replace(expected, enough=Effort.NO_CODE)
         with TemporaryDirectory() as folder:
             fill(Path(folder), files)
             sent = {name: Path(folder, name) for name in files}

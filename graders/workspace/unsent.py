@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from graders.intake.receive import receive
@@ -70,9 +70,12 @@ def _is_after(submission: Submission | None, moment: datetime) -> bool:
 
 
 def first_with(history: History, name: str) -> Submission | None:
-    """The submission that brought the file which the current one has under that name."""
+    """The submission that brought the file which the current one has under that name, or sent it
+    again with all the others."""
     if not (current := history.current) or name not in current.files:
         return None
     rows = [row for row in history.rows if row.route != "hook"]
     earlier = reversed(rows[: rows.index(current) + 1] if current in rows else [current])
-    return [*takewhile(lambda row: row.files.get(name) == current.files[name], earlier)][-1]
+    having = [*takewhile(lambda row: row.files.get(name) == current.files[name], earlier)]
+    again = (row for row, before in pairwise(having) if row.work == before.work)
+    return next((row for row in again if row.route == "upload"), having[-1])

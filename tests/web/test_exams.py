@@ -177,3 +177,24 @@ def test_a_group_has_one_clock_and_a_change_of_group_moves_none(tmp_path):
         until(lambda: [exported(course, TP)[who] for who in ("ana", "bob", "eve")] == [8] * 3)
         until(lambda: all(sitting(course, who).is_rung for who in ("ana", "bob", "eve")))
     assert len(history_of(Course.open(course), TP, "ana").rows) == 1
+
+
+@pytest.mark.long
+def test_the_bell_takes_the_later_of_a_file_and_a_draft_and_drops_no_written_answer(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens, right = enrol(course), small_course.copy_with(course, ANSWERS["right"])
+    arbres(course, "open", TP, "--minutes", "60")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, bob, eve = people = [*map(service.visitor, ("ana", "bob", "eve"))]
+        for visitor in people:
+            start(visitor).raise_for_status()
+            visitor.hand_in(right, TP).raise_for_status()
+        for visitor in (ana, bob):
+            save(visitor, twice=ANSWERS["positive"]).raise_for_status()
+        again = {ana.hand_in(right, TP).json()["id"] for _ in range(2)}
+        assert len(again) == 1 and len(history_of(Course.open(course), TP, "ana").rows) == 2
+        save(eve, why="Because.").raise_for_status()
+        arbres(course, "close", TP)
+        deserved = {"ana": 8, "bob": 6, "eve": "needs_review"}
+        until(lambda: all(sitting(course, who).is_rung for who in deserved))
+        until(lambda: deserved.items() <= exported(course, TP).items())
