@@ -52,6 +52,7 @@ def graded(root):
     return outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("handout", "sign"), [("bob", "holds the values"), ("ana", "is right for")]
 )
@@ -67,12 +68,14 @@ def test_it_is_held_until_its_variant_is_chosen_which_can_be_changed(root, hando
         assert graded(root) == points
 
 
+@pytest.mark.slow
 def test_a_strangers_values_hold_nothing(root):
     regroup(root, ana="A", bob="A")
     submit(root, "bob", worked_out(root, "eve", "eve"), TP)
     assert graded(root) == 5
 
 
+@pytest.mark.slow
 def test_a_moodle_group_that_hands_in_again_is_still_held(root):
     dealt, worksheet, archive = seen_by(Course.open(root), TP), "../in.csv", "../in.zip"
     rows = [row(n, f"{s.title()} Test{s}", group="B") for n, s in enumerate(PAIR, 3)]

@@ -209,7 +209,7 @@ def test_a_group_of_format_2_is_migrated_with_each_members_grade(unpack_format2)
         assert db.execute(query).fetchall() == before
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_class_is_regrouped_although_it_outnumbers_the_usual_limit_of_open_files(root):
     def lower_limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 1024))
@@ -221,7 +221,7 @@ def test_a_class_is_regrouped_although_it_outnumbers_the_usual_limit_of_open_fil
     assert ("s1", "s2") in [group.members for group in groups_in(Course.open(root), TP)]
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_one_whom_a_later_worksheet_takes_out_of_a_group_is_held(root):
     work = zipped({"B_9_assignsubmission_file/n.ipynb": notebook(root, "")})
     (archive := root.parent / "in.zip").write_bytes(work)
