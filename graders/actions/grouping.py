@@ -11,7 +11,7 @@ from graders.intake.regroup import regroup
 from graders.intake.undo_groups import Undoing
 from graders.lms.names import squashed
 from graders.lms.sheets import GROUP, Sheet
-from graders.records.holds import naming_loans
+from graders.records.loans import naming_loans
 from graders.records.windows import Window, window_of
 from graders.store.facts import new_key
 from graders.store.groups import Group, groups_of

@@ -84,15 +84,15 @@ def following(
 def following_sections(course: Course, say: Say = lambda _: None) -> Iterator[None]:
     """Around a change that may move students to another section, and so to other due dates."""
     with reading(course) as db:
-        before = sections_of(db)
-        names = [name for name in course.assignments() if section_dues(db, name)]
-    for name in (name for name in course.assignments() if names and is_graded(course, name)):
+        before, names = sections_of(db), course.assignments()
+        has_section_dues = any(section_dues(db, name) for name in names)
+    for name in (name for name in names if has_section_dues and is_graded(course, name)):
         with course.locked(), suppress(ArbresError):
             remember_grades(course, name)
     yield
     with reading(course) as db:
-        is_changed = names and sections_of(db) != before
-    _follow(course, course.assignments() if is_changed else [], say)
+        is_changed = has_section_dues and sections_of(db) != before
+    _follow(course, names if is_changed else [], say)
 
 
 def follow_slip_days(course: Course, changed: str, say: Say) -> None:

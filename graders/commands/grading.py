@@ -59,7 +59,7 @@ def grade(
 
     def tabulate(everyone: Sequence[Standing]) -> None:
         held.update(each.student for each in everyone if each.result and each.problem)
-        _tabulate(changes, everyone)
+        _tabulate(changes, everyone, held)
 
     with following(course, assignment, say, tabulate) as moved:
         changes += grade_class(course, plan, students, options, progress, say)
@@ -67,8 +67,8 @@ def grade(
     say_if_untimed(course, assignment, [change.result for change in changes])
 
 
-def _tabulate(changes: list[Recorded], everyone: Sequence[Standing]) -> None:
-    now, held = {s.student: s for s in everyone}, {s.student for s in everyone if s.problem}
+def _tabulate(changes: list[Recorded], everyone: Sequence[Standing], held: set[str]) -> None:
+    now = {standing.student: standing for standing in everyone}
     news = (c for c in changes if c.redone or c.result.cause or c.result.student in held)
     if shown := {change.result.student: change.result for change in news}:
         rows = [(s, _score(result), _remarks(result, now[s])) for s, result in shown.items()]

@@ -2,8 +2,8 @@
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
-from graders.records.holds import likely_variants
 from graders.store import events, journal
 from graders.store.facts import Event, event
 from graders.store.groups import Membership

@@ -9,7 +9,7 @@ from graders.intake.match_senders import Placing
 from graders.intake.regroup import regroup
 from graders.lms.layouts import origin_of
 from graders.records.history import history_of
-from graders.records.holds import naming_loans
+from graders.records.loans import naming_loans
 from graders.store.events import COMMAND
 from graders.store.facts import event
 from graders.store.groups import Group

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from sqlalchemy import Connection, select
+
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.store.connection import Students
 from graders.store.deadlines import Deadlines
-from graders.store.facts import Facts, StoredResult, Submission, facts_of
+from graders.store.facts import Event, Facts, StoredResult, Submission, facts_of
 from graders.store.folders import short_digest
 from graders.store.groups import Membership, members_in
 from graders.store.ledger import reading
+from graders.store.schema import EVENT
 from graders.store.variants import dealt_in
 
 _POLICIES = ("last", "last-on-time", "best")
@@ -49,6 +53,10 @@ class History:
     def as_sent(self, id: str) -> Submission | None:
         """As it was before a hook of the course changed it."""
         return next((r for r in reversed(self.rows) if r.id == id and r.route != "hook"), None)
+
+    def sent_as(self, key: str) -> Submission | None:
+        """The submission, as it was sent, whose results are stored under this key."""
+        return next((self.as_sent(row.id) for row in self.rows if row.key == key), None)
 
     @property
     def current(self) -> Submission | None:
@@ -116,6 +124,17 @@ class History:
 def history_of(course: Course, assignment: str, student: str) -> History:
     with reading(course) as db:
         return History(facts_of(db, assignment, [student])[student])
+
+
+def histories_having(
+    db: Connection, assignment: str, only: Students, *kinds: str
+) -> dict[str, History]:
+    """Find the students who have an event of one of these kinds."""
+    theirs = select(EVENT.c.student).filter_by(assignment=assignment).where(EVENT.c.kind.in_(kinds))
+    found = {*db.scalars(theirs)}
+    students = sorted(found if only is None else found.intersection(only))
+    facts = facts_of(db, assignment, students, [Submission, Event]) if students else {}
+    return {student: History(facts[student]) for student in students}
 
 
 def partners_with(course: Course, submission: Submission, history: History) -> Iterator[History]:

@@ -11,8 +11,8 @@ from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
 from graders.errors import ArbresError
+from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
-from graders.records.holds import likely_variants
 from graders.records.standing import Standing
 from graders.records.windows import extension_caveat
 from graders.reports.environment import LONGEST_CELL

@@ -1,0 +1,55 @@
+"""Submissions that came from a former partner, and are held until the staff say whose they are."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+
+from sqlalchemy import Connection
+
+from graders.course.folder import Course
+from graders.records.history import History, histories_having
+from graders.store.connection import Students
+from graders.store.facts import Submission
+from graders.store.groups import Membership
+from graders.store.ledger import reading
+from graders.store.recorded import recorded
+
+
+def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:
+    """Why each is held whose submission came from someone with whom they no longer work."""
+    histories, found = histories_having(db, assignment, only, "loan"), {}
+    shown = recorded(db, assignment, [*histories]) if histories else {}
+    for student, history in histories.items():
+        counted = history.sent_as(shown[student].submission) if student in shown else None
+        in_use = [counted if counted in history.eligible else None, history.current]
+        for submission in filter(None, in_use if history.current else []):
+            if giver := _former_giver(history, submission):
+                found[student] = (
+                    f"their submission was handed in by {giver}, and they no longer work together: "
+                    f"if it is theirs too, run `arbres submissions {assignment} {student} --count "
+                    f"{submission.id}`; if not, choose another, or delete their folders in "
+                    "submitted/ and autograded/"
+                )
+    return found
+
+
+def _former_giver(history: History, submission: Submission) -> str:
+    """Nobody, once the staff have chosen or an LMS says whose the work is."""
+    if (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms:
+        return ""
+    since = takewhile(lambda each: each.kind != "choice", reversed(history.facts.events))
+    givers = [
+        e.data["giver"] for e in since if e.kind == "loan" and e.data["work"] == submission.work
+    ]
+    return "" if not givers or {*givers} & {submission.student, *history.members} else givers[0]
+
+
+@contextmanager
+def naming_loans(course: Course, assignment: str, remarks: list[str]) -> Iterator[None]:
+    """Around a change of groups. The grades that it holds are added to the `remarks`."""
+    with reading(course) as db:
+        before = loans(db, assignment)
+    yield
+    with reading(course) as db:
+        after = loans(db, assignment)
+    remarks += [f"The grade of {s} is held: {after[s]}." for s in after if s not in before]
