@@ -1,6 +1,7 @@
 """Grading one submission: from its bytes to a result and graded files, with no database."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
@@ -38,7 +39,16 @@ from graders.store.results import RESULTS, CellResult, Result
 
 _NOTHING = Harmless()
 _REPEATS = 3  # of a test that measures time, for as long as the machine is busy
-_READ_WORK = ("refused-", "seen-", "busy", "killed", "drive", "property", "no-variant")
+_READ_WORK = (
+    "refused-",
+    "seen-",
+    "busy",
+    "killed",
+    "drive",
+    "property",
+    "no-variant",
+    "text-after-code",
+)
 """The causes of a review that come once the work has been read, so that it can be shown."""
 
 
@@ -107,7 +117,8 @@ def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice)
     for skeleton in plan.skeletons:
         rebuilt = None
         if cause.kind.startswith(_READ_WORK):
-            rebuilt = chosen_notebook(plan, skeleton, files)
+            with suppress(NeedsReview):  # one notebook among several may be unreadable
+                rebuilt = chosen_notebook(plan, skeleton, files)
         rebuilt = rebuilt or rebuild(skeleton, [])
         graded_files[f"{skeleton.name}.ipynb"] = graded_notebook(skeleton, rebuilt, {}, {}, [cause])
     result = Result(status="needs_review", cause=cause, **_identity(plan, student, files, []))

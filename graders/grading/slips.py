@@ -13,7 +13,7 @@ from graders.store.archive import Lost
 from graders.store.facts import Submission
 from graders.store.inbox import Inbox
 
-SLIPS = ("overtaken", "blank-after-work")
+SLIPS = ("overtaken", "blank-after-work", "text-after-code")
 
 
 def slip_in(
@@ -41,7 +41,8 @@ def slip_in(
             except Lost:  # it may well have had work in it
                 is_slip = True
             if is_slip:
-                return Notice("blank-after-work", f"{skeleton.name}.ipynb")
+                kind = "text-after-code" if own == Effort.NO_CODE else "blank-after-work"
+                return Notice(kind, f"{skeleton.name}.ipynb")
     for module, stub in plan.skeletons[0].modules.items():
         try:
             others = (has_work(module, stub, each) for each in history.beside(submission))

@@ -39,9 +39,11 @@ KINDS = {
     "work-in-text": "the answer to {} is blank, but may be in a fenced block of a Markdown cell",
     "earlier-release": "it is from a release that did not ask for {}, and may answer that under "
     "another name: put the earlier name back, have it handed in again, or mark it by hand",
-    "blank-after-work": "{} is blank or missing, or has written answers and no code, though "
-    "another submission has more work in it: choose the one that counts with `arbres submissions` "
-    "or the button Count this one, or, if each has a part, hand in a notebook that has both",
+    "blank-after-work": "{} is blank or missing, though another submission has work in it: choose "
+    "the one that counts with `arbres submissions` or the button Count this one",
+    "text-after-code": "{} has written answers and no code, and another submission has code: "
+    "choose the one that counts with `arbres submissions` or the button Count this one. If it "
+    "lacks the written answers, read them here first, and give their marks there by hand",
     "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "
     "the latest, or choose the one that counts with `arbres submissions`",
     "lost": "the submission {} may count, and its files are lost: put back .arbres/archive/, or "

@@ -38,13 +38,6 @@ def bells_to_ring(window: Window) -> dict[str, datetime]:
     }
 
 
-def _was_handed_in(drafts: DraftsAtBell, history: History) -> bool:
-    """Since its last change. If the staff then chose another submission, their choice stands."""
-    last = max(drafts.changed().values(), default=None)
-    times = (row.time for row in history.rows if row.route in ("workspace", "bell"))
-    return any(time and last and time >= last for time in times)
-
-
 class Bell:
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._name = course, assignment
@@ -72,8 +65,7 @@ class Bell:
             if not (papers := self._papers.of(student)):
                 raise ArbresError(f"The drafts wait for release/: run `arbres release {name}`.")
             drafts = DraftsAtBell(db, name, student, bell)
-            files = {} if _was_handed_in(drafts, history) else unsent_files(papers, drafts, history)
-            if files := self._with_work(student, files, history):
+            if files := self._with_work(student, unsent_files(papers, drafts, history), history):
                 receive_unsent(self._folders, student, files, bell, history, "bell")
             said = "time over: " + ("the draft was handed in" if files else "nothing to hand in")
             add(course, [event("bell", name, student, "bell", said, bell=bell)])

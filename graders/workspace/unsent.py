@@ -18,8 +18,9 @@ def unsent_files(papers: Mapping[str, Paper], drafts: Drafts, history: History) 
     """Those that differ from the submission's, and were changed after it got its own.
 
     A draft that is older than a file which was handed in since is left behind, and not unsent.
+    Nor is one that was handed in as it is, though the staff have since chosen another submission.
     """
-    if not (changed := drafts.changed()):
+    if not (changed := drafts.changed()) or _was_handed_in(history, max(changed.values())):
         return {}
     later = {
         name
@@ -63,6 +64,12 @@ def _sources(papers: Mapping[str, Paper]) -> Iterator[tuple[str, str]]:
     for paper in papers.values():
         yield f"{paper.name}.ipynb", paper.name
         yield from ((name, FILE + name) for name in paper.files)
+
+
+def _was_handed_in(history: History, last_change: datetime) -> bool:
+    own = {each.id for each in history.of_the_group}
+    times = (r.time for r in history.rows if r.id in own and r.route in ("workspace", "bell"))
+    return any(time and time >= last_change for time in times)
 
 
 def _is_after(submission: Submission | None, moment: datetime) -> bool:

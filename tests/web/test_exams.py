@@ -198,6 +198,7 @@ def test_the_bell_takes_the_later_of_a_file_and_a_draft_and_drops_no_written_ans
         deserved = {"ana": 8, "bob": 6, "eve": "needs_review"}
         until(lambda: all(sitting(course, who).is_rung for who in deserved))
         until(lambda: deserved.items() <= exported(course, TP).items())
+        assert "Because." in (course / "autograded" / "eve" / TP / "n.ipynb").read_text()
 
         first = history_of(Course.open(course), TP, "bob").rows[0].id
         arbres(course, "submissions", TP, "bob", "--count", first)
