@@ -59,7 +59,8 @@ def _refuse_exam_after_due(assignment: str, wanted: Deadlines) -> None:
 
 def _changes(course: Course, before: WindowSettings, asked: Schedule) -> dict[str, Any]:
     with reading(course) as db:
-        section = section_named(db, asked.section) if asked.section else ""
+        removable = before.sections if (asked.start, asked.end) == ("none", "none") else {}
+        section = section_named(db, asked.section, removable) if asked.section else ""
     changes = _spans(course, before, asked, section)
     changes.update(is_open=True, published=False)
     minutes = None if asked.minutes is None else _minutes(asked.minutes)
@@ -150,8 +151,8 @@ def earliest_start(changes: dict[str, Any], before: WindowSettings) -> datetime:
 def close(course: Course, assignment: str, who: str, section: str | None = None) -> None:
     """It also ends the time of those who were given more since it was last closed."""
     with writing(course) as db:
-        window, name = window_of(course, assignment), section and section_named(db, section)
-        if name:
+        window = window_of(course, assignment)
+        if name := section and section_named(db, section, window.settings.sections):
             spans = window.settings.sections
             span = structs.replace(spans.get(name, window.settings.span), is_closed=True)
             change_window(

@@ -19,14 +19,15 @@ from graders.store.events import COMMAND
 from graders.store.ledger import reading
 from graders.store.registered import registered
 from graders.store.results import Result
-from graders.store.sections import section_named
+from graders.store.sections import section_dues, section_named
 
 
 def due(course: Course, assignment: str, when: str | None, section: str | None = None) -> None:
     course.sources(assignment)
     entry = registered(course, assignment)
     with reading(course) as db:
-        section = section if section is None else section_named(db, section)
+        removable = section_dues(db, entry.name) if when == "none" else {}
+        section = section if section is None else section_named(db, section, removable)
     with nullcontext() if when is None else following(course, assignment, say), course.locked():
         if when is not None and section:
             due_dates.set_section_due(course, entry.name, section, _moment(course, when))

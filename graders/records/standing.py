@@ -171,7 +171,7 @@ def _add_result(
     if not is_replaced and (change := today.change_since(stored.fingerprint)):
         standing.outdated_by = change
     elif is_replaced or not counted or counted.result != stored:
-        standing.outdated_by = "another submission has come, or now counts"
+        standing.outdated_by = "what counts has changed, as when another submission has come"
     elif result := result_of(today.course, stored):
         standing.result, standing.stored, standing.submission = result, stored, counted.submission
         if counted.submission is not history.submissions[-1]:

@@ -44,10 +44,10 @@ def _spellings(names: Collection[str]) -> dict[str, str]:
     return {name.casefold(): name for name in names}
 
 
-def section_named(db: Connection, typed: str) -> str:
-    """As the roster spells it."""
+def section_named(db: Connection, typed: str, former: Collection[str] = ()) -> str:
+    """As the roster spells it. The `former` sections are known too, though they have no student."""
     names = section_names(db)
-    if found := _spellings(names).get(" ".join(typed.split()).casefold()):
+    if found := _spellings([*former, *names]).get(" ".join(typed.split()).casefold()):
         return found
     known = (
         f"The roster has: {', '.join(names)}."

@@ -90,5 +90,10 @@ def test_a_section_of_which_nobody_has_started_has_not_sat_the_exam(root):
 def test_a_section_that_the_roster_renames_is_still_waited_for(root):
     arbres(root, "due", TP, "2020-01-01 12:00")
     arbres(root, "due", TP, LATER, "--section", "Tue")
+    arbres(root, "open", TP, "--section", "Tue", "--until", LATER)
     assert "Section Tue has no student left" in enrol(root, bob="Tue 10h")
     assert "section Tue can hand in" in refusal(root, "feedback", TP)
+    assert "No student is in a section" in refusal(root, "due", TP, AHEAD, "--section", "Tue")
+    assert "section Tue" not in arbres(root, "due", TP, "none", "--section", "tue")
+    arbres(root, "open", TP, "--section", "Tue", "--from", "none", "--until", "none")
+    assert "Tue" not in window_of(Course.open(root), TP).waited_for()

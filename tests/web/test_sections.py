@@ -71,6 +71,17 @@ def test_feedback_waits_for_the_other_section_unless_the_instructor_says_so(serv
     assert [each.get(FEEDBACK).status_code for each in (ana, bob)] == [200, 200]
 
 
+def test_the_date_of_a_section_with_no_student_left_can_be_removed(service):
+    course, boss = service.folder, service.visitor("instructor")
+    (roster := course.parent / "renamed.csv").write_text("id,section\nbob,Jeudi\n")
+    arbres(course, "due", TP, in_hours(12), "--section", "Mardi <b>")
+    links(course, "--roster", roster)
+    schedule = boss.page(f"/course/{TP}/schedule")
+    assert "It has no student left" in schedule.text
+    boss.submit(schedule.select("form[action$='/due']")[-1], due="")
+    assert "Mardi" not in boss.page(f"/course/{TP}/schedule").text
+
+
 def test_two_sections_sit_an_exam_apart(tmp_path):
     course = small_course.make(tmp_path / "course")
     roster = course.parent / "roster.csv"

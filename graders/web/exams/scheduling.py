@@ -104,8 +104,9 @@ def change_section_due(post: InstructorPosting, tp: str) -> Response:
     try:
         due = typed_moment(post, "due")
         with writing(course) as db:
-            section = section_named(db, post.text("for"))
-            if post.changed("due") and due != section_dues(db, name).get(section):
+            dues = section_dues(db, name)
+            section = section_named(db, post.text("for"), () if due else dues)
+            if post.changed("due") and due != dues.get(section):
                 set_section_due(course, name, section, due)
                 said = course.local_time(due) if due else "the common one"
                 log(db, post.id, name, "", f"due date of section {section}: {said}")
