@@ -4,6 +4,7 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
+from graders.records.loans import lending
 from graders.store import events, journal
 from graders.store.facts import Event, event
 from graders.store.groups import Membership
@@ -27,7 +28,7 @@ def choose(course: Course, assignment: str, student: str, id: str | None, who: s
             inbox.bring_back(history.rows[-1])
             inbox.take([student])  # so that the choice comes after the end of the withdrawal
         members = history.members or (student,)
-        if id and history.members:
+        if id and Membership.after(history.facts.events):  # it may have been set aside
             _give_to_group(course, assignment, history, id)
         with writing(course) as db:
             journal.catch_up(course, db)
@@ -66,19 +67,20 @@ def _give_to_group(
     if not (chosen := history.as_sent(id)):
         return
     number, gifts = number or dealt_in(history.facts.events, chosen), {}
-    deals: list[Event] = []
+    facts: list[Event] = []
     # Members who had handouts of their own have worked on one of them, and go on with it.
     is_from_lms = (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms
-    for member in history.members or (chosen.student,):
-        own = history_of(course, assignment, member)
+    group = {m: history_of(course, assignment, m) for m in history.members or (chosen.student,)}
+    for member, own in group.items():
         could_count = own.current and id in (each.id for each in own.eligible)
         then = number if is_from_lms else dealt_in(own.facts.events)
-        deals += deals_for(assignment, member, own.facts, {id: number}, then)
+        facts += deals_for(assignment, member, own.facts, {id: number}, then)
         if could_count and dealt_in(own.facts.events, chosen) == number:
             continue
         if chosen.cause:
             raise ArbresError(f"{member} cannot be given {id}, whose files could not be read.")
         latest = own.current and own.as_sent(own.eligible[-1].id)
         gifts[member] = [chosen, latest] if latest and latest.id != id else [chosen]
-    if gifts or deals:
-        Inbox(course, assignment).give(gifts, deals)
+        facts += lending(assignment, chosen.work, member, group)
+    if gifts or facts:
+        Inbox(course, assignment).give(gifts, facts)

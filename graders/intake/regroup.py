@@ -16,6 +16,7 @@ from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.records.history import History, Rule
+from graders.records.loans import lending
 from graders.records.windows import window_of
 from graders.store import events, journal
 from graders.store.drafts import Drafts
@@ -248,9 +249,9 @@ class _Change:
             own = structs.replace(own, handed_in_with=sorted(others))
         yield _event(self._assignment, member, own, who)
         source = self._giver.history.facts.events if self._giver else []
-        works = {each.work for each in gifts}
-        for told in (e for e in source if e.kind in ("loan", "upload") and e.data["work"] in works):
-            yield event(told.kind, self._assignment, member.id, **told.data)
+        histories = {each.id: each.history for each in self._members}
+        for work in dict.fromkeys(each.work for each in gifts):
+            yield from lending(self._assignment, work, member.id, histories)
         numbers = {each.id: dealt_in(source, each) for each in gifts}
         yield from deals_for(
             self._assignment, member.id, member.history.facts, numbers, self._variant

@@ -5,7 +5,7 @@ are first put back as they were before it. An event of the kind "undo" names the
 with the group, which `by_student` then leaves out.
 
 A group that has been marked may well have done its work together beforehand. A member who would
-lose their submission with it keeps that instead, as a "loan", which holds their grade.
+lose their submission with it keeps that instead, and is held: see `records.loans`.
 """
 
 from collections import defaultdict
@@ -60,6 +60,7 @@ def _one_back(db: Connection, assignment: str, member: Member) -> _Back | None:
     keys = {e.key for e in since if e.kind == "group" or (gifts and e.kind == "choice")}
     keys |= {row.key for row in rows if row.id in (gift.id for gift in gifts)}
     keys |= {key for step in steps for key in step.deals}
+    keys |= {e.key for e in since if e.kind == "loan" and e.data["work"] in (g.work for g in gifts)}
     history = History(facts.without(keys))
     saves = saves_of(db, assignment, Member(member.id, history, None).draft)
     return _Back(Member(member.id, history, max(saves, default=None)), steps, keys)
@@ -86,7 +87,6 @@ class Undoing:
         self._were: dict[str, Member] = {}
         self._backs: dict[str, list[_Back]] = defaultdict(list)
         self._marks: dict[str, KeptMarks] = {}
-        self._loans: dict[str, str] = {}
 
     def _is_split(self, group: Group) -> bool:
         names = {self._wanted.get(member, "") for member in group.members}
@@ -153,15 +153,14 @@ class Undoing:
             return False
         before = {mark for back in backs for mark in back.steps[0].marks.given}
         is_marked = any(self._marks[member.id].given - before for member in team)
-        if is_marked and (loans := dict(self._borrowers(db, team))):
-            self._loans |= loans
+        if is_marked and self._would_deprive(db, team):
             return False
         for back in backs:
             self._backs[back.member.id].append(back)
         return True
 
-    def _borrowers(self, db: Connection, team: list[Member]) -> Iterator[tuple[str, str]]:
-        """Each who would be left without the submission that they were given, and its giver."""
+    def _would_deprive(self, db: Connection, team: list[Member]) -> bool:
+        """Whether a member would be left without the submission that they were given."""
         for member in team:
             back = _one_back(db, self._assignment, member)
             while back and not back.giver:
@@ -171,7 +170,8 @@ class Undoing:
             if back and back.giver not in partners:
                 others = sorted(partners - {each.id for each in team})
                 if not (others and any(m.work for m in members_now(db, self._assignment, others))):
-                    yield member.id, back.giver
+                    return True
+        return False
 
     def _had_gifts(self, student: str) -> bool:
         return any(back.giver for back in self._backs[student])
@@ -218,22 +218,14 @@ class Undoing:
                 yield f"{student} still counts as having read the feedback."
 
     def finish(self) -> None:
-        assignment, loans = self._assignment, []
-        if not (concerned := sorted({*self._backs, *self._loans})):
+        if not (self._released and (given := [*filter(self._had_gifts, self.students)])):
             return
         with writing(self._course) as db:
-            for member in members_now(db, assignment, concerned):
-                student, current = member.id, member.history.current
-                if self._released and student in self._backs and self._had_gifts(student):
-                    if not member.history.rows:
-                        forget_grades(db, self._released, student)
-                    elif member.work == self._were[student].work:
-                        put_back(db, self._released, student, self._marks[student])
-                is_kept = member.work == self._now(student).work
-                if current and is_kept and (giver := self._loans.get(student)):
-                    loans.append(event("loan", assignment, student, work=current.work, giver=giver))
-            journal.append(self._course, loans, durably=True)
-            journal.catch_up(self._course, db)
+            for member in members_now(db, self._assignment, given):
+                if not member.history.rows:
+                    forget_grades(db, self._released, member.id)
+                elif member.work == self._were[member.id].work:
+                    put_back(db, self._released, member.id, self._marks[member.id])
 
 
 def _shown(member: Member) -> Submission | None:

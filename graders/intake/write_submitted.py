@@ -86,7 +86,7 @@ class Collection:
         return digest(files) in (each.work for each in self._facts[student].submissions)
 
     def note_senders(self, student: str, sent: Mapping[str, Files]) -> None:
-        """What a partner uploaded is theirs only while the two work together: see `holds.loans`."""
+        """What a partner uploaded is theirs only while they work together: see `records.loans`."""
         noted = {e.data["work"] for e in self._facts[student].events if e.kind == "loan"}
         noted.add(digest(sent.get(student, {})))
         givers = {work: s for s, files in sent.items() if (work := digest(files)) not in noted}

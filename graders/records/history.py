@@ -109,10 +109,14 @@ class History:
         numbers = [each.data["number"] for each in self.facts.events if each.kind == "deal"]
         return numbers[:1] != numbers[-1:]
 
+    def givers(self, work: str, kind: str) -> list[str]:
+        """Those whom the events of this kind, "upload" or "loan", name as the source of a work."""
+        told = (each.data for each in self.facts.events if each.kind == kind)
+        return sorted({each["giver"] for each in told if each["work"] == work})
+
     def senders_of(self, submission: Submission) -> list[str]:
-        """Who uploaded it for a group, as far as that is known."""
-        told = (each.data for each in self.facts.events if each.kind in ("loan", "upload"))
-        return sorted({each["giver"] for each in told if each["work"] == submission.work})
+        """Who handed it in for a group, as far as that is known."""
+        return self.givers(submission.work, "upload") or self.givers(submission.work, "loan")
 
     def variant_of(self, submission: Submission) -> int | None:
         return dealt_in(self.facts.events, submission)

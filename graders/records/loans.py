@@ -1,18 +1,33 @@
-"""Submissions that came from a former partner, and are held until the staff say whose they are."""
+"""Submissions that came from a former partner, and are held until the staff say whose they are.
 
-from collections.abc import Iterator
+A student is *lent* what their group handed in before they joined it, and what a partner uploaded to
+an LMS. It counts for as long as they work with one of its givers.
+"""
+
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import takewhile
 
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.records.history import History, histories_having
 from graders.store.connection import Students
-from graders.store.facts import Submission
+from graders.store.facts import Event, Submission, event
 from graders.store.groups import Membership
 from graders.store.ledger import reading
 from graders.store.recorded import recorded
+
+
+def lending(
+    assignment: str, work: str, taker: str, group: Mapping[str, History]
+) -> Iterator[Event]:
+    """The events that say whose a work is, for a member of the `group` who is given it."""
+    having = [s for s, history in group.items() if any(row.work == work for row in history.rows)]
+    for holder in () if taker in having else having:
+        for giver in group[holder].givers(work, "upload"):
+            yield event("upload", assignment, taker, work=work, giver=giver)
+        for giver in group[holder].givers(work, "loan") or [holder]:
+            yield event("loan", assignment, taker, work=work, giver=giver)
 
 
 def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:
@@ -34,13 +49,18 @@ def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, s
 
 
 def _former_giver(history: History, submission: Submission) -> str:
-    """Nobody, once the staff have chosen or an LMS says whose the work is."""
+    """Nobody, once the staff have chosen since the two parted, or an LMS says whose the work is."""
     if (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms:
         return ""
-    since = takewhile(lambda each: each.kind != "choice", reversed(history.facts.events))
-    givers = [
-        e.data["giver"] for e in since if e.kind == "loan" and e.data["work"] == submission.work
-    ]
+    givers: list[str] = []
+    members: list[str] = []
+    for each in history.facts.events:
+        if each.kind == "group":
+            members = each.data["group"]["members"]
+        elif each.kind == "loan" and each.data["work"] == submission.work:
+            givers.append(each.data["giver"])
+        elif each.kind == "choice" and {*givers}.isdisjoint(members):
+            givers = []
     return "" if not givers or {*givers} & {submission.student, *history.members} else givers[0]
 
 

@@ -95,7 +95,7 @@ def test_an_adjustment_comes_back(root, wrong):
         adjust(db, registered(course, TP), "bob", True)
     mark(root, "bob", 2)
     assert ("for bob only" in regroup(root, bob=wrong)) == (wrong == "B")
-    assert graded(root)["bob"] == (0.5 if wrong == "B" else 10)
+    assert graded(root)["bob"] == (0.5 if wrong == "B" else "needs_review")
     regroup(root, bob="A")
     assert graded(root) == {"ana": 9, "bob": 10, "eve": 0.5}
     assert texts(root, "bob")[0] == "Together." and "By eve." not in texts(root, "bob")
@@ -115,6 +115,30 @@ def test_who_leaves_a_marked_group_is_held_until_the_submission_is_confirmed(roo
     assert "handed in by ana" in bob.why
     arbres(root, "submissions", TP, "bob", "--count", bob.submission.id)
     assert graded(root)["bob"] == 10
+
+
+@pytest.mark.long
+def test_who_leaves_with_work_from_before_they_joined_is_held_and_can_have_their_own(root):
+    own = history_of(Course.open(root), TP, "eve").current.id
+    regroup(root, ana="A")
+    regroup(root, bob="A", eve="A")
+    type_in(root, "ana", "Typed before the mistake was seen.")
+    said = regroup(root, bob="", eve="")
+    assert "The grade of bob is held" in said and "The grade of eve is held" in said
+    assert graded(root) == {"ana": 9, "bob": "needs_review", "eve": "needs_review"}
+    arbres(root, "submissions", TP, "eve", "--count", own)
+    graded(root)
+    mark(root, "eve", 0.5)
+    assert grades(root) == {"ana": 9, "bob": "needs_review", "eve": 0.5}
+
+
+@pytest.mark.long
+def test_a_submission_that_was_chosen_for_a_wrong_group_does_not_leave_with_its_members(root):
+    regroup(root, ana="A", eve="A")
+    anas = history_of(Course.open(root), TP, "ana").rows[0].id
+    arbres(root, "submissions", TP, "ana", "--count", anas)
+    assert "The grade of eve is held" in regroup(root, ana="", eve="")
+    assert graded(root) == {"ana": 9, "eve": "needs_review"}
 
 
 def test_a_group_is_named_as_spreadsheets_and_people_write_it(root):

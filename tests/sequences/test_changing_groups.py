@@ -53,7 +53,7 @@ class Steps:
         self._people = {student: Person({student}) for student in STUDENTS}
         self._texts = (f"Text {n}." for n in count())
         self._marks = (n / 64 for n in count(1))
-        self._senders = {}
+        self._senders, self._owners, self._confirmed = {}, {}, set()
         self._sign_in()
 
     def _sign_in(self):
@@ -89,10 +89,25 @@ class Steps:
     def _wait(self):
         until(lambda: "not_graded" not in groups.grades(self._root).values())
 
+    def _confirm_loans(self):
+        """Whoever has left all those who handed their work in is held, and none of those is."""
+        for student, person in self._people.items():
+            owners, loan = self._owners.get(person.work, person.team), (student, person.work)
+            if groups.grades(self._root).get(student) != "needs_review":
+                assert owners & person.team or loan in self._confirmed, student
+                continue
+            assert student not in owners
+            current = history_of(Course.open(self._root), TP, student).current
+            arbres(self._root, "submissions", TP, student, "--count", current.id)
+            arbres(self._root, "grade", TP)
+            self._confirmed |= {(member, person.work) for member in person.team}
+            self._wait()
+
     def _check(self, is_settled):
         if is_settled:
             graded = {s: person.grade for s, person in self._people.items() if person.work}
             self._wait()
+            self._confirm_loans()
             assert groups.grades(self._root) == graded
         course = Course.open(self._root)
         histories = {student: history_of(course, TP, student) for student in STUDENTS}
@@ -114,7 +129,7 @@ class Steps:
     def upload(self, student):
         work = next(self._texts), self._random.choice([*POINTS])
         self._as[student].hand_in(groups.notebook(self._root, *work), TP).raise_for_status()
-        self._senders[work] = student
+        self._senders[work], self._owners[work] = student, self._people[student].team
         for person in self._team(student):
             person.work, person.mark = work, None
             person.known.add(work[0])

@@ -17,8 +17,11 @@ import time_machine
 from fastapi.testclient import TestClient
 
 from graders.course.folder import Course
+from graders.records.history import history_of
+from graders.records.loans import loans
 from graders.records.standing import standings
 from graders.records.windows import window_of
+from graders.store.ledger import reading
 from graders.store.links import read_links
 from graders.web.app import application
 from graders.web.site import Site
@@ -162,6 +165,12 @@ class Steps:
             "\n".join(["id,group", *(f"{member},{name}" for member in PAIR)])
         )
         command(self.root, "groups", tp, sheet)
+        with reading(course := Course.open(self.root)) as db:
+            held = loans(db, tp)
+        for member in held:  # they leave with what their partner had handed in
+            assert not name and works
+            counted = history_of(course, tp, member).current.id
+            command(self.root, "submissions", tp, member, "--count", counted)
         if name:
             having = [s for s in PAIR if (tp, s) in model.counted] or PAIR
             before = {s: model.values[tp].pop(s, None) for s in PAIR}
