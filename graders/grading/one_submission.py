@@ -40,15 +40,9 @@ from graders.store.results import RESULTS, CellResult, Result
 _NOTHING = Harmless()
 _REPEATS = 3  # of a test that measures time, for as long as the machine is busy
 _READ_WORK = (
-    "refused-",
-    "seen-",
-    "busy",
-    "killed",
-    "drive",
-    "property",
-    "no-variant",
-    "text-after-code",
-)
+    "refused-", "seen-", "busy", "killed", "drive", "property", "no-variant", "text-after-code",
+    "draft-after-file",
+)  # fmt: skip
 """The causes of a review that come once the work has been read, so that it can be shown."""
 
 

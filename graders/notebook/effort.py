@@ -36,6 +36,11 @@ def effort_in(skeleton: Skeleton, rebuilt: Rebuilt) -> Effort:
     return min(most, Effort.NO_CODE) if tested and not any(tested) else most
 
 
+def answers_in(skeleton: Skeleton, rebuilt: Rebuilt) -> int:
+    """How many of its questions it answers."""
+    return sum(effort == Effort.ANSWERED for effort in _efforts(skeleton, rebuilt).values())
+
+
 def blank_by_hand(skeleton: Skeleton, rebuilt: Rebuilt) -> list[str]:
     """The grade ids of the answers that a person marks, and that are left blank."""
     efforts = _efforts(skeleton, rebuilt).items()

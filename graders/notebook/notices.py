@@ -44,6 +44,9 @@ KINDS = {
     "text-after-code": "{} has written answers and no code, and another submission has code: "
     "choose the one that counts with `arbres submissions` or the button Count this one. If it "
     "lacks the written answers, read them here first, and give their marks there by hand",
+    "draft-after-file": "the draft of {} that was handed in at the bell has far fewer answers than "
+    "the file before it: choose the one that counts with `arbres submissions` or the button Count "
+    "this one",
     "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "
     "the latest, or choose the one that counts with `arbres submissions`",
     "lost": "the submission {} may count, and its files are lost: put back .arbres/archive/, or "
