@@ -8,9 +8,11 @@ from graders.errors import ArbresError
 from graders.intake.roster import Roster, Unplaced
 from graders.lms.sheets import Sheet
 from graders.lms.table import as_text, csv_bytes
+from graders.store.ledger import reading
 from graders.store.links import Link
 from graders.store.lms_accounts import confirm_students
 from graders.store.registered import roster
+from graders.store.sections import sections_of
 
 
 def place(course: Course, sheet: Sheet, assignment: str = "") -> tuple[Roster, list[str]]:
@@ -31,6 +33,23 @@ def place(course: Course, sheet: Sheet, assignment: str = "") -> tuple[Roster, l
                 f"a column id, with {min(unlisted)} if so, and else with an id of their own."
             )
     return students, [str(id) for id in identified.values()]
+
+
+def section_moves(course: Course, placed: Roster) -> list[str]:
+    """What saving this roster would do to the students who have a section, in words."""
+    with reading(course) as db:
+        before = sections_of(db)
+    after = before | {student: " ".join(name.split()) for student, name in placed.sections.items()}
+    in_use = {name.casefold() for name in after.values()}
+    moved = (s for s in sorted(before) if before[s].casefold() != after[s].casefold())
+    emptied = (name for name in sorted({*before.values()}) if name.casefold() not in in_use)
+    return [
+        *(f"{s} goes from section {before[s]} to {after[s] or 'none'}." for s in moved),
+        *(
+            f"Section {n} has no student left. Any dates of its own do not follow them."
+            for n in emptied
+        ),
+    ]
 
 
 def enrol(course: Course, sheet: Sheet) -> list[str]:

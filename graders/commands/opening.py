@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from graders.actions import exams
-from graders.actions.enrolling import enrol, links_csv
+from graders.actions.enrolling import enrol, links_csv, place, section_moves
 from graders.actions.moving_grades import following_sections
 from graders.actions.opening import (
     Schedule,
@@ -28,11 +28,9 @@ from graders.errors import ArbresError
 from graders.lms.sheets import read_sheet
 from graders.records.windows import window_of
 from graders.store.events import COMMAND
-from graders.store.ledger import reading
 from graders.store.links import Role, issue_links, read_links
 from graders.store.lms_accounts import appoint, is_lms_staff, unbind
 from graders.store.registered import registered, students_of
-from graders.store.sections import sections_of
 from graders.store.windows import served, window_settings
 
 _LOOPBACK = "http://127.0.0.1:8000"
@@ -62,7 +60,7 @@ def open_window(
     if window.is_exam:
         code = "with the room's code" if window.code or asked.code else "with no code"
         others = ", where no other length is given" * any(s.minutes for s in window.spans.values())
-        say(f"  It is an exam of {window.minutes:g} minutes{others}. Each student starts {code}.")
+        say(f"  It is an exam of {window.minutes:g} min{others}. Each student starts {code}.")
         if not window.is_unseen:
             say("  Students could already read it, as it was open or published before.")
     elif due := registered(course, assignment).due:
@@ -145,15 +143,10 @@ def links(
         url = read_links(course).url or _url_in(output) or _LOOPBACK
     _require_origin(url)
     if sheet:
-        before = _sections(course)
+        moves = section_moves(course, place(course, listed := read_sheet(sheet, encoding))[0])
         with following_sections(course, say):
-            enrol(course, listed := read_sheet(sheet, encoding))
-        after = _sections(course)
-        for student in sorted(s for s in before if before[s] != after.get(s)):
-            say(f"{student} goes from section {before[student]} to {after.get(student, 'none')}.")
-        for name in sorted({*before.values()} - {*after.values()}):
-            say(f"Section {name} has no student left. Any dates of its own do not follow them.")
-        for note in listed.notes:
+            enrol(course, listed)
+        for note in (*moves, *listed.notes):
             say(note)
     if unbound:
         unbind(course, unbound)
@@ -173,11 +166,6 @@ def links(
         say(f"The earlier links of {', '.join(ended)} no longer work.")
     if not students:
         say("The roster is empty: give it with --roster FILE.")
-
-
-def _sections(course: Course) -> dict[str, str]:
-    with reading(course) as db:
-        return sections_of(db)
 
 
 def _url_in(output: Path) -> str:

@@ -49,7 +49,8 @@ class Roster:
         self.namesakes: list[str] = []
         """The newcomers who have the name of someone who was on the roster before."""
         self.students: dict[str, Person] = {}
-        self._sections: dict[str, str] = {}
+        self.sections: dict[str, str] = {}
+        """Those that the sheet gives, by student."""
         self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
         with reading(course) as db:
             for row in db.execute(select(STUDENT)):
@@ -172,7 +173,7 @@ class Roster:
         kept = Person(name, person.email or known.email, person.lms_id or known.lms_id, student)
         self._keep(kept.named(*parts or known.parts or ("", "")))
         if person.section is not None:
-            self._sections[student] = person.section
+            self.sections[student] = person.section
         if person.participant:
             self.participants[person.participant] = Person(
                 person.name, student_id=student, participant=person.participant, group=person.group
@@ -223,8 +224,8 @@ class Roster:
                     row["first_name"], row["last_name"] = parts
                 row["email"], row["lms_user_id"] = student.email or None, student.lms_id or None
             table.save(db, "first_name", "last_name", "email", "lms_user_id")
-            if self._sections:
-                set_sections(db, self._sections)
+            if self.sections:
+                set_sections(db, self.sections)
 
 
 def _ambiguous(candidates: Iterable[str], remedy: str) -> Unplaced:

@@ -73,9 +73,12 @@ def test_feedback_waits_for_the_other_section_unless_the_instructor_says_so(serv
 
 def test_the_date_of_a_section_with_no_student_left_can_be_removed(service):
     course, boss = service.folder, service.visitor("instructor")
-    (roster := course.parent / "renamed.csv").write_text("id,section\nbob,Jeudi\n")
     arbres(course, "due", TP, in_hours(12), "--section", "Mardi <b>")
-    links(course, "--roster", roster)
+    pasting = boss.page("/course/-/students").select_one("form:has([name=pasted])")
+    preview = boss.submit(pasting, pasted="id,section\nana,LUNDI\nbob,Jeudi\n")
+    assert "bob goes from section Mardi <b> to Jeudi." in preview.text
+    assert "ana goes" not in preview.text
+    assert "bob goes from" in boss.submit(form(preview, "/confirm")).text
     schedule = boss.page(f"/course/{TP}/schedule")
     assert "It has no student left" in schedule.text
     boss.submit(schedule.select("form[action$='/due']")[-1], due="")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
-from graders.actions.enrolling import enrol, place
+from graders.actions.enrolling import enrol, place, section_moves
 from graders.actions.moving_grades import following_sections
 from graders.actions.wording import counted
 from graders.errors import ArbresError
@@ -107,7 +107,7 @@ def add_student(post: InstructorPosting) -> Response:
             raise ArbresError(f"{row[2]!r} is not an email address.")
         if not (sheet := sheet_of(content, "The form")).people:
             raise ArbresError("Give at least a name, an email or an id.")
-        (student,), _ = _enrol(post, sheet)
+        (student,), *_ = _enrol(post, sheet)
     except ArbresError as error:
         said = str(error).replace("The form, line 2", "Not added")
         return _students_page(post, {"one": ArbresError(said)})
@@ -132,6 +132,7 @@ def preview_roster(post: InstructorPosting) -> Response:
         new=[placed.students[id] for id in ids if id not in known],
         known=len(known.intersection(ids)),
         notes=[*map(for_browser, sheet.notes)],
+        moves=section_moves(post.course, placed),
     )
 
 
@@ -143,20 +144,23 @@ def confirm_roster(post: InstructorPosting) -> Response:
             lost = Conflict("The service no longer has that list, and added nobody. Send it again.")
             return _students_page(post, {"file": lost})
         if not preview.said:
-            _, new = _enrol(post, preview.sheet)
-            preview.said = f"Added {counted(len(new), 'student')}."
+            _, new, moves = _enrol(post, preview.sheet)
+            preview.said = " ".join([f"Added {counted(len(new), 'student')}.", *moves])
     return RedirectResponse(f"/course/-/students?sheet={key}", 303)
 
 
-def _enrol(post: Post, sheet: Sheet) -> tuple[list[str], list[str]]:
-    """Return the ids that the sheet lists, and those of them that are new."""
+def _enrol(post: Post, sheet: Sheet) -> tuple[list[str], list[str], list[str]]:
+    """Return the ids that the sheet lists, those of them that are new, and its moves of section."""
     with post.course.locked(), following_sections(post.course):
+        moves = section_moves(post.course, place(post.course, sheet)[0])
         known, ids = {*students_of(post.course)}, enrol(post.course, sheet)
+        if moves:
+            log_lastingly(post.course, post.id, f"changed the roster: {' '.join(moves)}")
         issue_links(post.course)
         if new := [id for id in ids if id not in known]:
             who = new[0] if len(new) == 1 else counted(len(new), "student")
             log_lastingly(post.course, post.id, f"added {who} to the roster")
-    return ids, new
+    return ids, new, moves
 
 
 @router.post("/assistants")
