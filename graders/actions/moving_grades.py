@@ -45,7 +45,7 @@ def standings_to_send(course: Course, assignment: str, say: Say) -> list[Standin
     note_given_out(course, assignment, everyone)
     if swapped := [s.student for s in everyone if s.result and s.result.values_of]:
         say(
-            f"The notebook of {', '.join(swapped)} held another variant's values than it is graded "
+            f"The work of {', '.join(swapped)} held another variant's values than it is graded "
             f"on. If they were sent the wrong handout, run `arbres submissions {assignment} ID "
             "--variant N`."
         )

@@ -206,7 +206,8 @@ def _mutation_test(
     if exercise.holds:  # another setting of a model is often as good
         reasons = dict.fromkeys(survivors, "It has the property too.")
     elif exercise.model and exercise.variable and not exercise.drive:
-        reasons = dict.fromkeys(survivors, "It gives the same value.")
+        where = " on the first variant" if proof.variants else ""
+        reasons = dict.fromkeys(survivors, f"It gives the same value{where}.")
     proof.equivalent += [f"{exercise.name}: {c}. {reasons[c]}" for c in survivors if c in reasons]
     if exercise.model:
         proof.notes += (

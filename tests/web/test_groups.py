@@ -1,5 +1,6 @@
 """Groups in the service: forming them, their draft, and their one marking."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -116,6 +117,7 @@ def test_no_member_reads_the_feedback_while_another_can_hand_in(service):
     assert send(bob, "With her feedback.").status_code == 403
 
 
+@pytest.mark.slow
 def test_a_group_has_one_variant_and_earlier_work_keeps_its_own(tmp_path):
     arbres(root := squares(tmp_path / "course", count=3), "release", TP)
     tokens = enrol(root)
@@ -172,3 +174,12 @@ def test_the_right_sheet_gives_back_a_running_exams_paper(service):
     assert "Hers." not in {draft(bob)["cells"].get("why"), *versions(bob)}
     type_in(bob, "His.").raise_for_status()
     assert draft(ana)["cells"]["why"] == "Hers."
+
+
+def test_an_open_page_learns_that_its_group_has_changed(service):
+    ana = service.visitor("ana")
+    settings = json.loads(ana.page(f"/tp/{TP}/work").select_one("#settings").string)
+    asked = {"params": {"group": settings["group"]}}
+    assert "has_new_group" not in ana.get(f"/api/{TP}/draft", **asked).json()
+    groups.regroup(service.folder, ana="A", bob="A")
+    assert ana.get(f"/api/{TP}/draft", **asked).json()["has_new_group"]

@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Response
 from graders.actions.exams import accommodations, give_time, typed_amount
 from graders.actions.opening import MOST_MINUTES
 from graders.errors import ArbresError
+from graders.lms.names import words
 from graders.records.windows import Window, window_of
 from graders.store.drafts import last_saves
 from graders.store.facts import Event, Submission, facts_of
@@ -96,7 +97,7 @@ def _page(visit: Visit, tp: str, refused: ArbresError | None = None) -> Response
                 s in uploaders,
                 saves.get(s),
             )
-            for s in sorted(in_section(visit.request, names), key=lambda s: names[s][0].casefold())
+            for s in sorted(in_section(visit.request, names), key=lambda s: words(names[s][0]))
         ]
     return page(
         visit.request,

@@ -89,8 +89,9 @@ def _require_same_release(opened: Opened) -> None:
 
 
 def _news(opened: Opened) -> dict[str, bool]:
-    """A page that is left open must not go on showing numbers that are no longer the student's."""
-    return {"is_outdated": True} if opened.is_outdated else {}
+    """A page that is left open must not go on showing numbers, or partners, that have changed."""
+    news = {"is_outdated": opened.is_outdated, "has_new_group": opened.has_new_group}
+    return {name: True for name, is_so in news.items() if is_so}
 
 
 async def _conflict(opened: Opened) -> Response:

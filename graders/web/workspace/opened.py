@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 
 from graders.records.windows import Window
 from graders.store.drafts import Draft, Drafts
+from graders.store.folders import short_digest
 from graders.store.ledger import reading
 from graders.web.exams.gate import is_noted, require_own_browser, require_paper, take_paper
 from graders.web.people import Visit, from_own_page, from_page_or_program
@@ -44,6 +45,16 @@ class Opened:
     def is_outdated(self) -> bool:
         """Whether the page that asks shows another paper: an earlier release's, or variant's."""
         return self.visit.request.query_params.get("release") not in (None, self.paper.digest)
+
+    @property
+    def group(self) -> str:
+        """A digest of those with whom the draft is shared."""
+        return short_digest(self.window.partners_of(self.student) if self.window else [])
+
+    @property
+    def has_new_group(self) -> bool:
+        """Whether the page that asks names other partners."""
+        return self.visit.request.query_params.get("group") not in (None, self.group)
 
     @contextmanager
     def drafts(self) -> Iterator[Drafts]:

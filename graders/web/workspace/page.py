@@ -85,6 +85,7 @@ def _page(opened: Opened, standing: Standing | None) -> Response:
         "token": opened.visit.form_token,
         "owner": [opened.student, opened.tp, paper.name],
         "release": paper.digest,
+        "group": opened.group,
         "clock": clock_of(standing.work.window, opened.student) if standing else {},
         "originals": paper.originals,
         "draft": opened.told(draft),

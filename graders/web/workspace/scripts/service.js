@@ -6,7 +6,7 @@ export const words = given("words");
 
 // It never rejects: the status is 0 if the service did not answer.
 export async function ask(method, path, body, query = {}) {
-  const address = `${settings.api}${path}?${new URLSearchParams({notebook: settings.notebook, release: settings.release, ...query})}`;
+  const address = `${settings.api}${path}?${new URLSearchParams({notebook: settings.notebook, release: settings.release, group: settings.group, ...query})}`;
   const wellFormed = (_, value) => value?.toWellFormed?.() ?? value;
   try {
     const reply = await fetch(address, {
@@ -17,6 +17,7 @@ export async function ask(method, path, body, query = {}) {
     });
     const answer = await reply.json();
     if (answer?.is_outdated) document.getElementById("outdated").hidden = false;
+    if (answer?.has_new_group) document.getElementById("new-group").hidden = false;
     return {...answer, ok: reply.ok, status: reply.status};
   } catch {
     return {ok: false, status: 0, error: words.noAnswer};
