@@ -93,7 +93,7 @@ def outdated_by(tmp_path_factory):
     return outdated_by
 
 
-@pytest.mark.long
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edited", "outdated"),
     [

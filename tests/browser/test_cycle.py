@@ -94,7 +94,7 @@ def open_first_copy(page, lab):
     page.wait_for_function("window.formgrader?.grades?.loaded && formgrader.comments.loaded")
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_from_fetching_to_feedback(course, tmp_path, start_lab, new_page):
     desk = tmp_path / "desk"
     desk.mkdir()

@@ -78,6 +78,7 @@ def test_an_exam_is_sat_with_the_network_cut_in_the_middle(tmp_path, new_page):
         expect(boss.locator("#lab")).to_contain_text("Both a file and a draft")
 
 
+@pytest.mark.slow
 def test_an_open_page_says_that_its_numbers_have_changed_and_the_staff_can_keep_them(
     tmp_path, new_page
 ):

@@ -245,6 +245,7 @@ def test_autograde_finds_a_renamed_notebook_and_reports_an_unreadable_one(course
     assert "bob needs review" in press(page, "bob", "autograde", "error")
 
 
+@pytest.mark.slow
 def test_release_feedback_holds_back_an_outdated_page(course, visit, page):
     def sent():
         return [path.read_text() for path in (course / "exchange").rglob("feedback/*.html")]
@@ -276,6 +277,7 @@ def test_a_lost_gradebook_is_named_and_not_replaced(course, visit, page):
     assert not (course / "gradebook.db").exists()
 
 
+@pytest.mark.slow
 def test_the_source_notebook_runs_where_it_lies(course, served, page):
     before = sorted((course / "source/tp1").iterdir())
     page.goto(served[1].url("lab/tree/source/tp1/tp1.ipynb"))

@@ -34,6 +34,7 @@ def marker(new_page, service):  # noqa: F811
     return Marker(new_page(), service)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", ["yfaux", "faux"])
 def test_a_comment_typed_during_a_save_is_text(marker, keys):
     marker.during_the_save_of("1", lambda: marker.page.keyboard.type(keys))
@@ -110,6 +111,7 @@ def test_text_that_was_refused_can_be_discarded(marker):
     expect(marker.page.get_by_label("Or type it")).to_have_value("")
 
 
+@pytest.mark.slow
 def test_another_form_on_a_students_page_keeps_an_unsaved_mark(marker):
     page = marker.page
     page.set_viewport_size(PHONE)

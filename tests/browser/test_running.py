@@ -12,6 +12,7 @@ from tests.web.service import Service, links
 pytestmark = pytest.mark.long
 
 
+@pytest.mark.slow
 def test_a_course_is_run_from_the_browser(new_page, tmp_path):
     root, page, complaints = small_course.make(tmp_path / "course"), new_page(), []
     cells = [small_course.new_markdown_cell("# Counting"), ordinary.answer("x = 1")]

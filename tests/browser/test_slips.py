@@ -98,6 +98,7 @@ def drawing_of_gini(student):
     return next(cell.id for cell in cells if "courbe_gini" in cell.source)
 
 
+@pytest.mark.slow
 def test_an_old_definition_is_not_judged_after_its_cell_fails(student):
     for slip, said in [
         (GINI.replace("):", ")", 1), "SyntaxError"),

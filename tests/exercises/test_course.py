@@ -125,6 +125,7 @@ def test_right_answers_earn_full_marks_whatever_the_secret(tp, secret, released)
         assert lost_points(grading) == []
 
 
+@pytest.mark.slow
 @tp1_then_the_others_when_long
 def test_a_notebook_says_what_is_left_to_do_then_solved_runs_cleanly_and_draws(
     tp, released, tmp_path

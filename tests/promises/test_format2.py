@@ -136,6 +136,7 @@ def test_marks_and_comments_are_in_the_gradebook(graded, setting):
     assert marks_and_comments(graded(setting)) == facts(setting)["marks"]
 
 
+@pytest.mark.slow
 def test_the_service_regrades_by_itself_to_the_same_rows(unpack_format2):
     with serve(course := unpack_format2("best"), "best") as service:
         instructor = service.visitor("instructor")
@@ -394,6 +395,7 @@ def restored(unpack_format2):
     return grade(course, *ASSIGNMENTS)
 
 
+@pytest.mark.slow
 def test_an_old_backup_brings_back_the_marks_of_its_time(restored):
     assert marks_and_comments(restored) == {"essai": {"ida": facts()["marks"]["essai"]["ida"]}}
 

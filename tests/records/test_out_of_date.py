@@ -59,7 +59,7 @@ def test_each_thing_that_a_result_rests_on_holds_it_back_until_it_is_put_back(ro
     assert export(root)[0] == 6
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_mended_check_removes_the_zip_and_its_regrade_says_what_moved(root):
     arbres(root, "feedback", TP)
     (archive,) = root.glob("reports/*.zip")
@@ -193,7 +193,7 @@ def test_the_grade_stands_without_autograded_which_is_made_again_with_no_run(roo
     assert written() == before and (root / ".arbres/journal").read_bytes() == journal
 
 
-@pytest.mark.long
+@pytest.mark.slow
 @pytest.mark.parametrize("is_put_back", [False, True])
 def test_work_that_was_withdrawn_competes_only_if_it_was_put_back(root, is_put_back):
     configure(root, "c.Arbres.attempts = 'best'")

@@ -255,6 +255,7 @@ def locked(course):
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outage", [stopped, frozen, locked])
 def test_an_upload_during_an_outage_has_its_receipt_and_is_graded_afterwards(hosted, outage):
     with hosted.serve() as service:

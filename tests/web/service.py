@@ -21,11 +21,12 @@ STUDENTS = ("ana", "bob", "eve", "ida", "tom")
 
 
 def until(condition):
-    """Its first true value."""
-    deadline = time.monotonic() + PATIENCE
+    """Its first true value. Asking ever less often leaves the cores to the work that is awaited."""
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+        waited = time.monotonic() - start
+        assert waited < PATIENCE
+        time.sleep(min(max(0.05, waited / 5), 1))
     return value
 
 

@@ -56,7 +56,7 @@ def test_a_kill_at_any_moment_loses_no_accepted_submission(serving, kills):
         assert service.visitor(student).result(id)["score"] == 20
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_neither_loops_nor_a_full_disk_nor_a_broken_course_lose_a_submission(serving):
     with serving("tp1", jobs=2, preexec_fn=small_files) as service:
         ana, eve, boss = map(service.visitor, ("ana", "eve", "instructor"))

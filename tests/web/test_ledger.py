@@ -87,6 +87,7 @@ OUTAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outage", OUTAGES)
 def test_a_receipt_and_the_students_page_do_not_wait_for_the_gradebook(root, service, outage):
     ana = service.visitor("ana")

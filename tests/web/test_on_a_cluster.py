@@ -66,6 +66,7 @@ def test_a_killed_worker_costs_no_result(serve, cluster, opened, tmp_path):
     assert [results(service.folder, s, TP) for s in ids] == [results(local, s, TP) for s in ids]
 
 
+@pytest.mark.slow
 def test_a_worker_keeps_one_sandbox_for_practice_and_another_for_final_runs(serve, cluster):
     worker = cluster.add_worker()
     with serve("--jobs", "3") as service:
@@ -77,6 +78,7 @@ def test_a_worker_keeps_one_sandbox_for_practice_and_another_for_final_runs(serv
         assert len(sandboxes) == 2 and cluster.sandboxes(worker) == sandboxes
 
 
+@pytest.mark.slow
 def test_a_changed_check_reaches_the_workers(serve, cluster):
     cluster.add_worker()
     with serve() as service:
@@ -103,6 +105,7 @@ def test_grading_starts_once_the_scheduler_is_up(serve, cluster):
         wait_for_grade(service, "ana", id, 8)
 
 
+@pytest.mark.slow
 def test_grading_resumes_when_a_lost_scheduler_is_back(serve, cluster):
     cluster.add_worker()
     with serve() as service:
