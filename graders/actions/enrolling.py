@@ -11,7 +11,7 @@ from graders.lms.table import as_text, csv_bytes
 from graders.store.ledger import reading
 from graders.store.links import Link
 from graders.store.lms_accounts import confirm_students
-from graders.store.registered import roster
+from graders.store.registered import roster, students_of
 from graders.store.sections import sections_of
 
 
@@ -36,15 +36,16 @@ def place(course: Course, sheet: Sheet, assignment: str = "") -> tuple[Roster, l
 
 
 def section_moves(course: Course, placed: Roster) -> list[str]:
-    """What saving this roster would do to the students who have a section, in words."""
+    """What saving this roster would do to the known students, if there are sections, in words."""
     with reading(course) as db:
-        before = sections_of(db)
+        sections = sections_of(db)
+    before = dict.fromkeys(students_of(course) if sections else (), "") | sections
     after = before | {student: " ".join(name.split()) for student, name in placed.sections.items()}
     in_use = {name.casefold() for name in after.values()}
     moved = (s for s in sorted(before) if before[s].casefold() != after[s].casefold())
-    emptied = (name for name in sorted({*before.values()}) if name.casefold() not in in_use)
+    emptied = (name for name in sorted({*sections.values()}) if name.casefold() not in in_use)
     return [
-        *(f"{s} goes from section {before[s]} to {after[s] or 'none'}." for s in moved),
+        *(f"{s} goes from section {before[s] or 'none'} to {after[s] or 'none'}." for s in moved),
         *(
             f"Section {n} has no student left. Any dates of its own do not follow them."
             for n in emptied

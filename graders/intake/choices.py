@@ -1,7 +1,10 @@
 """The staff's choice of the submission that counts, and of the variant that it answers."""
 
+from sqlalchemy import Connection
+
 from graders.course.folder import Course
 from graders.errors import ArbresError
+from graders.intake.regroup import marks_left_with
 from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
 from graders.records.loans import lending
@@ -9,7 +12,9 @@ from graders.store import events, journal
 from graders.store.facts import Event, event
 from graders.store.groups import Membership
 from graders.store.inbox import Inbox
+from graders.store.kept_marks import put_back
 from graders.store.ledger import add, writing
+from graders.store.registered import registered
 from graders.store.variants import deals_for, dealt_in
 
 
@@ -36,6 +41,15 @@ def choose(course: Course, assignment: str, student: str, id: str | None, who: s
             among = [*dict.fromkeys(each.id for own in histories for each in own.submissions)]
             for member in members:
                 events.choose(db, assignment, member, id, among, who)
+            _bring_marks_back(db, course, history, id or "")
+
+
+def _bring_marks_back(db: Connection, course: Course, history: History, id: str) -> None:
+    """Work that a group's had replaced comes back with the marks that it had."""
+    chosen, is_aside = history.as_sent(id), all(each.id != id for each in history.of_the_group)
+    is_replaced = chosen and is_aside and history.current
+    if chosen and is_replaced and (kept := marks_left_with(history, chosen.work)):
+        put_back(db, registered(course, chosen.assignment), chosen.student, kept)
 
 
 def choose_variant(

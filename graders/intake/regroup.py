@@ -23,7 +23,7 @@ from graders.store.drafts import Drafts
 from graders.store.facts import Event, Facts, Submission, event, facts_of, new_key
 from graders.store.groups import STAFF, STUDENTS, Group, Membership, groups_of, with_partners
 from graders.store.inbox import Inbox
-from graders.store.kept_marks import KeptMarks, marks_of
+from graders.store.kept_marks import KeptMarks, adjust_again, marks_of, put_back
 from graders.store.ledger import writing
 from graders.store.registered import find_registered
 from graders.store.schema import INVITATION
@@ -45,6 +45,15 @@ class Step(Struct, frozen=True):
     deals: list[str] = []
     """The keys of the events that gave them the group's variants."""
     marks: KeptMarks = KeptMarks()
+    work: str | None = None
+    """That to which the marks were given."""
+
+
+def marks_left_with(history: History, work: str) -> KeptMarks | None:
+    """A student's marks as they were when the staff last changed their group with this work."""
+    changes = (each.data for each in reversed(history.facts.events) if each.kind == "group")
+    steps = (each["step"] for each in changes if each.get("step", {}).get("work") == work)
+    return next((msgspec.convert(step, Step).marks for step in steps), None)
 
 
 @dataclass(frozen=True)
@@ -142,11 +151,16 @@ def regroup(
             for m in everyone if part_of else ():
                 own = [fact for fact in facts if fact.student == m.id]
                 deals, count = [e.key for e in own if e.kind == "deal"], len(gifts.get(m.id, ()))
-                step = Step(part_of, len(m.history.rows), count, change.giver, deals, marks[m.id])
+                rows = len(m.history.rows)
+                step = Step(part_of, rows, count, change.giver, deals, marks[m.id], m.work)
                 own[0].data["step"] = msgspec.to_builtins(step)
             inbox.give(gifts, facts)
             journal.catch_up(course, db)
             change.settle(db, who, returning)
+            for m in (m for m in members if gifts[m.id]):
+                if released and (kept := marks_left_with(m.history, gifts[m.id][-1].work)):
+                    put_back(db, released, m.id, kept, only=kept.adjusted)
+                    adjust_again(db, kept)
             ended = [
                 f"The marks that were for {s} only now follow their group's."
                 for s in ids

@@ -151,6 +151,8 @@ class Undoing:
         undone = {back.steps[0].change for student in joiners for back in self._backs[student]}
         if not (self._is_split(group) or backs[0].steps[0].change in undone):
             return False
+        if any(map(self._was_mended, team, backs)):
+            return False
         before = {mark for back in backs for mark in back.steps[0].marks.given}
         is_marked = any(self._marks[member.id].given - before for member in team)
         if is_marked and self._would_deprive(db, team):
@@ -158,6 +160,15 @@ class Undoing:
         for back in backs:
             self._backs[back.member.id].append(back)
         return True
+
+    def _was_mended(self, member: Member, back: _Back) -> bool:
+        """Whether their last change took them back to former partners, from a group in which they
+        are not wanted again. That change was then the right one."""
+        changes = (e.data for e in back.member.history.facts.events if e.kind == "group")
+        former = {partner for each in changes for partner in each["group"]["members"]}
+        left, name = {*back.member.group.members}, self._wanted.get(member.id)
+        wanted = self._teams[name] if name else {member.id}
+        return wanted != left and not (former - left).isdisjoint(member.group.members)
 
     def _would_deprive(self, db: Connection, team: list[Member]) -> bool:
         """Whether a member would be left without the submission that they were given."""

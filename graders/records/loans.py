@@ -38,7 +38,7 @@ def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, s
         counted = history.sent_as(shown[student].submission) if student in shown else None
         in_use = [counted if counted in history.eligible else None, history.current]
         for submission in filter(None, in_use if history.current else []):
-            if giver := _former_giver(history, submission):
+            if giver := former_giver(history, submission):
                 found[student] = (
                     f"their submission was handed in by {giver}, and they no longer work together: "
                     f"if it is theirs too, run `arbres submissions {assignment} {student} --count "
@@ -48,8 +48,8 @@ def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, s
     return found
 
 
-def _former_giver(history: History, submission: Submission) -> str:
-    """Nobody, once the staff have chosen since the two parted, or an LMS says whose the work is."""
+def former_giver(history: History, submission: Submission) -> str:
+    """Nobody, once the staff have chosen it since the two parted, or an LMS says whose it is."""
     if (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms:
         return ""
     givers: list[str] = []
@@ -59,8 +59,9 @@ def _former_giver(history: History, submission: Submission) -> str:
             members = each.data["group"]["members"]
         elif each.kind == "loan" and each.data["work"] == submission.work:
             givers.append(each.data["giver"])
-        elif each.kind == "choice" and {*givers}.isdisjoint(members):
-            givers = []
+        elif each.kind == "choice" and givers and {*givers}.isdisjoint(members):
+            chosen = history.as_sent(each.data["id"])
+            givers = [] if chosen and chosen.work == submission.work else givers
     return "" if not givers or {*givers} & {submission.student, *history.members} else givers[0]
 
 

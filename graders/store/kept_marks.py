@@ -1,5 +1,6 @@
 """A copy of one student's marks and comments, from which a change of group is undone."""
 
+from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct
@@ -55,11 +56,18 @@ def marks_of(db: Connection, assignment: Registered | None, student: str) -> Kep
     return KeptMarks(rows, beside, [*db.scalars(select(ADJUSTED).where(ADJUSTED.c.id.in_(rows)))])
 
 
-def put_back(db: Connection, assignment: Registered, student: str, kept: KeptMarks) -> None:
-    """All but the adjustments."""
+def put_back(
+    db: Connection,
+    assignment: Registered,
+    student: str,
+    kept: KeptMarks,
+    only: Collection[str] | None = None,
+) -> None:
+    """Restore the marks and comments, or `only` those of some ids, but not which are adjusted."""
     ids = set()
     for table, blank in _BLANK.items():
-        for id in (row["id"] for row in _rows(db, table, assignment, student)):
+        theirs = (row["id"] for row in _rows(db, table, assignment, student))
+        for id in (id for id in theirs if only is None or id in only):
             values = {name: kept.rows.get(id, blank)[name] for name in blank}
             db.execute(table.update().filter_by(id=id).values(values))
             ids.add(id)

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from graders.errors import ArbresError
 from graders.kit.messages import Message
 from graders.records.history import History, Rule
+from graders.records.loans import former_giver
 from graders.records.standing import Standing, standings_of
 from graders.records.windows import Window
 from graders.store import journal
@@ -54,13 +55,26 @@ class OwnWork:
     def tp(self) -> str:
         return self.released.name
 
-    @property
+    def _is_theirs(self, submission: Submission) -> bool:
+        """What a former partner lent them is not shown until the staff confirm it."""
+        return not former_giver(self.history, self.history.as_sent(submission.id) or submission)
+
+    @cached_property
     def attempts(self) -> list[Submission]:
         """Oldest first."""
-        return self.history.submissions
+        return [*filter(self._is_theirs, self.history.submissions)]
+
+    @property
+    def current(self) -> Submission | None:
+        return current if (current := self.history.current) and self._is_theirs(current) else None
+
+    @property
+    def has_loan(self) -> bool:
+        """Whether the staff have yet to say if a former partner's submission counts for them."""
+        return bool(self.history.current and not self.current)
 
     def attempt(self, id: str) -> Submission:
-        if not (found := self.history.as_sent(id)):
+        if not (found := self.history.as_sent(id)) or not self._is_theirs(found):
             raise Refusal(404, "site.not-found")
         return found
 
@@ -132,7 +146,9 @@ class OwnWork:
         entry = self.entry or registered(self.released.course, self.tp)
         own = {self.student: self.history}
         (standing,) = standings_of(self.released.today, entry, self.window.deadlines, own)
-        if not standing.handed_in:
+        if not standing.handed_in or self.has_loan:
+            return None
+        if standing.submission and not self._is_theirs(standing.submission):
             return None
         if standing.result:
             self._note_reader()
@@ -151,7 +167,8 @@ class OwnWork:
         if self.standing and self.standing.submission:
             return self.standing.submission.id
         rivals = Rule(self.window.deadlines, 0).rivals(self.history)
-        return rivals[0].id if len(rivals) == 1 else None
+        is_known = len(rivals) == 1 and not self.history.is_withdrawn
+        return rivals[0].id if is_known and self._is_theirs(rivals[0]) else None
 
     def early(self, attempt: Submission) -> Early | None:
         """None while it waits, and then it is seen to."""

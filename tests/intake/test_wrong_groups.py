@@ -122,14 +122,13 @@ def test_who_leaves_with_work_from_before_they_joined_is_held_and_can_have_their
     own = history_of(Course.open(root), TP, "eve").current.id
     regroup(root, ana="A")
     regroup(root, bob="A", eve="A")
+    assert graded(root) == {"ana": 9, "bob": 9, "eve": 9}
     type_in(root, "ana", "Typed before the mistake was seen.")
     said = regroup(root, bob="", eve="")
     assert "The grade of bob is held" in said and "The grade of eve is held" in said
     assert graded(root) == {"ana": 9, "bob": "needs_review", "eve": "needs_review"}
     arbres(root, "submissions", TP, "eve", "--count", own)
-    graded(root)
-    mark(root, "eve", 0.5)
-    assert grades(root) == {"ana": 9, "bob": "needs_review", "eve": 0.5}
+    assert graded(root) == {"ana": 9, "bob": "needs_review", "eve": 0.5}
 
 
 @pytest.mark.long
@@ -139,6 +138,26 @@ def test_a_submission_that_was_chosen_for_a_wrong_group_does_not_leave_with_its_
     arbres(root, "submissions", TP, "ana", "--count", anas)
     assert "The grade of eve is held" in regroup(root, ana="", eve="")
     assert graded(root) == {"ana": 9, "eve": "needs_review"}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("leaver", ["ana", "bob"])
+def test_a_move_that_mended_a_wrong_one_is_not_undone(root, leaver):
+    regroup(root, ana="A", bob="A", eve="B")
+    hand_in(root, "bob", "Together.")
+    graded(root)
+    with writing(course := Course.open(root)) as db:
+        adjust(db, registered(course, TP), "bob", True)
+    mark(root, "ana", 1)
+    mark(root, "bob", 2)
+    regroup(root, bob="B")
+    hand_in(root, "eve", "By eve, again.", "wrong")
+    graded(root)
+    regroup(root, bob="A")
+    assert graded(root) == {"ana": 9, "bob": 10, "eve": "awaiting_mark"}
+    regroup(root, **{leaver: ""})
+    assert graded(root) == {"ana": 9, "bob": 10, "eve": "awaiting_mark"}
+    assert texts(root, "bob")[0] == "By ana."
 
 
 def test_a_group_is_named_as_spreadsheets_and_people_write_it(root):

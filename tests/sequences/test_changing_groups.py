@@ -30,6 +30,8 @@ class Person:
     marked: tuple[str, str] | None = None
     """The work to which their latest mark was given."""
     is_adjusted: bool = False
+    adjusted: set[tuple[str, str]] = field(default_factory=set)
+    """The works for which they have had a mark of their own."""
     known: set[str | None] = field(default_factory=lambda: {None})
     """The texts that they may see."""
     kept: set[str | None] = field(default_factory=set)
@@ -143,6 +145,7 @@ class Steps:
     def _give_mark(self, student, is_alone=False):
         own, points = self._people[student], next(self._marks)
         own.is_adjusted |= is_alone and len(own.team) > 1
+        own.adjusted |= {own.work} if own.is_adjusted else set()
         groups.mark(self._as["instructor"], student, points, own.is_adjusted and len(own.team) > 1)
         for person in self._team(student):
             if person is own or not (own.is_adjusted or person.is_adjusted):
@@ -168,7 +171,10 @@ class Steps:
         self._join(student, name)
         joiner.work = host.work
         joiner.known.add(host.work[0])
-        if joiner.marked == host.work:  # they are back with a mark, which may be in dispute
+        if host.work in joiner.adjusted:  # that mark may have come back
+            self._wait()
+            self._give_mark(student, is_alone=True)
+        elif joiner.marked == host.work:  # they are back with a mark, which may be in dispute
             self._wait()
             self._give_mark(student)
         elif (mark := next(iter(shared), None)) is None:

@@ -183,3 +183,20 @@ def test_an_open_page_learns_that_its_group_has_changed(service):
     assert "has_new_group" not in ana.get(f"/api/{TP}/draft", **asked).json()
     groups.regroup(service.folder, ana="A", bob="A")
     assert ana.get(f"/api/{TP}/draft", **asked).json()["has_new_group"]
+
+
+def test_who_leaves_with_a_partners_submission_sees_it_only_once_it_is_confirmed(service):
+    root, ana, bob = service.folder, service.visitor("ana"), service.visitor("bob")
+    id = ana.hand_in(notebook(root, "By ana."), TP).json()["id"]
+    groups.regroup(root, ana="A", bob="A")
+    type_in(ana, "Later.").raise_for_status()
+    groups.regroup(root, bob="")
+    arbres(root, "close", TP)
+    arbres(root, "publish", TP)
+    until(lambda: grades(root)["bob"] == "needs_review")
+    paths = f"/api/{TP}/attempts/{id}", f"/tp/{TP}/attempts/{id}", f"/tp/{TP}/feedback/n"
+    assert {bob.get(path).status_code for path in paths} == {404}
+    assert "whether it counts for you" in bob.page().text
+    arbres(root, "submissions", TP, "bob", "--count", id)
+    until(lambda: grades(root)["bob"] == "awaiting_mark")
+    assert {bob.get(path).status_code for path in paths} == {200}

@@ -217,10 +217,7 @@ async def read_notebook(opened: OpenedByScript, request: Request) -> dict[str, A
 
 def _submitted(opened: Opened) -> dict[str, Any]:
     with own_work(opened.visit.site, opened.student, opened.tp) as work:
-        if (
-            not (current := work.history.current)
-            or f"{opened.paper.name}.ipynb" not in current.files
-        ):
+        if not (current := work.current) or f"{opened.paper.name}.ipynb" not in current.files:
             raise Refusal(400, "site.empty-file")
         return opened.released.inbox.paths(current)
 

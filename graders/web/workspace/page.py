@@ -65,7 +65,7 @@ def _standing(opened: Opened, work: OwnWork) -> Standing:
     is_behind = any(
         s and s.route not in ("workspace", "bell") and s.files[n] != own for s, n, own in sources
     )
-    standing = Standing(work, work.history.current, bool(unsent), is_behind)
+    standing = Standing(work, work.current, bool(unsent), is_behind and not work.has_loan)
     with suppress(ArbresError):  # the source is being edited
         standing.rules = list(work.deadline.rules())
     return standing
