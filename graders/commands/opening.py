@@ -55,7 +55,7 @@ def open_window(
             say(f"  It {'was' if span.end and span.end < earlier.now else 'is'} open {said}.")
     for line in moved_bells(earlier, window_of(course, assignment)):
         say(f"  {line}")
-    if "" not in window.spans:
+    if "" not in window.spans and not {*earlier.deadlines.dates.in_use} <= {*window.spans}:
         say("  The other students have no window: give them one with --from or --until.")
     if window.is_exam:
         code = "with the room's code" if window.code or asked.code else "with no code"

@@ -39,11 +39,6 @@ from graders.store.results import RESULTS, CellResult, Result
 
 _NOTHING = Harmless()
 _REPEATS = 3  # of a test that measures time, for as long as the machine is busy
-_READ_WORK = (
-    "refused-", "seen-", "busy", "killed", "drive", "property", "no-variant", "text-after-code",
-    "draft-after-file",
-)  # fmt: skip
-"""The causes of a review that come once the work has been read, so that it can be shown."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +105,7 @@ def for_review(plan: Plan, student: str, files: dict[str, bytes], cause: Notice)
     graded_files = {}
     for skeleton in plan.skeletons:
         rebuilt = None
-        if cause.kind.startswith(_READ_WORK):
+        if cause.shows_work:
             with suppress(NeedsReview):  # one notebook among several may be unreadable
                 rebuilt = chosen_notebook(plan, skeleton, files)
         rebuilt = rebuilt or rebuild(skeleton, [])

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from graders.grading.assignment_plan import Plan
 from graders.grading.one_submission import chosen_notebook
-from graders.notebook.effort import Effort, answers_in, effort_in
+from graders.notebook.effort import Effort, answered_in, effort_in
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.modules import file_for, is_untouched
 from graders.notebook.notices import NeedsReview, Notice
@@ -57,21 +57,21 @@ def slip_in(
 def _draft_after_file(
     submission: Submission, history: History, plan: Plan, inbox: Inbox
 ) -> Notice | None:
-    """Nobody chose to hand in the draft that the bell took, so it replaces no file that has over
-    twice as many answers."""
+    """Nobody chose to hand in the draft that the bell took, so it replaces no file that has an
+    answer which it lacks."""
 
     def route(each: Submission) -> str:
         return (history.as_sent(each.id) or each).route
 
-    def answers(skeleton: Skeleton, each: Submission) -> int:
+    def answers(skeleton: Skeleton, each: Submission) -> set[str]:
         rebuilt = chosen_notebook(plan, skeleton, inbox.files(each))
-        return answers_in(skeleton, rebuilt) if rebuilt else 0
+        return answered_in(skeleton, rebuilt) if rebuilt else set()
 
     sent = [each for each in history.beside(submission) if route(each) != "bell"]
     if route(submission) != "bell" or not sent or route(sent[-1]) == "workspace":
         return None
     for skeleton in plan.skeletons:
         with suppress(NeedsReview, Lost):
-            if answers(skeleton, sent[-1]) > 2 * answers(skeleton, submission):
-                return Notice("draft-after-file", f"{skeleton.name}.ipynb")
+            if lacking := answers(skeleton, sent[-1]) - answers(skeleton, submission):
+                return Notice("draft-after-file", ", ".join(sorted(lacking)))
     return None

@@ -36,9 +36,10 @@ def effort_in(skeleton: Skeleton, rebuilt: Rebuilt) -> Effort:
     return min(most, Effort.NO_CODE) if tested and not any(tested) else most
 
 
-def answers_in(skeleton: Skeleton, rebuilt: Rebuilt) -> int:
-    """How many of its questions it answers."""
-    return sum(effort == Effort.ANSWERED for effort in _efforts(skeleton, rebuilt).values())
+def answered_in(skeleton: Skeleton, rebuilt: Rebuilt) -> set[str]:
+    """The grade ids of the questions that it answers."""
+    efforts = _efforts(skeleton, rebuilt).items()
+    return {slot.grade_id for slot, effort in efforts if effort == Effort.ANSWERED}
 
 
 def blank_by_hand(skeleton: Skeleton, rebuilt: Rebuilt) -> list[str]:

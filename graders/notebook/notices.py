@@ -4,6 +4,14 @@ from msgspec import Struct
 
 from graders.kit.messages import Message, message
 
+_READ_WORK = (
+    "refused-", "seen-", "busy", "killed", "drive", "property", "no-variant", "text-after-code",
+    "draft-after-file",
+)  # fmt: skip
+_CHOOSE_OR_JOIN = (
+    ": choose the one that counts with `arbres submissions` or the button Count this one. The "
+    "other's answers then earn nothing: if each has a part, hand in a notebook that has both"
+)
 # For the instructor; {} is the notice's subject. Students read the message `notice.KIND`.
 KINDS = {
     "renamed": "graded the file {}",
@@ -41,12 +49,10 @@ KINDS = {
     "another name: put the earlier name back, have it handed in again, or mark it by hand",
     "blank-after-work": "{} is blank or missing, though another submission has work in it: choose "
     "the one that counts with `arbres submissions` or the button Count this one",
-    "text-after-code": "{} has written answers and no code, and another submission has code: "
-    "choose the one that counts with `arbres submissions` or the button Count this one. If it "
-    "lacks the written answers, read them here first, and give their marks there by hand",
-    "draft-after-file": "the draft of {} that was handed in at the bell has far fewer answers than "
-    "the file before it: choose the one that counts with `arbres submissions` or the button Count "
-    "this one",
+    "text-after-code": "{} has written answers and no code, and another submission has code"
+    + _CHOOSE_OR_JOIN,
+    "draft-after-file": "the draft that was handed in at the bell lacks answers that the file "
+    "before it has ({})" + _CHOOSE_OR_JOIN,
     "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "
     "the latest, or choose the one that counts with `arbres submissions`",
     "lost": "the submission {} may count, and its files are lost: put back .arbres/archive/, or "
@@ -87,6 +93,11 @@ KINDS = {
 class Notice(Struct, frozen=True):
     kind: str
     subject: str = ""
+
+    @property
+    def shows_work(self) -> bool:
+        """Whether this cause of a review came once the work was read, so that it can be shown."""
+        return self.kind.startswith(_READ_WORK)
 
     @property
     def english(self) -> str:

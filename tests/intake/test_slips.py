@@ -315,11 +315,11 @@ def test_a_late_submission_after_a_choice_counts_only_if_none_is_on_time(course,
 
 
 @pytest.mark.long
-def test_the_draft_at_the_bell_replaces_no_file_with_far_more_answers(course):
+def test_the_draft_at_the_bell_replaces_no_file_with_other_answers(course):
     answers, now = [*model().items()], datetime.now(UTC)
     sent = {
-        "ana": [("upload", len(answers)), ("bell", 1)],
-        "bob": [("upload", 2), ("bell", 1)],
+        "ana": [("upload", 3), ("bell", 2)],
+        "bob": [("upload", 2), ("bell", 3)],
         "eve": [("upload", len(answers)), ("workspace", 2), ("bell", 1)],
     }
     for student, each in sent.items():
@@ -327,6 +327,8 @@ def test_the_draft_at_the_bell_replaces_no_file_with_far_more_answers(course):
             files = {"tp1.ipynb": as_bytes(filled(blank(), dict(answers[:count])))}
             time = now + timedelta(minutes=minute)
             receive(Course.open(course), "tp1", student, files, time, route=route)
-    assert "far fewer answers than the file" in " ".join(arbres(course, "grade", "tp1").split())
+    assert f"the file before it has ({answers[2][0]})" in " ".join(
+        arbres(course, "grade", "tp1").split()
+    )
     statuses = [results(course, student)["status"] for student in sent]
     assert statuses == ["needs_review", "graded", "graded"]

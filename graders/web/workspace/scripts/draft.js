@@ -125,7 +125,10 @@ export function refresh() {
   return inTurn(async () => {
     const reply = await ask("GET", "/draft");
     if (reply.ok) receive(reply);
-    if (reply.has_uploaded) document.getElementById("uploaded")?.removeAttribute("hidden");
+    if (reply.has_uploaded && document.querySelector("#uploaded[hidden]")) {
+      document.getElementById("uploaded").hidden = false;
+      document.querySelector(".if-sent").replaceChildren(words.handedIn);
+    }
     changed();
   });
 }
