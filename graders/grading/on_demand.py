@@ -3,7 +3,8 @@
 A worker keeps its plans and sandboxes. It is replaced when the course changes.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from graders.grading.recorder import Recorder, Work
 from graders.grading.whole_class import executor_for
 from graders.records.history import history_of, partners_with
 from graders.records.refresh import refresh_slip_days
-from graders.store.groups import with_partners
+from graders.store.groups import groups_of, with_partners
 from graders.store.ledger import reading
 from graders.store.practice import Practice, read_practice, save_practice
 
@@ -156,22 +157,20 @@ class Recording(FinalRuns):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._queued: set[tuple[str, str]] = set()
-        """The assignments and students that are recorded again when their run has ended."""
+        self._queued: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+        """By assignment and by the student whose run it is, those who are recorded again when that
+        run has ended. Their group may have changed by then."""
 
     def record(self, assignment: str, students: Collection[str], looks_around: bool) -> Done:
         """With `looks_around`, also for the other students who may need it."""
         prepared = self._for(assignment)
         wanted: list[tuple[str, str]] = []
-
-        def whole_groups(some: Iterable[str]) -> set[str]:
-            with reading(prepared.course) as db:
-                return {*with_partners(db, assignment, some)}
-
-        students = whole_groups(students)
-        self._queued -= {(assignment, student) for student in students}
-        waiting = prepared.recorder.waiting() if looks_around else ()
-        asked = {*students, *(s for s in waiting if (assignment, s) not in self._queued)}
+        queued = self._queued[assignment]
+        with reading(prepared.course) as db:
+            asked = {*with_partners(db, assignment, students)}
+        asked |= {member for student in asked for member in queued.pop(student, ())}
+        if looks_around:
+            asked |= prepared.recorder.waiting().difference(*queued.values())
         asked -= {*prepared.course.directory.student_id_exclude.split(",")}
 
         def later(work: Iterator[Work], _: int) -> list[Graded]:
@@ -181,5 +180,7 @@ class Recording(FinalRuns):
         if asked:
             prepared.recorder.record(sorted(asked), later)
             refresh_slip_days(prepared.course, assignment, sorted(asked))
-        self._queued |= {(assignment, student) for student in whole_groups(s for s, _ in wanted)}
+        with reading(prepared.course) as db:
+            groups = groups_of(db, assignment, [student for student, _ in wanted]) if wanted else {}
+        queued.update({s: groups[s].members if s in groups else (s,) for s, _ in wanted})
         return Done(prepared.plan.digest, wanted)

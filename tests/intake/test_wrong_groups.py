@@ -1,10 +1,12 @@
 """The right sheet undoes a wrong one."""
 
 import shutil
+from contextlib import closing
 
 import pytest
 
 from graders.course.folder import Course
+from graders.grading.on_demand import Recording, Settings
 from graders.records.history import history_of
 from graders.records.standing import standings
 from graders.store.drafts import Drafts, students_with_drafts
@@ -16,7 +18,7 @@ from graders.store.variants import dealt_in
 from tests import groups
 from tests.groups import TP, grades, hand_in, regroup
 from tests.records.small_course import mark
-from tests.support import arbres
+from tests.support import arbres, confined
 
 
 def type_in(root, student, text):
@@ -158,6 +160,20 @@ def test_a_move_that_mended_a_wrong_one_is_not_undone(root, leaver):
     regroup(root, **{leaver: ""})
     assert graded(root) == {"ana": 9, "bob": 10, "eve": "awaiting_mark"}
     assert texts(root, "bob")[0] == "By ana."
+
+
+@pytest.mark.long
+def test_the_service_grades_one_who_left_while_their_groups_run_was_under_way(root):
+    regroup(root, ana="A", bob="A")
+    hand_in(root, "ana", "Together.")
+    with closing(recording := Recording(Settings(root, confined(), None))):
+        ((runner, id),) = recording.record(TP, [], looks_around=True).wanted
+        regroup(root, bob="")
+        recording.grade(TP, runner, id)
+        for student, id in recording.record(TP, [runner], looks_around=True).wanted:
+            recording.grade(TP, student, id)
+            recording.record(TP, [student], looks_around=False)
+    assert grades(root) == {"ana": "awaiting_mark", "bob": "awaiting_mark", "eve": 0.5}
 
 
 def test_a_group_is_named_as_spreadsheets_and_people_write_it(root):
