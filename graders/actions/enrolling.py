@@ -12,7 +12,7 @@ from graders.store.ledger import reading
 from graders.store.links import Link
 from graders.store.lms_accounts import confirm_students
 from graders.store.registered import roster, students_of
-from graders.store.sections import sections_of
+from graders.store.sections import as_spelt, sections_of
 
 
 def place(course: Course, sheet: Sheet, assignment: str = "") -> tuple[Roster, list[str]]:
@@ -40,10 +40,9 @@ def section_moves(course: Course, placed: Roster) -> list[str]:
     with reading(course) as db:
         sections = sections_of(db)
     before = dict.fromkeys(students_of(course) if sections else (), "") | sections
-    after = before | {student: " ".join(name.split()) for student, name in placed.sections.items()}
-    in_use = {name.casefold() for name in after.values()}
-    moved = (s for s in sorted(before) if before[s].casefold() != after[s].casefold())
-    emptied = (name for name in sorted({*sections.values()}) if name.casefold() not in in_use)
+    after = before | as_spelt(placed.sections, sections.values())
+    moved = (student for student in sorted(before) if before[student] != after[student])
+    emptied = sorted({*sections.values()} - {*after.values()})
     return [
         *(f"{s} goes from section {before[s] or 'none'} to {after[s] or 'none'}." for s in moved),
         *(

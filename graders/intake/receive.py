@@ -43,7 +43,7 @@ def receive(
             theirs = inbox.facts(partners)
             facts |= {partner: theirs[partner] for partner in partners}
         new = inbox.put(whole, route, facts, durably=True)[student]
-        if partners and route == "upload":
+        if partners and route in ("upload", "workspace"):
             sent = {"work": new.work, "giver": student}
             with suppress(OSError):  # it is received all the same
                 journal.append(course, [event("upload", assignment, m, **sent) for m in facts])

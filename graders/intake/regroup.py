@@ -212,8 +212,8 @@ class _Change:
         return having[0] if having == self._members or (is_theirs and fits) else None
 
     def _is_an_outsiders(self, member: Member) -> bool:
-        """Whether their submission is a file of someone who is not in the group, as after a wrong
-        sheet, and the staff have not chosen it."""
+        """Whether their submission was handed in by someone who is not in the group, as after a
+        wrong sheet, and the staff have not chosen it."""
         history, current = member.history, member.history.current
         senders = history.senders_of(current) if current and current.id != history.chosen else []
         return bool(senders) and {*senders}.isdisjoint(self._group.members)
@@ -306,6 +306,11 @@ class _Change:
                 yield f"{member.id} gets the draft of {self._typist.id}.{kept}"
             elif member.typed and not self._typist:
                 yield f"{member.id} gets their group's blank draft.{kept}"
+            elif not self._group.name and member.typed_with - {member.id}:
+                yield (
+                    f"{member.id} keeps the draft of their former group. One that they had before "
+                    "it is among their earlier versions."
+                )
             if member.work and not self._group.name and member.handed_in_with - {member.id}:
                 yield f"{member.id} keeps the submission of their former group."
             elif member.work and self._group.name and not self._giver:

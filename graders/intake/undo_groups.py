@@ -217,8 +217,14 @@ class Undoing:
     def _remarks(self) -> Iterator[str]:
         for student in self.students:
             was, now = self._were[student], self._now(student)
-            lost = ["submission"] * (was.work != now.work) + ["draft"] * (was.typed != now.typed)
-            if lost := lost + ["variant"] * (was.variant != now.variant):
+            had = {
+                "submission": (was.work, now.work),
+                "draft": (was.typed, now.typed),
+                "variant": (was.variant, now.variant),
+            }
+            if lost := [
+                name for name, (before, after) in had.items() if before not in (None, after)
+            ]:
                 yield (
                     f"{student} is first put back as before their last change of group, since "
                     f"which nothing was done. They lose the {' and the '.join(lost)} that came "

@@ -19,6 +19,7 @@ from graders.store.variants import dealt_in
 _CHOOSE = "choose the group's submission on the page of a member who has it"
 _LEFT_OUT = f"a member of their group has handed in work that they lack: {_CHOOSE}"
 _OTHER_WORK = f"the members of their group have different submissions: {_CHOOSE}"
+_FORMER_WORK = f"their group has only a submission that another group made: {_CHOOSE}"
 _OTHER_VARIANT = (
     "their group's submission is graded on different variants: on a member's page, choose the "
     "variant that it answers"
@@ -77,7 +78,7 @@ def _fault(course: Course, assignment: Registered, members: Mapping[str, _Member
     works = {submission.work for submission in counted.values()}
     latest = {member.sent(member.history.eligible[-1]).work for member in members.values()}
     if not all(member.history.current for member in members.values()):
-        return _OTHER_WORK
+        return _OTHER_WORK if len(latest) > 1 else _FORMER_WORK
     if len(latest) > 1 and (len(works) > 1 or len(counted) < len(members)):
         return _OTHER_WORK
     if len(works) > 1:  # which only a deadline of one's own explains

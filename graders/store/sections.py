@@ -57,15 +57,22 @@ def section_named(db: Connection, typed: str, former: Collection[str] = ()) -> s
     raise ArbresError(f"No student is in a section {typed!r}. {known}")
 
 
+def as_spelt(typed: Mapping[str, str], names: Collection[str]) -> dict[str, str]:
+    """Each student's section, as the `names` or else the first to name it spell it. Case does not
+    tell two apart."""
+    known, tidy = _spellings(names), {s: " ".join(name.split()) for s, name in typed.items()}
+    return {student: known.setdefault(name.casefold(), name) for student, name in tidy.items()}
+
+
 def set_sections(db: Connection, sections: Mapping[str, str]) -> None:
-    """An empty name takes the student out of their section. Case does not tell two apart."""
-    known, before = _spellings(section_names(db)), sections_of(db)
-    for student, typed in sections.items():
-        if len(name := " ".join(typed.split())) > LONGEST_NAME:
+    """An empty name takes the student out of their section."""
+    before = sections_of(db)
+    for student, name in as_spelt(sections, before.values()).items():
+        if len(name) > LONGEST_NAME:
             raise ArbresError(f"The section of {student} is over {LONGEST_NAME} characters long.")
         if not name and student in before:
             db.execute(SECTION.delete().filter_by(student=student))
-        elif name and (name := known.setdefault(name.casefold(), name)) != before.get(student):
+        elif name and name != before.get(student):
             put(db, SECTION, {"student": student}, {"name": name})
 
 

@@ -124,7 +124,7 @@ def test_another_form_on_a_students_page_keeps_an_unsaved_mark(marker):
     mark = page.locator("input.short[name$='/why']")
     mark.fill("1,5")
     with page.expect_navigation():
-        page.get_by_role("button", name="Back to the common one").click()
+        page.get_by_role("button", name="Remove any extension").click()
     expect(mark).to_have_value("1,5")
     assert_accessible(page)
     page.get_by_role("button", name="Save").last.click()

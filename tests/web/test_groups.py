@@ -200,3 +200,18 @@ def test_who_leaves_with_a_partners_submission_sees_it_only_once_it_is_confirmed
     arbres(root, "submissions", TP, "bob", "--count", id)
     until(lambda: grades(root)["bob"] == "awaiting_mark")
     assert {bob.get(path).status_code for path in paths} == {200}
+
+
+def test_the_right_sheet_does_not_swap_what_two_students_handed_in(service):
+    root = service.folder
+    groups.regroup(root, ana="1", eve="1", bob="2", ida="2")
+    for student, code in (("ana", "x * 2"), ("ida", "x")):
+        cells = {"twice": f"def twice(x):\n    return {code}"}
+        visitor, path = service.visitor(student), f"/api/{TP}/draft"
+        visitor.put(path, json={"version": draft(visitor)["version"], "cells": cells})
+        visitor.post(f"{path}/attempts").raise_for_status()
+    anas = history_of(Course.open(root), TP, "ana").current.id
+    groups.regroup(root, ana="2", bob="2", eve="1", ida="1")
+    until(lambda: grades(root) == dict.fromkeys(groups.STUDENTS, "needs_review"))
+    arbres(root, "submissions", TP, "ana", "--count", anas)
+    until(lambda: (grades(root)["ana"], grades(root)["bob"]) == (8, 8))
