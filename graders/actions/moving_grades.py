@@ -14,6 +14,7 @@ from graders.records.feedback_zips import drop_outdated_zips
 from graders.records.grade_changes import GradeChange, remember_grades, take_changes
 from graders.records.refresh import refresh_penalties
 from graders.records.standing import Standing, standings
+from graders.records.windows import window_of
 from graders.store.ledger import reading
 from graders.store.recorded import recorded
 from graders.store.sections import section_dues, sections_of
@@ -43,6 +44,8 @@ def standings_to_send(course: Course, assignment: str, say: Say) -> list[Standin
     everyone = standings(course, assignment)
     _say_changes(course, assignment, everyone, say)
     note_given_out(course, assignment, everyone)
+    if writing := window_of(course, assignment).still_writing:
+        say(f"Still writing {assignment}, so their grades are not settled: {', '.join(writing)}.")
     if swapped := [s.student for s in everyone if s.result and s.result.values_of]:
         say(
             f"The work of {', '.join(swapped)} held another variant's values than it is graded "

@@ -130,6 +130,11 @@ class Window:
         """Whether it waits, as it would give the answers to those who have yet to hand in."""
         return (self.is_being_sat or bool(self.waited_for())) and not self.settings.is_early
 
+    @property
+    def still_writing(self) -> list[str]:
+        """Those who have started the exam, and whose time is not over."""
+        return sorted(filter(self.awaits, self.deadlines.sittings))
+
     def why_held(self) -> str:
         """For the instructor, from the whole class's window; nothing if nobody is awaited."""
         local_time, said = self.deadlines.course.local_time, []
@@ -139,8 +144,7 @@ class Window:
                 said.append(f"{who} can hand in until {local_time(end)}")
             else:
                 said.append(f"section {section} had no turn yet" if section else _SECTIONLESS)
-        is_writing = any(map(self.awaits, self.deadlines.sittings))
-        return ", and ".join(said + ["someone is writing the exam"] * is_writing)
+        return ", and ".join(said + ["someone is writing the exam"] * bool(self.still_writing))
 
     def _awaits_group_of(self, student: str) -> bool:
         """What one member reads, another could use in a submission that is theirs too."""

@@ -146,8 +146,11 @@ def test_a_closed_exam_takes_a_make_up_and_can_be_closed_again(tmp_path):
         assert start(service.visitor("bob")).status_code == 403
         assert 3500 < start(ana).json()["seconds_left"] <= 3600
         save(ana, twice=ANSWERS["right"]).raise_for_status()
+        export = ("export", TP, "-o", str(tmp_path / "grades.csv"))
+        assert "grades are not settled: ana." in arbres(course, *export)
         assert "now over for ana" in arbres(course, "close", TP)
         until(lambda: exported(course, TP)["ana"] == 8)
+        assert "not settled" not in arbres(course, *export)
         until(lambda: not (course / ".arbres/locks/alive").exists())
         assert ana.get(f"/tp/{TP}/feedback/n").status_code == 200
         assert "1 of the class read the feedback" in arbres(course, "extend", TP, "bob", later)
