@@ -1,5 +1,6 @@
 """`arbres serve`."""
 
+import asyncio
 import ipaddress
 import logging
 import os
@@ -58,6 +59,7 @@ def serve(
     with only_one, socket.create_server(address, family=family, backlog=4096) as listening:
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply waits 40 ms
         logging.basicConfig(format="%(asctime)s %(message)s")
+        logging.getLogger("uvicorn.error").addFilter(_is_not_cut_by_the_stop)
         site = Site(folder.resolve(), confined, _runs_at_once(jobs, scheduler), scheduler)
         site.start()
         shown = f"[{host}]" if ":" in host else host
@@ -80,6 +82,11 @@ def serve(
         except (ArbresError, OSError) as error:
             logging.getLogger("arbres").error("No backup was taken on stopping: %s", error)
     os._exit(0)  # without ending the workers, which see this and clean up
+
+
+def _is_not_cut_by_the_stop(record: logging.LogRecord) -> bool:
+    """uvicorn says how many requests it cancels, and would add a traceback for each."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _runs_at_once(jobs: int | None, scheduler: str | None) -> int:

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import nbformat
@@ -119,6 +120,18 @@ def test_endless_loops_give_way_and_can_be_stopped(service):
         looper.client.delete("/api/tp1/run")
         thread.join()
     assert ["arrêtée" in each["problem"] for each in ended] == [True, True]
+
+
+def test_the_service_stops_without_a_traceback_while_a_cell_runs(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens = enrol(course)
+    arbres(course, "open", small_course.TP)
+    with ThreadPoolExecutor() as threads, Service(course, tokens, "--jobs", "1") as service:
+        ana = Student(service, "ana", small_course.TP)
+        ana.type({"twice": "import time\ntime.sleep(60)"})
+        running = threads.submit(ana.run, "twice")
+        time.sleep(1)
+    assert running.exception() and "Traceback" not in service.log.read_text()
 
 
 @pytest.mark.parametrize(
