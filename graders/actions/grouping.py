@@ -55,8 +55,15 @@ def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) 
         for team in changes + [(teams[name], name) for name in asked]:
             said += regroup(course, assignment, *team, who, part_of=change, returning=returning)
         undoing.finish()
-        said += _running_clocks(before, window_of(course, assignment))
+        after = window_of(course, assignment)
+        said += [*_running_clocks(before, after), *_shut_out(before, after)]
     return said
+
+
+def _shut_out(before: Window, after: Window) -> Iterator[str]:
+    for student in sorted(after.readers - before.readers):
+        if before.awaits(student) and not after.awaits(student):
+            yield f"{student} can no longer hand in, as someone in their group read the feedback."
 
 
 def _running_clocks(before: Window, after: Window) -> Iterator[str]:

@@ -104,8 +104,6 @@ def accept(course: Course, assignment: str, guest: str, host: str, shown: Sequen
     """`shown` are the members whom the guest has agreed to work with."""
     with reading(course) as db:
         group = groups_of(db, assignment, [host]).get(host)
-        if group and guest in group.members:
-            return  # a double click
     members = {*(group.members if group else [host]), guest}
 
     def allow(db: Connection) -> None:
@@ -127,7 +125,12 @@ def accept(course: Course, assignment: str, guest: str, host: str, shown: Sequen
             raise Barred(message("team.handed-in-with-others"))
 
     name = group.name if group else f"{host}-{new_key()[:4]}"
-    regroup(course, assignment, members, name, guest, STUDENTS, host, allow)
+    try:
+        regroup(course, assignment, members, name, guest, STUDENTS, host, allow)
+    except Barred:
+        with reading(course) as db:
+            if guest not in members_of(db, assignment, host):  # or else it is a double click
+                raise
 
 
 def leave(course: Course, assignment: str, student: str) -> None:

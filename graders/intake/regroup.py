@@ -145,6 +145,7 @@ def regroup(
             change = _Change(course, assignment, members, name, origin, host)
             gifts = {member.id: change.gifts(member) for member in members}
             facts = [fact for m in members for fact in change.facts(m, gifts[m.id], who)]
+            facts += shared_reads(assignment, members)
             facts += _left_behind(assignment, [m for m in everyone if m.id not in ids], who)
             released = find_registered(course, assignment)
             marks = {m.id: marks_of(db, released, m.id) for m in everyone}
@@ -270,10 +271,6 @@ class _Change:
         yield from deals_for(
             self._assignment, member.id, member.history.facts, numbers, self._variant
         )
-        # Feedback that one member has read is known to them all.
-        read = {m.id: _last_read(m) for m in self._members}
-        if (opening := max(read.values())) > read[member.id]:
-            yield event("read", self._assignment, member.id, opening=opening)
 
     def settle(self, db: Connection, who: str, returning: Collection[str]) -> None:
         """Follow the change in what does not pass through the journal."""
@@ -321,6 +318,13 @@ class _Change:
             elif gifts[member.id] and self._giver:
                 kept = f" Their own is kept: see {listing.format(member.id)}." * bool(member.work)
                 yield f"{member.id} gets the submission of {self._giver.id}.{kept}"
+
+
+def shared_reads(assignment: str, members: list[Member]) -> Iterator[Event]:
+    """Feedback that one member has read is known to them all."""
+    opening = max(map(_last_read, members))
+    for member in (member for member in members if _last_read(member) < opening):
+        yield event("read", assignment, member.id, opening=opening)
 
 
 def _last_read(member: Member) -> int:

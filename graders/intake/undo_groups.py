@@ -16,7 +16,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.intake.regroup import Member, Step, going_on, members_now
+from graders.intake.regroup import Member, Step, going_on, members_now, shared_reads
 from graders.records.history import History
 from graders.store import journal
 from graders.store.drafts import saves_of
@@ -204,8 +204,10 @@ class Undoing:
             if (name := team[0].group.name) in taken:
                 for member in team:
                     yield from going_on(self._assignment, [member], "", self._who)
-            elif len(team) < len(team[0].group.members):
+                continue
+            if len(team) < len(team[0].group.members):
                 yield from going_on(self._assignment, team, name, self._who)
+            yield from shared_reads(self._assignment, team)
             taken |= {name} - {""}
 
     def _put_marks_back(self, db: Connection) -> None:
@@ -227,8 +229,8 @@ class Undoing:
             ]:
                 yield (
                     f"{student} is first put back as before their last change of group, since "
-                    f"which nothing was done. They lose the {' and the '.join(lost)} that came "
-                    "with it, but may have looked."
+                    f"which nothing was saved or handed in. They lose what came with it "
+                    f"({', '.join(lost)}), but may have looked."
                 )
             events = was.history.facts.events
             if self._had_gifts(student) and any(each.kind == "read" for each in events):

@@ -7,7 +7,7 @@ another program wrote one of them, are a *dispute*, which holds the grades.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Column, Connection, Table, or_, select
@@ -48,6 +48,11 @@ class Copy:
         """What counts of it."""
         given = None if self.is_earlier else self.row[_BY_HAND[self.table][0]]
         return None if given == "" else given, self.row.get("extra_credit") or None
+
+    def emptied(self) -> "Copy":
+        """With nothing given by hand, and no rubric items."""
+        state = {"id": "", "needs_manual_grade": self.row.get("auto_score") is None}
+        return replace(self, row={**self.row, **dict.fromkeys(_BY_HAND[self.table]), **state})
 
     def is_shared_with(self, other: "Copy") -> bool:
         one, two = self.row["version"], other.row["version"]
@@ -197,9 +202,18 @@ def adjust(
 
 
 def follow_group(
-    db: Connection, assignment: Registered, student: str, cells: Collection[CellKey], who: str
+    db: Connection,
+    assignment: Registered,
+    student: str,
+    cells: Collection[CellKey],
+    who: str,
+    is_new: bool,
 ) -> None:
-    """Replace their marks and comments by their partners'."""
+    """Replace their marks and comments by their partners'. If those are all adjusted, the group
+    has none: theirs are then dropped too, unless the marking `is_new`."""
     for target, copies in _own(db, assignment, student, cells):
-        for source in [c for c in filter(target.is_shared_with, copies) if not c.is_earlier][:1]:
+        sources = [c for c in filter(target.is_shared_with, copies) if not c.is_earlier]
+        if not is_new and any(copy.is_adjusted for copy in copies):
+            sources.append(target.emptied())
+        for source in sources[:1]:
             _pass(db, assignment.name, source, target, who)

@@ -64,7 +64,7 @@ def own_group(work: OwnWork) -> OwnGroup | None:
     is_due = window.settings.published and not (window.holds_feedback or window.awaits(student))
     own.feedback_waits = bool(members) and is_due and not window.shows_feedback(student)
     may_form = own.most > 1 and not own.why_fixed
-    return own if own.partners or own.has_new_variant or may_form else None
+    return own if own.partners or own.has_new_variant or own.received or may_form else None
 
 
 def partners_of(work: OwnWork) -> list[str]:

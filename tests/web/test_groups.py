@@ -95,6 +95,11 @@ def test_a_group_is_marked_once_and_an_adjustment_survives(service):
     boss.submit(form(boss.page(f"/course/{TP}/students/bob"), "/marks"))  # the box is unticked
     assert grades(root) == {"ana": 9, "bob": 9, "eve": 9}
 
+    for student, points in {"ana": 2, "bob": 0, "eve": 1.5}.items():
+        groups.mark(boss, student, points, alone=True)
+    boss.submit(form(boss.page(f"/course/{TP}/students/ana"), "/marks"))
+    assert grades(root) == {"ana": "awaiting_mark", "bob": 8, "eve": 9.5}
+
 
 def test_no_member_reads_the_feedback_while_another_can_hand_in(service):
     root, ana, bob = service.folder, service.visitor("ana"), service.visitor("bob")
@@ -215,3 +220,16 @@ def test_the_right_sheet_does_not_swap_what_two_students_handed_in(service):
     until(lambda: grades(root) == dict.fromkeys(groups.STUDENTS, "needs_review"))
     arbres(root, "submissions", TP, "ana", "--count", anas)
     until(lambda: (grades(root)["ana"], grades(root)["bob"]) == (8, 8))
+
+
+def test_feedback_that_was_read_apart_is_known_to_the_group_once_it_is_back(service):
+    root, ana, bob = service.folder, service.visitor("ana"), service.visitor("bob")
+    groups.regroup(root, ana="A", bob="A")
+    send(ana, "Because.")
+    arbres(root, "due", TP, "2020-01-01 12:00")
+    arbres(root, "extend", TP, "bob", "2100-01-01 12:00")
+    arbres(root, "publish", TP)
+    groups.regroup(root, ana="")
+    until(lambda: "Because." in ana.get(f"/tp/{TP}/feedback/n").text)
+    assert "bob can no longer hand in" in groups.regroup(root, ana="A")
+    assert send(bob, "With her feedback.").status_code == 403
