@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from graders.grading.assignment_plan import Plan
 from graders.grading.one_submission import chosen_notebook
-from graders.notebook.effort import Effort, answered_in, effort_in
+from graders.notebook.effort import Effort, effort_in
 from graders.notebook.expected_cells import Skeleton
 from graders.notebook.modules import file_for, is_untouched
 from graders.notebook.notices import NeedsReview, Notice
@@ -13,7 +13,7 @@ from graders.store.archive import Lost
 from graders.store.facts import Submission
 from graders.store.inbox import Inbox
 
-SLIPS = ("overtaken", "blank-after-work", "text-after-code", "draft-after-file")
+SLIPS = ("overtaken", "blank-after-work", "text-after-code")
 
 
 def slip_in(
@@ -51,27 +51,4 @@ def slip_in(
             is_slip = True
         if is_slip:
             return Notice("blank-after-work", module)
-    return _draft_after_file(submission, history, plan, inbox)
-
-
-def _draft_after_file(
-    submission: Submission, history: History, plan: Plan, inbox: Inbox
-) -> Notice | None:
-    """Nobody chose to hand in the draft that the bell took, so it replaces no file that has an
-    answer which it lacks."""
-
-    def route(each: Submission) -> str:
-        return (history.as_sent(each.id) or each).route
-
-    def answers(skeleton: Skeleton, each: Submission) -> set[str]:
-        rebuilt = chosen_notebook(plan, skeleton, inbox.files(each))
-        return answered_in(skeleton, rebuilt) if rebuilt else set()
-
-    sent = [each for each in history.beside(submission) if route(each) != "bell"]
-    if route(submission) != "bell" or not sent or route(sent[-1]) == "workspace":
-        return None
-    for skeleton in plan.skeletons:
-        with suppress(NeedsReview, Lost):
-            if lacking := answers(skeleton, sent[-1]) - answers(skeleton, submission):
-                return Notice("draft-after-file", ", ".join(sorted(lacking)))
     return None

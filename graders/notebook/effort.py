@@ -36,10 +36,14 @@ def effort_in(skeleton: Skeleton, rebuilt: Rebuilt) -> Effort:
     return min(most, Effort.NO_CODE) if tested and not any(tested) else most
 
 
-def answered_in(skeleton: Skeleton, rebuilt: Rebuilt) -> set[str]:
-    """The grade ids of the questions that it answers."""
-    efforts = _efforts(skeleton, rebuilt).items()
-    return {slot.grade_id for slot, effort in efforts if effort == Effort.ANSWERED}
+def answers_in(skeleton: Skeleton, rebuilt: Rebuilt) -> dict[str, str]:
+    """The text of each question that it answers, by grade id."""
+    whole = whole_answers(skeleton, rebuilt)
+    return {
+        slot.grade_id: "\n".join(part.text for part in whole[slot])
+        for slot, effort in _efforts(skeleton, rebuilt).items()
+        if effort == Effort.ANSWERED
+    }
 
 
 def blank_by_hand(skeleton: Skeleton, rebuilt: Rebuilt) -> list[str]:

@@ -6,12 +6,7 @@ from graders.kit.messages import Message, message
 
 _READ_WORK = (
     "refused-", "seen-", "busy", "killed", "drive", "property", "no-variant", "text-after-code",
-    "draft-after-file",
 )  # fmt: skip
-_CHOOSE_OR_JOIN = (
-    ": choose the one that counts with `arbres submissions` or the button Count this one. The "
-    "other's answers then earn nothing: if each has a part, hand in a notebook that has both"
-)
 # For the instructor; {} is the notice's subject. Students read the message `notice.KIND`.
 KINDS = {
     "renamed": "graded the file {}",
@@ -49,10 +44,9 @@ KINDS = {
     "another name: put the earlier name back, have it handed in again, or mark it by hand",
     "blank-after-work": "{} is blank or missing, though another submission has work in it: choose "
     "the one that counts with `arbres submissions` or the button Count this one",
-    "text-after-code": "{} has written answers and no code, and another submission has code"
-    + _CHOOSE_OR_JOIN,
-    "draft-after-file": "the draft that was handed in at the bell lacks answers that the file "
-    "before it has ({})" + _CHOOSE_OR_JOIN,
+    "text-after-code": "{} has written answers and no code, and another submission has code: "
+    "choose the one that counts with `arbres submissions` or the button Count this one. The "
+    "other's answers then earn nothing: if each has a part, hand in a notebook that has both",
     "overtaken": "it is older than the submission of {}, as when an old zip is collected: collect "
     "the latest, or choose the one that counts with `arbres submissions`",
     "lost": "the submission {} may count, and its files are lost: put back .arbres/archive/, or "

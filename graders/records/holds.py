@@ -1,4 +1,4 @@
-"""The grades that a change of group or of variant leaves in doubt, which wait for the staff."""
+"""The grades that a group, a variant or an exam's bell leaves in doubt, which wait for staff."""
 
 from sqlalchemy import Connection
 
@@ -6,6 +6,7 @@ from graders.course.folder import Course
 from graders.records.former_variants import former_variants
 from graders.records.group_faults import group_faults
 from graders.records.history import History
+from graders.records.left_out import left_out
 from graders.records.loans import loans
 from graders.store.connection import Students
 from graders.store.registered import Registered
@@ -16,9 +17,11 @@ def holds(
 ) -> dict[str, str]:
     """Their causes, by student, for at least these."""
     name, faults = assignment.name, group_faults(course, db, assignment, only)
-    return loans(db, name, only) | faults | dict(former_variants(course, db, name, only))
+    variants = dict(former_variants(course, db, name, only))
+    return left_out(db, name, only) | loans(db, name, only) | faults | variants
 
 
 def may_be_held(history: History) -> bool:
     """A change of group that was undone leaves only its undoing among the facts."""
-    return any(each.kind in ("group", "undo", "variant-choice") for each in history.facts.events)
+    kinds = "group", "undo", "variant-choice", "left-out"
+    return any(each.kind in kinds for each in history.facts.events)

@@ -42,7 +42,7 @@ class Overview:
     awaited: dict[CellKey, set[str]]
     """For each cell, the students whose mark is missing or invalid."""
     disputed: set[str]
-    """The students whose grade a group, or a change of group, holds."""
+    """The students whose grade is held: see `records.holds`."""
 
     def among(self, students: set[str]) -> "Overview":
         statuses = {student: own for student, own in self.statuses.items() if student in students}

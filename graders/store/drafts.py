@@ -195,6 +195,10 @@ class DraftsAtBell(Drafts):
     def changed(self) -> dict[str, datetime]:
         return _changed(self._then())
 
+    def times(self, notebook: str) -> dict[str, datetime]:
+        """When each of its keys was last changed."""
+        return {row.key: row.time for row in _of(notebook, self._then())}
+
 
 def _changed(rows: list[Any]) -> dict[str, datetime]:
     return {row.notebook or row.key: row.time for row in sorted(rows, key=lambda row: row.version)}

@@ -31,6 +31,7 @@ EventKind = Literal[
     "undo",
     "loan",
     "upload",
+    "left-out",
     "variants",
     "deal",
     "variant-choice",

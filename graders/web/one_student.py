@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from graders.errors import ArbresError
 from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
+from graders.records.left_out import left_out_of
 from graders.records.standing import Standing
 from graders.records.windows import extension_caveat
 from graders.reports.environment import LONGEST_CELL
@@ -212,6 +213,7 @@ def case_page(
         senders_of=history.senders_of,
         counted=counted,
         chosen=history.chosen,
+        left_out=left_out_of(history),
         deadline=deadline,
         caveat=caveat,
         is_exam=deadlines.window.is_exam,
@@ -283,8 +285,10 @@ def _save(post: Post, case: Case) -> dict[str, Exception]:
             except (ArbresError, OSError) as error:
                 refusals[name] = error
     for part in (part for part in switched if not post.text(_adjusted_field(part))):
+        is_new = bool(post.changed(_comment_field(part), *(f"mark {c.key}" for c in part.cells)))
         with writing(post.course) as db:  # last, since what was typed has become the group's
-            follow_group(db, registered(post.course, case.tp), case.student, _keys(part), post.id)
+            entry = registered(post.course, case.tp)
+            follow_group(db, entry, case.student, _keys(part), post.id, is_new)
     return refusals
 
 

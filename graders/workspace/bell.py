@@ -11,6 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec.structs import asdict
+
 from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.files import fill
@@ -19,14 +21,16 @@ from graders.kit.messages import Message
 from graders.notebook.effort import Effort
 from graders.notebook.expected_cells import Skeleton
 from graders.records.history import History, history_of
+from graders.records.left_out import LeftOut
 from graders.records.released_cells import load_skeletons
 from graders.records.windows import Window, window_of
 from graders.store.drafts import DraftsAtBell
-from graders.store.facts import event
+from graders.store.facts import Event, event
 from graders.store.folders import Folders
 from graders.store.inbox import Inbox
 from graders.store.ledger import add, reading, writing
 from graders.store.sittings import SETTLING
+from graders.workspace.file_and_draft import answers_left_out, last_file
 from graders.workspace.paper import Papers
 from graders.workspace.unsent import receive_unsent, unsent_files
 
@@ -68,12 +72,30 @@ class Bell:
             if files := self._with_work(student, unsent_files(papers, drafts, history), history):
                 receive_unsent(self._folders, student, files, bell, history, "bell")
             said = "time over: " + ("the draft was handed in" if files else "nothing to hand in")
-            add(course, [event("bell", name, student, "bell", said, bell=bell)])
+            doubts = self._left_out(student, bell) if last_file(history) else []
+            add(course, [*doubts, event("bell", name, student, "bell", said, bell=bell)])
         return bool(files)
 
     @cached_property
     def _skeletons(self) -> list[Skeleton]:
         return load_skeletons(self._course, self._name)
+
+    def _skeletons_of(self, student: str) -> list[Skeleton]:
+        variant = self._papers.variant_of(student)
+        return [k.with_variant(variant) if variant else k for k in self._skeletons]
+
+    def _left_out(self, student: str, bell: datetime) -> list[Event]:
+        """The events that hold the grade, if their submission now drops answers of theirs."""
+        self._inbox.take([student])
+        history, papers = history_of(self._course, self._name, student), self._papers.of(student)
+        pairs = [(papers[k.name], k) for k in self._skeletons_of(student) if k.name in papers]
+        with reading(self._course) as db:
+            drafts = DraftsAtBell(db, self._name, student, bell)
+            questions = [*answers_left_out(pairs, drafts, history, self._inbox)]
+        if not (questions and (current := history.current)):
+            return []
+        data = asdict(LeftOut(current.id, current.route == "bell", questions, bell))
+        return [event("left-out", self._name, m, **data) for m in history.members or [student]]
 
     def _with_work(
         self, student: str, files: Mapping[str, bytes], history: History
@@ -83,9 +105,7 @@ class Bell:
         if not files:
             return {}
         earlier = self._inbox.paths_unless_lost(history.current)
-        variant = self._papers.variant_of(student)
-        skeletons = [k.with_variant(variant) if variant else k for k in self._skeletons]
-        expected = Expected.of(skeletons, self._folders, self._folders.bounds)
+        expected = Expected.of(self._skeletons_of(student), self._folders, self._folders.bounds)
         expected = replace(expected, enough=Effort.NO_CODE)
         with TemporaryDirectory() as folder:
             fill(Path(folder), files)

@@ -1,7 +1,7 @@
 """A blank notebook, or another assignment's, never replaces real work."""
 
 import shutil
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import nbformat
 import pytest
@@ -15,7 +15,6 @@ from graders.intake.choices import choose
 from graders.intake.receive import receive
 from graders.intake.recognise import Expected, Recognised, Recogniser
 from graders.intake.sent_files import SideFiles
-from graders.notebook.model_answers import filled
 from graders.records.history import Rule, history_of
 from graders.records.windows import window_of
 from graders.store.due_dates import set_due_date
@@ -29,9 +28,7 @@ from tests.support import (
     as_bytes,
     blank,
     configure,
-    model,
     refusal,
-    results,
     solved,
     submit,
 )
@@ -312,23 +309,3 @@ def test_a_late_submission_after_a_choice_counts_only_if_none_is_on_time(course,
     rule = Rule(window_of(opened, "tp1").deadlines, 20)
     (counted,) = rule.rivals(history_of(opened, "tp1", "ana"))
     assert Inbox(opened, "tp1").files(counted)["tp1.ipynb"] == counts.encode()
-
-
-@pytest.mark.long
-def test_the_draft_at_the_bell_replaces_no_file_with_other_answers(course):
-    answers, now = [*model().items()], datetime.now(UTC)
-    sent = {
-        "ana": [("upload", 3), ("bell", 2)],
-        "bob": [("upload", 2), ("bell", 3)],
-        "eve": [("upload", len(answers)), ("workspace", 2), ("bell", 1)],
-    }
-    for student, each in sent.items():
-        for minute, (route, count) in enumerate(each):
-            files = {"tp1.ipynb": as_bytes(filled(blank(), dict(answers[:count])))}
-            time = now + timedelta(minutes=minute)
-            receive(Course.open(course), "tp1", student, files, time, route=route)
-    assert f"the file before it has ({answers[2][0]})" in " ".join(
-        arbres(course, "grade", "tp1").split()
-    )
-    statuses = [results(course, student)["status"] for student in sent]
-    assert statuses == ["needs_review", "graded", "graded"]

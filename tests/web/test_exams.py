@@ -210,3 +210,42 @@ def test_the_bell_takes_the_later_of_a_file_and_a_draft_and_drops_no_written_ans
         until(lambda: sitting(course, "bob").is_rung)
         until(lambda: exported(course, TP)["bob"] == 8)
         assert len(history_of(Course.open(course), TP, "bob").rows) == 2
+
+
+@pytest.mark.long
+def test_a_grade_is_held_if_the_later_of_a_file_and_a_draft_drops_an_answer(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens, sheet = enrol(course), tmp_path / "groups.csv"
+    sheet.write_text("id,group\nbob,A\ntom,A")  # tom never starts
+    arbres(course, "groups", TP, sheet)
+    arbres(course, "open", TP, "--minutes", "60")
+    right = small_course.copy_with(course, ANSWERS["right"])
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, bob, eve, ida = people = [*map(service.visitor, ("ana", "bob", "eve", "ida"))]
+        for visitor in people:
+            start(visitor).raise_for_status()
+        save(ana, twice=ANSWERS["small"], why="Only in the draft.").raise_for_status()
+        save(bob, twice=ANSWERS["positive"]).raise_for_status()
+        save(eve, twice=ANSWERS["right"]).raise_for_status()
+        save(ida, twice=ANSWERS["positive"]).raise_for_status()
+        for visitor in people:
+            visitor.hand_in(right, TP).raise_for_status()
+        for visitor in (bob, eve):
+            save(visitor, why="After the file.").raise_for_status()
+        arbres(course, "close", TP)
+        until(lambda: all(sitting(course, each.who).is_rung for each in people))
+        assert save(ana, why="After the bell.").json()["is_kept_apart"]
+        held = dict.fromkeys(("ana", "bob", "tom"), "needs_review")
+        deserved = held | {"eve": "awaiting_mark", "ida": 8}
+        until(lambda: deserved.items() <= exported(course, TP).items())
+
+        boss = service.visitor("instructor")
+        page = boss.page(f"/course/{TP}/students/ana")
+        assert "their file came last, and lacks the answers of their draft to why" in page.text
+        draft = boss.get(page.select_one("#draft a")["href"]).text
+        assert "Only in the draft." in draft and "After the bell." not in draft
+        assert "of their file to twice" in boss.page(f"/course/{TP}/students/tom").text
+        for student in ("ana", "tom"):
+            file = history_of(Course.open(course), TP, student).rows[0].id
+            arbres(course, "submissions", TP, student, "--count", file)
+        until(lambda: [exported(course, TP)[who] for who in held] == [8] * 3)

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Response
-from sqlalchemy import Connection
 
 from graders.records.history import History, history_of
+from graders.records.left_out import left_out_of
 from graders.records.windows import window_of
-from graders.store.drafts import Drafts, students_with_drafts
+from graders.store.drafts import Drafts, DraftsAtBell, students_with_drafts
 from graders.store.events import log
 from graders.store.facts import Event, Submission, facts_of
 from graders.store.ledger import reading, writing
@@ -124,9 +124,16 @@ def drafts(visit: Instructor, tp: str) -> Response:
 
 
 @router.get("/drafts/{student}")
-def download(visit: Instructor, tp: str, student: str, name: str = "") -> Response:
+def download(visit: Instructor, tp: str, student: str, name: str = "", at: str = "") -> Response:
+    """With `at=bell`, as it was at the bell that found answers left out of their submission."""
+    released = visit.site.released(tp)
     with reading(visit.course) as db:
-        files = _files(db, visit.site.released(tp), student)
+        drafts = Drafts(db, tp, student)
+        if at == "bell":
+            if not (found := left_out_of(history_of(visit.course, tp, student))):
+                raise HTTPException(404)
+            drafts = DraftsAtBell(db, tp, student, found.bell)
+        files = _files(released, drafts)
     if name not in files:
         raise HTTPException(404)
     return file(f"{student}-{name.rpartition('/')[2]}", files[name])
@@ -150,7 +157,6 @@ def hand_in(post: InstructorPosting, tp: str, student: str) -> Response:
     return go_to("course", tp, "drafts")
 
 
-def _files(db: Connection, released: Released, student: str) -> dict[str, bytes]:
-    drafts = Drafts(db, released.name, student)
-    papers = Papers(released.course, released.name).of(student).values()
+def _files(released: Released, drafts: Drafts) -> dict[str, bytes]:
+    papers = Papers(released.course, released.name).of(drafts.student).values()
     return {n: c for p in papers for n, c in p.files_of(p.texts_of(drafts.read(p.name))).items()}
