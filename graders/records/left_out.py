@@ -1,4 +1,4 @@
-"""The grades that wait because a student's exam answers are partly in a file, partly in a draft."""
+"""The grades that wait because a student's exam answers are spread over files and a draft."""
 
 from datetime import datetime
 
@@ -15,34 +15,25 @@ class LeftOut(Struct, frozen=True):
 
     id: str
     """That of their submission at the bell."""
-    is_draft: bool
-    """Whether that submission is their draft, and not their file."""
     questions: list[str]
     bell: datetime
 
 
-def left_out_of(history: History) -> LeftOut | None:
-    """None once the staff have chosen a submission, or another has come."""
-    found = (msgspec.convert(e.data, LeftOut) for e in history.facts.events if e.kind == "left-out")
-    current = history.current.id if history.current else None
-    return next((each for each in found if each.id == current != history.chosen), None)
+def bells_with_left_out(history: History) -> list[LeftOut]:
+    """What each of their bells found, settled or not, the oldest first."""
+    return [msgspec.convert(e.data, LeftOut) for e in history.facts.events if e.kind == "left-out"]
 
 
 def left_out(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:
-    """Why each is held."""
-    histories = histories_having(db, assignment, only, "left-out")
+    """Why each is held. That ends once the staff choose a submission, or another comes."""
     return {
-        student: _why(assignment, student, found)
-        for student, history in histories.items()
-        if (found := left_out_of(history))
+        student: (
+            "their last submission lacks answers that are in their draft or in an earlier file "
+            f"({', '.join(found.questions)}). Their page has them all: hand in there a notebook "
+            "with all their answers, or choose a submission with "
+            f"`arbres submissions {assignment} {student}` or the button Count this one"
+        )
+        for student, history in histories_having(db, assignment, only, "left-out").items()
+        for found in bells_with_left_out(history)
+        if history.current and found.id == history.current.id != history.chosen
     }
-
-
-def _why(assignment: str, student: str, found: LeftOut) -> str:
-    later, earlier = ("draft", "file") if found.is_draft else ("file", "draft")
-    return (
-        f"their {later} came last, and lacks the answers of their {earlier} to "
-        f"{', '.join(found.questions)}. Their page has both: hand in a notebook with all their "
-        f"answers, or choose a submission with `arbres submissions {assignment} {student}` or the "
-        "button Count this one"
-    )

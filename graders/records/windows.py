@@ -29,7 +29,7 @@ class Window:
 
     deadlines: Deadlines
     readers: set[str]
-    """The students who have seen their feedback since it was last opened."""
+    """The students who have seen their feedback since it was last opened, or in this exam."""
     dealt: dict[str, int | None]
     """The number of each student's variant."""
     is_being_sat: bool = False
@@ -47,7 +47,8 @@ class Window:
         is_asked = settings.is_exam and settings.published and bool(events)
         is_sat = is_asked and (not db or is_being_sat(db, events[0].assignment))
         dealt = {student: dealt_in(own.events) for student, own in facts.items()}
-        return cls(deadlines, {event.student for event in reads}, dealt, is_sat)
+        readers = {student for student, own in deadlines.sittings.items() if own.has_read}
+        return cls(deadlines, readers | {event.student for event in reads}, dealt, is_sat)
 
     @property
     def settings(self) -> WindowSettings:

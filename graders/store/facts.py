@@ -65,6 +65,11 @@ class Submission(Struct, frozen=True, tag="submission"):
         return Notice(*self.unreadable) if self.unreadable else None
 
     @property
+    def is_draft(self) -> bool:
+        """Whether it is the draft, as the student or the bell handed it in."""
+        return self.route in ("workspace", "bell")
+
+    @property
     def names(self) -> list[str]:
         """The names of the student's own files."""
         return [name for name in self.files if name not in RESERVED]

@@ -38,6 +38,8 @@ class Sitting:
     """The one that has the paper, if any has."""
     takeovers: int
     has_used_program: bool
+    has_read: bool
+    """Whether they have seen the feedback since they started. No reopening undoes that."""
 
     def is_over(self, now: datetime) -> bool:
         return now > self.bell
@@ -77,9 +79,9 @@ def sitting_of(
     start, bell, rung = _clock(student, events, terms)
     browsers = [e.data["browser"] for e in own if e.data["browser"]]
     holder, takeovers = "".join(browsers[-1:]), len(browsers[1:])
-    return Sitting(
-        start, bell, bool(rung and rung >= bell), holder, takeovers, len(browsers) < len(own)
-    )
+    has_read = any(each.kind == "read" and each.time > start for each in events)
+    is_rung, has_used_program = bool(rung and rung >= bell), len(browsers) < len(own)
+    return Sitting(start, bell, is_rung, holder, takeovers, has_used_program, has_read)
 
 
 def _clock(
@@ -89,7 +91,7 @@ def _clock(
 
     A change of the window or of an accommodation moves a bell only if it has yet to ring, before or
     after the change. So none alters an exam that is over, or takes back time that was used.
-    Nor does any reopen a paper once the feedback has been published.
+    Nor does any reopen a paper while the feedback is published, or once the student has read it.
     """
     first = next(n for n, each in enumerate(events) if each.kind == "start")
     start, rung = events[first].time, None
@@ -102,9 +104,9 @@ def _clock(
         common = min(start + length, max(end or start + length, start))
         return common + length * (max(factors.values(), default=1) - 1)
 
-    bell, added, moved = usual(), timedelta(), start
+    bell, added, moved, has_read = usual(), timedelta(), start, False
     for each in events[first:]:
-        previous = bell
+        previous, has_read = bell, has_read or each.kind == "read"
         if each.kind == "time":
             bell = max(bell, each.time) + timedelta(minutes=each.data["minutes"])
             added = bell - usual()
@@ -117,7 +119,7 @@ def _clock(
             continue
         elif each.kind in ("window", "accommodation"):
             was_open, before = under(window).is_open, usual()
-            is_final = bell < each.time and (window.published or window.is_withdrawn)
+            is_final = bell < each.time and (window.published or window.is_withdrawn or has_read)
             if each.kind == "window":
                 window = WindowSettings.after([each])
             else:

@@ -115,8 +115,8 @@ def is_ready(visit: Student, tp: str, id: str) -> bool:
 def download(visit: Student, tp: str, id: str, name: str = "") -> Response:
     with own_work(visit.site, visit.id, tp) as work:
         attempt = work.attempt(id)
-        work.give_paper(visit.browser)
-        return file_of(work.released, attempt, name)
+    work.give_paper(visit.browser)
+    return file_of(work.released, attempt, name)
 
 
 def file_of(released: Released, attempt: Submission, name: str, prefix: str = "") -> Response:

@@ -114,7 +114,8 @@ class OwnWork:
         return self.site.title_of(self.tp) if is_known else self.tp
 
     def give_paper(self, browser: str) -> None:
-        """To be called before they are given the handout or a file of their own."""
+        """To be called before they are given the handout or a file of their own. It writes, so it
+        comes after `own_work`, which waits only briefly for the gradebook."""
         require_paper(self.window, self.student)
         take_paper(self.window, self.tp, self.student, browser)
 

@@ -127,8 +127,9 @@ def all_attempts(visit: Student, tp: str) -> Response:
 @router.get("/{tp}/handout")
 def handout(visit: Student, tp: str) -> Response:
     with own_work(visit.site, visit.id, tp) as work:
-        work.give_paper(visit.browser)
-        return file(*work.released.given_to(visit.id).handout)
+        released = work.released
+    work.give_paper(visit.browser)
+    return file(*released.given_to(visit.id).handout)
 
 
 def _published(visit: Visit, tp: str) -> tuple[OwnWork, Standing]:

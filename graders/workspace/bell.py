@@ -21,7 +21,7 @@ from graders.kit.messages import Message
 from graders.notebook.effort import Effort
 from graders.notebook.expected_cells import Skeleton
 from graders.records.history import History, history_of
-from graders.records.left_out import LeftOut
+from graders.records.left_out import LeftOut, bells_with_left_out
 from graders.records.released_cells import load_skeletons
 from graders.records.windows import Window, window_of
 from graders.store.drafts import DraftsAtBell
@@ -30,7 +30,7 @@ from graders.store.folders import Folders
 from graders.store.inbox import Inbox
 from graders.store.ledger import add, reading, writing
 from graders.store.sittings import SETTLING
-from graders.workspace.file_and_draft import answers_left_out, last_file
+from graders.workspace.lost_answers import files_sent, lost_answers
 from graders.workspace.paper import Papers
 from graders.workspace.unsent import receive_unsent, unsent_files
 
@@ -72,7 +72,7 @@ class Bell:
             if files := self._with_work(student, unsent_files(papers, drafts, history), history):
                 receive_unsent(self._folders, student, files, bell, history, "bell")
             said = "time over: " + ("the draft was handed in" if files else "nothing to hand in")
-            doubts = self._left_out(student, bell) if last_file(history) else []
+            doubts = self._left_out(student, bell) if files_sent(history) else []
             add(course, [*doubts, event("bell", name, student, "bell", said, bell=bell)])
         return bool(files)
 
@@ -91,10 +91,12 @@ class Bell:
         pairs = [(papers[k.name], k) for k in self._skeletons_of(student) if k.name in papers]
         with reading(self._course) as db:
             drafts = DraftsAtBell(db, self._name, student, bell)
-            questions = [*answers_left_out(pairs, drafts, history, self._inbox)]
+            questions = [*lost_answers(pairs, drafts, history, self._inbox)]
         if not (questions and (current := history.current)):
             return []
-        data = asdict(LeftOut(current.id, current.route == "bell", questions, bell))
+        if current.route == "staff" and bells_with_left_out(history):
+            return []  # the staff have already settled it, with this notebook
+        data = asdict(LeftOut(current.id, questions, bell))
         return [event("left-out", self._name, m, **data) for m in history.members or [student]]
 
     def _with_work(

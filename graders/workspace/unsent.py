@@ -68,7 +68,7 @@ def _sources(papers: Mapping[str, Paper]) -> Iterator[tuple[str, str]]:
 
 def _was_handed_in(history: History, last_change: datetime) -> bool:
     own = {each.id for each in history.of_the_group}
-    times = (r.time for r in history.rows if r.id in own and r.route in ("workspace", "bell"))
+    times = (r.time for r in history.rows if r.id in own and r.is_draft)
     return any(time and time >= last_change for time in times)
 
 

@@ -1,6 +1,9 @@
 """Exams, against the real service and the real clock."""
 
+import sqlite3
+import threading
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -213,39 +216,75 @@ def test_the_bell_takes_the_later_of_a_file_and_a_draft_and_drops_no_written_ans
 
 
 @pytest.mark.long
-def test_a_grade_is_held_if_the_later_of_a_file_and_a_draft_drops_an_answer(tmp_path):
+def test_a_grade_is_held_if_the_last_submission_drops_an_answer(tmp_path):
     course = small_course.make(tmp_path / "course")
-    tokens, sheet = enrol(course), tmp_path / "groups.csv"
+    tokens, sheet = enrol(course, ("ana", "bob", "eve", "ida", "kim", "tom")), tmp_path / "g.csv"
     sheet.write_text("id,group\nbob,A\ntom,A")  # tom never starts
     arbres(course, "groups", TP, sheet)
     arbres(course, "open", TP, "--minutes", "60")
     right = small_course.copy_with(course, ANSWERS["right"])
     with Service(course, tokens, "--jobs", "1") as service:
-        ana, bob, eve, ida = people = [*map(service.visitor, ("ana", "bob", "eve", "ida"))]
+        people = [*map(service.visitor, ("ana", "bob", "eve", "ida", "kim"))]
+        ana, bob, eve, ida, kim = people
         for visitor in people:
             start(visitor).raise_for_status()
         save(ana, twice=ANSWERS["small"], why="Only in the draft.").raise_for_status()
         save(bob, twice=ANSWERS["positive"]).raise_for_status()
         save(eve, twice=ANSWERS["right"]).raise_for_status()
         save(ida, twice=ANSWERS["positive"]).raise_for_status()
+        kim.hand_in(small_course.copy_with(course, ANSWERS["right"], "In a file."), TP)
         for visitor in people:
             visitor.hand_in(right, TP).raise_for_status()
         for visitor in (bob, eve):
             save(visitor, why="After the file.").raise_for_status()
+        bob.post(f"/api/{TP}/draft/attempts").raise_for_status()
         arbres(course, "close", TP)
         until(lambda: all(sitting(course, each.who).is_rung for each in people))
         assert save(ana, why="After the bell.").json()["is_kept_apart"]
-        held = dict.fromkeys(("ana", "bob", "tom"), "needs_review")
+        held = dict.fromkeys(("ana", "bob", "kim", "tom"), "needs_review")
         deserved = held | {"eve": "awaiting_mark", "ida": 8}
         until(lambda: deserved.items() <= exported(course, TP).items())
 
         boss = service.visitor("instructor")
-        page = boss.page(f"/course/{TP}/students/ana")
-        assert "their file came last, and lacks the answers of their draft to why" in page.text
-        draft = boss.get(page.select_one("#draft a")["href"]).text
-        assert "Only in the draft." in draft and "After the bell." not in draft
-        assert "of their file to twice" in boss.page(f"/course/{TP}/students/tom").text
-        for student in ("ana", "tom"):
-            file = history_of(Course.open(course), TP, student).rows[0].id
+        for student, question in {"ana": "why", "kim": "why", "tom": "twice"}.items():
+            assert (
+                f"earlier file ({question})" in boss.page(f"/course/{TP}/students/{student}").text
+            )
+        for student, place in {"ana": 0, "kim": 1, "tom": 0}.items():
+            file = history_of(Course.open(course), TP, student).rows[place].id
             arbres(course, "submissions", TP, student, "--count", file)
-        until(lambda: [exported(course, TP)[who] for who in held] == [8] * 3)
+        until(lambda: [exported(course, TP)[who] for who in held] == [8] * 4)
+        draft = boss.get(boss.page(f"/course/{TP}/students/ana").select("#draft a")[-1]["href"])
+        assert "Only in the draft." in draft.text and "After the bell." not in draft.text
+
+
+@pytest.mark.long
+def test_nothing_reopens_the_paper_of_a_student_who_has_seen_the_feedback(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens, later = enrol(course), f"{datetime.now(UTC) + timedelta(days=1):%F %H:%M}"
+    arbres(course, "open", TP, "--minutes", "60")
+    with Service(course, tokens, "--jobs", "1") as service:
+        start(ana := service.visitor("ana")).raise_for_status()
+        save(ana, twice=ANSWERS["positive"]).raise_for_status()
+        arbres(course, "close", TP)
+        arbres(course, "publish", TP, "--model-answers")
+        until(lambda: ana.get(f"/tp/{TP}/feedback/n") and sitting(course, "ana").has_read)
+        save(ana, twice=ANSWERS["right"]).raise_for_status()
+        before = sitting(course, "ana")
+        arbres(course, "open", TP)
+        arbres(course, "accommodate", "ana", "--time", "2")
+        assert "has seen the feedback" in refusal(course, "extend", TP, "ana", later)
+        assert sitting(course, "ana") == before and exported(course, TP)["ana"] == 6
+        assert start(service.visitor("bob")).status_code == 200
+
+
+@pytest.mark.long
+def test_the_handout_waits_for_a_busy_gradebook(service):
+    start(eve := service.visitor("eve"), code="Été 27").raise_for_status()
+    file = service.folder / "gradebook.db"
+    with closing(sqlite3.connect(file, isolation_level=None, check_same_thread=False)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        (timer := threading.Timer(2, db.rollback)).start()
+        status = eve.get(f"/tp/{TP}/handout").status_code
+        timer.join()
+    assert status == 200

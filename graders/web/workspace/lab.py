@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Response
 
 from graders.records.history import History, history_of
-from graders.records.left_out import left_out_of
+from graders.records.left_out import bells_with_left_out
 from graders.records.windows import window_of
 from graders.store.drafts import Drafts, DraftsAtBell, students_with_drafts
 from graders.store.events import log
@@ -130,9 +130,9 @@ def download(visit: Instructor, tp: str, student: str, name: str = "", at: str =
     with reading(visit.course) as db:
         drafts = Drafts(db, tp, student)
         if at == "bell":
-            if not (found := left_out_of(history_of(visit.course, tp, student))):
+            if not (found := bells_with_left_out(history_of(visit.course, tp, student))):
                 raise HTTPException(404)
-            drafts = DraftsAtBell(db, tp, student, found.bell)
+            drafts = DraftsAtBell(db, tp, student, found[-1].bell)
         files = _files(released, drafts)
     if name not in files:
         raise HTTPException(404)

@@ -62,9 +62,7 @@ def _standing(opened: Opened, work: OwnWork) -> Standing:
         (first_with(work.history, name), name, hashlib.sha256(content).hexdigest())
         for name, content in opened.paper.files_of(opened.paper.texts_of(draft)).items()
     )
-    is_behind = any(
-        s and s.route not in ("workspace", "bell") and s.files[n] != own for s, n, own in sources
-    )
+    is_behind = any(s and not s.is_draft and s.files[n] != own for s, n, own in sources)
     standing = Standing(work, work.current, bool(unsent), is_behind and not work.has_loan)
     with suppress(ArbresError):  # the source is being edited
         standing.rules = list(work.deadline.rules())
