@@ -206,14 +206,14 @@ def follow_group(
     assignment: Registered,
     student: str,
     cells: Collection[CellKey],
+    table: Table,
     who: str,
-    is_new: bool,
 ) -> None:
-    """Replace their marks and comments by their partners'. If those are all adjusted, the group
-    has none: theirs are then dropped too, unless the marking `is_new`."""
+    """Replace their marks, or their comments, by their partners'. If those are all adjusted, the
+    group has none, and theirs are dropped."""
     for target, copies in _own(db, assignment, student, cells):
         sources = [c for c in filter(target.is_shared_with, copies) if not c.is_earlier]
-        if not is_new and any(copy.is_adjusted for copy in copies):
+        if any(copy.is_adjusted for copy in copies):
             sources.append(target.emptied())
-        for source in sources[:1]:
-            _pass(db, assignment.name, source, target, who)
+        if sources and target.table is table:
+            _pass(db, assignment.name, sources[0], target, who)

@@ -20,6 +20,7 @@ from graders.web import (
     own_group,
     publishing,
     staff_attempts,
+    staff_marks,
     student,
 )
 from graders.web.exams import live, scheduling, starting
@@ -77,6 +78,7 @@ ROUTERS = [
         one_student,
         publishing,
         staff_attempts,
+        staff_marks,
         groups,
         own_group,
     )

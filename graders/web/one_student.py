@@ -13,40 +13,33 @@ from sqlalchemy import Connection
 from graders.errors import ArbresError
 from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
-from graders.records.left_out import left_out_of
+from graders.records.left_out import bells_with_left_out
 from graders.records.standing import Standing
 from graders.records.windows import extension_caveat
 from graders.reports.environment import LONGEST_CELL
 from graders.reports.feedback import Work
 from graders.store import second_looks
 from graders.store.archive import Lost
-from graders.store.comments import replace_comment
 from graders.store.deadlines import Deadlines
 from graders.store.due_dates import extend
-from graders.store.events import log
 from graders.store.facts import Submission
 from graders.store.folders import short_digest
 from graders.store.groups import groups_of
-from graders.store.ledger import reading, writing
+from graders.store.ledger import reading
 from graders.store.marks import (
     Cell,
     Conflict,
     Mark,
     marks_of,
-    require_points,
-    typed_number,
-    write_mark,
 )
 from graders.store.registered import (
-    COMMENT,
-    GRADE,
     CellKey,
     Registered,
     registered,
     roster,
     students_of,
 )
-from graders.store.shared_marks import adjust, adjusted_cells, follow_group, share
+from graders.store.shared_marks import adjusted_cells
 from graders.store.variants import variant_of
 from graders.store.windows import window_settings
 from graders.web.failures import status_of
@@ -110,11 +103,11 @@ class Row:
 
     @property
     def adjusted_field(self) -> str:
-        return _adjusted_field(self.part)
+        return adjusted_field_of(self.part)
 
     @property
     def comment_field(self) -> str:
-        return _comment_field(self.part)
+        return comment_field_of(self.part)
 
     @property
     def fields(self) -> list[str]:
@@ -130,23 +123,23 @@ def _case(visit: Instructor, tp: str, student: str) -> Case:
 Theirs = Annotated[Case, Depends(_case)]
 
 
-def _state(standing: Standing, given: Mark | str) -> str:
+def state_of(standing: Standing, given: Mark | str) -> str:
     return short_digest(standing.result and standing.result.submission_digest, given)
 
 
-def _comment_field(part: ScoredSection) -> str:
+def comment_field_of(part: ScoredSection) -> str:
     return f"comment {part.notebook}/{part.section.cell}"
 
 
-def _adjusted_field(part: ScoredSection) -> str:
+def adjusted_field_of(part: ScoredSection) -> str:
     return f"alone {part.notebook}/{part.section.cell}"
 
 
-def _keys(part: ScoredSection) -> set[CellKey]:
+def keys_of(part: ScoredSection) -> set[CellKey]:
     return {(part.notebook, name) for name in (part.section.cell, *part.section.points)}
 
 
-def _comment(standing: Standing, key: CellKey) -> str:
+def comment_on(standing: Standing, key: CellKey) -> str:
     return (standing.comments | standing.earlier_comments).get(key, "")
 
 
@@ -159,15 +152,15 @@ def _rows(db: Connection, case: Case, entry: Registered, standing: Standing) -> 
     }
     for part in released.parts:
         marks = [
-            (cell, mark, _state(standing, mark))
+            (cell, mark, state_of(standing, mark))
             for cell in part.cells
             for mark in marks_of(db, entry, cell, case.student)
         ]
-        comment = _comment(standing, key := (part.notebook, part.section.cell))
+        comment = comment_on(standing, key := (part.notebook, part.section.cell))
         shown = comment if key in entry.commented else None
         if marks:
-            state = _state(standing, comment)
-            yield Row(part, works.get(key), marks, shown, state, bool(adjusted & _keys(part)))
+            state = state_of(standing, comment)
+            yield Row(part, works.get(key), marks, shown, state, bool(adjusted & keys_of(part)))
 
 
 def _modules(case: Case, counted: Submission) -> Iterator[tuple[str, str]]:
@@ -213,7 +206,7 @@ def case_page(
         senders_of=history.senders_of,
         counted=counted,
         chosen=history.chosen,
-        left_out=left_out_of(history),
+        has_left_out=bool(bells_with_left_out(history)),
         deadline=deadline,
         caveat=caveat,
         is_exam=deadlines.window.is_exam,
@@ -233,101 +226,6 @@ def feedback(visit: Instructor, case: Theirs, notebook: str) -> Response:
         raise HTTPException(404)
     settings, back = window_settings(visit.course, case.tp), (standing.name, case.address)
     return feedback_page(case.released, standing, notebook, settings, back)
-
-
-@router.post("/marks")
-def change_marks(post: InstructorPosting, case: Theirs) -> Response:
-    """A reply that is being written stays in its field."""
-    return _outcome(post, case, _save(post, case))
-
-
-@router.post("/second-looks/{id}")
-def reply(post: InstructorPosting, case: Theirs, id: str) -> Response:
-    """The marks are saved first, and the reply is sent only if they all were."""
-    refusals, name = _save(post, case), f"reply {id}"
-    try:
-        if refusals:
-            raise ArbresError("Not sent: a mark or a comment was refused.")
-        if not (said := post.text(name)):
-            raise ArbresError("Not sent: write a reply.")
-        with writing(post.course) as db:
-            looks = {str(k.id): k for k in second_looks.second_looks(db, case.tp, case.student)}
-            if id not in looks:
-                raise HTTPException(404)
-            second_looks.reply(db, looks[id], said, post.id)
-    except (ArbresError, OSError) as error:
-        return _outcome(post, case, refusals | {name: error})
-    return _outcome(post, case, {}, sent=name)
-
-
-def _outcome(post: Post, case: Case, refusals: Mapping[str, Exception], sent: str = "") -> Response:
-    drafts = [name for name in post.form if name.startswith("reply ") and post.text(name)]
-    typed = {name: post.text(name) for name in (*refusals, *drafts) if name != sent}
-    return case_page(post, case, typed, refusals) if typed else case.back(post.text("part"))
-
-
-def _save(post: Post, case: Case) -> dict[str, Exception]:
-    """Each changed mark or comment is saved or refused alone. Returns the refusals, by field."""
-    refusals: dict[str, Exception] = {}
-    switched = [part for part in case.released.parts if post.changed(_adjusted_field(part))]
-    for part in switched:
-        _save_adjustment(post, case, part)
-    for cell in (cell for part in case.released.parts for cell in part.cells):
-        if post.changed(name := f"mark {cell.key}") or post.text(f"drop {cell.key}"):
-            try:
-                _save_mark(post, case, cell, typed_number(post.text(name)))
-            except (ArbresError, OSError) as error:
-                refusals[name] = error
-    for part in case.released.parts:  # after the marks, whose state includes their comment
-        if post.changed(name := _comment_field(part)):
-            try:
-                _save_comment(post, case, (part.notebook, part.section.cell), name)
-            except (ArbresError, OSError) as error:
-                refusals[name] = error
-    for part in (part for part in switched if not post.text(_adjusted_field(part))):
-        is_new = bool(post.changed(_comment_field(part), *(f"mark {c.key}" for c in part.cells)))
-        with writing(post.course) as db:  # last, since what was typed has become the group's
-            entry = registered(post.course, case.tp)
-            follow_group(db, entry, case.student, _keys(part), post.id, is_new)
-    return refusals
-
-
-def _save_adjustment(post: Post, case: Case, part: ScoredSection) -> None:
-    is_alone = bool(post.text(_adjusted_field(part)))
-    with writing(post.course) as db:
-        adjust(db, registered(post.course, case.tp), case.student, is_alone, _keys(part))
-        said = "marked apart from their group" if is_alone else "marked with their group again"
-        log(db, post.id, case.tp, case.student, f"{part.section.cell}: {said}")
-
-
-def _save_comment(post: Post, case: Case, key: CellKey, field: str) -> None:
-    with writing(post.course) as db:
-        entry, standing = registered(post.course, case.tp), case.standing
-        if (now := _comment(standing, key)) == post.text(field) and standing.result:
-            return  # a double click
-        if post.text(f"state {field}") != _state(standing, now):
-            raise Conflict(
-                "Not saved: the work or its comment has changed. The comment is now "
-                f"{f'“{now}”' if now else 'empty'}: save again to replace it."
-            )
-        replace_comment(db, entry, key, case.student, post.text(field), post.id)
-        share(db, entry, [case.student], post.id, [key], [COMMENT])
-
-
-def _save_mark(post: Post, case: Case, cell: Cell, score: float | None) -> None:
-    with writing(post.course) as db:
-        require_points(entry := caught_up(post.course, case.tp), cell)
-        standing = case.standing
-        for mark in marks_of(db, entry, cell, standing.student):
-            if post.text(f"state {cell.key}") == _state(standing, mark):
-                write_mark(db, cell, mark, score, mark.comment, post.id)
-                share(db, entry, [case.student], post.id, [(cell.notebook, cell.name)], [GRADE])
-            elif mark.is_awaited or mark.manual != score:
-                now = "none" if mark.manual is None else f"{mark.manual:g}"
-                raise Conflict(
-                    "Not saved: the work, the mark or its comment has changed. The mark is "
-                    f"now {now}: save again to replace it."
-                )
 
 
 @router.post("/extension")

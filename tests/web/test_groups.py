@@ -101,6 +101,23 @@ def test_a_group_is_marked_once_and_an_adjustment_survives(service):
     assert grades(root) == {"ana": "awaiting_mark", "bob": 8, "eve": 9.5}
 
 
+def test_an_adjustment_that_is_taken_back_or_out_of_date_never_reaches_the_group(service):
+    root, boss = service.folder, service.visitor("instructor")
+    groups.regroup(root, ana="A", bob="A")
+    send(service.visitor("ana"), "Because.")
+    until(lambda: grades(root) == dict.fromkeys(("ana", "bob"), "awaiting_mark"))
+    groups.mark(boss, "ana", 2)
+    groups.mark(boss, "bob", 1, alone=True)
+    groups.mark(boss, "bob", "")
+    assert grades(root) == {"ana": 10, "bob": 10}
+
+    groups.mark(boss, "bob", 2, alone=True)
+    ticked = form(boss.page(f"/course/{TP}/students/bob"), "/marks")
+    groups.mark(boss, "bob", 2)
+    refused = boss.submit(ticked, 409, **{groups.WHY: "0", "alone n/why": "1"})
+    assert "is now the whole group's" in refused.text and grades(root) == {"ana": 10, "bob": 10}
+
+
 def test_no_member_reads_the_feedback_while_another_can_hand_in(service):
     root, ana, bob = service.folder, service.visitor("ana"), service.visitor("bob")
     groups.regroup(root, ana="A", bob="A")
