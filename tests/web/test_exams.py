@@ -279,12 +279,14 @@ def test_nothing_reopens_the_paper_of_a_student_who_has_seen_the_feedback(tmp_pa
 
 
 @pytest.mark.long
-def test_the_handout_waits_for_a_busy_gradebook(service):
+def test_a_download_waits_for_a_busy_gradebook(service):
     start(eve := service.visitor("eve"), code="Été 27").raise_for_status()
+    id = eve.hand_in(small_course.copy_with(service.folder, ANSWERS["right"]), TP).json()["id"]
+    until(lambda: exported(service.folder, TP)["eve"] == 8)
     file = service.folder / "gradebook.db"
     with closing(sqlite3.connect(file, isolation_level=None, check_same_thread=False)) as db:
         db.execute("BEGIN IMMEDIATE")
         (timer := threading.Timer(2, db.rollback)).start()
-        status = eve.get(f"/tp/{TP}/handout").status_code
+        status = eve.get(f"/tp/{TP}/attempts/{id}/file").status_code
         timer.join()
     assert status == 200
