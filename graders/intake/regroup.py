@@ -51,7 +51,7 @@ class Step(Struct, frozen=True):
 
 def marks_left_with(history: History, work: str) -> KeptMarks | None:
     """A student's marks as they were when the staff last changed their group with this work."""
-    changes = (each.data for each in reversed(history.facts.events) if each.kind == "group")
+    changes = (e.data for e in reversed(history.facts.events) if e.kind in ("group", "undo"))
     steps = (each["step"] for each in changes if each.get("step", {}).get("work") == work)
     return next((msgspec.convert(step, Step).marks for step in steps), None)
 
@@ -183,7 +183,8 @@ class _Change:
         self._course, self._assignment, self._members = course, assignment, members
         self._host, ids = host, tuple(member.id for member in members)
         is_one_group = len({member.group for member in members}) == 1
-        self._stayers = [m for m in members if is_one_group or (name and m.group.name == name)]
+        named = [m for m in members if is_one_group or (name and m.group.name == name)]
+        self._stayers = named or _only_whole_group(members)
         was = self._stayers[0].group if self._stayers else None
         keeps_sender = was and was.name == name and was.is_from_lms and origin == STAFF
         self._group = Group(new_key(), ids, name, was.origin if was and keeps_sender else origin)
@@ -267,6 +268,9 @@ class _Change:
         histories = {each.id: each.history for each in self._members}
         for work in dict.fromkeys(each.work for each in gifts):
             yield from lending(self._assignment, work, member.id, histories)
+        given = {each.id for each in gifts}
+        for each in (e for e in source if e.kind == "left-out" and e.data["id"] in given):
+            yield event(each.kind, self._assignment, member.id, **each.data)
         numbers = {each.id: dealt_in(source, each) for each in gifts}
         yield from deals_for(
             self._assignment, member.id, member.history.facts, numbers, self._variant
@@ -318,6 +322,13 @@ class _Change:
             elif gifts[member.id] and self._giver:
                 kept = f" Their own is kept: see {listing.format(member.id)}." * bool(member.work)
                 yield f"{member.id} gets the submission of {self._giver.id}.{kept}"
+
+
+def _only_whole_group(members: list[Member]) -> list[Member]:
+    """The members of a group that gets a new name and newcomers at once."""
+    ids = {member.id for member in members}
+    whole = [m for m in members if m.group.members[1:] and ids.issuperset(m.group.members)]
+    return whole if len({member.group for member in whole}) == 1 else []
 
 
 def shared_reads(assignment: str, members: list[Member]) -> Iterator[Event]:

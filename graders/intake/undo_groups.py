@@ -66,6 +66,10 @@ def _one_back(db: Connection, assignment: str, member: Member) -> _Back | None:
     return _Back(Member(member.id, history, max(saves, default=None)), steps, keys)
 
 
+def _is_renaming(one: Group, other: Group) -> bool:
+    return len(one.members) > 1 and one.members == other.members
+
+
 def _was_saved(db: Connection, change: Event) -> bool:
     own = msgspec.convert(change.data, Membership)
     saves = saves_of(db, change.assignment, own.group.draft)
@@ -90,12 +94,13 @@ class Undoing:
 
     def _is_split(self, group: Group) -> bool:
         names = {self._wanted.get(member, "") for member in group.members}
-        name = min(names)
-        is_renamed = name and len(group.members) > 1 and self._teams[name] == {*group.members}
-        return names != {group.name} and not is_renamed
+        stays_together = len(names) == 1 and "" not in names and len(group.members) > 1
+        return names != {group.name} and not stays_together
 
     def _joiners(self, group: Group) -> set[str]:
-        return self._teams[group.name] - {*group.members} if group.name else set()
+        """For a group that is not split."""
+        name = self._wanted.get(group.members[0]) if group.name else ""
+        return self._teams[name] - {*group.members} if name else set()
 
     def _now(self, student: str) -> Member:
         return self._backs[student][-1].member if student in self._backs else self._were[student]
@@ -129,12 +134,22 @@ class Undoing:
                 self._marks = {s: marks_of(db, self._released, s) for s in ids}
                 while sum(self._go_back(db, team) for team in self._together(ids)):
                     pass
+                self._keep_renamings()
                 if self._backs:
                     latest = {s: _shown(self._now(s)) for s in self._backs if self._had_gifts(s)}
                     inbox.take_back(latest, [*self._undos(), *self._regrouping(db)])
                     journal.catch_up(course, db)
                     self._put_marks_back(db)
         return [*self._remarks()]
+
+    def _keep_renamings(self) -> None:
+        """A change that only renamed a group is undone only on the way to an earlier one."""
+        for student, backs in [*self._backs.items()]:
+            states = [self._were[student], *(back.member for back in backs)]
+            while backs and _is_renaming(states[len(backs) - 1].group, backs[-1].member.group):
+                backs.pop()
+            if not backs:
+                del self._backs[student]
 
     def _together(self, students: list[str]) -> list[list[Member]]:
         teams = defaultdict(list)
@@ -191,9 +206,9 @@ class Undoing:
         for student, backs in self._backs.items():
             keys = sorted(key for back in backs for key in back.keys)
             said, own = "is as before their last change of group", self._now(student).before
-            yield event(
-                "undo", self._assignment, student, self._who, said, keys=keys, membership=own
-            )
+            left = Step("", 0, marks=self._marks[student], work=self._were[student].work)
+            data = {"keys": keys, "membership": own, "step": left}
+            yield event("undo", self._assignment, student, self._who, said, **data)
 
     def _regrouping(self, db: Connection) -> Iterator[Event]:
         """A former group is not back as it was if it lacks members, or if its name is taken."""

@@ -28,7 +28,7 @@ def left_out(db: Connection, assignment: str, only: Students = None) -> dict[str
     """Why each is held. That ends once the staff choose a submission, or another comes."""
     return {
         student: (
-            "their last submission lacks answers that are in their draft or in an earlier file "
+            "their last submission lacks what they wrote in their draft or in an earlier file "
             f"({', '.join(found.questions)}). Their page has them all: hand in there a notebook "
             "with all their answers, or choose a submission with "
             f"`arbres submissions {assignment} {student}` or the button Count this one"

@@ -109,9 +109,10 @@ def _save_part(
     if ends_adjustment:
         with writing(post.course) as db:  # last, since what was typed has become the group's
             entry = registered(post.course, case.tp)
-            marked = {(part.notebook, marks[name].name) for name in fields if name in marks}
+            saved = {*fields} - refusals.keys()
+            marked = {(part.notebook, cell.name) for name, cell in marks.items() if name in saved}
             follow_group(db, entry, case.student, keys_of(part) - marked, GRADE, post.id)
-            if comment not in fields:
+            if comment not in saved:
                 follow_group(db, entry, case.student, keys_of(part), COMMENT, post.id)
     return refusals
 

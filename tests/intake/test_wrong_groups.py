@@ -106,6 +106,28 @@ def test_an_adjustment_comes_back(root, wrong):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        [{"ana": "C", "bob": "C", "eve": "D", "ida": "D"}, {"ida": "C"}, {"ida": "D"}],
+        [{"ana": "C", "bob": "C", "ida": "C"}, {"ida": "B"}],
+        [{"bob": "B", "ida": "A"}, {"bob": "A", "ida": "B"}],
+    ],
+    ids=["renamed, then joined", "renamed and joined", "swapped"],
+)
+def test_an_adjustment_on_work_from_before_the_group_outlasts_wrong_sheets(root, sheets):
+    regroup(root, ana="A", bob="A", eve="B", ida="B")
+    graded(root)
+    with writing(course := Course.open(root)) as db:
+        adjust(db, registered(course, TP), "bob", True)
+    mark(root, "bob", 0)
+    for sheet in sheets:
+        regroup(root, **sheet)
+        assert graded(root)["ana"] == 9
+    assert grades(root) == {"ana": 9, "bob": 8, "eve": 0.5, "ida": 0.5}
+
+
+@pytest.mark.long
 def test_who_leaves_a_marked_group_is_held_until_the_submission_is_confirmed(root):
     regroup(root, ana="A", bob="A")
     graded(root)

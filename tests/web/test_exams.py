@@ -218,7 +218,8 @@ def test_the_bell_takes_the_later_of_a_file_and_a_draft_and_drops_no_written_ans
 @pytest.mark.long
 def test_a_grade_is_held_if_the_last_submission_drops_an_answer(tmp_path):
     course = small_course.make(tmp_path / "course")
-    tokens, sheet = enrol(course, ("ana", "bob", "eve", "ida", "kim", "tom")), tmp_path / "g.csv"
+    tokens = enrol(course, ("ana", "bob", "eve", "ida", "kim", "tom", "zoe"))
+    sheet = tmp_path / "groups.csv"
     sheet.write_text("id,group\nbob,A\ntom,A")  # tom never starts
     arbres(course, "groups", TP, sheet)
     arbres(course, "open", TP, "--minutes", "60")
@@ -250,6 +251,9 @@ def test_a_grade_is_held_if_the_last_submission_drops_an_answer(tmp_path):
             assert (
                 f"earlier file ({question})" in boss.page(f"/course/{TP}/students/{student}").text
             )
+        sheet.write_text("id,group\nzoe,A")  # she joins after the bell
+        arbres(course, "groups", TP, sheet)
+        until(lambda: exported(course, TP)["zoe"] == "needs_review")
         for student, place in {"ana": 0, "kim": 1, "tom": 0}.items():
             file = history_of(Course.open(course), TP, student).rows[place].id
             arbres(course, "submissions", TP, student, "--count", file)
