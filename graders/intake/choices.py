@@ -12,7 +12,7 @@ from graders.store import events, journal
 from graders.store.facts import Event, event
 from graders.store.groups import Membership
 from graders.store.inbox import Inbox
-from graders.store.kept_marks import put_back
+from graders.store.kept_marks import adjust_again, put_back
 from graders.store.ledger import add, writing
 from graders.store.registered import registered
 from graders.store.variants import deals_for, dealt_in
@@ -33,6 +33,7 @@ def choose(course: Course, assignment: str, student: str, id: str | None, who: s
             inbox.bring_back(history.rows[-1])
             inbox.take([student])  # so that the choice comes after the end of the withdrawal
         members = history.members or (student,)
+        before = [history_of(course, assignment, member) for member in members]
         if id and Membership.after(history.facts.events):  # it may have been set aside
             _give_to_group(course, assignment, history, id)
         with writing(course) as db:
@@ -41,7 +42,8 @@ def choose(course: Course, assignment: str, student: str, id: str | None, who: s
             among = [*dict.fromkeys(each.id for own in histories for each in own.submissions)]
             for member in members:
                 events.choose(db, assignment, member, id, among, who)
-            _bring_marks_back(db, course, history, id or "")
+            for own in before:
+                _bring_marks_back(db, course, own, id or "")
 
 
 def _bring_marks_back(db: Connection, course: Course, history: History, id: str) -> None:
@@ -50,6 +52,7 @@ def _bring_marks_back(db: Connection, course: Course, history: History, id: str)
     is_replaced = chosen and is_aside and history.current
     if chosen and is_replaced and (kept := marks_left_with(history, chosen.work)):
         put_back(db, registered(course, chosen.assignment), chosen.student, kept)
+        adjust_again(db, kept)
 
 
 def choose_variant(

@@ -5,6 +5,7 @@ draft as it is then, and the submissions that can count; their own are kept, and
 that has none starts from those of a member, unless they hold the work of someone outside it.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -23,7 +24,7 @@ from graders.store.drafts import Drafts
 from graders.store.facts import Event, Facts, Submission, event, facts_of, new_key
 from graders.store.groups import STAFF, STUDENTS, Group, Membership, groups_of, with_partners
 from graders.store.inbox import Inbox
-from graders.store.kept_marks import KeptMarks, adjust_again, marks_of, put_back
+from graders.store.kept_marks import KeptMarks, adjust_again, forget_comments, marks_of, put_back
 from graders.store.ledger import writing
 from graders.store.registered import find_registered
 from graders.store.schema import INVITATION
@@ -157,6 +158,9 @@ def regroup(
                 own[0].data["step"] = msgspec.to_builtins(step)
             inbox.give(gifts, facts)
             journal.catch_up(course, db)
+            for m in members if part_of else ():  # their step keeps the comments
+                if gifts[m.id] and gifts[m.id][-1].work != m.work:
+                    forget_comments(db, released, m.id)
             change.settle(db, who, returning)
             for m in (m for m in members if gifts[m.id]):
                 if released and (kept := marks_left_with(m.history, gifts[m.id][-1].work)):
@@ -182,9 +186,7 @@ class _Change:
     ) -> None:
         self._course, self._assignment, self._members = course, assignment, members
         self._host, ids = host, tuple(member.id for member in members)
-        is_one_group = len({member.group for member in members}) == 1
-        named = [m for m in members if is_one_group or (name and m.group.name == name)]
-        self._stayers = named or _only_whole_group(members)
+        self._stayers = _stayers(members, name)
         was = self._stayers[0].group if self._stayers else None
         keeps_sender = was and was.name == name and was.is_from_lms and origin == STAFF
         self._group = Group(new_key(), ids, name, was.origin if was and keeps_sender else origin)
@@ -324,11 +326,17 @@ class _Change:
                 yield f"{member.id} gets the submission of {self._giver.id}.{kept}"
 
 
-def _only_whole_group(members: list[Member]) -> list[Member]:
-    """The members of a group that gets a new name and newcomers at once."""
-    ids = {member.id for member in members}
-    whole = [m for m in members if m.group.members[1:] and ids.issuperset(m.group.members)]
-    return whole if len({member.group for member in whole}) == 1 else []
+def _stayers(members: list[Member], name: str) -> list[Member]:
+    """Those whose group goes on, and is joined by the others. A sheet may number the groups anew,
+    so the name tells only if no larger part comes from another group."""
+    sizes = Counter(member.group for member in members)
+    if len(sizes) == 1:
+        return members
+    named = [member for member in members if name and member.group.name == name]
+    if len(named) >= max(sizes.values()):
+        return named
+    whole = [group for group, size in sizes.items() if size == len(group.members) > 1]
+    return [member for member in members if whole == [member.group]]
 
 
 def shared_reads(assignment: str, members: list[Member]) -> Iterator[Event]:

@@ -84,6 +84,12 @@ def adjust_again(db: Connection, kept: KeptMarks) -> None:
         db.execute(ADJUSTED.insert().values(id=id))
 
 
+def forget_comments(db: Connection, assignment: Registered | None, student: str) -> None:
+    """For one who gets other work. They would be shown as on an earlier version of it."""
+    ids = [row["id"] for row in _rows(db, COMMENT, assignment, student)] if assignment else []
+    db.execute(COMMENT.update().where(COMMENT.c.id.in_(ids)).values(_BLANK[COMMENT]))
+
+
 def forget_grades(db: Connection, assignment: Registered, student: str) -> None:
     """For one who has handed in nothing after all. An extension of theirs stays."""
     for table in _BLANK:

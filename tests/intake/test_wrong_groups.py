@@ -9,6 +9,7 @@ from graders.course.folder import Course
 from graders.grading.on_demand import Recording, Settings
 from graders.records.history import history_of
 from graders.records.standing import standings
+from graders.store.comments import replace_comment
 from graders.store.drafts import Drafts, students_with_drafts
 from graders.store.facts import event
 from graders.store.ledger import add, reading, writing
@@ -125,6 +126,33 @@ def test_an_adjustment_on_work_from_before_the_group_outlasts_wrong_sheets(root,
         regroup(root, **sheet)
         assert graded(root)["ana"] == 9
     assert grades(root) == {"ana": 9, "bob": 8, "eve": 0.5, "ida": 0.5}
+
+
+@pytest.mark.long
+def test_a_whole_group_keeps_its_work_when_it_takes_the_number_of_its_newcomer(root):
+    regroup(root, ana="1", bob="1", eve="2", ida="2")
+    hand_in(root, "bob", "By ana and bob.")
+    type_in(root, "ida", "By eve and ida.")
+    graded(root)
+    regroup(root, ana="", bob="1", eve="1", ida="1")
+    assert graded(root) == {"ana": "awaiting_mark", "bob": 0.5, "eve": 0.5, "ida": 0.5}
+    assert texts(root, "eve")[0] == "By eve and ida."
+
+
+@pytest.mark.long
+def test_who_is_moved_back_keeps_no_comment_of_the_other_group(root):
+    regroup(root, ana="A", bob="A", eve="B", ida="B")
+    type_in(root, "ana", "By ana and bob.")
+    regroup(root, bob="B")
+    type_in(root, "eve", "So that the move is not undone.")
+    graded(root)
+    with writing(course := Course.open(root)) as db:
+        for student in ("eve", "ida", "bob"):
+            replace_comment(db, registered(course, TP), ("n", "why"), student, "For B.", "ada")
+    regroup(root, bob="A")
+    assert graded(root)["bob"] == 9
+    (bob,) = standings(course, TP, ["bob"])
+    assert not bob.comments and not bob.earlier_comments
 
 
 @pytest.mark.long
