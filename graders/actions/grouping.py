@@ -11,7 +11,7 @@ from graders.intake.regroup import regroup
 from graders.intake.undo_groups import Undoing
 from graders.lms.names import squashed
 from graders.lms.sheets import GROUP, Sheet
-from graders.records.loans import naming_loans
+from graders.records.holds import naming_holds
 from graders.records.windows import Window, window_of
 from graders.store.facts import new_key
 from graders.store.groups import Group, groups_of
@@ -38,7 +38,7 @@ def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) 
     _require_names(names)
     names = {s: "" if _plain(name) in _ALONE else name for s, name in names.items()}
     said: list[str] = []
-    with course.locked(), naming_loans(course, assignment, said):
+    with course.locked(), naming_holds(course, assignment, said):
         before, now = window_of(course, assignment), _names(course, assignment)
         spelt = {_plain(name): _tidy(name) for name in names.values()}
         spelt |= {_plain(name): name for name in now.values()}

@@ -9,7 +9,7 @@ from graders.intake.match_senders import Placing
 from graders.intake.regroup import regroup
 from graders.lms.layouts import origin_of
 from graders.records.history import history_of
-from graders.records.loans import naming_loans
+from graders.records.holds import naming_holds
 from graders.store.events import COMMAND
 from graders.store.facts import event
 from graders.store.groups import Group
@@ -46,7 +46,7 @@ def record_groups(
         if not group or (group.name, group.origin, {*group.members}) != (name, origin, {*members}):
             remarks += regroup(course, assignment, members, name, COMMAND, origin)
     taken = {each for team in teams for each in team}
-    with naming_loans(course, assignment, remarks):
+    with naming_holds(course, assignment, remarks):
         for student in sorted(before.keys() - placing.groups.keys()):
             was = before[student]
             is_left_out = was.name in taken or was.origin in taken

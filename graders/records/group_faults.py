@@ -10,7 +10,7 @@ from graders.records.history import History
 from graders.store.connection import Students
 from graders.store.deadlines import Deadlines
 from graders.store.facts import Event, StoredResult, Submission, facts_of
-from graders.store.groups import groups_of
+from graders.store.groups import Group, groups_of
 from graders.store.recorded import recorded, recorded_rows
 from graders.store.registered import Registered
 from graders.store.shared_marks import adjusted_among, disputes
@@ -48,13 +48,19 @@ class _Member:
         return self.history.as_sent(submission.id) or submission
 
 
+def differing_marks(
+    db: Connection, assignment: Registered, groups: Mapping[str, Group]
+) -> dict[str, str]:
+    return {s: _OTHER_MARKS.format(cell) for s, cell in disputes(db, assignment, groups).items()}
+
+
 def group_faults(
     course: Course, db: Connection, assignment: Registered, only: Students = None
 ) -> dict[str, str]:
     """By student, for at least these."""
     if not (groups := groups_of(db, name := assignment.name, only)):
         return {}
-    faults = {s: _OTHER_MARKS.format(cell) for s, cell in disputes(db, assignment, groups).items()}
+    faults = differing_marks(db, assignment, groups)
     facts, shown = facts_of(db, name, [*groups], [Submission, Event]), recorded(db, name, [*groups])
     settled = {row.student for row in recorded_rows(db, name, [*groups]) if not row.has_news}
     latest = {s: facts[s].submissions[-1].key for s in groups if facts[s].submissions}

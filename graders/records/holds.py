@@ -1,15 +1,20 @@
 """The grades that a group, a variant or an exam's bell leaves in doubt, which wait for staff."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.records.former_variants import former_variants
-from graders.records.group_faults import group_faults
+from graders.records.group_faults import differing_marks, group_faults
 from graders.records.history import History
 from graders.records.left_out import left_out
 from graders.records.loans import loans
 from graders.store.connection import Students
-from graders.store.registered import Registered
+from graders.store.groups import groups_of
+from graders.store.ledger import reading
+from graders.store.registered import Registered, find_registered
 
 
 def holds(
@@ -25,3 +30,18 @@ def may_be_held(history: History) -> bool:
     """A change of group that was undone leaves only its undoing among the facts."""
     kinds = "group", "undo", "variant-choice", "left-out"
     return any(each.kind in kinds for each in history.facts.events)
+
+
+@contextmanager
+def naming_holds(course: Course, assignment: str, remarks: list[str]) -> Iterator[None]:
+    """Around a change of groups, which itself says who has other work. The grades that it holds
+    for a loan or for their marks are added to the `remarks`."""
+
+    def held() -> dict[str, str]:
+        with reading(course) as db:
+            entry, groups = find_registered(course, assignment), groups_of(db, assignment)
+            return loans(db, assignment) | (differing_marks(db, entry, groups) if entry else {})
+
+    before = held()
+    yield
+    remarks += [f"The grade of {s} is held: {why}." for s, why in held().items() if s not in before]

@@ -5,16 +5,13 @@ an LMS. It counts for as long as they work with one of its givers.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
-from graders.course.folder import Course
 from graders.records.history import History, histories_having
 from graders.store.connection import Students
 from graders.store.facts import Event, Submission, event
 from graders.store.groups import Membership
-from graders.store.ledger import reading
 from graders.store.recorded import recorded
 
 
@@ -63,14 +60,3 @@ def former_giver(history: History, submission: Submission) -> str:
             chosen = history.as_sent(each.data["id"])
             givers = [] if chosen and chosen.work == submission.work else givers
     return "" if not givers or {*givers} & {submission.student, *history.members} else givers[0]
-
-
-@contextmanager
-def naming_loans(course: Course, assignment: str, remarks: list[str]) -> Iterator[None]:
-    """Around a change of groups. The grades that it holds are added to the `remarks`."""
-    with reading(course) as db:
-        before = loans(db, assignment)
-    yield
-    with reading(course) as db:
-        after = loans(db, assignment)
-    remarks += [f"The grade of {s} is held: {after[s]}." for s in after if s not in before]

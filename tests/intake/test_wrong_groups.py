@@ -36,6 +36,12 @@ def texts(root, student):
         return [each.texts.get("why") for each in (drafts.read("n"), *earlier)]
 
 
+def mark_alone(root, student, points):
+    with writing(course := Course.open(root)) as db:
+        adjust(db, registered(course, TP), student, True)
+    mark(root, student, points)
+
+
 def graded(root):
     arbres(root, "grade", TP)
     return grades(root)
@@ -94,15 +100,13 @@ def test_an_adjustment_comes_back(root, wrong):
     regroup(root, ana="A", bob="A", eve="B")
     type_in(root, "bob", "Together.")
     graded(root)
-    with writing(course := Course.open(root)) as db:
-        adjust(db, registered(course, TP), "bob", True)
-    mark(root, "bob", 2)
+    mark_alone(root, "bob", 2)
     assert ("for bob only" in regroup(root, bob=wrong)) == (wrong == "B")
     assert graded(root)["bob"] == (0.5 if wrong == "B" else "needs_review")
     regroup(root, bob="A")
     assert graded(root) == {"ana": 9, "bob": 10, "eve": 0.5}
     assert texts(root, "bob")[0] == "Together." and "By eve." not in texts(root, "bob")
-    with reading(course) as db:
+    with reading(course := Course.open(root)) as db:
         assert adjusted_cells(db, registered(course, TP), "bob")
 
 
@@ -119,9 +123,7 @@ def test_an_adjustment_comes_back(root, wrong):
 def test_an_adjustment_on_work_from_before_the_group_outlasts_wrong_sheets(root, sheets):
     regroup(root, ana="A", bob="A", eve="B", ida="B")
     graded(root)
-    with writing(course := Course.open(root)) as db:
-        adjust(db, registered(course, TP), "bob", True)
-    mark(root, "bob", 0)
+    mark_alone(root, "bob", 0)
     for sheet in sheets:
         regroup(root, **sheet)
         assert graded(root)["ana"] == 9
@@ -153,6 +155,16 @@ def test_who_is_moved_back_keeps_no_comment_of_the_other_group(root):
     assert graded(root)["bob"] == 9
     (bob,) = standings(course, TP, ["bob"])
     assert not bob.comments and not bob.earlier_comments
+
+
+@pytest.mark.long
+def test_a_move_back_names_the_grades_that_a_new_mark_holds(root):
+    regroup(root, ana="A", bob="A")
+    type_in(root, "bob", "Together.")
+    graded(root)
+    regroup(root, bob="")
+    mark(root, "ana", 2)
+    assert "The grade of ana is held: in why" in regroup(root, bob="A")
 
 
 @pytest.mark.long
