@@ -45,7 +45,7 @@ def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) 
         wanted = now | {student: spelt[_plain(name)] for student, name in names.items()}
         undoing = Undoing(course, assignment, wanted, who)
         said += undoing.undo()
-        now, change, returning = _names(course, assignment), new_key(), undoing.returning
+        now, change = _names(course, assignment), new_key()
         teams: dict[str, list[str]] = defaultdict(list)
         for student, name in wanted.items():
             teams[name].append(student)
@@ -53,7 +53,7 @@ def assign(course: Course, assignment: str, names: Mapping[str, str], who: str) 
         changes = [([s], "") for s in dict.fromkeys(moved) if s in now and not wanted.get(s)]
         asked = dict.fromkeys(filter(None, map(wanted.get, moved)))
         for team in changes + [(teams[name], name) for name in asked]:
-            said += regroup(course, assignment, *team, who, part_of=change, returning=returning)
+            said += regroup(course, assignment, *team, who, part_of=change)
         undoing.finish()
         after = window_of(course, assignment)
         said += [*_running_clocks(before, after), *_shut_out(before, after)]
@@ -115,11 +115,25 @@ def assign_from(
             raise ArbresError(
                 f"Nothing was changed, as the roster lacks {new}. Mend the list, or add them first."
             )
+        _require_members_listed(_names(course, assignment), names)
         if new:
             roster.save_students()
             confirm_students(course, ids)
         added = [f"Added to the roster: {new}."] if new else []
         return [*sheet.notes, *added, *assign(course, assignment, names, who)]
+
+
+def _require_members_listed(now: Mapping[str, str], listed: Mapping[str, str]) -> None:
+    """A sheet of most of the class may have dropped a student and numbered the groups anew. The
+    student would then stay in the group of their number, with whoever takes it."""
+    if len(unlisted := sorted(now.keys() - listed.keys())) >= len(now.keys() & listed.keys()):
+        return
+    gaining = {_plain(name) for s, name in listed.items() if _plain(name) != _plain(now.get(s, ""))}
+    if left := [f"{s} (group {now[s]})" for s in unlisted if _plain(now[s]) in gaining]:
+        raise ArbresError(
+            f"Nothing was changed: the list leaves out {', '.join(left)}, and puts others in their "
+            "group. List them too, with - for someone who has left."
+        )
 
 
 def _require_groups(sheet: Sheet) -> None:

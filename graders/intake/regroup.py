@@ -24,11 +24,11 @@ from graders.store.drafts import Drafts
 from graders.store.facts import Event, Facts, Submission, event, facts_of, new_key
 from graders.store.groups import STAFF, STUDENTS, Group, Membership, groups_of, with_partners
 from graders.store.inbox import Inbox
-from graders.store.kept_marks import KeptMarks, adjust_again, forget_comments, marks_of, put_back
+from graders.store.kept_marks import KeptMarks, leave_behind, marks_of, return_with
 from graders.store.ledger import writing
 from graders.store.registered import find_registered
 from graders.store.schema import INVITATION
-from graders.store.shared_marks import adjust, adopt, keep_differences
+from graders.store.shared_marks import adopt, keep_differences
 from graders.store.variants import deals_for, dealt_in
 
 _RECENT = timedelta(days=2)
@@ -122,13 +122,12 @@ def regroup(
     host: str = "",
     allow: Callable[[Connection], None] | None = None,
     part_of: str = "",
-    returning: Collection[str] = (),
 ) -> list[str]:
     """Make these students a group, or with no `name` let one work alone. Their former partners
     stay together. Returns what the staff should know of it.
 
     The work of a `host` comes first. `allow` may refuse, at a time when nothing can change.
-    What is `part_of` a change by the staff can be undone. The `returning` keep their adjustments.
+    What is `part_of` a change by the staff can be undone.
     """
     inbox, ids = Inbox(course, assignment), tuple(sorted(students))
     with inbox.lock(*ids):
@@ -158,14 +157,14 @@ def regroup(
                 own[0].data["step"] = msgspec.to_builtins(step)
             inbox.give(gifts, facts)
             journal.catch_up(course, db)
-            for m in members if part_of else ():  # their step keeps the comments
-                if gifts[m.id] and gifts[m.id][-1].work != m.work:
-                    forget_comments(db, released, m.id)
-            change.settle(db, who, returning)
-            for m in (m for m in members if gifts[m.id]):
-                if released and (kept := marks_left_with(m.history, gifts[m.id][-1].work)):
-                    put_back(db, released, m.id, kept, only=kept.adjusted)
-                    adjust_again(db, kept)
+            works = {student: own[-1].work for student, own in gifts.items() if own}
+            for m in (m for m in members if works.get(m.id, m.work) != m.work):
+                leave_behind(db, marks[m.id], with_comments=bool(part_of))  # its step has them
+            change.settle(db, who)
+            others = [marks[student] for student in ids if student not in works]
+            for m in (m for m in members if m.id in works):
+                if released and (kept := marks_left_with(m.history, works[m.id])):
+                    return_with(db, released, m.id, kept, others)
             ended = [
                 f"The marks that were for {s} only now follow their group's."
                 for s in ids
@@ -278,7 +277,7 @@ class _Change:
             self._assignment, member.id, member.history.facts, numbers, self._variant
         )
 
-    def settle(self, db: Connection, who: str, returning: Collection[str]) -> None:
+    def settle(self, db: Connection, who: str) -> None:
         """Follow the change in what does not pass through the journal."""
         moved = [m.id for m in self._members if m not in self._stayers or not self._group.name]
         theirs = INVITATION.c.host.in_({*moved} - {self._host}) | INVITATION.c.guest.in_(moved)
@@ -292,8 +291,6 @@ class _Change:
             if not self._stayers and self._group.is_from_lms:
                 keep_differences(db, released, groups_of(db, self._assignment, moved))
             else:
-                for student in {*moved} - {*returning}:
-                    adjust(db, released, student, False)
                 adopt(db, released, moved)
 
     def remarks(self, gifts: Mapping[str, list[Submission]]) -> Iterator[str]:

@@ -66,6 +66,16 @@ def _one_back(db: Connection, assignment: str, member: Member) -> _Back | None:
     return _Back(Member(member.id, history, max(saves, default=None)), steps, keys)
 
 
+def _gains(member: Member, earlier: Member) -> list[str]:
+    """What a student has, and did not have earlier."""
+    had = {
+        "submission": (member.work, earlier.work),
+        "draft": (member.typed, earlier.typed),
+        "variant": (member.variant, earlier.variant),
+    }
+    return [name for name, (now, then) in had.items() if now not in (None, then)]
+
+
 def _is_renaming(one: Group, other: Group) -> bool:
     return len(one.members) > 1 and one.members == other.members
 
@@ -89,7 +99,7 @@ class Undoing:
         for student, name in wanted.items():
             self._teams[name].add(student)
         self._were: dict[str, Member] = {}
-        self._backs: dict[str, list[_Back]] = defaultdict(list)
+        self._backs: dict[str, list[_Back]] = {}
         self._marks: dict[str, KeptMarks] = {}
 
     def _is_split(self, group: Group) -> bool:
@@ -110,15 +120,6 @@ class Undoing:
         """Those who were put back."""
         return sorted(self._backs)
 
-    @property
-    def returning(self) -> set[str]:
-        """Those of them who stay in their group, or go back to the one before."""
-        return {
-            s
-            for s in self._backs
-            if self._wanted.get(s) in (self._were[s].group.name, self._now(s).group.name)
-        }
-
     def undo(self) -> list[str]:
         """Returns what the staff should know of it."""
         course, assignment = self._course, self._assignment
@@ -134,7 +135,7 @@ class Undoing:
                 self._marks = {s: marks_of(db, self._released, s) for s in ids}
                 while sum(self._go_back(db, team) for team in self._together(ids)):
                     pass
-                self._keep_renamings()
+                self._backs = {s: moves for s in self._backs if (moves := self._moves(s))}
                 if self._backs:
                     latest = {s: _shown(self._now(s)) for s in self._backs if self._had_gifts(s)}
                     inbox.take_back(latest, [*self._undos(), *self._regrouping(db)])
@@ -142,14 +143,13 @@ class Undoing:
                     self._put_marks_back(db)
         return [*self._remarks()]
 
-    def _keep_renamings(self) -> None:
+    def _moves(self, student: str) -> list[_Back]:
         """A change that only renamed a group is undone only on the way to an earlier one."""
-        for student, backs in [*self._backs.items()]:
-            states = [self._were[student], *(back.member for back in backs)]
-            while backs and _is_renaming(states[len(backs) - 1].group, backs[-1].member.group):
-                backs.pop()
-            if not backs:
-                del self._backs[student]
+        backs = [*self._backs[student]]
+        states = [self._were[student], *(back.member for back in backs)]
+        while backs and _is_renaming(states[len(backs) - 1].group, backs[-1].member.group):
+            backs.pop()
+        return backs
 
     def _together(self, students: list[str]) -> list[list[Member]]:
         teams = defaultdict(list)
@@ -163,18 +163,24 @@ class Undoing:
         if len(backs) < len(team):
             return False
         joiners = self._joiners(group := team[0].group) & self._backs.keys()
-        undone = {back.steps[0].change for student in joiners for back in self._backs[student]}
+        undone = {back.steps[0].change for student in joiners for back in self._moves(student)}
         if not (self._is_split(group) or backs[0].steps[0].change in undone):
             return False
-        if any(map(self._was_mended, team, backs)):
+        if any(map(self._was_mended, team, backs)) or self._goes_on(team, backs):
             return False
         before = {mark for back in backs for mark in back.steps[0].marks.given}
         is_marked = any(self._marks[member.id].given - before for member in team)
         if is_marked and self._would_deprive(db, team):
             return False
         for back in backs:
-            self._backs[back.member.id].append(back)
+            self._backs.setdefault(back.member.id, []).append(back)
         return True
+
+    def _goes_on(self, team: list[Member], backs: list[_Back]) -> bool:
+        """Whether it only loses some of its hosts, and keeps all who got something by joining."""
+        guests = {m.id for m, back in zip(team, backs, strict=True) if _gains(m, back.member)}
+        staying = {m.id for m in team if self._wanted.get(m.id) == m.group.name != ""}
+        return bool(guests) and guests < staying < {m.id for m in team}
 
     def _was_mended(self, member: Member, back: _Back) -> bool:
         """Whether their last change took them back to former partners, from a group in which they
@@ -234,14 +240,7 @@ class Undoing:
     def _remarks(self) -> Iterator[str]:
         for student in self.students:
             was, now = self._were[student], self._now(student)
-            had = {
-                "submission": (was.work, now.work),
-                "draft": (was.typed, now.typed),
-                "variant": (was.variant, now.variant),
-            }
-            if lost := [
-                name for name, (before, after) in had.items() if before not in (None, after)
-            ]:
+            if lost := _gains(was, now):
                 yield (
                     f"{student} is first put back as before their last change of group, since "
                     f"which nothing was saved or handed in. They lose what came with it "

@@ -84,10 +84,26 @@ def adjust_again(db: Connection, kept: KeptMarks) -> None:
         db.execute(ADJUSTED.insert().values(id=id))
 
 
-def forget_comments(db: Connection, assignment: Registered | None, student: str) -> None:
-    """For one who gets other work. They would be shown as on an earlier version of it."""
-    ids = [row["id"] for row in _rows(db, COMMENT, assignment, student)] if assignment else []
-    db.execute(COMMENT.update().where(COMMENT.c.id.in_(ids)).values(_BLANK[COMMENT]))
+def leave_behind(db: Connection, kept: KeptMarks, with_comments: bool) -> None:
+    """For a student who gets other work, and has these marks. What was for them alone must not
+    become their group's, and the comments would be shown as on an earlier version of that work."""
+    comments = [*kept.rows] if with_comments else kept.adjusted
+    for table, ids in {GRADE: kept.adjusted, COMMENT: comments}.items():
+        db.execute(table.update().where(table.c.id.in_(ids)).values(_BLANK[table]))
+    for key in (ADJUSTED.c.id, MARKING.c.grade_id, HELD_MARK.c.grade_id):
+        db.execute(key.table.delete().where(key.in_(kept.adjusted)))
+
+
+def return_with(
+    db: Connection, assignment: Registered, student: str, kept: KeptMarks, others: list[KeptMarks]
+) -> None:
+    """For one who gets some work again. Restore what they cannot have from the `others` who have
+    that work: what was for them alone, and the group's where all of those are adjusted."""
+    apart = ({own.rows[id]["cell_id"] for id in own.adjusted} for own in others)
+    cells = {row["cell_id"] for row in kept.rows.values()}.intersection(*apart)
+    ids = {id for id, row in kept.rows.items() if row["cell_id"] in cells}
+    put_back(db, assignment, student, kept, only=ids | {*kept.adjusted})
+    adjust_again(db, kept)
 
 
 def forget_grades(db: Connection, assignment: Registered, student: str) -> None:

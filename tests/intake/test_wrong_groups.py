@@ -19,7 +19,7 @@ from graders.store.variants import dealt_in
 from tests import groups
 from tests.groups import TP, grades, hand_in, regroup
 from tests.records.small_course import mark
-from tests.support import arbres, confined
+from tests.support import arbres, confined, refusal
 
 
 def type_in(root, student, text):
@@ -165,6 +165,46 @@ def test_a_move_back_names_the_grades_that_a_new_mark_holds(root):
     regroup(root, bob="")
     mark(root, "ana", 2)
     assert "The grade of ana is held: in why" in regroup(root, bob="A")
+
+
+@pytest.mark.long
+def test_a_group_that_was_numbered_anew_keeps_its_work_when_a_member_drops_out(root):
+    regroup(root, ana="1", bob="1", eve="2", ida="2")
+    hand_in(root, "bob", "By ana and bob.")
+    type_in(root, "ida", "By eve and ida.")
+    graded(root)
+    sheet = root.parent / "groups.csv"
+    sheet.write_text("id,group\nbob,1\neve,1\nida,1")
+    assert "leaves out ana (group 1)" in refusal(root, "groups", TP, sheet)
+    regroup(root, ana="2", bob="1", eve="1", ida="1")
+    regroup(root, ida="")
+    assert [graded(root)["bob"], grades(root)["eve"]] == [0.5, 0.5]
+    assert texts(root, "eve")[0] == "By eve and ida."
+
+
+@pytest.mark.long
+def test_an_adjustment_never_becomes_the_mark_of_a_new_group(root):
+    regroup(root, ana="1", bob="1", ida="1", eve="2")
+    hand_in(root, "ana", "By the three.")
+    graded(root)
+    mark_alone(root, "bob", 0)
+    regroup(root, ana="2", bob="2", ida="1", eve="1")
+    counted = history_of(Course.open(root), TP, "ana").rows[-1].id
+    arbres(root, "submissions", TP, "ana", "--count", counted)
+    assert [graded(root)["ana"], grades(root)["bob"]] == ["awaiting_mark", 8]
+
+
+@pytest.mark.long
+def test_the_groups_mark_returns_with_the_only_member_who_is_not_adjusted(root):
+    regroup(root, ana="A", bob="A", eve="B")
+    type_in(root, "bob", "Together.")
+    graded(root)
+    mark_alone(root, "bob", 0)
+    regroup(root, ana="B")
+    type_in(root, "eve", "So that the move is not undone.")
+    graded(root)
+    regroup(root, ana="A")
+    assert graded(root) == {"ana": 9, "bob": 8, "eve": 0.5}
 
 
 @pytest.mark.long
