@@ -1,7 +1,7 @@
 """The staff's changes of group, from a sheet or for one student."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from graders.actions.enrolling import place
@@ -124,15 +124,17 @@ def assign_from(
 
 
 def _require_members_listed(now: Mapping[str, str], listed: Mapping[str, str]) -> None:
-    """A sheet of most of the class may have dropped a student and numbered the groups anew. The
-    student would then stay in the group of their number, with whoever takes it."""
-    if len(unlisted := sorted(now.keys() - listed.keys())) >= len(now.keys() & listed.keys()):
-        return
-    gaining = {_plain(name) for s, name in listed.items() if _plain(name) != _plain(now.get(s, ""))}
-    if left := [f"{s} (group {now[s]})" for s in unlisted if _plain(now[s]) in gaining]:
+    """A student who is not listed stays in their group, with whoever takes its name. That is a slip
+    if the sheet drops them and numbers the groups anew, or is another section's and starts at 1."""
+    unlisted = sorted(now.keys() - listed.keys())
+    gains = Counter(_plain(g) for s, g in listed.items() if _plain(g) != _plain(now.get(s, "")))
+    left = [student for student in unlisted if gains[_plain(now[student])]]
+    merged = {now[student] for student in left if gains[_plain(now[student])] > 1}
+    if left and (len(merged) > 1 or len(unlisted) < len(now.keys() & listed.keys())):
+        named = ", ".join(f"{student} (group {now[student]})" for student in left)
         raise ArbresError(
-            f"Nothing was changed: the list leaves out {', '.join(left)}, and puts others in their "
-            "group. List them too, with - for someone who has left."
+            f"Nothing was changed: the list leaves out {named}, and puts others in their group. "
+            "List them too, with - for someone who has left, or give the others another name."
         )
 
 

@@ -12,7 +12,7 @@ from graders.store import events, journal
 from graders.store.facts import Event, event
 from graders.store.groups import Membership
 from graders.store.inbox import Inbox
-from graders.store.kept_marks import adjust_again, put_back
+from graders.store.kept_marks import put_back
 from graders.store.ledger import add, writing
 from graders.store.registered import registered
 from graders.store.variants import deals_for, dealt_in
@@ -52,7 +52,6 @@ def _bring_marks_back(db: Connection, course: Course, history: History, id: str)
     is_replaced = chosen and is_aside and history.current
     if chosen and is_replaced and (kept := marks_left_with(history, chosen.work)):
         put_back(db, registered(course, chosen.assignment), chosen.student, kept)
-        adjust_again(db, kept)
 
 
 def choose_variant(

@@ -23,7 +23,7 @@ from graders.store.drafts import saves_of
 from graders.store.facts import Event, Submission, event
 from graders.store.groups import Group, Membership, groups_of, memberships
 from graders.store.inbox import Inbox
-from graders.store.kept_marks import KeptMarks, adjust_again, forget_grades, marks_of, put_back
+from graders.store.kept_marks import KeptMarks, forget_grades, marks_of, put_back
 from graders.store.ledger import reading, writing
 from graders.store.registered import find_registered
 
@@ -235,7 +235,6 @@ class Undoing:
         for student, backs in self._backs.items():
             if self._released and (given := [back for back in backs if back.giver]):
                 put_back(db, self._released, student, given[-1].steps[0].marks)
-            adjust_again(db, backs[-1].steps[0].marks)
 
     def _remarks(self) -> Iterator[str]:
         for student in self.students:

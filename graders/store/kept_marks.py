@@ -63,7 +63,7 @@ def put_back(
     kept: KeptMarks,
     only: Collection[str] | None = None,
 ) -> None:
-    """Restore the marks and comments, or `only` those of some ids, but not which are adjusted."""
+    """Restore the marks and comments, or `only` those of some ids, and which are adjusted."""
     ids = set()
     for table, blank in _BLANK.items():
         theirs = (row["id"] for row in _rows(db, table, assignment, student))
@@ -76,11 +76,8 @@ def put_back(
         for row in kept.beside.get(key.table.name, ()):
             if row[key.name] in ids:
                 db.execute(key.table.insert().values(row))
-
-
-def adjust_again(db: Connection, kept: KeptMarks) -> None:
-    db.execute(ADJUSTED.delete().where(ADJUSTED.c.id.in_(kept.adjusted)))
-    for id in kept.adjusted:
+    db.execute(ADJUSTED.delete().where(ADJUSTED.c.id.in_(ids)))
+    for id in ids.intersection(kept.adjusted):
         db.execute(ADJUSTED.insert().values(id=id))
 
 
@@ -103,7 +100,6 @@ def return_with(
     cells = {row["cell_id"] for row in kept.rows.values()}.intersection(*apart)
     ids = {id for id, row in kept.rows.items() if row["cell_id"] in cells}
     put_back(db, assignment, student, kept, only=ids | {*kept.adjusted})
-    adjust_again(db, kept)
 
 
 def forget_grades(db: Connection, assignment: Registered, student: str) -> None:

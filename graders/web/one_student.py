@@ -192,6 +192,7 @@ def case_page(
         group = groups_of(db, case.tp, [case.student]).get(case.student)
         others = [member for member in history.members if member != case.student]
         names = roster(visit.course, others) if others else {}
+        adjusted = [other for other in others if adjusted_cells(db, entry, other)]
     return page(
         visit.request,
         "one_student.html",
@@ -216,6 +217,7 @@ def case_page(
         looks=looks,
         lines=lines,
         group=group,
+        adjusted_partners=adjusted,
         partners={other: names.get(other, (other,))[0] for other in others},
     )
 

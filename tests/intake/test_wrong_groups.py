@@ -208,6 +208,29 @@ def test_the_groups_mark_returns_with_the_only_member_who_is_not_adjusted(root):
 
 
 @pytest.mark.long
+def test_an_undo_brings_no_adjustment_back_and_keeps_none_from_the_wrong_group(root):
+    regroup(root, ana="A", bob="A", eve="B")
+    type_in(root, "bob", "Together.")
+    graded(root)
+    mark_alone(root, "bob", 0)
+    regroup(root, eve="A")
+    graded(root)
+    mark_alone(root, "eve", 1)
+    with writing(course := Course.open(root)) as db:
+        adjust(db, entry := registered(course, TP), "bob", False)
+    regroup(root, eve="B")
+    with reading(course) as db:
+        assert not (adjusted_cells(db, entry, "bob") or adjusted_cells(db, entry, "eve"))
+    assert graded(root)["eve"] == 0.5
+
+
+def test_another_sections_sheet_that_starts_at_1_merges_no_groups(root):
+    regroup(root, ana="1", eve="2")
+    (sheet := root.parent / "groups.csv").write_text("id,group\nbob,1\nida,1\nkim,2\ntom,2")
+    assert "ana (group 1), eve (group 2)" in refusal(root, "groups", TP, sheet)
+
+
+@pytest.mark.long
 def test_who_leaves_a_marked_group_is_held_until_the_submission_is_confirmed(root):
     regroup(root, ana="A", bob="A")
     graded(root)

@@ -92,6 +92,7 @@ def test_a_group_is_marked_once_and_an_adjustment_survives(service):
     groups.mark(boss, "bob", 0.5, alone=True)
     groups.mark(boss, "eve", 1)
     assert grades(root) == {"ana": 9, "bob": 8.5, "eve": 9}
+    assert "Testbob (who has a mark of" in boss.page(f"/course/{TP}/students/ana").text
     boss.submit(form(boss.page(f"/course/{TP}/students/bob"), "/marks"))  # the box is unticked
     assert grades(root) == {"ana": 9, "bob": 9, "eve": 9}
 
