@@ -313,6 +313,8 @@ class _Change:
                 )
             if member.work and not self._group.name and member.handed_in_with - {member.id}:
                 yield f"{member.id} keeps the submission of their former group."
+                if member.before and member.before.aside:
+                    yield f"An earlier one stays set aside: see {listing.format(member.id)}."
             elif member.work and self._group.name and not self._giver:
                 yield (
                     f"The submission of {member.id} is not their group's. Their grade is held "

@@ -113,6 +113,7 @@ def test_an_assignment_is_not_opened_while_it_would_give_away_anothers_answers(c
     assert "takes submissions" in arbres(course, "open", "tp2")
 
 
+@pytest.mark.long
 def test_a_deadline_is_not_moved_past_the_opening_of_an_assignment_that_holds_its_answers(course):
     arbres(course, "release", "tp2")
     (roster := course.parent / "sections.csv").write_text("id,section\nana,Mon\n")

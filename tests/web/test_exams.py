@@ -11,6 +11,7 @@ import pytest
 from graders.course.folder import Course
 from graders.records.history import history_of
 from graders.records.windows import window_of
+from tests.groups import regroup
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP
 from tests.support import arbres, refusal
@@ -294,3 +295,30 @@ def test_a_download_waits_for_a_busy_gradebook(service):
         status = eve.get(f"/tp/{TP}/attempts/{id}/file").status_code
         timer.join()
     assert status == 200
+
+
+@pytest.mark.long
+def test_a_student_who_ends_alone_with_a_former_groups_draft_is_held(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens = enrol(course)
+    regroup(course, ana="A", bob="A")
+    arbres(course, "open", TP, "--minutes", "60")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, eve = map(service.visitor, ("ana", "eve"))
+        for visitor, answer in ((ana, "small"), (eve, "positive")):
+            start(visitor).raise_for_status()
+            save(visitor, twice=ANSWERS[answer]).raise_for_status()
+        regroup(course, eve="A")
+        save(ana, twice=ANSWERS["right"]).raise_for_status()
+        regroup(course, eve="")
+        arbres(course, "close", TP)
+        deserved = {"ana": 8, "bob": 8, "eve": "needs_review"}
+        until(lambda: deserved.items() <= exported(course, TP).items())
+
+        arbres(course, "extend", TP, "eve", f"{datetime.now(UTC) + timedelta(hours=1):%F %H:%M}")
+        save(eve, twice=ANSWERS["positive"]).raise_for_status()
+        arbres(course, "close", TP)
+        until(lambda: sitting(course, "eve").is_rung)
+        latest = history_of(Course.open(course), TP, "eve").current.id
+        arbres(course, "submissions", TP, "eve", "--count", latest)
+        until(lambda: exported(course, TP)["eve"] == 6)
