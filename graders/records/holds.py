@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
+from graders.records.displaced import displaced
 from graders.records.former_variants import former_variants
 from graders.records.group_faults import differing_marks, group_faults
 from graders.records.history import History
@@ -23,7 +24,8 @@ def holds(
     """Their causes, by student, for at least these."""
     name, faults = assignment.name, group_faults(course, db, assignment, only)
     variants = dict(former_variants(course, db, name, only))
-    return left_out(db, name, only) | loans(db, name, only) | faults | variants
+    in_exam = left_out(db, name, only) | displaced(db, name, only)
+    return in_exam | loans(db, name, only) | faults | variants
 
 
 def may_be_held(history: History) -> bool:
@@ -35,12 +37,13 @@ def may_be_held(history: History) -> bool:
 @contextmanager
 def naming_holds(course: Course, assignment: str, remarks: list[str]) -> Iterator[None]:
     """Around a change of groups, which itself says who has other work. The grades that it holds
-    for a loan or for their marks are added to the `remarks`."""
+    for another cause are added to the `remarks`."""
 
     def held() -> dict[str, str]:
         with reading(course) as db:
             entry, groups = find_registered(course, assignment), groups_of(db, assignment)
-            return loans(db, assignment) | (differing_marks(db, entry, groups) if entry else {})
+            marks = differing_marks(db, entry, groups) if entry else {}
+            return displaced(db, assignment) | loans(db, assignment) | marks
 
     before = held()
     yield

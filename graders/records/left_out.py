@@ -1,4 +1,4 @@
-"""The grades that wait because an exam's submission may leave out answers of its student."""
+"""The grades that wait because a student's exam answers are spread over files and a draft."""
 
 from datetime import datetime
 
@@ -16,8 +16,6 @@ class LeftOut(Struct, frozen=True):
     id: str
     """That of their submission at the bell."""
     questions: list[str]
-    former_partners: list[str]
-    """Those from whose group the student took that draft, which may have replaced their own."""
     bell: datetime
 
 
@@ -30,24 +28,12 @@ def left_out(db: Connection, assignment: str, only: Students = None) -> dict[str
     """Why each is held. That ends once the staff choose a submission, or another comes."""
     return {
         student: (
-            f"{_why(found)}, or choose a submission with "
+            "their last submission lacks what they wrote in their draft or in an earlier file "
+            f"({', '.join(found.questions)}). Their page has them all: hand in there a notebook "
+            "with all their answers, or choose a submission with "
             f"`arbres submissions {assignment} {student}` or the button Count this one"
         )
         for student, history in histories_having(db, assignment, only, "left-out").items()
         for found in bells_with_left_out(history)
         if history.current and found.id == history.current.id != history.chosen
     }
-
-
-def _why(found: LeftOut) -> str:
-    if partners := ", ".join(found.former_partners):
-        return (
-            f"their submission is the draft that they shared with {partners}, and they no longer "
-            "work together: give them time to restore their own from its earlier versions, and "
-            "then confirm it"
-        )
-    return (
-        "their last submission lacks what they wrote in their draft or in an earlier file "
-        f"({', '.join(found.questions)}). Their page has them all: hand in there a notebook with "
-        "all their answers"
-    )

@@ -72,10 +72,12 @@ class Drafts:
     student: str
     bell: datetime | None = None
     """What is saved after it stays apart from what was saved before: see `DraftsAtBell`."""
+    former: str = ""
+    """The owner of one of their former drafts, to read that in place of today's."""
 
     @cached_property
     def owner(self) -> str:
-        return draft_owner(self.db, self.assignment, self.student)
+        return self.former or draft_owner(self.db, self.assignment, self.student)
 
     def _rows(self, query: Any, owner: str = "") -> list[Any]:
         return list(self.db.execute(query, {"of": self.assignment, "by": owner or self.owner}))

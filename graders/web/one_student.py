@@ -11,6 +11,7 @@ from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
 from graders.errors import ArbresError
+from graders.records.displaced import displaced_of
 from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
 from graders.records.left_out import bells_with_left_out
@@ -192,6 +193,7 @@ def case_page(
         group = groups_of(db, case.tp, [case.student]).get(case.student)
         others = [member for member in history.members if member != case.student]
         names = roster(visit.course, others) if others else {}
+        is_displaced = bool(displaced_of(db, history))
         adjusted = [other for other in others if adjusted_cells(db, entry, other)]
     return page(
         visit.request,
@@ -216,6 +218,7 @@ def case_page(
         modules=dict(_modules(case, counted)) if counted else {},
         looks=looks,
         lines=lines,
+        is_displaced=is_displaced,
         group=group,
         adjusted_partners=adjusted,
         partners={other: names.get(other, (other,))[0] for other in others},

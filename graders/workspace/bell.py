@@ -30,7 +30,7 @@ from graders.store.folders import Folders
 from graders.store.inbox import Inbox
 from graders.store.ledger import add, reading, writing
 from graders.store.sittings import SETTLING
-from graders.workspace.lost_answers import files_sent, former_partners, lost_answers
+from graders.workspace.lost_answers import files_sent, lost_answers
 from graders.workspace.paper import Papers
 from graders.workspace.unsent import receive_unsent, unsent_files
 
@@ -72,8 +72,7 @@ class Bell:
             if files := self._with_work(student, unsent_files(papers, drafts, history), history):
                 receive_unsent(self._folders, student, files, bell, history, "bell")
             said = "time over: " + ("the draft was handed in" if files else "nothing to hand in")
-            is_in_doubt = files_sent(history) or former_partners(history)
-            doubts = self._left_out(student, bell) if is_in_doubt else []
+            doubts = self._left_out(student, bell) if files_sent(history) else []
             add(course, [*doubts, event("bell", name, student, "bell", said, bell=bell)])
         return bool(files)
 
@@ -93,13 +92,11 @@ class Bell:
         with reading(self._course) as db:
             drafts = DraftsAtBell(db, self._name, student, bell)
             questions = [*lost_answers(pairs, drafts, history, self._inbox)]
-        current = history.current
-        partners = former_partners(history) if current and current.is_draft else []
-        if not (current and (questions or partners)):
+        if not (questions and (current := history.current)):
             return []
         if current.route == "staff" and bells_with_left_out(history):
             return []  # the staff have already settled it, with this notebook
-        data = asdict(LeftOut(current.id, questions, partners, bell))
+        data = asdict(LeftOut(current.id, questions, bell))
         return [event("left-out", self._name, m, **data) for m in history.members or [student]]
 
     def _with_work(

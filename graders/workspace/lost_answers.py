@@ -1,4 +1,4 @@
-"""The answers that would be lost at the bell, for a student who sent files or left a group."""
+"""The answers that would be lost at the bell, for a student who handed in files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +11,6 @@ from graders.notebook.notices import NeedsReview
 from graders.records.history import History
 from graders.store.drafts import DraftsAtBell
 from graders.store.facts import Submission
-from graders.store.groups import Membership
 from graders.store.inbox import Inbox
 from graders.workspace.paper import Paper
 
@@ -20,12 +19,6 @@ def files_sent(history: History) -> list[Submission]:
     """The submissions that did not come from the draft."""
     sent = filter(None, (history.as_sent(each.id) for each in history.eligible))
     return [each for each in sent if not each.is_draft]
-
-
-def former_partners(history: History) -> list[str]:
-    """For a student who now works alone, those with whom their draft was written."""
-    joined = Membership.after(history.facts.events)
-    return joined.typed_with if joined and len(joined.group.members) == 1 else []
 
 
 def lost_answers(

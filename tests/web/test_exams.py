@@ -298,27 +298,31 @@ def test_a_download_waits_for_a_busy_gradebook(service):
 
 
 @pytest.mark.long
-def test_a_student_who_ends_alone_with_a_former_groups_draft_is_held(tmp_path):
+def test_who_keeps_the_draft_of_a_wrong_group_in_place_of_their_own_is_held(tmp_path):
     course = small_course.make(tmp_path / "course")
     tokens = enrol(course)
-    regroup(course, ana="A", bob="A")
+    regroup(course, ana="A", bob="A", eve="B", ida="B")
     arbres(course, "open", TP, "--minutes", "60")
     with Service(course, tokens, "--jobs", "1") as service:
-        ana, eve = map(service.visitor, ("ana", "eve"))
-        for visitor, answer in ((ana, "small"), (eve, "positive")):
+        ana, eve, tom, boss = map(service.visitor, ("ana", "eve", "tom", "instructor"))
+        for visitor, answer in ((ana, "small"), (eve, "positive"), (tom, "positive")):
             start(visitor).raise_for_status()
             save(visitor, twice=ANSWERS[answer]).raise_for_status()
-        regroup(course, eve="A")
+        regroup(course, tom="A")
+        regroup(course, eve="A", ida="A")
         save(ana, twice=ANSWERS["right"]).raise_for_status()
-        regroup(course, eve="")
+        regroup(course, eve="B", ida="B")
         arbres(course, "close", TP)
-        deserved = {"ana": 8, "bob": 8, "eve": "needs_review"}
+        until(lambda: all(sitting(course, who).is_rung for who in ("ana", "eve", "tom")))
+        assert "The grade of tom is held" in regroup(course, tom="")
+        deserved = {"ana": 8, "bob": 8} | dict.fromkeys(("eve", "ida", "tom"), "needs_review")
         until(lambda: deserved.items() <= exported(course, TP).items())
 
-        arbres(course, "extend", TP, "eve", f"{datetime.now(UTC) + timedelta(hours=1):%F %H:%M}")
-        save(eve, twice=ANSWERS["positive"]).raise_for_status()
-        arbres(course, "close", TP)
-        until(lambda: sitting(course, "eve").is_rung)
-        latest = history_of(Course.open(course), TP, "eve").current.id
-        arbres(course, "submissions", TP, "eve", "--count", latest)
-        until(lambda: exported(course, TP)["eve"] == 6)
+        page = boss.page(f"/course/{TP}/students/ida")
+        own = boss.get(page.select("#own-draft a")[-1]["href"]).content
+        sent = {each["name"]: each["value"] for each in form(page, "/notebook").select("[value]")}
+        address = f"/course/{TP}/students/ida/notebook"
+        boss.post(address, data=sent, files={"notebook": ("n.ipynb", own)})
+        latest = history_of(Course.open(course), TP, "tom").current.id
+        arbres(course, "submissions", TP, "tom", "--count", latest)
+        until(lambda: [exported(course, TP)[who] for who in ("eve", "ida", "tom")] == [6, 6, 8])
