@@ -193,7 +193,7 @@ def case_page(
         group = groups_of(db, case.tp, [case.student]).get(case.student)
         others = [member for member in history.members if member != case.student]
         names = roster(visit.course, others) if others else {}
-        is_displaced = bool(displaced_of(db, history))
+        is_displaced = deadlines.window.is_exam and displaced_of(db, history)
         adjusted = [other for other in others if adjusted_cells(db, entry, other)]
     return page(
         visit.request,

@@ -326,3 +326,27 @@ def test_who_keeps_the_draft_of_a_wrong_group_in_place_of_their_own_is_held(tmp_
         latest = history_of(Course.open(course), TP, "tom").current.id
         arbres(course, "submissions", TP, "tom", "--count", latest)
         until(lambda: [exported(course, TP)[who] for who in ("eve", "ida", "tom")] == [6, 6, 8])
+
+
+@pytest.mark.long
+def test_pairs_that_a_wrong_sheet_leaves_with_blank_drafts_are_held(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens, pairs = enrol(course), {"ana": "A", "bob": "A", "eve": "B", "ida": "B"}
+    regroup(course, **pairs)
+    arbres(course, "open", TP, "--minutes", "60")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, bob, eve, boss = map(service.visitor, ("ana", "bob", "eve", "instructor"))
+        for visitor in (ana, bob, eve):
+            start(visitor).raise_for_status()
+            save(visitor, twice=ANSWERS["right"], why="Their own.").raise_for_status()
+        said = regroup(course, ana="C", eve="C", bob="D", ida="D")
+        assert all(f"The grade of {student} is held" in said for student in pairs)
+        for visitor in (ana, bob):
+            save(visitor, why="With the wrong partner.").raise_for_status()
+        regroup(course, **pairs)
+        save(eve, twice=ANSWERS["small"]).raise_for_status()
+        arbres(course, "close", TP)
+        until(lambda: exported(course, TP)["ida"] == "needs_review")
+        page = boss.page(f"/course/{TP}/students/ana")
+        assert "replaced their draft" in page.text
+        assert "Their own." in boss.get(page.select_one("#own-draft a")["href"]).text
