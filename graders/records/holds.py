@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.records.displaced import displaced
 from graders.records.former_variants import former_variants
 from graders.records.group_faults import differing_marks, group_faults
 from graders.records.history import History
 from graders.records.left_out import left_out
 from graders.records.loans import loans
+from graders.records.regrouped import regrouped
 from graders.store.connection import Students
 from graders.store.groups import groups_of
 from graders.store.ledger import reading
@@ -24,7 +24,7 @@ def holds(
     """Their causes, by student, for at least these."""
     name, faults = assignment.name, group_faults(course, db, assignment, only)
     variants = dict(former_variants(course, db, name, only))
-    in_exam = left_out(db, name, only) | displaced(db, name, only)
+    in_exam = left_out(db, name, only) | regrouped(db, name, only)
     return in_exam | loans(db, name, only) | faults | variants
 
 
@@ -43,7 +43,7 @@ def naming_holds(course: Course, assignment: str, remarks: list[str]) -> Iterato
         with reading(course) as db:
             entry, groups = find_registered(course, assignment), groups_of(db, assignment)
             marks = differing_marks(db, entry, groups) if entry else {}
-            return displaced(db, assignment) | loans(db, assignment) | marks
+            return regrouped(db, assignment) | loans(db, assignment) | marks
 
     before = held()
     yield

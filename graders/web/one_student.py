@@ -11,10 +11,10 @@ from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
 from graders.errors import ArbresError
-from graders.records.displaced import displaced_of
 from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
 from graders.records.left_out import bells_with_left_out
+from graders.records.regrouped import former_drafts
 from graders.records.standing import Standing
 from graders.records.windows import extension_caveat
 from graders.reports.environment import LONGEST_CELL
@@ -193,7 +193,7 @@ def case_page(
         group = groups_of(db, case.tp, [case.student]).get(case.student)
         others = [member for member in history.members if member != case.student]
         names = roster(visit.course, others) if others else {}
-        is_displaced = deadlines.window.is_exam and displaced_of(db, history)
+        drafts = former_drafts(db, history) if deadlines.window.is_exam else {}
         adjusted = [other for other in others if adjusted_cells(db, entry, other)]
     return page(
         visit.request,
@@ -218,7 +218,7 @@ def case_page(
         modules=dict(_modules(case, counted)) if counted else {},
         looks=looks,
         lines=lines,
-        is_displaced=is_displaced,
+        former_drafts=drafts,
         group=group,
         adjusted_partners=adjusted,
         partners={other: names.get(other, (other,))[0] for other in others},

@@ -298,7 +298,7 @@ def test_a_download_waits_for_a_busy_gradebook(service):
 
 
 @pytest.mark.long
-def test_who_keeps_the_draft_of_a_wrong_group_in_place_of_their_own_is_held(tmp_path):
+def test_all_who_part_during_an_exam_are_held(tmp_path):
     course = small_course.make(tmp_path / "course")
     tokens = enrol(course)
     regroup(course, ana="A", bob="A", eve="B", ida="B")
@@ -314,12 +314,12 @@ def test_who_keeps_the_draft_of_a_wrong_group_in_place_of_their_own_is_held(tmp_
         regroup(course, eve="B", ida="B")
         arbres(course, "close", TP)
         until(lambda: all(sitting(course, who).is_rung for who in ("ana", "eve", "tom")))
-        assert "The grade of tom is held" in regroup(course, tom="")
-        deserved = {"ana": 8, "bob": 8} | dict.fromkeys(("eve", "ida", "tom"), "needs_review")
+        regroup(course, tom="")
+        deserved = dict.fromkeys(("ana", "bob", "eve", "ida", "tom"), "needs_review")
         until(lambda: deserved.items() <= exported(course, TP).items())
 
         page = boss.page(f"/course/{TP}/students/ida")
-        own = boss.get(page.select("#own-draft a")[-1]["href"]).content
+        own = boss.get(page.select_one(".former-draft a")["href"]).content
         sent = {each["name"]: each["value"] for each in form(page, "/notebook").select("[value]")}
         address = f"/course/{TP}/students/ida/notebook"
         boss.post(address, data=sent, files={"notebook": ("n.ipynb", own)})
@@ -348,5 +348,5 @@ def test_pairs_that_a_wrong_sheet_leaves_with_blank_drafts_are_held(tmp_path):
         arbres(course, "close", TP)
         until(lambda: exported(course, TP)["ida"] == "needs_review")
         page = boss.page(f"/course/{TP}/students/ana")
-        assert "replaced their draft" in page.text
-        assert "Their own." in boss.get(page.select_one("#own-draft a")["href"]).text
+        assert "their group changed after" in page.text
+        assert "Their own." in boss.get(page.select_one(".former-draft a")["href"]).text

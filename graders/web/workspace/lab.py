@@ -7,9 +7,9 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Response
 
-from graders.records.displaced import displaced_of
 from graders.records.history import History, history_of
 from graders.records.left_out import bells_with_left_out
+from graders.records.regrouped import former_drafts
 from graders.records.windows import window_of
 from graders.store.drafts import Drafts, DraftsAtBell, students_with_drafts
 from graders.store.events import log
@@ -125,9 +125,11 @@ def drafts(visit: Instructor, tp: str) -> Response:
 
 
 @router.get("/drafts/{student}")
-def download(visit: Instructor, tp: str, student: str, name: str = "", at: str = "") -> Response:
+def download(
+    visit: Instructor, tp: str, student: str, name: str = "", at: str = "", former: str = ""
+) -> Response:
     """With `at=bell`, as it was at the bell that found answers left out of their submission. With
-    `at=move`, the draft that a group's replaced."""
+    `former`, the earlier draft that is kept under that owner."""
     released = visit.site.released(tp)
     with reading(visit.course) as db:
         drafts = Drafts(db, tp, student)
@@ -135,10 +137,10 @@ def download(visit: Instructor, tp: str, student: str, name: str = "", at: str =
             if not (found := bells_with_left_out(history_of(visit.course, tp, student))):
                 raise HTTPException(404)
             drafts = DraftsAtBell(db, tp, student, found[-1].bell)
-        elif at == "move":
-            if not (own := displaced_of(db, history_of(visit.course, tp, student))):
+        elif former:
+            if former not in former_drafts(db, history_of(visit.course, tp, student)):
                 raise HTTPException(404)
-            drafts = Drafts(db, tp, student, former=own.draft)
+            drafts = Drafts(db, tp, student, former=former)
         files = _files(released, drafts)
     if name not in files:
         raise HTTPException(404)
