@@ -25,11 +25,12 @@ def former_drafts(db: Connection, history: History) -> dict[str, datetime]:
 
 
 def _in_doubt_since(db: Connection, history: History) -> datetime | None:
-    """When they last parted from someone with whom they had a draft, or had it replaced by none."""
+    """When they last parted from someone with whom they had work, or lost their draft to none."""
     written, since, before = former_drafts(db, history), None, set[str]()
     for change in (each for each in history.facts.events if each.kind == "group"):
         own = msgspec.convert(change.data, Membership)
-        if own.drafts[-1] in written and (before - {*own.group.members} or not own.seed):
+        has_draft, has_parted = own.drafts[-1] in written, before - {*own.group.members}
+        if (has_parted and (has_draft or own.handed_in_with)) or (has_draft and not own.seed):
             since = change.time
         before = {*own.group.members}
     return since
@@ -43,8 +44,8 @@ def regrouped(db: Connection, assignment: str, only: Students = None) -> dict[st
         student: (
             "their group changed after the exam was begun, so their draft may hold others' work, "
             "or lack their own. Their page has their earlier drafts: hand in the right one there, "
-            f"or confirm a submission with `arbres submissions {assignment} {student}` or the "
-            "button Count this one"
+            f"or confirm a submission with `arbres submissions {assignment} {student} --count ID` "
+            "or the button Count this one"
         )
         for student, history in histories_having(db, assignment, only, "group").items()
         if (since := _in_doubt_since(db, history)) and not _is_settled(history, since)
@@ -52,9 +53,8 @@ def regrouped(db: Connection, assignment: str, only: Students = None) -> dict[st
 
 
 def _is_settled(history: History, since: datetime) -> bool:
-    """Whether the staff have decided since, or the student has sent a file of their own."""
-    if not (current := history.current) or current.route == "staff":
-        return bool(current)
+    """Whether the staff have handed in their submission, or have chosen it since."""
+    if not (current := history.current):
+        return False
     is_decided = any(e.kind == "choice" and e.time > since for e in history.facts.events)
-    is_own = current.route == "upload" and current.time and current.time > since
-    return bool(is_own or (is_decided and history.chosen == current.id))
+    return current.route == "staff" or (is_decided and history.chosen == current.id)

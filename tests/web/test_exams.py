@@ -350,3 +350,22 @@ def test_pairs_that_a_wrong_sheet_leaves_with_blank_drafts_are_held(tmp_path):
         page = boss.page(f"/course/{TP}/students/ana")
         assert "their group changed after" in page.text
         assert "Their own." in boss.get(page.select_one(".former-draft a")["href"]).text
+
+
+@pytest.mark.long
+def test_those_who_part_are_held_though_they_only_sent_files(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens = enrol(course)
+    regroup(course, ana="A", bob="A")
+    arbres(course, "open", TP, "--minutes", "60")
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, eve = map(service.visitor, ("ana", "eve"))
+        for visitor in (ana, eve):
+            start(visitor).raise_for_status()
+        ana.hand_in(small_course.copy_with(course, ANSWERS["right"]), TP).raise_for_status()
+        regroup(course, eve="A")
+        eve.hand_in(small_course.copy_with(course, ANSWERS["small"]), TP).raise_for_status()
+        regroup(course, eve="")
+        arbres(course, "close", TP)
+        held = dict.fromkeys(("ana", "bob", "eve"), "needs_review")
+        until(lambda: held.items() <= exported(course, TP).items())
