@@ -33,9 +33,9 @@ def notebook(root, why, code="right"):
     return as_bytes(copy_with(root, _CODE[code], why))
 
 
-def hand_in(root, student, why, code="right", time=None):
+def hand_in(root, student, why, code="right", time=None, route="upload"):
     files = {"n.ipynb": notebook(root, why, code)}
-    return receive(Course.open(root), TP, student, files, time or datetime.now(UTC))
+    return receive(Course.open(root), TP, student, files, time or datetime.now(UTC), route=route)
 
 
 def grades(root):

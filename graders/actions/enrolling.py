@@ -52,13 +52,14 @@ def section_moves(course: Course, placed: Roster) -> list[str]:
     ]
 
 
-def enrol(course: Course, sheet: Sheet) -> list[str]:
-    """Return the ids of those whom the sheet lists."""
+def enrol(course: Course, sheet: Sheet) -> tuple[list[str], list[str]]:
+    """Return the ids of those whom the sheet lists, and its moves of section, in words."""
     with course.locked():
         students, ids = place(course, sheet)
+        moves = section_moves(course, students)
         students.save_students()
         confirm_students(course, ids)
-    return ids
+    return ids, moves
 
 
 def address_of(link: Link, url: str) -> str:

@@ -18,6 +18,7 @@ from graders.records.windows import window_of
 from graders.store.ledger import reading
 from graders.store.recorded import recorded
 from graders.store.sections import section_dues, sections_of
+from graders.store.windows import window_settings
 
 
 def is_graded(course: Course, assignment: str) -> bool:
@@ -44,7 +45,8 @@ def standings_to_send(course: Course, assignment: str, say: Say) -> list[Standin
     everyone = standings(course, assignment)
     _say_changes(course, assignment, everyone, say)
     note_given_out(course, assignment, everyone)
-    if writing := window_of(course, assignment).still_writing:
+    is_exam = window_settings(course, assignment).is_exam
+    if is_exam and (writing := window_of(course, assignment).still_writing):
         say(f"Still writing {assignment}, so their grades are not settled: {', '.join(writing)}.")
     if swapped := [s.student for s in everyone if s.result and s.result.values_of]:
         say(

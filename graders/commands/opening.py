@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from graders.actions import exams
-from graders.actions.enrolling import enrol, links_csv, place, section_moves
+from graders.actions.enrolling import enrol, links_csv
 from graders.actions.moving_grades import following_sections
 from graders.actions.opening import (
     Schedule,
@@ -143,9 +143,9 @@ def links(
         url = read_links(course).url or _url_in(output) or _LOOPBACK
     _require_origin(url)
     if sheet:
-        moves = section_moves(course, place(course, listed := read_sheet(sheet, encoding))[0])
+        listed = read_sheet(sheet, encoding)
         with following_sections(course, say):
-            enrol(course, listed)
+            _, moves = enrol(course, listed)
         for note in (*moves, *listed.notes):
             say(note)
     if unbound:

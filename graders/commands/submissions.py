@@ -40,9 +40,8 @@ def submissions(
     rows = [["Id", "Handed in", "", "Files"]]
     for each in history.submissions:
         time = course.local_time(each.time) if each.time else "undated"
-        remarks = ["counts"] * (each == standing.submission) + ["chosen"] * (
-            each.id == history.chosen
-        )
+        remarks = ["held" if standing.is_held else "counts"] * (each == standing.submission)
+        remarks += ["chosen"] * (each.id == history.chosen)
         is_own = each in history.of_the_group
         remarks += ["withdrawn" if is_own else "set aside"] * (
             not is_own or each not in history.eligible
@@ -53,6 +52,8 @@ def submissions(
     choosing = f"arbres submissions {assignment} {student} --count ID"
     if not standing.handed_in:
         say(f"Their work has left submitted/, so none counts. To bring it back: {choosing}")
+    elif standing.is_held:
+        say(f"Their grade is held: {standing.problem}.")
     elif not standing.result:
         say(f"Next: arbres grade {assignment}")
     elif not count and len(rows) > 2:

@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.intake.regroup import marks_left_with
+from graders.intake.members import marks_left_with
 from graders.records.former_variants import likely_variants
 from graders.records.history import History, history_of
 from graders.records.loans import lending
@@ -32,18 +32,21 @@ def choose(course: Course, assignment: str, student: str, id: str | None, who: s
         if among and not inbox.folder(student).is_dir():
             inbox.bring_back(history.rows[-1])
             inbox.take([student])  # so that the choice comes after the end of the withdrawal
-        members = history.members or (student,)
-        before = [history_of(course, assignment, member) for member in members]
+        group = _group_of(course, assignment, student, history)
         if id and Membership.after(history.facts.events):  # it may have been set aside
-            _give_to_group(course, assignment, history, id)
+            _give_to_group(course, assignment, history, group, id)
+        among = [*dict.fromkeys(each.id for own in group.values() for each in own.submissions)]
         with writing(course) as db:
             journal.catch_up(course, db)
-            histories = [history_of(course, assignment, member) for member in members]
-            among = [*dict.fromkeys(each.id for own in histories for each in own.submissions)]
-            for member in members:
+            for member, own in group.items():
                 events.choose(db, assignment, member, id, among, who)
-            for own in before:
                 _bring_marks_back(db, course, own, id or "")
+
+
+def _group_of(
+    course: Course, assignment: str, student: str, history: History
+) -> dict[str, History]:
+    return {m: history_of(course, assignment, m) for m in history.members or (student,)}
 
 
 def _bring_marks_back(db: Connection, course: Course, history: History, id: str) -> None:
@@ -69,14 +72,19 @@ def choose_variant(
                 f"They were not given variant {number}, and grading has found no sign of it in "
                 f"this work. Choose among: {', '.join(map(str, likely))}."
             )
-        _give_to_group(course, assignment, history, id, number)
+        group = _group_of(course, assignment, student, history)
+        _give_to_group(course, assignment, history, group, id, number)
         said, data = f"chose variant {number} for the submission {id}", {"id": id, "number": number}
-        members = history.members or (student,)
-        add(course, [event("variant-choice", assignment, m, who, said, **data) for m in members])
+        add(course, [event("variant-choice", assignment, m, who, said, **data) for m in group])
 
 
 def _give_to_group(
-    course: Course, assignment: str, history: History, id: str, number: int | None = None
+    course: Course,
+    assignment: str,
+    history: History,
+    group: dict[str, History],
+    id: str,
+    number: int | None = None,
 ) -> None:
     """Those for whom this submission could not count as it does in `history`, or else on the
     variant of that `number`, get it."""
@@ -86,7 +94,6 @@ def _give_to_group(
     facts: list[Event] = []
     # Members who had handouts of their own have worked on one of them, and go on with it.
     is_from_lms = (joined := Membership.after(history.facts.events)) and joined.group.is_from_lms
-    group = {m: history_of(course, assignment, m) for m in history.members or (chosen.student,)}
     for member, own in group.items():
         could_count = own.current and id in (each.id for each in own.eligible)
         then = number if is_from_lms else dealt_in(own.facts.events)

@@ -7,7 +7,8 @@ from sqlalchemy import Connection, func, select
 
 from graders.course.folder import Course
 from graders.errors import ArbresError
-from graders.intake.regroup import members_now, regroup
+from graders.intake.members import members_now
+from graders.intake.regroup import regroup
 from graders.kit.messages import Message, message
 from graders.records.windows import window_of
 from graders.store.connection import put

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from graders.course.folder import Course
 from graders.records.history import History, history_of
+from graders.records.loans import sending
 from graders.store import journal
 from graders.store.archive import Lost
-from graders.store.facts import Route, event
+from graders.store.facts import Route
 from graders.store.inbox import Inbox, timestamp
 
 
@@ -42,9 +43,8 @@ def receive(
         if partners := [member for member in history.members if member != student]:
             theirs = inbox.facts(partners)
             facts |= {partner: theirs[partner] for partner in partners}
-        new = inbox.put(whole, route, facts, durably=True)[student]
+        new = inbox.put(whole, route, facts, durably=True)
         if partners and route in ("upload", "workspace"):
-            sent = {"work": new.work, "giver": student}
             with suppress(OSError):  # it is received all the same
-                journal.append(course, [event("upload", assignment, m, **sent) for m in facts])
-        return new.id
+                journal.append(course, [e for m in new for e in sending(new[m], student, facts[m])])
+        return new[student].id

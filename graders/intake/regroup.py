@@ -6,110 +6,28 @@ that has none starts from those of a member, unless they hold the work of someon
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping
+from datetime import datetime
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import structs
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
+from graders.intake.members import Member, Step, marks_left_with, members_now
 from graders.records.history import History, Rule
 from graders.records.loans import lending
 from graders.records.windows import window_of
 from graders.store import events, journal
-from graders.store.drafts import Drafts
-from graders.store.facts import Event, Facts, Submission, event, facts_of, new_key
+from graders.store.facts import Event, Facts, Submission, event, new_key
 from graders.store.groups import STAFF, STUDENTS, Group, Membership, groups_of, with_partners
 from graders.store.inbox import Inbox
 from graders.store.kept_marks import KeptMarks, leave_behind, marks_of, return_with
 from graders.store.ledger import writing
-from graders.store.registered import find_registered
+from graders.store.registered import Registered, find_registered
 from graders.store.schema import INVITATION
 from graders.store.shared_marks import adopt, keep_differences
 from graders.store.variants import deals_for, dealt_in
-
-_RECENT = timedelta(days=2)
-
-
-class Step(Struct, frozen=True):
-    """What `undo_groups` needs to know of a student's part in a change by the staff."""
-
-    change: str
-    """The same for all that one sheet does."""
-    rows: int
-    """How many submissions they had."""
-    gifts: int = 0
-    giver: str = ""
-    deals: list[str] = []
-    """The keys of the events that gave them the group's variants."""
-    marks: KeptMarks = KeptMarks()
-    work: str | None = None
-    """That to which the marks were given."""
-
-
-def marks_left_with(history: History, work: str) -> KeptMarks | None:
-    """A student's marks as they were when the staff last changed their group with this work."""
-    changes = (e.data for e in reversed(history.facts.events) if e.kind in ("group", "undo"))
-    steps = (each["step"] for each in changes if each.get("step", {}).get("work") == work)
-    return next((msgspec.convert(step, Step).marks for step in steps), None)
-
-
-@dataclass(frozen=True)
-class Member:
-    """A student, as they are before the change."""
-
-    id: str
-    history: History
-    typed: datetime | None
-    """When their draft was last changed."""
-
-    @cached_property
-    def before(self) -> Membership | None:
-        return Membership.after(self.history.facts.events)
-
-    @property
-    def group(self) -> Group:
-        return self.before.group if self.before else Group(self.id, (self.id,))
-
-    @property
-    def draft(self) -> str:
-        return self.before.group.draft if self.before else self.id
-
-    @property
-    def variant(self) -> int | None:
-        return dealt_in(self.history.facts.events)
-
-    @property
-    def typed_with(self) -> set[str]:
-        earlier = self.before.typed_with if self.before else []
-        return {*earlier, *(self.group.members if self.typed else ())}
-
-    @property
-    def handed_in_with(self) -> set[str]:
-        earlier = self.before.handed_in_with if self.before else []
-        return {*earlier, *(self.group.members if self.history.current else ())}
-
-    @property
-    def work(self) -> str | None:
-        return current.work if (current := self.history.current) else None
-
-    @property
-    def attempts(self) -> dict[str, datetime]:
-        since = datetime.now(UTC) - _RECENT
-        return {id: time for id, time in self.history.attempts.items() if time > since}
-
-
-def members_now(db: Connection, assignment: str, students: Sequence[str]) -> list[Member]:
-    facts = facts_of(db, assignment, students, [Submission, Event])
-    return [
-        Member(
-            s, History(facts[s]), max(Drafts(db, assignment, s).changed().values(), default=None)
-        )
-        for s in students
-    ]
 
 
 def regroup(
@@ -161,16 +79,25 @@ def regroup(
             for m in (m for m in members if works.get(m.id, m.work) != m.work):
                 leave_behind(db, marks[m.id], with_comments=bool(part_of))  # its step has them
             change.settle(db, who)
-            others = [marks[student] for student in ids if student not in works]
-            for m in (m for m in members if m.id in works):
-                if released and (kept := marks_left_with(m.history, works[m.id])):
-                    return_with(db, released, m.id, kept, others)
-            ended = [
-                f"The marks that were for {s} only now follow their group's."
-                for s in ids
-                if marks[s].adjusted and not marks_of(db, released, s).adjusted
-            ]
+            ended = [*_return_marks(db, released, members, works, marks)] if released else []
     return [*change.remarks(gifts), *ended]
+
+
+def _return_marks(
+    db: Connection,
+    assignment: Registered,
+    members: list[Member],
+    works: Mapping[str, str],
+    marks: Mapping[str, KeptMarks],
+) -> Iterator[str]:
+    """Those who are given `works` that they once had get their marks of then. It names the members
+    who had adjusted `marks` before the change, and have none now."""
+    others = [marks[member.id] for member in members if member.id not in works]
+    for member in members:
+        if member.id in works and (kept := marks_left_with(member.history, works[member.id])):
+            return_with(db, assignment, member.id, kept, others)
+        if marks[member.id].adjusted and not marks_of(db, assignment, member.id).adjusted:
+            yield f"The marks that were for {member.id} only now follow their group's."
 
 
 class _Change:
@@ -184,6 +111,7 @@ class _Change:
         host: str,
     ) -> None:
         self._course, self._assignment, self._members = course, assignment, members
+        self._is_by_staff = origin == STAFF
         self._host, ids = host, tuple(member.id for member in members)
         self._stayers = _stayers(members, name)
         was = self._stayers[0].group if self._stayers else None
@@ -264,15 +192,27 @@ class _Change:
         if gifts and self._giver:
             others = {*own.handed_in_with, *self._giver.handed_in_with} - {member.id}
             own = structs.replace(own, handed_in_with=sorted(others))
+        met = self._strangers_to(member)
+        hosts = [] if own.seed == member.draft else met
+        own = structs.replace(own, strangers=own.strangers + met, hosts=own.hosts + hosts)
         yield _event(self._assignment, member, own, who)
+        yield from self._going_with(gifts, member)
+
+    def _strangers_to(self, member: Member) -> list[str]:
+        """First partners are no strangers to one who has handed in nothing, nor are chosen ones."""
+        has_begun = member.work or member.has_had_partners
+        new = (m for m in self._members if self._is_by_staff and m.id not in member.group.members)
+        return [other.id for other in new if has_begun or other.has_had_partners]
+
+    def _going_with(self, gifts: list[Submission], member: Member) -> Iterator[Event]:
+        """Whose the gifts are, what holds them, and their variants."""
         source = self._giver.history.facts.events if self._giver else []
         histories = {each.id: each.history for each in self._members}
         for work in dict.fromkeys(each.work for each in gifts):
             yield from lending(self._assignment, work, member.id, histories)
-        given = {each.id for each in gifts}
-        for each in (e for e in source if e.kind == "left-out" and e.data["id"] in given):
-            yield event(each.kind, self._assignment, member.id, **each.data)
         numbers = {each.id: dealt_in(source, each) for each in gifts}
+        for each in (e for e in source if e.kind == "left-out" and e.data["id"] in numbers):
+            yield event(each.kind, self._assignment, member.id, **each.data)
         yield from deals_for(
             self._assignment, member.id, member.history.facts, numbers, self._variant
         )
@@ -312,7 +252,10 @@ class _Change:
                     "it is among their earlier versions."
                 )
             if member.work and not self._group.name and member.handed_in_with - {member.id}:
-                yield f"{member.id} keeps the submission of their former group."
+                yield (
+                    f"{member.id} keeps the submission of their former group. If they had no part "
+                    "in it, delete their folders in submitted/ and autograded/."
+                )
                 if member.before and member.before.aside:
                     yield f"An earlier one stays set aside: see {listing.format(member.id)}."
             elif member.work and self._group.name and not self._giver:
@@ -362,14 +305,17 @@ def _membership(
     aside: list[str],
     spent: dict[str, datetime],
 ) -> Membership:
+    before = member.before or Membership(member.group)
     return Membership(
         group,
         seed=typist.draft if typist else None,
-        drafts=[*(member.before.drafts if member.before else ()), member.draft],
+        drafts=[*before.drafts, member.draft],
         aside=aside,
         spent=spent,
         typed_with=sorted((typist.typed_with if typist else set()) - {member.id}),
         handed_in_with=sorted(member.handed_in_with - {member.id}),
+        strangers=[other for other in before.strangers if other in group.members],
+        hosts=[other for other in before.hosts if other in group.members],
     )
 
 

@@ -16,7 +16,8 @@ import msgspec
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.intake.regroup import Member, Step, going_on, members_now, shared_reads
+from graders.intake.members import Member, Step, members_now
+from graders.intake.regroup import going_on, shared_reads
 from graders.records.history import History
 from graders.store import journal
 from graders.store.drafts import saves_of
@@ -212,7 +213,7 @@ class Undoing:
         for student, backs in self._backs.items():
             keys = sorted(key for back in backs for key in back.keys)
             said, own = "is as before their last change of group", self._now(student).before
-            left = Step("", 0, marks=self._marks[student], work=self._were[student].work)
+            left = {"marks": self._marks[student], "work": self._were[student].work}
             data = {"keys": keys, "membership": own, "step": left}
             yield event("undo", self._assignment, student, self._who, said, **data)
 

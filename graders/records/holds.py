@@ -24,8 +24,8 @@ def holds(
     """Their causes, by student, for at least these."""
     name, faults = assignment.name, group_faults(course, db, assignment, only)
     variants = dict(former_variants(course, db, name, only))
-    in_exam = left_out(db, name, only) | regrouped(db, name, only)
-    return in_exam | loans(db, name, only) | faults | variants
+    moved = loans(db, name, only) | regrouped(course, db, name, only)
+    return left_out(db, name, only) | moved | faults | variants
 
 
 def may_be_held(history: History) -> bool:
@@ -43,7 +43,7 @@ def naming_holds(course: Course, assignment: str, remarks: list[str]) -> Iterato
         with reading(course) as db:
             entry, groups = find_registered(course, assignment), groups_of(db, assignment)
             marks = differing_marks(db, entry, groups) if entry else {}
-            return regrouped(db, assignment) | loans(db, assignment) | marks
+            return loans(db, assignment) | regrouped(course, db, assignment) | marks
 
     before = held()
     yield

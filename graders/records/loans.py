@@ -1,7 +1,8 @@
 """Submissions that came from a former partner, and are held until the staff say whose they are.
 
-A student is *lent* what their group handed in before they joined it, and what a partner uploaded to
-an LMS. It counts for as long as they work with one of its givers.
+A student is *lent* what their group handed in before they joined it, what a partner uploaded to an
+LMS, and what comes from partners whom a move by the staff gave them, as that may be a mistake. It
+counts for as long as they work with one of its givers.
 """
 
 from collections.abc import Iterator, Mapping
@@ -10,7 +11,7 @@ from sqlalchemy import Connection
 
 from graders.records.history import History, histories_having
 from graders.store.connection import Students
-from graders.store.facts import Event, Submission, event
+from graders.store.facts import Event, Facts, Submission, event
 from graders.store.groups import Membership
 from graders.store.recorded import recorded
 
@@ -27,6 +28,15 @@ def lending(
             yield event("loan", assignment, taker, work=work, giver=giver)
 
 
+def sending(new: Submission, sender: str, facts: Facts) -> Iterator[Event]:
+    """The events that say whose a member's `new` submission is, as `sender` hands it in."""
+    whose = new.assignment, new.student
+    yield event("upload", *whose, work=new.work, giver=sender)
+    if own := Membership.after(facts.events):
+        givers = [sender] if sender in own.strangers else own.hosts if new.is_draft else []
+        yield from (event("loan", *whose, work=new.work, giver=giver) for giver in givers)
+
+
 def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:
     """Why each is held whose submission came from someone with whom they no longer work."""
     histories, found = histories_having(db, assignment, only, "loan"), {}
@@ -37,7 +47,7 @@ def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, s
         for submission in filter(None, in_use if history.current else []):
             if giver := former_giver(history, submission):
                 found[student] = (
-                    f"their submission was handed in by {giver}, and they no longer work together: "
+                    f"their submission came from {giver}, and they no longer work together: "
                     f"if it is theirs too, run `arbres submissions {assignment} {student} --count "
                     f"{submission.id}`; if not, choose another, or delete their folders in "
                     "submitted/ and autograded/"

@@ -36,17 +36,15 @@ _results: dict[str, tuple[str, str]] = {}
 @dataclass(frozen=True)
 class Overview:
     statuses: dict[str, Status]
-    """Of the students who have handed in, or whose graded work has left `submitted/`."""
+    """Of those who have handed in or are held, or whose graded work has left `submitted/`."""
     readable: set[str]
     """The students whose answers can be marked by question."""
     awaited: dict[CellKey, set[str]]
     """For each cell, the students whose mark is missing or invalid."""
-    disputed: set[str]
-    """The students whose grade is held: see `records.holds`."""
 
     def among(self, students: set[str]) -> "Overview":
         statuses = {student: own for student, own in self.statuses.items() if student in students}
-        return Overview(statuses, self.readable & students, self.awaited, self.disputed & students)
+        return Overview(statuses, self.readable & students, self.awaited)
 
 
 def overview(today: Today, assignment: Registered) -> Overview:
@@ -60,8 +58,8 @@ def overview(today: Today, assignment: Registered) -> Overview:
                 waiting[key].add(student)
                 if not is_awaited:
                     invalid.add(student)
-        invalid |= (disputed := {*holds(today.course, db, assignment)})
-        awaiting = disputed.union(*waiting.values())
+        invalid |= (held := {*holds(today.course, db, assignment)})
+        awaiting = held.union(*waiting.values())
         for student, has_news, result in _recorded(db, assignment.name):
             fingerprint, cause = _results[result]
             if student in present and not cause:
@@ -76,7 +74,8 @@ def overview(today: Today, assignment: Registered) -> Overview:
                 statuses[student] = (
                     "needs_review" if cause or student in invalid else "awaiting_mark"
                 )
-    return Overview(statuses, readable, waiting, disputed)
+    statuses |= dict.fromkeys(held - present, "needs_review")
+    return Overview(statuses, readable, waiting)
 
 
 def _recorded(db: Connection, assignment: str) -> Sequence[Sequence[Any]]:

@@ -4,41 +4,61 @@ Nothing tells who typed what in a shared draft. So all who part during an exam a
 sides, unless the change that had brought them together could be undone.
 """
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 from sqlalchemy import Connection
 
+from graders.course.folder import Course
 from graders.records.history import History, histories_having
 from graders.store.connection import Students
 from graders.store.drafts import saves_of
-from graders.store.facts import Event, facts_of
 from graders.store.groups import Membership
-from graders.store.windows import WindowSettings
+from graders.store.windows import window_settings
 
 
-def former_drafts(db: Connection, history: History) -> dict[str, datetime]:
-    """By owner, when each draft that a change of group ended was last saved, the oldest first."""
-    changes = (each for each in history.facts.events if each.kind == "group")
-    ended = ((each.assignment, each.data["drafts"][-1]) for each in changes)
-    return {owner: saves[-1] for name, owner in ended if (saves := saves_of(db, name, owner))}
+@dataclass(frozen=True)
+class FormerDraft:
+    owner: str
+    members: tuple[str, ...]
+    """Those who could write in it."""
+    saved: datetime
+
+
+def _changes(
+    db: Connection, history: History
+) -> Iterator[tuple[datetime, Membership, set[str], FormerDraft | None]]:
+    """Each change of group, with the partners whom it takes away and the draft that it ends."""
+    before: tuple[str, ...] = ()
+    for change in (each for each in history.facts.events if each.kind == "group"):
+        own, members = msgspec.convert(change.data, Membership), before or (change.student,)
+        saves, before = saves_of(db, change.assignment, own.drafts[-1]), own.group.members
+        ended = FormerDraft(own.drafts[-1], members, saves[-1]) if saves else None
+        yield change.time, own, {*members} - {*own.group.members}, ended
+
+
+def former_drafts(db: Connection, history: History) -> list[FormerDraft]:
+    """The oldest first."""
+    return [ended for *_, ended in _changes(db, history) if ended]
 
 
 def _in_doubt_since(db: Connection, history: History) -> datetime | None:
     """When they last parted from someone with whom they had work, or lost their draft to none."""
-    written, since, before = former_drafts(db, history), None, set[str]()
-    for change in (each for each in history.facts.events if each.kind == "group"):
-        own = msgspec.convert(change.data, Membership)
-        has_draft, has_parted = own.drafts[-1] in written, before - {*own.group.members}
-        if (has_parted and (has_draft or own.handed_in_with)) or (has_draft and not own.seed):
-            since = change.time
-        before = {*own.group.members}
-    return since
+    doubts = (
+        time
+        for time, own, gone, ended in _changes(db, history)
+        if (gone and (ended or own.handed_in_with)) or (ended and not own.seed)
+    )
+    return max(doubts, default=None)
 
 
-def regrouped(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:
+def regrouped(
+    course: Course, db: Connection, assignment: str, only: Students = None
+) -> dict[str, str]:
     """Why each is held."""
-    if not WindowSettings.after(facts_of(db, assignment, [""], [Event])[""].events).is_exam:
+    if not window_settings(course, assignment).is_exam:
         return {}
     return {
         student: (
@@ -53,8 +73,9 @@ def regrouped(db: Connection, assignment: str, only: Students = None) -> dict[st
 
 
 def _is_settled(history: History, since: datetime) -> bool:
-    """Whether the staff have handed in their submission, or have chosen it since."""
+    """Whether the staff have since chosen their submission or withdrawn it, or they were absent."""
+    events = history.facts.events
     if not (current := history.current):
-        return False
-    is_decided = any(e.kind == "choice" and e.time > since for e in history.facts.events)
-    return current.route == "staff" or (is_decided and history.chosen == current.id)
+        return history.is_withdrawn or not (history.rows or any(e.kind == "start" for e in events))
+    is_decided = any(each.kind == "choice" and each.time > since for each in events)
+    return is_decided and history.chosen == current.id

@@ -55,6 +55,8 @@ class Standing:
     penalty: float = 0
     problem: str = ""
     """What holds back the grade of work that was graded, or makes an absence uncertain."""
+    is_held: bool = False
+    """Whether the staff must say which work is theirs, or how it is marked: see `records.holds`."""
     outdated_by: str = ""
     """What has changed since the result that was set aside."""
     earlier: str = ""
@@ -70,7 +72,7 @@ class Standing:
     @property
     def status(self) -> Status:
         if self.result is None:
-            return "not_graded" if self.handed_in else "absent"
+            return "not_graded" if self.handed_in else "needs_review" if self.is_held else "absent"
         if self.problem:
             return "needs_review"
         if None not in self.marks.values():
@@ -154,6 +156,7 @@ def standings_of(
         doubtful = [student for student, history in histories.items() if may_be_held(history)]
         held = holds(course, db, released, doubtful) if doubtful else {}
         for standing in everyone:
+            standing.is_held = standing.student in held
             standing.problem = standing.problem or held.get(standing.student, "")
     return everyone
 

@@ -53,6 +53,10 @@ class Membership(Struct, frozen=True):
     """The former partners whose work may be in the student's draft."""
     handed_in_with: list[str] = []
     """The former partners whose work may be in the student's submissions."""
+    strangers: list[str] = []
+    """The partners whom a move by the staff gave them, which may have been a mistake."""
+    hosts: list[str] = []
+    """Those of the strangers on meeting whom they did not keep a draft of their own."""
 
     @classmethod
     def after(cls, events: Iterable[Event]) -> "Membership | None":

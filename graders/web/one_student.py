@@ -193,7 +193,7 @@ def case_page(
         group = groups_of(db, case.tp, [case.student]).get(case.student)
         others = [member for member in history.members if member != case.student]
         names = roster(visit.course, others) if others else {}
-        drafts = former_drafts(db, history) if deadlines.window.is_exam else {}
+        drafts = former_drafts(db, history) if deadlines.window.is_exam else []
         adjusted = [other for other in others if adjusted_cells(db, entry, other)]
     return page(
         visit.request,

@@ -97,9 +97,7 @@ def _flagged(released: Released, seen: Overview, questions: Sequence[Progress]) 
     otherwise = set().union(*(who for key, who in seen.awaited.items() if key not in by_question))
     return sorted(
         student
-        for student, status in (
-            dict.fromkeys(seen.disputed, "needs_review") | seen.statuses
-        ).items()
+        for student, status in seen.statuses.items()
         if status == "needs_review"
         or (status == "awaiting_mark" and student in otherwise)
         or (

@@ -1,6 +1,8 @@
 """What the instructor does with a student's attempts: download one, choose one, or add one."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.concurrency import run_in_threadpool
@@ -9,6 +11,7 @@ from graders.errors import ArbresError
 from graders.intake.choices import choose, choose_variant
 from graders.intake.receive import receive
 from graders.records.history import History
+from graders.store.facts import Submission
 from graders.store.folders import file_digest
 from graders.store.marks import Conflict
 from graders.web.attempts import file_of, upload_in
@@ -69,22 +72,29 @@ async def replace_notebook(post: InstructorPosting, case: Theirs) -> Response:
 
 
 def _replace(post: Post, case: Case, upload: Upload) -> None:
-    """The mended notebook takes the time of the submission that it replaces, which is kept."""
+    """The mended notebook takes the time of the submission that it replaces, which is kept. It
+    settles which work is theirs, if that was in doubt."""
     course, student, inbox = post.course, case.student, case.released.inbox
     own = post.request.app.state.uploads.recognised(case.released, upload, {}).files
     with inbox.lock(student):
-        history, counted = case.history, case.counted(case.standing)
-        if counted and all(counted.files.get(n) == file_digest(p) for n, p in own.items()):
+        history, counted = case.history, case.counted(standing := case.standing)
+        is_same = counted and all(counted.files.get(n) == file_digest(p) for n, p in own.items())
+        if is_same and not standing.is_held:
             return  # a double click
         _require_nothing_newer(post, case, history)
-        kept = {*case.released.notebooks, *case.released.to_hand_in} - {*own}
-        files = {n: inbox.path(counted, n) for n in kept if counted and n in counted.files}
-        time = counted.time if counted else None
-        id = receive(course, case.tp, student, files | own, time, route="staff")
-        noted(post, case.tp, student, "handed in a notebook for the student")
-        if history.chosen:
+        id = counted.id if counted and is_same else _receive(post, case, own, counted)
+        if history.chosen or standing.is_held:
             choose(course, case.tp, student, id, post.id)
     post.site.dispatcher.record(case.tp, student)
+
+
+def _receive(post: Post, case: Case, own: Mapping[str, Path], counted: Submission | None) -> str:
+    released, time = case.released, counted.time if counted else None
+    kept = {*released.notebooks, *released.to_hand_in} - {*own}
+    files = {n: released.inbox.path(counted, n) for n in kept if counted and n in counted.files}
+    id = receive(post.course, case.tp, case.student, {**files, **own}, time, route="staff")
+    noted(post, case.tp, case.student, "handed in a notebook for the student")
+    return id
 
 
 def _require_nothing_newer(post: Post, case: Case, history: History) -> None:

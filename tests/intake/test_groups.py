@@ -253,7 +253,7 @@ def test_whoever_is_left_with_a_former_partners_upload_to_the_lms_is_held(root):
     assert "The grade of ana is held" in regroup(root, bob="")
     assert "1 to review" in arbres(root, "grade", TP)
     assert grades(root) == {"ana": "needs_review", "bob": 0}
-    assert "handed in by bob" in why(root, "ana")
+    assert "came from bob" in why(root, "ana")
     arbres(root, "submissions", TP, "ana", "--count", ids(root, "ana")[0])
     arbres(root, "grade", TP)
     assert grades(root) == {"ana": 8, "bob": 0}

@@ -47,6 +47,19 @@ def graded(root):
     return grades(root)
 
 
+def work_as_a_pair(root):
+    regroup(root, ana="A", bob="A", eve="B")
+    type_in(root, "bob", "Together.")
+    graded(root)
+
+
+def work_as_two_pairs(root):
+    regroup(root, ana="1", bob="1", eve="2", ida="2")
+    hand_in(root, "bob", "By ana and bob.")
+    type_in(root, "ida", "By eve and ida.")
+    graded(root)
+
+
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     root, _ = groups.make(tmp_path_factory.mktemp("wrong") / "course")
@@ -97,9 +110,7 @@ def test_the_right_groups_start_from_their_own_members_work(root):
 @pytest.mark.long
 @pytest.mark.parametrize("wrong", ["B", "Nobody's"])
 def test_an_adjustment_comes_back(root, wrong):
-    regroup(root, ana="A", bob="A", eve="B")
-    type_in(root, "bob", "Together.")
-    graded(root)
+    work_as_a_pair(root)
     mark_alone(root, "bob", 2)
     assert ("for bob only" in regroup(root, bob=wrong)) == (wrong == "B")
     assert graded(root)["bob"] == (0.5 if wrong == "B" else "needs_review")
@@ -132,12 +143,9 @@ def test_an_adjustment_on_work_from_before_the_group_outlasts_wrong_sheets(root,
 
 @pytest.mark.long
 def test_a_whole_group_keeps_its_work_when_it_takes_the_number_of_its_newcomer(root):
-    regroup(root, ana="1", bob="1", eve="2", ida="2")
-    hand_in(root, "bob", "By ana and bob.")
-    type_in(root, "ida", "By eve and ida.")
-    graded(root)
+    work_as_two_pairs(root)
     regroup(root, ana="", bob="1", eve="1", ida="1")
-    assert graded(root) == {"ana": "awaiting_mark", "bob": 0.5, "eve": 0.5, "ida": 0.5}
+    assert graded(root) == {"ana": "needs_review", "bob": 0.5, "eve": 0.5, "ida": 0.5}
     assert texts(root, "eve")[0] == "By eve and ida."
 
 
@@ -169,10 +177,7 @@ def test_a_move_back_names_the_grades_that_a_new_mark_holds(root):
 
 @pytest.mark.long
 def test_a_group_that_was_numbered_anew_keeps_its_work_when_a_member_drops_out(root):
-    regroup(root, ana="1", bob="1", eve="2", ida="2")
-    hand_in(root, "bob", "By ana and bob.")
-    type_in(root, "ida", "By eve and ida.")
-    graded(root)
+    work_as_two_pairs(root)
     sheet = root.parent / "groups.csv"
     sheet.write_text("id,group\nbob,1\neve,1\nida,1")
     assert "leaves out ana (group 1)" in refusal(root, "groups", TP, sheet)
@@ -196,9 +201,7 @@ def test_an_adjustment_never_becomes_the_mark_of_a_new_group(root):
 
 @pytest.mark.long
 def test_the_groups_mark_returns_with_the_only_member_who_is_not_adjusted(root):
-    regroup(root, ana="A", bob="A", eve="B")
-    type_in(root, "bob", "Together.")
-    graded(root)
+    work_as_a_pair(root)
     mark_alone(root, "bob", 0)
     regroup(root, ana="B")
     type_in(root, "eve", "So that the move is not undone.")
@@ -209,9 +212,7 @@ def test_the_groups_mark_returns_with_the_only_member_who_is_not_adjusted(root):
 
 @pytest.mark.long
 def test_an_undo_brings_no_adjustment_back_and_keeps_none_from_the_wrong_group(root):
-    regroup(root, ana="A", bob="A", eve="B")
-    type_in(root, "bob", "Together.")
-    graded(root)
+    work_as_a_pair(root)
     mark_alone(root, "bob", 0)
     regroup(root, eve="A")
     graded(root)
@@ -239,7 +240,7 @@ def test_who_leaves_a_marked_group_is_held_until_the_submission_is_confirmed(roo
     assert "The grade of bob is held" in regroup(root, bob="")
     assert graded(root) == {"ana": 10, "bob": "needs_review", "eve": 0.5}
     (bob,) = standings(Course.open(root), TP, ["bob"])
-    assert "handed in by ana" in bob.why
+    assert "came from ana" in bob.why
     arbres(root, "submissions", TP, "bob", "--count", bob.submission.id)
     assert graded(root)["bob"] == 10
 
@@ -259,6 +260,36 @@ def test_who_leaves_with_work_from_before_they_joined_is_held_and_can_have_their
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(
+    ("sender", "route", "held"),
+    [
+        ("ana", "upload", {"ida"}),
+        ("ana", "workspace", {"ida"}),
+        ("ida", "upload", {"ana", "bob"}),
+        ("ida", "workspace", {"ana", "bob", "ida"}),
+    ],
+)
+def test_what_was_handed_in_with_a_misplaced_student_counts_only_for_its_authors(
+    root, sender, route, held
+):
+    regroup(root, ana="A", bob="A")
+    regroup(root, ida="A")
+    hand_in(root, sender, "While ida was in the group.", route=route)
+    said = regroup(root, ida="")
+    assert {s for s in groups.STUDENTS if f"The grade of {s} is held" in said} == held
+    assert {s for s, grade in graded(root).items() if grade == "needs_review"} == held
+
+
+@pytest.mark.long
+def test_who_had_work_of_their_own_is_held_when_they_leave_with_a_partners(root):
+    regroup(root, eve="A", ida="A")
+    type_in(root, "ida", "So that the sheet is not undone.")
+    hand_in(root, "ida", "By ida.")
+    regroup(root, eve="", ida="")
+    assert graded(root) == {"ana": 9, "eve": "needs_review", "ida": "awaiting_mark"}
+
+
+@pytest.mark.long
 def test_a_submission_that_was_chosen_for_a_wrong_group_does_not_leave_with_its_members(root):
     regroup(root, ana="A", eve="A")
     anas = history_of(Course.open(root), TP, "ana").rows[0].id
@@ -271,12 +302,10 @@ def test_a_submission_that_was_chosen_for_a_wrong_group_does_not_leave_with_its_
 @pytest.mark.parametrize("leaver", ["ana", "bob"])
 def test_a_move_that_mended_a_wrong_one_is_not_undone(root, leaver):
     regroup(root, ana="A", bob="A", eve="B")
-    hand_in(root, "bob", "Together.")
+    hand_in(root, "ana", "Together.")
     graded(root)
-    with writing(course := Course.open(root)) as db:
-        adjust(db, registered(course, TP), "bob", True)
+    mark_alone(root, "bob", 2)
     mark(root, "ana", 1)
-    mark(root, "bob", 2)
     regroup(root, bob="B")
     hand_in(root, "eve", "By eve, again.", "wrong")
     graded(root)

@@ -37,6 +37,11 @@ class Person:
     kept: set[str | None] = field(default_factory=set)
     """The drafts that they had when their group changed."""
 
+    strangers: set[str] = field(default_factory=set)
+    """The partners whom a move gave them."""
+    from_strangers: set[tuple[str, str]] = field(default_factory=set)
+    """The works that those handed in."""
+
     @property
     def grade(self):
         return "awaiting_mark" if self.mark is None else POINTS[self.work[1]] + self.mark
@@ -68,7 +73,8 @@ class Steps:
         for person in self._team(student):
             person.kept |= {person.draft} if len(person.team) > 1 else set()
             person.team = person.team - {student}
-        self._people[student].team = {student}
+            person.strangers -= {student}
+        self._people[student].team, self._people[student].strangers = {student}, set()
 
     def _join(self, student, host):
         self._part(student)
@@ -95,6 +101,9 @@ class Steps:
         """Whoever has left all those who handed their work in is held, and none of those is."""
         for student, person in self._people.items():
             owners, loan = self._owners.get(person.work, person.team), (student, person.work)
+            owners = (
+                {self._senders[person.work]} if person.work in person.from_strangers else owners
+            )
             if groups.grades(self._root).get(student) != "needs_review":
                 assert owners & person.team or loan in self._confirmed, student
                 continue
@@ -134,6 +143,7 @@ class Steps:
         self._senders[work], self._owners[work] = student, self._people[student].team
         for person in self._team(student):
             person.work, person.mark = work, None
+            person.from_strangers |= {work} if student in person.strangers else set()
             person.known.add(work[0])
 
     def mark(self, student, is_alone=False):
@@ -169,6 +179,8 @@ class Steps:
         shared = [person.mark for person in self._team(name) if not person.is_adjusted]
         joiner = self._people[student]
         self._join(student, name)
+        for person in self._team(student):
+            person.strangers |= joiner.team - {student} if person is joiner else {student}
         joiner.work = host.work
         joiner.known.add(host.work[0])
         if host.work in joiner.adjusted:  # that mark may have come back

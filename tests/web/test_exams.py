@@ -297,6 +297,14 @@ def test_a_download_waits_for_a_busy_gradebook(service):
     assert status == 200
 
 
+def _hand_in_for(boss, student, link):
+    """Hand in the notebook to which a link of their page leads."""
+    page = boss.page(address := f"/course/{TP}/students/{student}")
+    own = boss.get(page.select_one(link)["href"]).content
+    sent = {each["name"]: each["value"] for each in form(page, "/notebook").select("[value]")}
+    boss.post(f"{address}/notebook", data=sent, files={"notebook": ("n.ipynb", own)})
+
+
 @pytest.mark.long
 def test_all_who_part_during_an_exam_are_held(tmp_path):
     course = small_course.make(tmp_path / "course")
@@ -318,11 +326,7 @@ def test_all_who_part_during_an_exam_are_held(tmp_path):
         deserved = dict.fromkeys(("ana", "bob", "eve", "ida", "tom"), "needs_review")
         until(lambda: deserved.items() <= exported(course, TP).items())
 
-        page = boss.page(f"/course/{TP}/students/ida")
-        own = boss.get(page.select_one(".former-draft a")["href"]).content
-        sent = {each["name"]: each["value"] for each in form(page, "/notebook").select("[value]")}
-        address = f"/course/{TP}/students/ida/notebook"
-        boss.post(address, data=sent, files={"notebook": ("n.ipynb", own)})
+        _hand_in_for(boss, "ida", ".former-draft a")
         latest = history_of(Course.open(course), TP, "tom").current.id
         arbres(course, "submissions", TP, "tom", "--count", latest)
         until(lambda: [exported(course, TP)[who] for who in ("eve", "ida", "tom")] == [6, 6, 8])
@@ -340,7 +344,7 @@ def test_pairs_that_a_wrong_sheet_leaves_with_blank_drafts_are_held(tmp_path):
             start(visitor).raise_for_status()
             save(visitor, twice=ANSWERS["right"], why="Their own.").raise_for_status()
         said = regroup(course, ana="C", eve="C", bob="D", ida="D")
-        assert all(f"The grade of {student} is held" in said for student in pairs)
+        assert all(f"The grade of {student} is held" in said for student in ("ana", "bob", "eve"))
         for visitor in (ana, bob):
             save(visitor, why="With the wrong partner.").raise_for_status()
         regroup(course, **pairs)
@@ -359,13 +363,16 @@ def test_those_who_part_are_held_though_they_only_sent_files(tmp_path):
     regroup(course, ana="A", bob="A")
     arbres(course, "open", TP, "--minutes", "60")
     with Service(course, tokens, "--jobs", "1") as service:
-        ana, eve = map(service.visitor, ("ana", "eve"))
+        ana, eve, boss = map(service.visitor, ("ana", "eve", "instructor"))
         for visitor in (ana, eve):
             start(visitor).raise_for_status()
         ana.hand_in(small_course.copy_with(course, ANSWERS["right"]), TP).raise_for_status()
         regroup(course, eve="A")
         eve.hand_in(small_course.copy_with(course, ANSWERS["small"]), TP).raise_for_status()
+        _hand_in_for(boss, "eve", "#attempts tr:last-child a")  # too early to settle anything
         regroup(course, eve="")
         arbres(course, "close", TP)
         held = dict.fromkeys(("ana", "bob", "eve"), "needs_review")
         until(lambda: held.items() <= exported(course, TP).items())
+        _hand_in_for(boss, "ana", "#attempts a")
+        until(lambda: [exported(course, TP)[who] for who in held] == [8, 8, "needs_review"])

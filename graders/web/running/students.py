@@ -152,8 +152,7 @@ def confirm_roster(post: InstructorPosting) -> Response:
 def _enrol(post: Post, sheet: Sheet) -> tuple[list[str], list[str], list[str]]:
     """Return the ids that the sheet lists, those of them that are new, and its moves of section."""
     with post.course.locked(), following_sections(post.course):
-        moves = section_moves(post.course, place(post.course, sheet)[0])
-        known, ids = {*students_of(post.course)}, enrol(post.course, sheet)
+        known, (ids, moves) = {*students_of(post.course)}, enrol(post.course, sheet)
         if moves:
             log_lastingly(post.course, post.id, f"changed the roster: {' '.join(moves)}")
         issue_links(post.course)

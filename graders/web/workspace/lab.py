@@ -138,7 +138,8 @@ def download(
                 raise HTTPException(404)
             drafts = DraftsAtBell(db, tp, student, found[-1].bell)
         elif former:
-            if former not in former_drafts(db, history_of(visit.course, tp, student)):
+            theirs = former_drafts(db, history_of(visit.course, tp, student))
+            if former not in (each.owner for each in theirs):
                 raise HTTPException(404)
             drafts = Drafts(db, tp, student, former=former)
         files = _files(released, drafts)
