@@ -14,10 +14,11 @@ from graders.store.registered import registered, roster, students_of
 from graders.store.shared_marks import share
 from graders.web.failures import status_of
 from graders.web.one_student import Theirs
-from graders.web.pages import page
+from graders.web.pages import page, url
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
 from graders.web.running.remedies import for_browser
 from graders.web.running.sent_sheets import sheet_of, uploaded_sheet
+from graders.web.sections import in_section
 
 router = APIRouter(prefix="/course/{tp}")
 
@@ -34,15 +35,19 @@ def _page(
     names = {student: known.get(student, (student,))[0] for student in students_of(visit.course)}
     found = groups_in(visit.course, tp)
     grouped = {member for group in found for member in group.members}
+    shown = {*in_section(visit.request, names)}
     return page(
         visit.request,
         "groups.html",
         status_of(refused) if refused else 200,
         tp=released.name,
-        groups=found,
+        is_by_section=True,
+        section_path=url("course", tp, "groups"),
+        groups=[group for group in found if shown.intersection(group.members)],
+        group_names=[group.name for group in found],
         origins={STAFF: "The staff", STUDENTS: "The students"},
         names=names,
-        alone=[student for student in names if student not in grouped],
+        alone=[student for student in names if student in shown and student not in grouped],
         size=group_size(visit.course, tp),
         largest=LARGEST,
         longest=LONGEST_NAME,

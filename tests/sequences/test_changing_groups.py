@@ -101,9 +101,8 @@ class Steps:
         """Whoever has left all those who handed their work in is held, and none of those is."""
         for student, person in self._people.items():
             owners, loan = self._owners.get(person.work, person.team), (student, person.work)
-            owners = (
-                {self._senders[person.work]} if person.work in person.from_strangers else owners
-            )
+            if person.work in person.from_strangers:
+                owners = {self._senders[person.work]}
             if groups.grades(self._root).get(student) != "needs_review":
                 assert owners & person.team or loan in self._confirmed, student
                 continue

@@ -8,7 +8,7 @@ from nbgrader.api import Gradebook
 from graders.course.folder import Course
 from graders.records.standing import standings
 from graders.records.windows import window_of
-from tests import ordinary
+from tests import groups, ordinary
 from tests.records import small_course
 from tests.records.small_course import ANSWERS, TP
 from tests.support import arbres, configure, refusal
@@ -54,6 +54,15 @@ def test_the_staffs_pages_keep_to_the_chosen_section(service):
         text = boss.page(path).text
         assert "Eve Third" in text and "bob" not in text and "Section Lundi only" in text
     assert "bob" in boss.page("/course/-/term?section=").text
+
+
+def test_the_groups_page_lists_the_chosen_sections_groups(service):
+    boss, path = service.visitor("instructor"), f"/course/{TP}/groups"
+    groups.regroup(service.folder, eve="Alpha")
+    listed = boss.page(f"{path}?section=Lundi").select_one("#groups").text
+    assert "Alpha" in listed and "ana" in listed and "bob" not in listed
+    assert "Alpha" not in boss.page(f"{path}?section=Mardi <b>").select_one("#groups").text
+    groups.regroup(service.folder, eve="")
 
 
 def test_feedback_waits_for_the_other_section_unless_the_instructor_says_so(service):
