@@ -309,7 +309,7 @@ def open_window(
     section: Section = None,
 ) -> None:
     """Have the service take submissions: at once, on a schedule, or as an exam."""
-    from graders.actions.opening import Schedule
+    from graders.actions.schedule import Schedule
     from graders.commands import opening
 
     asked = Schedule(start, until, minutes, code, section)

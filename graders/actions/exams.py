@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from graders.actions.opening import MOST_MINUTES
+from graders.actions.schedule import MOST_MINUTES
 from graders.actions.term import refuse_stranger
 from graders.course.folder import Course
 from graders.errors import ArbresError

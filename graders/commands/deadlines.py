@@ -50,7 +50,10 @@ def due(course: Course, assignment: str, when: str | None, section: str | None =
     if when and any(
         map((window := window_of(course, assignment)).awaits, window.deadlines.sittings)
     ):
-        say("Those who are writing the exam keep their bells: `arbres open --until` moves them.")
+        say(
+            "Those who are writing the exam keep their bells: `arbres extend` moves one, and "
+            "Follow the exam, in the service, gives the room more time."
+        )
     for name, own in sorted(dates.section_dues.items()):
         say(f"For section {name}, it is due on {_local(course, own)}.")
     for standing in everyone:

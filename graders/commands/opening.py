@@ -9,15 +9,13 @@ from graders.actions import exams
 from graders.actions.enrolling import enrol, links_csv
 from graders.actions.moving_grades import following_sections
 from graders.actions.opening import (
-    Schedule,
-    changes_for,
     close,
     earliest_start,
-    in_words,
     moved_bells,
     open_with,
     publish_when_safe,
 )
+from graders.actions.schedule import Schedule, changes_for, in_words
 from graders.actions.wording import counted
 from graders.authoring.giveaways import extended_past, refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
@@ -59,8 +57,10 @@ def open_window(
         say("  The other students have no window: give them one with --from or --until.")
     if window.is_exam:
         code = "with the room's code" if window.code or asked.code else "with no code"
-        others = ", where no other length is given" * any(s.minutes for s in window.spans.values())
-        say(f"  It is an exam of {window.minutes:g} min{others}. Each student starts {code}.")
+        own = [span.minutes for span in window.spans.values()]
+        length = "" if all(own) else f" of {window.minutes:g} min"
+        length += ", where no other length is given" * (any(own) and not all(own))
+        say(f"  It is an exam{length}. Each student starts {code}.")
         if not window.is_unseen:
             say("  Students could already read it, as it was open or published before.")
     elif due := registered(course, assignment).due:

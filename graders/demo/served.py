@@ -9,7 +9,7 @@ from random import Random
 import nbformat
 
 from graders.actions.enrolling import address_of
-from graders.actions.opening import Schedule
+from graders.actions.schedule import Schedule
 from graders.commands import opening, releasing, serving
 from graders.commands.output import columns, say
 from graders.course.folder import Course

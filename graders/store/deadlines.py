@@ -172,7 +172,8 @@ class Deadlines:
         section, own = self.section_of(student), [self.dates.extended.get(student)]
         if not (span := window.span_of(section)) or not span.end:
             return None
-        own += [] if section in window.sections else [self.dates.section_dues.get(section)]
+        if "end" in window.own_span(section).common:
+            own.append(self.dates.section_dues.get(section))
         return max([span.end, *filter(None, own)])
 
     @property

@@ -34,6 +34,8 @@ class Span(Struct, frozen=True):
     minutes: float = 0
     code: str | None = None
     """With the minutes, what a section has in place of the exam's own."""
+    common: tuple[Literal["start", "end"], ...] = ()
+    """The dates that a section was not given. They are the common ones, and move with those."""
 
     def has_begun(self, now: datetime) -> bool:
         return not self.start or self.start <= now
@@ -102,6 +104,10 @@ class WindowSettings(Struct, frozen=True):
 
     def span_of(self, section: str) -> Span | None:
         return self.spans.get(section if section in self.sections else "")
+
+    def own_span(self, section: str) -> Span:
+        """What a change to this section alone starts from."""
+        return self.sections.get(section, replace(self.span, common=("start", "end")))
 
     def _last_span_of(self, section: str) -> Span | None:
         """Even if it has been closed."""

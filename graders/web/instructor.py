@@ -6,7 +6,8 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from graders.actions.opening import Schedule, changes_for, close
+from graders.actions.opening import close
+from graders.actions.schedule import Schedule, changes_for
 from graders.errors import ArbresError
 from graders.intake.moodle_deadlines import MoodleDeadlines
 from graders.lms.dates import read_moment
@@ -26,7 +27,11 @@ from graders.web.log_lines import log_lines
 from graders.web.lti.tally import tally
 from graders.web.pages import file, go_to, html, page, url
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
-from graders.web.publishing import publish_as_confirmed, warning_before_opening
+from graders.web.publishing import (
+    publish_as_confirmed,
+    warning_before_closing,
+    warning_before_opening,
+)
 from graders.web.queue import Queue, queue_of
 from graders.web.sections import chosen_students, in_section
 from graders.web.workspace.lab import unsent_drafts
@@ -112,6 +117,8 @@ def change_state(post: InstructorPosting, tp: str) -> Response:
     elif action == "publish":
         return publish_as_confirmed(post, name)
     elif action == "close":
+        if warning := warning_before_closing(post, name):
+            return warning
         close(post.course, name, post.id)
     elif action in _STATES:
         is_unseen = window_settings(post.course, name).published and post.text("unpublished")

@@ -1,4 +1,4 @@
-"""What the instructor is asked before students are given what cannot be taken back."""
+"""What the instructor is asked before a change of window that cannot be taken back."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,6 +7,7 @@ from datetime import datetime
 from fastapi import APIRouter, Response
 
 from graders.actions.opening import publish_when_safe
+from graders.actions.wording import named
 from graders.authoring.giveaways import given_away
 from graders.errors import ArbresError
 from graders.records.overview import overview
@@ -42,6 +43,17 @@ def warning_before_opening(post: Post, tp: str, start: datetime | None = None) -
         return None
     asked = {name: post.text(name) for name in post.form if name not in ("token", "gives-away")}
     return page(post.request, "giveaway.html", 409, tp=tp, giveaways=giveaways, asked=asked)
+
+
+def warning_before_closing(post: Post, tp: str, section: str = "") -> Response | None:
+    """None if it ends nobody's exam, or the instructor has just agreed to that."""
+    window = window_of(post.course, tp)
+    writing = [s for s in window.still_writing if section in ("", window.deadlines.section_of(s))]
+    if not writing or post.text("ends-exam"):
+        return None
+    return page(
+        post.request, "exams/ending.html", 409, tp=tp, whose=section, writing=named(writing)
+    )
 
 
 def _audience(window: Window, working: list[str]) -> str:

@@ -12,7 +12,7 @@ from graders.records.windows import window_of
 from graders.store.windows import window_settings
 from tests import groups
 from tests.groups import TP
-from tests.support import arbres, refusal
+from tests.support import arbres, configure, refusal
 
 AHEAD, LATER = "2099-01-20 08:15", "2099-01-20 10:00"
 
@@ -97,3 +97,47 @@ def test_a_section_that_the_roster_renames_is_still_waited_for(root):
     assert "section Tue" not in arbres(root, "due", TP, "none", "--section", "tue")
     arbres(root, "open", TP, "--section", "Tue", "--from", "none", "--until", "none")
     assert "Tue" not in window_of(Course.open(root), TP).waited_for()
+
+
+def dates_of(root, section):
+    span = window_settings(course := Course.open(root), TP).span_of(section)
+    return [at and f"{at.astimezone(course.zone):%Y-%m-%d %H:%M}" for at in (span.start, span.end)]
+
+
+def test_a_section_keeps_the_common_dates_that_it_is_not_given(root):
+    arbres(root, "open", TP, "--from", AHEAD, "--until", LATER, "--minutes", 90)
+    arbres(root, "open", TP, "--section", "Tue", "--minutes", 120)
+    arbres(root, "open", TP, "--section", "Mon", "--until", "2099-01-20 12:00")
+    assert dates_of(root, "Tue") == [AHEAD, LATER]
+    assert dates_of(root, "Mon") == [AHEAD, "2099-01-20 12:00"]
+    assert not any(map(window_of(Course.open(root), TP).lets_start, ("ana", "bob")))
+
+    arbres(root, "open", TP, "--from", "2099-01-20 09:00", "--until", "2099-01-20 11:00")
+    assert dates_of(root, "Tue") == ["2099-01-20 09:00", "2099-01-20 11:00"]
+    assert dates_of(root, "Mon") == ["2099-01-20 09:00", "2099-01-20 12:00"]
+    postponed = "--from", "2099-02-01 09:00", "--until", "2099-02-01 11:00"
+    assert "for section Mon" in refusal(root, "open", TP, *postponed)
+    assert "a later end" in refusal(root, "open", TP, "--section", "Tue", *postponed[:2])
+    for _ in range(2):
+        arbres(root, "open", TP, "--section", "Mon", "--from", "none", "--until", "none")
+        assert dates_of(root, "Mon") == dates_of(root, "")
+
+
+def test_a_section_that_was_given_the_same_dates_keeps_them(root):
+    for whose in ([], ["--section", "Mon"]):
+        arbres(root, "open", TP, *whose, "--from", AHEAD, "--until", LATER)
+    arbres(root, "open", TP, "--from", "2099-02-01 09:00", "--until", "2099-02-01 11:00")
+    assert dates_of(root, "Mon") == [AHEAD, LATER]
+
+
+@pytest.mark.long
+def test_work_that_spent_slip_days_is_not_made_late_by_an_exam(root):
+    configure(root, "c.Term.slip_days = 1")
+    arbres(root, "due", TP, "2021-01-16 12:00 UTC")
+    groups.hand_in(root, "ana", "", time=datetime(2021, 1, 16, 20, tzinfo=UTC))
+    arbres(root, "grade", TP)
+    make_up = "open", TP, "--section", "Tue", "--minutes", 30
+    assert "the work of ana would be late" in refusal(root, *make_up)
+    arbres(root, "extend", TP, "ana", "2021-01-17 12:00 UTC")
+    arbres(root, *make_up)
+    assert groups.grades(root) == {"ana": 8}

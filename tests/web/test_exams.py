@@ -376,3 +376,24 @@ def test_those_who_part_are_held_though_they_only_sent_files(tmp_path):
         until(lambda: held.items() <= exported(course, TP).items())
         _hand_in_for(boss, "ana", "#attempts a")
         until(lambda: [exported(course, TP)[who] for who in held] == [8, 8, "needs_review"])
+
+
+@pytest.mark.long
+def test_no_click_or_command_ends_an_exam_unawares(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    tokens = enrol(course)
+    arbres(course, "open", TP, "--minutes", "60")
+    ordinary = "open", TP, "--minutes", "none"
+    with Service(course, tokens, "--jobs", "1") as service:
+        ana, boss = service.visitor("ana"), service.visitor("instructor")
+        start(ana).raise_for_status()
+        save(ana, twice=ANSWERS["right"]).raise_for_status()
+        assert "until every draft has been handed in" in refusal(course, *ordinary)
+        question = boss.submit(form(boss.page(f"/course/{TP}"), "/state"), 409, action="close")
+        assert "Still writing: ana" in question.text and save(ana, why="more").is_success
+        assert "now over for ana" in boss.submit(form(question, "/schedule"), action="close").text
+        until(lambda: sitting(course, "ana").is_rung)
+    arbres(course, "due", TP, "2021-01-01 12:00")
+    assert "ana ran past the due date" in refusal(course, *ordinary)
+    arbres(course, "due", TP, "none")
+    assert "exam" not in arbres(course, *ordinary)

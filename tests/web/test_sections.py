@@ -164,3 +164,18 @@ def test_late_work_takes_back_a_later_assignments_slip_day_in_nbgraders_own_tabl
         until(lambda: stored_score() == [8])
         ana.hand_in(small_course.copy_with(course, ANSWERS["right"], ""), TP).raise_for_status()
         until(lambda: stored_score() == [6])
+
+
+@pytest.mark.long
+def test_more_minutes_for_a_section_do_not_open_its_paper(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    (roster := tmp_path / "roster.csv").write_text("id,section\nana,Mon\nbob,Tue")
+    tokens = links(course, "--roster", roster)
+    arbres(course, "open", TP, "--from", in_hours(20), "--until", in_hours(23), "--minutes", "90")
+    with Service(course, tokens, "--jobs", "1") as service:
+        boss = service.visitor("instructor")
+        common, *_, own = boss.page(f"/course/{TP}/schedule").select("form:has([name=from])")
+        assert own.select_one("[name=from]")["value"] == common.select_one("[name=from]")["value"]
+        assert "opens and closes with the whole class" in boss.submit(own, minutes="120").text
+        assert service.visitor("bob").post(f"/api/{TP}/start", json={}).status_code == 403
+    assert window_of(Course.open(course), TP).settings.minutes_of("Tue") == 120

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from fastapi import APIRouter, HTTPException, Response
 
 from graders.actions.exams import accommodations, give_time, typed_amount
-from graders.actions.opening import MOST_MINUTES
+from graders.actions.schedule import MOST_MINUTES
 from graders.errors import ArbresError
 from graders.lms.names import words
 from graders.records.windows import Window, window_of

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from fastapi import APIRouter, Response
 
 from graders.actions.opening import (
-    Schedule,
-    changes_for,
     close,
     earliest_start,
     moved_bells,
     open_with,
 )
+from graders.actions.schedule import Schedule, changes_for
 from graders.authoring.giveaways import refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
 from graders.errors import ArbresError
@@ -27,7 +26,7 @@ from graders.web.failures import status_of
 from graders.web.instructor import typed_moment
 from graders.web.pages import go_to, page
 from graders.web.people import Instructor, InstructorPosting, Post, Visit
-from graders.web.publishing import warning_before_opening
+from graders.web.publishing import warning_before_closing, warning_before_opening
 from graders.web.running.remedies import for_browser
 from graders.web.sections import sections
 
@@ -64,16 +63,20 @@ def open_on_schedule(post: InstructorPosting, tp: str) -> Response:
     """Only the fields that were edited count, as a field has no seconds and no offset."""
     course, name = post.course, post.site.released(tp).name
     edited = post.changed("from", "until", "minutes", "code")
-    if post.text("action") == "common":
-        edited = {"from": "none", "until": "none"}
-    elif not edited.keys() & {"from", "until"} and not post.text("from"):
+    section, is_dated = post.text("for"), bool(edited.keys() & {"from", "until"})
+    is_cleared = edited.keys() >= {"from", "until"} and not (edited["from"] or edited["until"])
+    if post.text("action") == "common" or (section and is_cleared):
+        edited |= {"from": "none", "until": "none"}
+    elif not (section or is_dated or post.text("from")):
         edited["from"] = "now"
     start, end, minutes, code = map(edited.get, ("from", "until", "minutes", "code"))
-    asked = Schedule(start, end, minutes, code, post.text("for"))
+    asked = Schedule(start, end, minutes, code, section)
     before = window_of(course, name)
     try:
         if post.text("action") == "close":
-            close(course, name, post.id, post.text("for"))
+            if warning := warning_before_closing(post, name, section):
+                return warning
+            close(course, name, post.id, section)
         elif warning := _open(post, name, asked):
             return warning
     except ArbresError as error:
