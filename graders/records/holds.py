@@ -10,7 +10,7 @@ from graders.records.former_variants import former_variants
 from graders.records.group_faults import differing_marks, group_faults
 from graders.records.history import History
 from graders.records.left_out import left_out
-from graders.records.loans import loans
+from graders.records.loans import left_behind, loans
 from graders.records.regrouped import regrouped
 from graders.store.connection import Students
 from graders.store.groups import groups_of
@@ -37,14 +37,20 @@ def may_be_held(history: History) -> bool:
 @contextmanager
 def naming_holds(course: Course, assignment: str, remarks: list[str]) -> Iterator[None]:
     """Around a change of groups, which itself says who has other work. The grades that it holds
-    for another cause are added to the `remarks`."""
+    for another cause, or leaves to a former partner's work, are added to the `remarks`."""
 
-    def held() -> dict[str, str]:
+    def doubts() -> dict[str, str]:
         with reading(course) as db:
             entry, groups = find_registered(course, assignment), groups_of(db, assignment)
             marks = differing_marks(db, entry, groups) if entry else {}
-            return loans(db, assignment) | regrouped(course, db, assignment) | marks
+            held = loans(db, assignment) | regrouped(course, db, assignment) | marks
+            kept = {
+                student: f"{student} keeps the submission that {sender} handed in. If it is not "
+                "theirs too, delete their folders in submitted/ and autograded/."
+                for student, sender in left_behind(db, assignment).items()
+            }
+        return kept | {s: f"The grade of {s} is held: {why}." for s, why in held.items()}
 
-    before = held()
+    before = doubts()
     yield
-    remarks += [f"The grade of {s} is held: {why}." for s, why in held().items() if s not in before]
+    remarks += [said for student, said in doubts().items() if before.get(student) != said]

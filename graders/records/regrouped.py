@@ -1,7 +1,8 @@
 """The exams whose draft may be someone else's work, after a change of group.
 
 Nothing tells who typed what in a shared draft. So all who part during an exam are held, on both
-sides, unless the change that had brought them together could be undone.
+sides, unless the change that had brought them together could be undone. So is whoever's draft gives
+way to another, which may be the poorer.
 """
 
 from collections.abc import Iterator
@@ -45,11 +46,11 @@ def former_drafts(db: Connection, history: History) -> list[FormerDraft]:
 
 
 def _in_doubt_since(db: Connection, history: History) -> datetime | None:
-    """When they last parted from someone with whom they had work, or lost their draft to none."""
+    """When they last parted from someone with whom they had work, or had their draft replaced."""
     doubts = (
         time
         for time, own, gone, ended in _changes(db, history)
-        if (gone and (ended or own.handed_in_with)) or (ended and not own.seed)
+        if (gone and (ended or own.handed_in_with)) or (ended and own.seed != ended.owner)
     )
     return max(doubts, default=None)
 

@@ -281,6 +281,30 @@ def test_what_was_handed_in_with_a_misplaced_student_counts_only_for_its_authors
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("right", ["A", ""])
+def test_what_a_first_sheets_stranger_handed_in_does_not_replace_the_groups_work(tmp_path, right):
+    root, _ = groups.make(tmp_path / "course")
+    regroup(root, ana="A", bob="B", eve="B", ida="B")
+    hand_in(root, "eve", "By eve and ida.")
+    hand_in(root, "bob", "By bob.", "wrong")
+    assert "The grade of ida is held" in regroup(root, bob=right)
+    assert [graded(root)["eve"], grades(root)["ida"]] == ["needs_review"] * 2
+    theirs = history_of(Course.open(root), TP, "eve").rows[0].id
+    arbres(root, "submissions", TP, "eve", "--count", theirs)
+    graded(root)
+    for student in ("eve", "ida"):
+        mark(root, student, 2)
+    assert [graded(root)["eve"], grades(root)["ida"]] == [10, 10]
+
+
+def test_a_move_names_those_who_are_left_with_only_the_leavers_submission(tmp_path):
+    root, _ = groups.make(tmp_path / "course")
+    regroup(root, bob="B", eve="B", ida="B")
+    hand_in(root, "bob", "By bob.")
+    assert "ida keeps the submission that bob handed in" in regroup(root, bob="")
+
+
+@pytest.mark.long
 def test_who_had_work_of_their_own_is_held_when_they_leave_with_a_partners(root):
     regroup(root, eve="A", ida="A")
     type_in(root, "ida", "So that the sheet is not undone.")

@@ -106,7 +106,7 @@ class Steps:
             if groups.grades(self._root).get(student) != "needs_review":
                 assert owners & person.team or loan in self._confirmed, student
                 continue
-            assert student not in owners
+            assert student not in owners or self._senders[person.work] not in person.team
             current = history_of(Course.open(self._root), TP, student).current
             arbres(self._root, "submissions", TP, student, "--count", current.id)
             arbres(self._root, "grade", TP)

@@ -316,7 +316,7 @@ def test_all_who_part_during_an_exam_are_held(tmp_path):
         for visitor, answer in ((ana, "small"), (eve, "positive"), (tom, "positive")):
             start(visitor).raise_for_status()
             save(visitor, twice=ANSWERS[answer]).raise_for_status()
-        regroup(course, tom="A")
+        assert "The grade of tom is held" in regroup(course, tom="A")
         regroup(course, eve="A", ida="A")
         save(ana, twice=ANSWERS["right"]).raise_for_status()
         regroup(course, eve="B", ida="B")
