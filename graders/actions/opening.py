@@ -56,6 +56,19 @@ def moved_bells(before: Window, after: Window) -> Iterator[str]:
             whom.setdefault(what, []).append(student)
     for what, students in whom.items():
         yield f"{what} {named(students)}."
+    if early := [s for s in sorted(after.deadlines.sittings) if _is_put_off(before, after, s)]:
+        yield (
+            f"Already started, and so seen, by {named(early)}. A later start gives no new sitting: "
+            "their bell hands in their draft, and only more time opens the paper again."
+        )
+
+
+def _is_put_off(before: Window, after: Window, student: str) -> bool:
+    return (
+        before.has_begun(student)
+        and bool(after.deadlines.span_of(student))
+        and not after.has_begun(student)
+    )
 
 
 def open_with(course: Course, assignment: str, who: str, changes: dict[str, Any]) -> WindowSettings:

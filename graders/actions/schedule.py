@@ -13,16 +13,17 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.lms.dates import read_moment
 from graders.records.standing import standings
-from graders.records.windows import window_of
+from graders.records.windows import Window, window_of
 from graders.store.deadlines import Deadlines
 from graders.store.ledger import reading
 from graders.store.sections import section_named
 from graders.store.sittings import is_being_sat
 from graders.store.supplies import refuse_overlap
-from graders.store.windows import Span, WindowSettings, window_settings
+from graders.store.windows import Span, WindowSettings
 
 MOST_MINUTES, LONGEST_CODE = 7 * 24 * 60, 60
 _NOTHING = ("", "none")
+_EVER = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Schedule:
 
 def changes_for(course: Course, assignment: str, asked: Schedule) -> dict[str, Any]:
     """The settings that open the window so. Nothing is changed yet."""
-    changes = _changes(course, before := window_settings(course, assignment), asked)
-    today, wanted = window_of(course, assignment, [""]), structs.replace(before, **changes)
+    before = (today := window_of(course, assignment)).settings
+    wanted = structs.replace(before, **(changes := _changes(course, today, asked)))
     refuse_overlap(assignment, deadlines := replace(today.deadlines, window=wanted))
     _refuse_exam_after_due(assignment, deadlines)
     if wanted.is_exam != before.is_exam:
@@ -54,10 +55,13 @@ def changes_for(course: Course, assignment: str, asked: Schedule) -> dict[str, A
 
 def _refuse_exam_after_due(assignment: str, wanted: Deadlines) -> None:
     """Nobody could start it."""
-    for section, span in wanted.window.spans.items() if wanted.window.is_exam else ():
-        due = wanted.dates.section_dues.get(section, wanted.due)
-        is_ahead = due and not span.has_begun(max(due, datetime.now(UTC)))
-        if due and is_ahead and (section or not wanted.dates.section_dues):
+    sections = [*(wanted.dates.in_use or [""]), *wanted.window.sections]
+    for section in sections if wanted.window.is_exam else ():
+        due, span = (
+            wanted.dates.section_dues.get(section, wanted.due),
+            wanted.window.span_of(section),
+        )
+        if due and span and not span.has_begun(max(due, datetime.now(UTC))):
             raise ArbresError(
                 f"The exam would open after its due date, {wanted.course.local_time(due)}. First "
                 f"move that, or remove it with `arbres due {assignment} none`."
@@ -93,11 +97,12 @@ def _refuse_end_of_exam(course: Course, assignment: str) -> None:
         )
 
 
-def _changes(course: Course, before: WindowSettings, asked: Schedule) -> dict[str, Any]:
+def _changes(course: Course, today: Window, asked: Schedule) -> dict[str, Any]:
+    before = today.settings
     with reading(course) as db:
         removable = before.sections if asked.is_undoing else {}
         section = section_named(db, asked.section, removable) if asked.section else ""
-    changes = _spans(course, before, asked, section)
+    changes = _for_section(today, asked, section) if section else _for_all(course, before, asked)
     changes.update(is_open=True, published=False)
     minutes = None if asked.minutes is None else _minutes(asked.minutes)
     code = None if asked.code is None else _code(asked.code)
@@ -113,6 +118,9 @@ def _changes(course: Course, before: WindowSettings, asked: Schedule) -> dict[st
     minutes = before.minutes if minutes is None else minutes
     if code and not minutes:
         raise ArbresError("Only an exam has a code: give its minutes too.")
+    if not minutes:
+        spans = changes["sections"].items()
+        changes["sections"] = {s: structs.replace(own, minutes=0, code=None) for s, own in spans}
     shown = {"shown": "nothing"} if minutes and not before.is_exam else {}
     code = (before.code if minutes else "") if code is None else code
     return changes | shown | {"minutes": minutes, "code": code}
@@ -137,38 +145,63 @@ def _minutes(typed: str) -> float:
     return minutes
 
 
-def _spans(course: Course, before: WindowSettings, asked: Schedule, section: str) -> dict[str, Any]:
-    if not section:
-        is_for_all = before.is_for_all or (asked.start, asked.end) != (None, None)
-        span = _span(course, before.span, asked)
-        sections = {
-            name: _moved_with(course, name, own, span) if before.is_for_all else own
-            for name, own in before.sections.items()
-        }
-        return {"span": span, "sections": sections, "is_for_all": is_for_all}
-    others = {name: own for name, own in before.sections.items() if name != section}
-    common = before.span
-    if not before.is_open:  # opening it for one section must let no other in
-        others = {name: structs.replace(own, is_closed=True) for name, own in others.items()}
-        common = structs.replace(common, is_closed=True)
-    is_for_all = before.is_for_all and before.is_listed
-    span = _span(course, before.own_span(section), asked)
-    if not is_for_all:
-        span = structs.replace(span, common=())
-    own = {} if asked.is_undoing else {section: span}
-    return {"sections": others | own, "span": common, "is_for_all": is_for_all}
+def _for_all(course: Course, before: WindowSettings, asked: Schedule) -> dict[str, Any]:
+    is_for_all = before.is_for_all or (asked.start, asked.end) != (None, None)
+    span = _span(course, before.span, asked)
+    sections = {
+        name: _moved_with(course, name, own, before.span, span) if before.is_for_all else own
+        for name, own in before.sections.items()
+    }
+    return {"span": span, "sections": sections, "is_for_all": is_for_all}
 
 
-def _moved_with(course: Course, section: str, own: Span, common: Span) -> Span:
+def _moved_with(course: Course, section: str, own: Span, was: Span, common: Span) -> Span:
     if "end" not in own.common and (own.is_closed or (own.end and own.end < datetime.now(UTC))):
         return structs.replace(own, common=())  # its turn is over
     moved = structs.replace(own, **{date: getattr(common, date) for date in own.common})
-    if moved.start and moved.end and moved.end <= moved.start:
+    is_empty = moved.start and moved.end and moved.end <= moved.start
+    has_own_start = own.common == ("end",) and not own.is_closed
+    is_put_off = common.start and common.start > max(datetime.now(UTC), was.start or _EVER)
+    if is_empty or (has_own_start and is_put_off):
         raise ArbresError(
             f"The window would be {in_words(course, section, moved)}, as only one of these dates "
             "is the section's own. First give it both."
         )
     return moved
+
+
+def _for_section(today: Window, asked: Schedule, section: str) -> dict[str, Any]:
+    before, deadlines = today.settings, today.deadlines
+    if asked.is_undoing and (writing := today.writing_in(section)):
+        raise ArbresError(
+            f"Still writing: {named(writing)}. Let them finish, or close it for their section."
+        )
+    others = {"": before.span} | before.sections
+    others = {name: _as_it_stands(today, name, own) for name, own in others.items()}
+    common, is_for_all = others.pop(""), before.is_for_all and before.is_listed
+    others[section] = _span(deadlines.course, before.own_span(section), asked)
+    if not is_for_all or common.end != before.span.end:
+        others[section] = structs.replace(others[section], common=())
+    if asked.is_undoing:
+        del others[section]
+    return {"sections": others, "span": common, "is_for_all": is_for_all}
+
+
+def _as_it_stands(today: Window, section: str, span: Span) -> Span:
+    """Opening it for one section lets no other in again. That withdraws the feedback, so a window
+    that publishing has ended gets an end of its own."""
+    settings, deadlines = today.settings, today.deadlines
+    if not settings.is_open:
+        return structs.replace(span, is_closed=True)
+    if settings.takes_late or (today.holds_feedback and not today.readers):
+        return span
+    due = deadlines.dates.section_dues.get(section, deadlines.due)
+    bells = (deadlines.sittings[student].bell for student in today.still_writing)
+    end = max(today.now, due + deadlines.grace if due else _EVER, *bells)
+    if span.end and (span.end <= end or not due):
+        return span
+    is_closed = span.is_closed or not span.has_begun(end)
+    return structs.replace(span, end=end, is_closed=is_closed, common=())
 
 
 def _span(course: Course, before: Span, asked: Schedule) -> Span:

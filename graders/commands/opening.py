@@ -55,15 +55,22 @@ def open_window(
         say(f"  {line}")
     if "" not in window.spans and not {*earlier.deadlines.dates.in_use} <= {*window.spans}:
         say("  The other students have no window: give them one with --from or --until.")
+    if closed := [name for name, span in window.sections.items() if span.is_closed]:
+        say(f"  It stays closed for section {', '.join(closed)}.")
+    due = registered(course, assignment).due
     if window.is_exam:
         code = "with the room's code" if window.code or asked.code else "with no code"
         own = [span.minutes for span in window.spans.values()]
         length = "" if all(own) else f" of {window.minutes:g} min"
         length += ", where no other length is given" * (any(own) and not all(own))
         say(f"  It is an exam{length}. Each student starts {code}.")
+        for name, end in ({"": due} | earlier.deadlines.dates.section_dues).items():
+            if end:
+                whose = f"the due date of section {name}" if name else "its due date"
+                say(f"  A student's time ends at the latest on {whose}, {course.local_time(end)}.")
         if not window.is_unseen:
             say("  Students could already read it, as it was open or published before.")
-    elif due := registered(course, assignment).due:
+    elif due:
         say(f"After {course.local_time(due)} they are late, and still taken until it closes.")
         if not window.span.has_begun(max(due, earlier.now)):
             say(f"  That is before it opens: move it with `arbres due {assignment} DATE`.")

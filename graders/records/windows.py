@@ -136,6 +136,9 @@ class Window:
         """Those who have started the exam, and whose time is not over."""
         return sorted(filter(self.awaits, self.deadlines.sittings))
 
+    def writing_in(self, section: str) -> list[str]:
+        return [each for each in self.still_writing if self.deadlines.section_of(each) == section]
+
     def why_held(self) -> str:
         """For the instructor, from the whole class's window; nothing if nobody is awaited."""
         local_time, said = self.deadlines.course.local_time, []

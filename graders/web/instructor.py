@@ -99,7 +99,7 @@ def _assignment_page(
             practice_warning=visit.site.dispatcher.practice_warning(tp),
             lms=tally(course, tp, listed, visit.site.grade_return),
             refused=refused,
-            typed=visit.form if isinstance(visit, Post) else {},
+            typed=visit.edited if isinstance(visit, Post) else {},
         )
 
 

@@ -128,6 +128,13 @@ class Post(Visit):
         """The text of those fields that differ from what the page showed, in `shown-NAME`."""
         return {n: self.text(n) for n in names if self.text(n) != self.text(f"shown-{n}")}
 
+    @property
+    def edited(self) -> dict[str, str]:
+        """What a refused form is filled with again. A field that was left as the page showed it is
+        not, or saving again would undo what has been changed since."""
+        names = (n for n in self.form if f"shown-{n}" not in self.form or self.changed(n))
+        return {name: self.text(name) for name in names}
+
 
 def _admitted(
     request: Request, link: Link | None, roles: tuple[Role, ...], is_program: bool = False

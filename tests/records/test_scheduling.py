@@ -141,3 +141,32 @@ def test_work_that_spent_slip_days_is_not_made_late_by_an_exam(root):
     arbres(root, "extend", TP, "ana", "2021-01-17 12:00 UTC")
     arbres(root, *make_up)
     assert groups.grades(root) == {"ana": 8}
+
+
+@pytest.mark.parametrize("minutes", [[], ["--minutes", 5]])
+def test_a_published_assignment_that_opens_for_one_section_lets_no_other_in(root, minutes):
+    enrol(root, ana="Mon", bob="Tue", eve="Mon", ida="Mon")
+    arbres(root, "due", TP, "2021-01-01 12:00")
+    arbres(root, "open", TP)
+    arbres(root, "extend", TP, "eve", LATER)
+    arbres(root, "due", TP, "none" if minutes else "2021-01-01 12:00")
+    arbres(root, "open", TP, *minutes)
+    arbres(root, "publish", TP, "--now")
+    before = [*filter(window_of(Course.open(root), TP).awaits, ("ana", "eve", "ida"))]
+    arbres(root, "open", TP, "--section", "Tue", "--until", LATER)
+    after = [*filter(window_of(Course.open(root), TP).awaits, ("ana", "eve", "ida", "bob"))]
+    assert "ana" not in before and after == [*before, "bob"] and (minutes or before == ["eve"])
+
+
+def test_an_exam_that_is_put_off_leaves_no_section_on_the_old_day(root):
+    arbres(root, "open", TP, "--from", AHEAD, "--until", LATER, "--minutes", 90)
+    arbres(root, "open", TP, "--section", "Mon", "--from", "2099-01-20 08:45")
+    postponed = "--from", "2099-02-01 09:00", "--until", "2099-02-01 11:00"
+    assert "for section Mon" in refusal(root, "open", TP, *postponed)
+
+
+def test_the_due_dates_that_bound_an_exam_are_named(root):
+    arbres(root, "due", TP, "2099-01-20 08:30")
+    arbres(root, "due", TP, "2099-06-01 12:00", "--section", "Tue")
+    assert "after its due date" in refusal(root, "open", TP, "--from", LATER, "--minutes", 90)
+    assert "on its due date" in arbres(root, "open", TP, "--from", AHEAD, "--minutes", 90)

@@ -167,7 +167,7 @@ def test_late_work_takes_back_a_later_assignments_slip_day_in_nbgraders_own_tabl
 
 
 @pytest.mark.long
-def test_more_minutes_for_a_section_do_not_open_its_paper(tmp_path):
+def test_a_change_for_one_section_changes_only_what_was_asked(tmp_path):
     course = small_course.make(tmp_path / "course")
     (roster := tmp_path / "roster.csv").write_text("id,section\nana,Mon\nbob,Tue")
     tokens = links(course, "--roster", roster)
@@ -178,4 +178,18 @@ def test_more_minutes_for_a_section_do_not_open_its_paper(tmp_path):
         assert own.select_one("[name=from]")["value"] == common.select_one("[name=from]")["value"]
         assert "opens and closes with the whole class" in boss.submit(own, minutes="120").text
         assert service.visitor("bob").post(f"/api/{TP}/start", json={}).status_code == 403
-    assert window_of(Course.open(course), TP).settings.minutes_of("Tue") == 120
+        assert window_of(Course.open(course), TP).settings.minutes_of("Tue") == 120
+
+        *_, stale = boss.page(f"/course/{TP}/schedule").select("form:has([name=from])")
+        arbres(course, "open", TP, "--section", "Tue", "--from", in_hours(21))
+        put_off = window_of(Course.open(course), TP).settings.span_of("Tue").start
+        *_, again = boss.submit(stale, 409, code="elm").select("form:has([name=from])")
+        boss.submit(again)
+        span = window_of(Course.open(course), TP).settings.span_of("Tue")
+        assert (span.start, span.code, span.minutes) == (put_off, "elm", 120)
+
+        arbres(course, "open", TP, "--section", "Mon", "--from", "now")
+        service.visitor("ana").post(f"/api/{TP}/start", json={}).raise_for_status()
+        monday = "open", TP, "--section", "Mon", "--from"
+        assert "Still writing: ana" in refusal(course, *monday, "none", "--until", "none")
+        assert "Already started, and so seen, by ana" in arbres(course, *monday, in_hours(20))

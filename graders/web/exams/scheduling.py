@@ -48,13 +48,14 @@ def _page(
         status_of(refused) if refused else 200,
         tp=tp,
         moved=moved,
+        now=window.now,
         window=window.settings,
         is_out=window.settings.is_out(window.now),
         state=short_digest(window.settings),
         dates=window.deadlines.dates,
         names=sections(visit.request),
         refused=refused and for_browser(refused),
-        typed=visit.form if refused and isinstance(visit, Post) else {},
+        typed=visit.edited if refused and isinstance(visit, Post) else {},
     )
 
 

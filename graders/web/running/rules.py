@@ -69,7 +69,7 @@ def _rules_page(
         "running/rules.html",
         status_of(refused) if refused else 200,
         saved=_fields(written),
-        typed=visit.form if refused and isinstance(visit, Post) else {},
+        typed=visit.edited if refused and isinstance(visit, Post) else {},
         titles=titles_of(written),
         has_our_plugin=_has_our_plugin(written),
         choices=CHOICES,
