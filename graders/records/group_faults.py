@@ -72,7 +72,7 @@ def group_faults(
             for student, history in histories.items()
             if latest[student] not in apart and not history.is_withdrawn
         }
-        if any(member.history.current for member in members.values()):
+        if members:
             faults |= dict.fromkeys({*group.members} - {*latest}, _LEFT_OUT)
         if members and (fault := _fault(course, assignment, members)):
             faults |= dict.fromkeys(members, fault)

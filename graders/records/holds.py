@@ -12,6 +12,7 @@ from graders.records.history import History
 from graders.records.left_out import left_out
 from graders.records.loans import left_behind, loans
 from graders.records.regrouped import regrouped
+from graders.records.set_aside import set_aside
 from graders.store.connection import Students
 from graders.store.groups import groups_of
 from graders.store.ledger import reading
@@ -24,8 +25,12 @@ def holds(
     """Their causes, by student, for at least these."""
     name, faults = assignment.name, group_faults(course, db, assignment, only)
     variants = dict(former_variants(course, db, name, only))
-    moved = loans(db, name, only) | regrouped(course, db, name, only)
-    return left_out(db, name, only) | moved | faults | variants
+    return left_out(db, name, only) | _moved(course, db, name, only) | faults | variants
+
+
+def _moved(course: Course, db: Connection, name: str, only: Students = None) -> dict[str, str]:
+    aside = set_aside(course, db, name, only)
+    return aside | loans(db, name, only) | regrouped(course, db, name, only)
 
 
 def may_be_held(history: History) -> bool:
@@ -43,7 +48,7 @@ def naming_holds(course: Course, assignment: str, remarks: list[str]) -> Iterato
         with reading(course) as db:
             entry, groups = find_registered(course, assignment), groups_of(db, assignment)
             marks = differing_marks(db, entry, groups) if entry else {}
-            held = loans(db, assignment) | regrouped(course, db, assignment) | marks
+            held = _moved(course, db, assignment) | marks
             kept = {
                 student: f"{student} keeps the submission that {sender} handed in. If it is not "
                 "theirs too, delete their folders in submitted/ and autograded/."

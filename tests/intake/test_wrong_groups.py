@@ -47,6 +47,11 @@ def graded(root):
     return grades(root)
 
 
+def confirm(root, student):
+    current = history_of(Course.open(root), TP, student).current
+    arbres(root, "submissions", TP, student, "--count", current.id)
+
+
 def work_as_a_pair(root):
     regroup(root, ana="A", bob="A", eve="B")
     type_in(root, "bob", "Together.")
@@ -145,6 +150,7 @@ def test_an_adjustment_on_work_from_before_the_group_outlasts_wrong_sheets(root,
 def test_a_whole_group_keeps_its_work_when_it_takes_the_number_of_its_newcomer(root):
     work_as_two_pairs(root)
     regroup(root, ana="", bob="1", eve="1", ida="1")
+    confirm(root, "eve")
     assert graded(root) == {"ana": "needs_review", "bob": 0.5, "eve": 0.5, "ida": 0.5}
     assert texts(root, "eve")[0] == "By eve and ida."
 
@@ -183,6 +189,7 @@ def test_a_group_that_was_numbered_anew_keeps_its_work_when_a_member_drops_out(r
     assert "leaves out ana (group 1)" in refusal(root, "groups", TP, sheet)
     regroup(root, ana="2", bob="1", eve="1", ida="1")
     regroup(root, ida="")
+    confirm(root, "eve")
     assert [graded(root)["bob"], grades(root)["eve"]] == [0.5, 0.5]
     assert texts(root, "eve")[0] == "By eve and ida."
 
@@ -249,8 +256,8 @@ def test_who_leaves_a_marked_group_is_held_until_the_submission_is_confirmed(roo
 def test_who_leaves_with_work_from_before_they_joined_is_held_and_can_have_their_own(root):
     own = history_of(Course.open(root), TP, "eve").current.id
     regroup(root, ana="A")
-    regroup(root, bob="A", eve="A")
-    assert graded(root) == {"ana": 9, "bob": 9, "eve": 9}
+    assert "eve gets the submission of ana" in regroup(root, bob="A", eve="A")
+    graded(root)
     type_in(root, "ana", "Typed before the mistake was seen.")
     said = regroup(root, bob="", eve="")
     assert "The grade of bob is held" in said and "The grade of eve is held" in said
@@ -295,6 +302,26 @@ def test_what_a_first_sheets_stranger_handed_in_does_not_replace_the_groups_work
     for student in ("eve", "ida"):
         mark(root, student, 2)
     assert [graded(root)["eve"], grades(root)["ida"]] == [10, 10]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("settled_by", ["choice", "hand-in"])
+def test_a_typo_in_a_group_name_does_not_bury_the_latest_submission(tmp_path, settled_by):
+    root, _ = groups.make(tmp_path / "course")
+    regroup(root, ana="A", eve="A", bob="AA")
+    hand_in(root, "ana", "A first try.", "wrong")
+    latest = hand_in(root, "bob", "The last word.")
+    assert "The grade of eve is held" in regroup(root, bob="A")
+    assert graded(root) == dict.fromkeys(("ana", "bob", "eve"), "needs_review")
+    assert standings(Course.open(root), TP, ["eve"])[0].is_held
+    if settled_by == "choice":
+        arbres(root, "submissions", TP, "bob", "--count", latest)
+    else:
+        hand_in(root, "eve", "Once more.")
+    graded(root)
+    for student in ("ana", "bob", "eve"):
+        mark(root, student, 2)
+    assert graded(root) == dict.fromkeys(("ana", "bob", "eve"), 10)
 
 
 def test_a_move_names_those_who_are_left_with_only_the_leavers_submission(tmp_path):
@@ -358,3 +385,18 @@ def test_a_group_is_named_as_spreadsheets_and_people_write_it(root):
     said = regroup(root, ana="1", bob="1.0", eve="01", ida="N/A")
     assert "1 group. 1 ana, bob, eve Alone: ida." in " ".join(said.split())
     assert "0 groups" in regroup(root, ana="-", bob="-", eve="Seul", ida="seul")
+
+
+def test_the_partner_of_members_who_are_held_is_not_absent(root):
+    regroup(root, ana="A", bob="A", eve="A")
+    (bob,) = standings(Course.open(root), TP, ["bob"])
+    assert (bob.handed_in, bob.status) == (False, "needs_review")
+
+
+def test_an_exam_is_held_even_if_what_was_set_aside_is_the_older(tmp_path):
+    root, _ = groups.make(tmp_path / "course")
+    arbres(root, "open", TP, "--minutes", 60)
+    regroup(root, ana="A", eve="A")
+    hand_in(root, "bob", "By bob.")
+    hand_in(root, "ana", "By ana and eve.", "wrong")
+    assert "bob had handed in" in regroup(root, bob="A")

@@ -107,11 +107,15 @@ class Steps:
                 assert owners & person.team or loan in self._confirmed, student
                 continue
             assert student not in owners or self._senders[person.work] not in person.team
-            current = history_of(Course.open(self._root), TP, student).current
-            arbres(self._root, "submissions", TP, student, "--count", current.id)
-            arbres(self._root, "grade", TP)
-            self._confirmed |= {(member, person.work) for member in person.team}
-            self._wait()
+            self._confirm(student)
+
+    def _confirm(self, student):
+        current = history_of(Course.open(self._root), TP, student).current
+        arbres(self._root, "submissions", TP, student, "--count", current.id)
+        arbres(self._root, "grade", TP)
+        person = self._people[student]
+        self._confirmed |= {(member, person.work) for member in person.team}
+        self._wait()
 
     def _check(self, is_settled):
         if is_settled:
@@ -180,6 +184,9 @@ class Steps:
         self._join(student, name)
         for person in self._team(student):
             person.strangers |= joiner.team - {student} if person is joiner else {student}
+        works = [*self._senders]
+        if any(text in joiner.known for text, _ in works[works.index(host.work) + 1 :]):
+            self._confirm(name)  # a later work is set aside, which may hold the group
         joiner.work = host.work
         joiner.known.add(host.work[0])
         if host.work in joiner.adjusted:  # that mark may have come back
