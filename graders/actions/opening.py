@@ -13,7 +13,7 @@ from graders.errors import ArbresError
 from graders.records.windows import Window, window_of
 from graders.store.facts import event
 from graders.store.ledger import add, writing
-from graders.store.sections import section_named
+from graders.store.sections import section_named, sections_of
 from graders.store.windows import Span, WindowSettings, change_window, publish, window_settings
 
 
@@ -63,6 +63,25 @@ def moved_bells(before: Window, after: Window) -> Iterator[str]:
         )
 
 
+def clashing_dates(window: Window) -> Iterator[str]:
+    """The due dates that lie outside a window which is not over."""
+    deadlines, settings = window.deadlines, window.settings
+    for section in (deadlines.dates.in_use or [""]) if settings.is_open else ():
+        own, span = deadlines.dates.section_dues.get(section), settings.span_of(section)
+        if not (span and (due := own or deadlines.due)):
+            continue
+        whose = f"For section {section}, it" if section else "It"
+        is_kept_open = own and "end" in settings.own_span(section).common
+        if not span.has_begun(max(due, window.now)):
+            effect = "nobody can start it" if settings.is_exam else "all work will be late"
+            yield f"{whose} is due before it opens, so {effect}. Move the due date."
+        elif (
+            span.end and max(span.end, window.now) < due and not (is_kept_open or settings.is_exam)
+        ):
+            end = deadlines.course.local_time(span.end)
+            yield f"{whose} takes no work after {end}, before it is due. Move the window's end."
+
+
 def _is_put_off(before: Window, after: Window, student: str) -> bool:
     return (
         before.has_begun(student)
@@ -71,7 +90,10 @@ def _is_put_off(before: Window, after: Window, student: str) -> bool:
     )
 
 
-def open_with(course: Course, assignment: str, who: str, changes: dict[str, Any]) -> WindowSettings:
+def open_with(
+    course: Course, assignment: str, who: str, changes: dict[str, Any], only: str | None
+) -> WindowSettings:
+    """If it is `only` for one section, the others' readers of the feedback stay readers."""
     spans = changes.get("sections") or {"": changes.get("span", Span())}
     told = (
         in_words(course, section, span) for section, span in spans.items() if not span.is_closed
@@ -79,7 +101,14 @@ def open_with(course: Course, assignment: str, who: str, changes: dict[str, Any]
     exam = f"as an exam of {changes['minutes']:g} min" if changes["minutes"] else ""
     said = " ".join(filter(None, ["opened", exam, "; ".join(filter(None, told))]))
     said += ", which withdrew the feedback" * window_settings(course, assignment).published
-    return change_window(course, assignment, who, said, **changes)
+    with writing(course) as db:
+        before, sections = window_of(course, assignment), sections_of(db)
+        name = only and section_named(db, only, before.settings.sections)
+        settings = change_window(course, assignment, who, said, **changes)
+        readers = (s for s in sorted(before.readers) if name and sections.get(s) != name)
+        reads = [event("read", assignment, s, opening=settings.opening) for s in readers]
+        add(course, reads, durably=True)
+    return settings
 
 
 def publish_when_safe(

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from graders.actions.exams import extend_sitting
 from graders.actions.moving_grades import follow_moodle, following
+from graders.actions.opening import clashing_dates
 from graders.actions.wording import counted
 from graders.commands.output import say
 from graders.course.folder import Course
@@ -47,15 +48,15 @@ def due(course: Course, assignment: str, when: str | None, section: str | None =
         if date
         else f"{assignment} has no due date."
     )
-    if when and any(
-        map((window := window_of(course, assignment)).awaits, window.deadlines.sittings)
-    ):
+    if (window := window_of(course, assignment)).still_writing and when:
         say(
             "Those who are writing the exam keep their bells: `arbres extend` moves one, and "
             "Follow the exam, in the service, gives the room more time."
         )
     for name, own in sorted(dates.section_dues.items()):
         say(f"For section {name}, it is due on {_local(course, own)}.")
+    for line in clashing_dates(window):
+        say(line)
     for standing in everyone:
         if standing.seconds_late:
             hours = standing.seconds_late / 3600
@@ -70,12 +71,12 @@ def extend(course: Course, assignment: str, student: str, when: str) -> None:
     if (window := window_of(course, assignment, [student])).sitting(student):
         extend_sitting(window, assignment, student, until, COMMAND)
         say(f"{student} can write {assignment} until {when}.")
-        return
-    with following(course, assignment, say), course.locked():
-        due_dates.extend(course, assignment, student, until)
-        (standing,) = refresh_penalties(course, assignment, [student])
-    deadline = f"until {_local(course, until)}" if until else "the common deadline"
-    say(f"{student} has {deadline} for {assignment}. Late penalty: {standing.penalty:g}.")
+    else:
+        with following(course, assignment, say), course.locked():
+            due_dates.extend(course, assignment, student, until)
+            (standing,) = refresh_penalties(course, assignment, [student])
+        deadline = f"until {_local(course, until)}" if until else "the common deadline"
+        say(f"{student} has {deadline} for {assignment}. Late penalty: {standing.penalty:g}.")
     if until and (caveat := extension_caveat(course, assignment, student)):
         say(caveat)
 

@@ -9,6 +9,7 @@ from graders.actions import exams
 from graders.actions.enrolling import enrol, links_csv
 from graders.actions.moving_grades import following_sections
 from graders.actions.opening import (
+    clashing_dates,
     close,
     earliest_start,
     moved_bells,
@@ -28,7 +29,7 @@ from graders.records.windows import window_of
 from graders.store.events import COMMAND
 from graders.store.links import Role, issue_links, read_links
 from graders.store.lms_accounts import appoint, is_lms_staff, unbind
-from graders.store.registered import registered, students_of
+from graders.store.registered import students_of
 from graders.store.windows import served, window_settings
 
 _LOOPBACK = "http://127.0.0.1:8000"
@@ -44,36 +45,36 @@ def open_window(
     for line in extended_past(course, assignment, start):
         say(line)
     changes |= {"per_day": per_day, "shown": shown or changes.get("shown")}
-    earlier, window = window_of(course, assignment), open_with(course, assignment, COMMAND, changes)
+    earlier = window_of(course, assignment)
+    window = open_with(course, assignment, COMMAND, changes, asked.section)
     say(
         f"{assignment} takes submissions: {window.per_day} a day from each, showing {window.shown}."
     )
     for section, span in window.spans.items():
         if said := in_words(course, section, span):
             say(f"  It {'was' if span.end and span.end < earlier.now else 'is'} open {said}.")
-    for line in moved_bells(earlier, window_of(course, assignment)):
+    for line in *moved_bells(earlier, now := window_of(course, assignment)), *clashing_dates(now):
         say(f"  {line}")
     if "" not in window.spans and not {*earlier.deadlines.dates.in_use} <= {*window.spans}:
         say("  The other students have no window: give them one with --from or --until.")
     if closed := [name for name, span in window.sections.items() if span.is_closed]:
         say(f"  It stays closed for section {', '.join(closed)}.")
-    due = registered(course, assignment).due
+    dates = now.deadlines.dates
+    dues = {"its due date": dates.due} if dates.due else {}
+    dues |= {f"the due date of section {name}": own for name, own in dates.section_dues.items()}
     if window.is_exam:
         code = "with the room's code" if window.code or asked.code else "with no code"
         own = [span.minutes for span in window.spans.values()]
         length = "" if all(own) else f" of {window.minutes:g} min"
         length += ", where no other length is given" * (any(own) and not all(own))
         say(f"  It is an exam{length}. Each student starts {code}.")
-        for name, end in ({"": due} | earlier.deadlines.dates.section_dues).items():
-            if end:
-                whose = f"the due date of section {name}" if name else "its due date"
-                say(f"  A student's time ends at the latest on {whose}, {course.local_time(end)}.")
+        for whose, due in dues.items():
+            say(f"  A student's time ends at the latest on {whose}, {course.local_time(due)}.")
         if not window.is_unseen:
             say("  Students could already read it, as it was open or published before.")
-    elif due:
-        say(f"After {course.local_time(due)} they are late, and still taken until it closes.")
-        if not window.span.has_begun(max(due, earlier.now)):
-            say(f"  That is before it opens: move it with `arbres due {assignment} DATE`.")
+    else:
+        for whose, due in dues.items():
+            say(f"Work is late after {whose}, {course.local_time(due)}, and taken until it closes.")
     if before.published:
         read = ", but students may have read it" * (
             not earlier.holds_feedback or bool(earlier.readers)

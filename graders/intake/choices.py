@@ -35,7 +35,9 @@ def choose(course: Course, assignment: str, student: str, id: str | None, who: s
         group = _group_of(course, assignment, student, history)
         if id and Membership.after(history.facts.events):  # it may have been set aside
             _give_to_group(course, assignment, history, group, id)
-        among = [*dict.fromkeys(each.id for own in group.values() for each in own.submissions)]
+        for own in group.values():  # what was set aside is seen only on its member's page
+            seen = own.of_the_group if own.current else own.submissions
+            among = [*dict.fromkeys((*among, *own.passed_over, *(each.id for each in seen)))]
         with writing(course) as db:
             journal.catch_up(course, db)
             for member, own in group.items():

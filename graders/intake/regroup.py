@@ -195,7 +195,8 @@ class _Change:
         met = self._strangers_to(member)
         hosts = [] if own.seed == member.draft else met
         own = structs.replace(own, strangers=own.strangers + met, hosts=own.hosts + hosts)
-        yield _event(self._assignment, member, own, who)
+        begun = {each.group for each in self._members if each.typed or each.work}
+        yield _event(self._assignment, member, structs.replace(own, is_merger=len(begun) > 1), who)
         yield from self._going_with(gifts, member)
 
     def _strangers_to(self, member: Member) -> list[str]:
@@ -226,7 +227,7 @@ class _Change:
             given = self._giver.history if self._giver else member.history
             if given.chosen or member.history.chosen:
                 choice = given.chosen, given.passed_over
-                events.choose(db, self._assignment, member.id, *choice, who)
+                events.choose(db, self._assignment, member.id, *choice, who, is_inherited=True)
         if self._group.name and (released := find_registered(self._course, self._assignment)):
             if not self._stayers and self._group.is_from_lms:
                 keep_differences(db, released, groups_of(db, self._assignment, moved))

@@ -19,7 +19,10 @@ from graders.store.variants import dealt_in
 _CHOOSE = "choose the group's submission on the page of a member who has it"
 _LEFT_OUT = f"a member of their group has handed in work that they lack: {_CHOOSE}"
 _OTHER_WORK = f"the members of their group have different submissions: {_CHOOSE}"
-_FORMER_WORK = f"their group has only a submission that another group made: {_CHOOSE}"
+_FORMER_WORK = (
+    f"their group has only submissions from before it was formed: if one is theirs, {_CHOOSE}; if "
+    "not, delete that member's folders in submitted/ and autograded/"
+)
 _OTHER_VARIANT = (
     "their group's submission is graded on different variants: on a member's page, choose the "
     "variant that it answers"

@@ -29,8 +29,7 @@ def holds(
 
 
 def _moved(course: Course, db: Connection, name: str, only: Students = None) -> dict[str, str]:
-    aside = set_aside(course, db, name, only)
-    return aside | loans(db, name, only) | regrouped(course, db, name, only)
+    return set_aside(db, name, only) | loans(db, name, only) | regrouped(course, db, name, only)
 
 
 def may_be_held(history: History) -> bool:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from graders.records.history import History, histories_having
 from graders.store.connection import Students
 from graders.store.facts import Event, Facts, Submission, event
-from graders.store.groups import STAFF, Membership, memberships
+from graders.store.groups import Membership, memberships
 from graders.store.recorded import recorded
 
 
@@ -68,11 +68,11 @@ def left_behind(db: Connection, assignment: str) -> dict[str, str]:
 
 
 def _parted(db: Connection, assignment: str, only: Students) -> dict[str, History]:
-    """Those whom the staff have parted from someone with whom they had a submission."""
+    """Those who have parted from someone with whom they had a submission."""
     students = [
         student
         for student, own in memberships(db, assignment, only).items()
-        if own.group.origin == STAFF and {*own.handed_in_with} - {*own.group.members}
+        if {*own.handed_in_with} - {*own.group.members}
     ]
     return histories_having(db, assignment, students, "upload") if students else {}
 

@@ -1,8 +1,8 @@
 """The exams whose draft may be someone else's work, after a change of group.
 
 Nothing tells who typed what in a shared draft. So all who part during an exam are held, on both
-sides, unless the change that had brought them together could be undone. So is whoever's draft gives
-way to another, which may be the poorer.
+sides, unless the change that had brought them together could be undone. So are all who come
+together with work of their own, as what goes on may be the poorer.
 """
 
 from collections.abc import Iterator
@@ -46,11 +46,13 @@ def former_drafts(db: Connection, history: History) -> list[FormerDraft]:
 
 
 def _in_doubt_since(db: Connection, history: History) -> datetime | None:
-    """When they last parted from someone with whom they had work, or had their draft replaced."""
+    """When they last parted from someone with whom they had work, or met other work."""
     doubts = (
         time
         for time, own, gone, ended in _changes(db, history)
-        if (gone and (ended or own.handed_in_with)) or (ended and own.seed != ended.owner)
+        if (gone and (ended or own.handed_in_with))
+        or own.is_merger
+        or (ended and own.seed != ended.owner)
     )
     return max(doubts, default=None)
 
@@ -64,9 +66,9 @@ def regrouped(
     return {
         student: (
             "their group changed after the exam was begun, so their draft may hold others' work, "
-            "or lack their own. Their page has their earlier drafts: hand in the right one there, "
-            f"or confirm a submission with `arbres submissions {assignment} {student} --count ID` "
-            "or the button Count this one"
+            "or lack their own. Each member's page has their earlier drafts: hand in the right one "
+            "there, or confirm a submission with the button Count this one, or with "
+            f"`arbres submissions {assignment} {student} --count ID`"
         )
         for student, history in histories_having(db, assignment, only, "group").items()
         if (since := _in_doubt_since(db, history)) and not _is_settled(history, since)
@@ -78,5 +80,6 @@ def _is_settled(history: History, since: datetime) -> bool:
     events = history.facts.events
     if not (current := history.current):
         return history.is_withdrawn or not (history.rows or any(e.kind == "start" for e in events))
-    is_decided = any(each.kind == "choice" and each.time > since for each in events)
+    choices = (each for each in events if each.kind == "choice" and each.time > since)
+    is_decided = any(not each.data.get("is_inherited") for each in choices)
     return is_decided and history.chosen == current.id

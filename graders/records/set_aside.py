@@ -2,17 +2,13 @@
 
 from sqlalchemy import Connection
 
-from graders.course.folder import Course
 from graders.records.history import History, histories_having
 from graders.store.connection import Students
 from graders.store.facts import Submission
 from graders.store.groups import STAFF, memberships, with_partners
-from graders.store.windows import window_settings
 
 
-def set_aside(
-    course: Course, db: Connection, assignment: str, only: Students = None
-) -> dict[str, str]:
+def set_aside(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:
     """Why each member is held."""
     everyone = None if only is None else with_partners(db, assignment, only)
     joiners = [
@@ -23,9 +19,8 @@ def set_aside(
     if not joiners:
         return {}
     found: dict[str, str] = {}
-    is_exam = window_settings(course, assignment).is_exam
     for student, history in histories_having(db, assignment, joiners, "group").items():
-        if own := _in_doubt(history, is_exam):
+        if own := _in_doubt(history):
             found |= dict.fromkeys(
                 history.members,
                 f"{student} had handed in {own.id} before joining, and it may be better than the "
@@ -35,16 +30,14 @@ def set_aside(
     return found
 
 
-def _in_doubt(history: History, is_exam: bool) -> Submission | None:
-    """Their own that is not known to be older than the group's, unless the staff passed it over.
-    In an exam, a later one need not build on it."""
-    if not history.current:
+def _in_doubt(history: History) -> Submission | None:
+    """Their own that may be newer than the group's, unless the staff passed it over."""
+    if not (current := history.current):
         return None
     works = {each.work for each in history.of_the_group}
-    latest = max(filter(None, (each.time for each in history.of_the_group)), default=None)
     for each in reversed(history.submissions):
         is_theirs = {*(history.senders_of(each) or [each.student])} & {*history.members}
-        is_older = each.time and latest and each.time <= latest and not is_exam
+        is_older = each.time and current.time and each.time <= current.time
         if is_theirs and not (is_older or each.work in works or each.id in history.passed_over):
             return each
     return None

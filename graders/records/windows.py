@@ -29,7 +29,7 @@ class Window:
 
     deadlines: Deadlines
     readers: set[str]
-    """The students who have seen their feedback since it was last opened, or in this exam."""
+    """The students who have seen their feedback since it was opened for them, or in this exam."""
     dealt: dict[str, int | None]
     """The number of each student's variant."""
     is_being_sat: bool = False
@@ -62,18 +62,20 @@ class Window:
 
     def awaits(self, student: str) -> bool:
         """Whether they can hand in, now or once their window begins or they start the exam."""
+        if student in self.readers:
+            return False
         if sitting := self.sitting(student):
-            return not sitting.is_over(self.now) and student not in self.readers
+            return not sitting.is_over(self.now)
         if bell := self.bell_of_partners(student):
-            return self.now <= bell and student not in self.readers
+            return self.now <= bell
         if self.has_make_up(student):
-            return student not in self.readers
+            return True
         if not (self.settings.is_open and self.deadlines.span_of(student)):
             return False
         if self.settings.takes_late:
             return self.now <= (self.deadlines.closing(student) or self.now)
         end = self.deadlines.end(student)
-        return bool(end and self.now <= end) and student not in self.readers
+        return bool(end and self.now <= end)
 
     def partners_of(self, student: str) -> list[str]:
         group = self.deadlines.groups.get(student)
@@ -203,8 +205,11 @@ def extension_caveat(course: Course, assignment: str, student: str) -> str:
     window = window_of(course, assignment, [student])
     has_read = student in window.readers
     is_open = window.settings.is_open or window.settings.is_exam
+    sitting, section = window.sitting(student), window.deadlines.section_of(student)
+    if window.settings.is_listed and not (sitting or window.settings.last_span_of(section)):
+        return "Their section has no window, so the service takes nothing from them: open it first."
     if not window.settings.is_listed or (is_open and not has_read):
-        until = window.deadlines.dates.extended.get(student, _NEVER)
+        until = sitting.bell if sitting else window.deadlines.dates.extended.get(student, _NEVER)
         return " ".join(_answers_out(course, assignment, until) if until > window.now else ())
     state = "they have seen its feedback" if has_read else "it is closed"
     return (

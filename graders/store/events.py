@@ -37,9 +37,16 @@ def changes(
 
 
 def choose(
-    db: Connection, assignment: str, student: str, id: str | None, among: list[str], who: str
+    db: Connection,
+    assignment: str,
+    student: str,
+    id: str | None,
+    among: list[str],
+    who: str,
+    is_inherited: bool = False,
 ) -> None:
     """With None, the course's rule decides again. A submission that is not `among` the ids that
-    there were to choose from competes with the chosen one."""
+    there were to choose from competes with the chosen one. A newcomer inherits their group's."""
     said = f"chose the submission {id}" if id else "left it to the rule which submission counts"
-    journal.insert(db, [event("choice", assignment, student, who, said, id=id, among=among)])
+    data = {"id": id, "among": among, "is_inherited": is_inherited}
+    journal.insert(db, [event("choice", assignment, student, who, said, **data)])

@@ -57,6 +57,8 @@ class Membership(Struct, frozen=True):
     """The partners whom a move by the staff gave them, which may have been a mistake."""
     hosts: list[str] = []
     """Those of the strangers on meeting whom they did not keep a draft of their own."""
+    is_merger: bool = False
+    """Whether this change brought together members who had each begun apart."""
 
     @classmethod
     def after(cls, events: Iterable[Event]) -> "Membership | None":

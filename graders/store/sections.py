@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from graders.errors import ArbresError
 from graders.store.connection import Students, put
@@ -35,9 +35,13 @@ def sections_in_use(db: Connection) -> set[str]:
 
 
 def sections_started(db: Connection, assignment: str) -> set[str]:
-    """Those that have a student who has started this exam."""
-    starters = select(EVENT.c.student).filter_by(assignment=assignment, kind="start")
-    return {*db.scalars(select(SECTION.c.name).where(SECTION.c.student.in_(starters)).distinct())}
+    """Those in which someone started this exam. A start notes the section if any has own dates."""
+    joined = EVENT.outerjoin(SECTION, SECTION.c.student == EVENT.c.student)
+    section = func.coalesce(
+        func.nullif(EVENT.c.data["section"].as_string(), ""), SECTION.c.name, ""
+    )
+    starts = select(section).select_from(joined).distinct()
+    return {*db.scalars(starts.where(EVENT.c.assignment == assignment, EVENT.c.kind == "start"))}
 
 
 def _spellings(names: Collection[str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ Nothing of it is stored but events, which come through the journal: no restore t
 
 | Event | Its data |
 |---|---|
-| `start` | The `browser` that has the paper, if any, and their `dates` and `partners` then |
+| `start` | Any `browser` that has the paper, and their `dates`, `section` and `partners` then |
 | `browser` | Another `browser` has taken the paper; with nothing, a program has used it |
 | `time` | The `minutes` that were given, and the `outage` that they make up for |
 | `stop` | None: the exam was closed while the student was writing |

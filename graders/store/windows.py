@@ -55,7 +55,7 @@ class WindowSettings(Struct, frozen=True):
     """Of an attempt, until the feedback is published. Each level includes those before it."""
     per_day: Annotated[int, Meta(ge=1)] = 100
     opening: int = 0
-    """How often it was opened. Each time, everyone starts as not having read the feedback."""
+    """How often it was opened. Those for whom it opens start as not having read the feedback."""
     span: Span = Span()
     is_for_all: bool = True
     """False while only the sections that have a span of their own are let in."""
@@ -109,16 +109,16 @@ class WindowSettings(Struct, frozen=True):
         """What a change to this section alone starts from."""
         return self.sections.get(section, replace(self.span, common=("start", "end")))
 
-    def _last_span_of(self, section: str) -> Span | None:
+    def last_span_of(self, section: str) -> Span | None:
         """Even if it has been closed."""
         return self.sections.get(section, self.span if self.is_for_all else None)
 
     def has_reached_start(self, section: str, now: datetime) -> bool:
-        return bool((span := self._last_span_of(section)) and span.has_begun(now))
+        return bool((span := self.last_span_of(section)) and span.has_begun(now))
 
     def has_had_turn(self, section: str, now: datetime) -> bool:
         """Whether its span has been open, even if it has since been closed."""
-        span = self._last_span_of(section)
+        span = self.last_span_of(section)
         return bool(span and span.has_begun(now) and not span.is_cancelled)
 
     def following(self, before: "WindowSettings", now: datetime) -> "WindowSettings":

@@ -7,11 +7,13 @@ import pytest
 
 from graders.course.folder import Course
 from graders.grading.on_demand import Recording, Settings
+from graders.intake.regroup import regroup as change_group
 from graders.records.history import history_of
 from graders.records.standing import standings
 from graders.store.comments import replace_comment
 from graders.store.drafts import Drafts, students_with_drafts
 from graders.store.facts import event
+from graders.store.groups import STUDENTS
 from graders.store.ledger import add, reading, writing
 from graders.store.registered import registered
 from graders.store.shared_marks import adjust, adjusted_cells
@@ -150,7 +152,7 @@ def test_an_adjustment_on_work_from_before_the_group_outlasts_wrong_sheets(root,
 def test_a_whole_group_keeps_its_work_when_it_takes_the_number_of_its_newcomer(root):
     work_as_two_pairs(root)
     regroup(root, ana="", bob="1", eve="1", ida="1")
-    confirm(root, "eve")
+    confirm(root, "bob")
     assert graded(root) == {"ana": "needs_review", "bob": 0.5, "eve": 0.5, "ida": 0.5}
     assert texts(root, "eve")[0] == "By eve and ida."
 
@@ -189,7 +191,7 @@ def test_a_group_that_was_numbered_anew_keeps_its_work_when_a_member_drops_out(r
     assert "leaves out ana (group 1)" in refusal(root, "groups", TP, sheet)
     regroup(root, ana="2", bob="1", eve="1", ida="1")
     regroup(root, ida="")
-    confirm(root, "eve")
+    confirm(root, "bob")
     assert [graded(root)["bob"], grades(root)["eve"]] == [0.5, 0.5]
     assert texts(root, "eve")[0] == "By eve and ida."
 
@@ -393,10 +395,44 @@ def test_the_partner_of_members_who_are_held_is_not_absent(root):
     assert (bob.handed_in, bob.status) == (False, "needs_review")
 
 
-def test_an_exam_is_held_even_if_what_was_set_aside_is_the_older(tmp_path):
+@pytest.mark.parametrize("theirs", ["draft", "chosen file"])
+def test_all_who_meet_in_an_exam_with_work_of_their_own_are_held(tmp_path, theirs):
     root, _ = groups.make(tmp_path / "course")
     arbres(root, "open", TP, "--minutes", 60)
-    regroup(root, ana="A", eve="A")
-    hand_in(root, "bob", "By bob.")
-    hand_in(root, "ana", "By ana and eve.", "wrong")
-    assert "bob had handed in" in regroup(root, bob="A")
+    regroup(root, ana="A", bob="A")
+    if theirs == "draft":
+        type_in(root, "ana", "By ana and bob.")
+    else:
+        hand_in(root, "ana", "By ana and bob.")
+        confirm(root, "ana")
+    assert "held" not in regroup(root, ida="A")
+    hand_in(root, "eve", "By eve.", "wrong")
+    said = regroup(root, eve="A")
+    assert all(
+        f"The grade of {each} is held: their group changed" in said for each in groups.STUDENTS
+    )
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_chosen_first", [True, False])
+def test_a_choice_among_the_groups_files_does_not_pass_over_a_newcomers(tmp_path, is_chosen_first):
+    root, _ = groups.make(tmp_path / "course")
+    regroup(root, ana="A", bob="A")
+    first = hand_in(root, "ana", "By ana and bob.", "wrong")
+    hand_in(root, "eve", "By eve.")
+    hand_in(root, "bob", "The wrong file.", "wrong")
+    steps = [("submissions", TP, "ana", "--count", first), ("groups", TP, tmp_path / "eve.csv")]
+    (tmp_path / "eve.csv").write_text("id,group\neve,A")
+    for step in steps if is_chosen_first else reversed(steps):
+        arbres(root, *step)
+    assert graded(root) == dict.fromkeys(("ana", "bob", "eve"), "needs_review")
+    confirm(root, "eve")
+    assert graded(root) == dict.fromkeys(("ana", "bob", "eve"), "awaiting_mark")
+
+
+def test_who_stays_in_a_pair_that_students_formed_is_not_graded_on_the_leavers_file(tmp_path):
+    root, _ = groups.make(tmp_path / "course")
+    change_group(Course.open(root), TP, ["ana", "bob"], "ana-bob", "bob", STUDENTS, "ana")
+    hand_in(root, "ana", "By ana.")
+    hand_in(root, "bob", "By bob.", "wrong")
+    assert "The grade of ana is held" in regroup(root, bob="")

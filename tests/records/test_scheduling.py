@@ -9,7 +9,7 @@ from nbgrader.api import Gradebook
 
 from graders.course.folder import Course
 from graders.records.windows import window_of
-from graders.store.windows import window_settings
+from graders.store.windows import note_reader, window_settings
 from tests import groups
 from tests.groups import TP
 from tests.support import arbres, configure, refusal
@@ -170,3 +170,35 @@ def test_the_due_dates_that_bound_an_exam_are_named(root):
     arbres(root, "due", TP, "2099-06-01 12:00", "--section", "Tue")
     assert "after its due date" in refusal(root, "open", TP, "--from", LATER, "--minutes", 90)
     assert "on its due date" in arbres(root, "open", TP, "--from", AHEAD, "--minutes", 90)
+
+
+def test_who_has_read_the_feedback_is_not_let_in_by_an_opening_for_another_section(root):
+    course = Course.open(root)
+    arbres(root, "due", TP, "2021-01-01 12:00")
+    arbres(root, "open", TP)
+    arbres(root, "publish", TP, "--model-answers")
+    for student in ("ana", "bob"):
+        note_reader(course, TP, student, window_settings(course, TP))
+    arbres(root, "extend", TP, "ana", LATER)
+    for _ in range(2):
+        arbres(root, "open", TP, "--section", "tue", "--until", LATER)
+    assert [*filter(window_of(course, TP).awaits, ("ana", "bob"))] == ["bob"]
+    assert "they have seen its feedback" in arbres(root, "extend", TP, "ana", AHEAD)
+    enrol(root, ana="Tue", eve="Mon")
+    assert not window_of(course, TP).awaits("ana")
+    arbres(root, "open", TP)
+    assert window_of(course, TP).awaits("ana")
+
+
+def test_a_due_date_outside_the_window_is_named(root):
+    arbres(root, "open", TP, "--from", AHEAD, "--until", LATER)
+    assert "before it is due" in arbres(root, "due", TP, "2099-02-01 12:00")
+    assert "Move the" not in arbres(root, "due", TP, LATER)
+    assert "Move the" not in arbres(root, "due", TP, "2099-02-01 12:00", "--section", "Tue")
+    said = arbres(root, "due", TP, "2098-01-01 12:00", "--section", "Tue")
+    assert "For section Tue, it is due before it opens" in said and "section Mon" not in said
+
+
+def test_an_extension_says_that_the_students_section_has_no_window(root):
+    arbres(root, "open", TP, "--section", "Mon", "--minutes", 60)
+    assert "Their section has no window" in arbres(root, "extend", TP, "bob", LATER)

@@ -185,9 +185,9 @@ class Steps:
         for person in self._team(student):
             person.strangers |= joiner.team - {student} if person is joiner else {student}
         works = [*self._senders]
-        if any(text in joiner.known for text, _ in works[works.index(host.work) + 1 :]):
-            self._confirm(name)  # a later work is set aside, which may hold the group
         joiner.work = host.work
+        if any(text in joiner.known for text, _ in works[works.index(host.work) + 1 :]):
+            self._confirm(student)  # a later work is set aside, which may hold the group
         joiner.known.add(host.work[0])
         if host.work in joiner.adjusted:  # that mark may have come back
             self._wait()

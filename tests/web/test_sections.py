@@ -193,3 +193,17 @@ def test_a_change_for_one_section_changes_only_what_was_asked(tmp_path):
         monday = "open", TP, "--section", "Mon", "--from"
         assert "Still writing: ana" in refusal(course, *monday, "none", "--until", "none")
         assert "Already started, and so seen, by ana" in arbres(course, *monday, in_hours(20))
+
+
+@pytest.mark.long
+def test_a_student_who_changes_section_does_not_take_its_turn_at_an_exam(tmp_path):
+    course = small_course.make(tmp_path / "course")
+    (roster := tmp_path / "roster.csv").write_text("id,section\nana,Mon\neve,Mon\nbob,Tue")
+    tokens = links(course, "--roster", roster)
+    for section in ("Mon", "Tue"):
+        arbres(course, "open", TP, "--section", section, "--minutes", 60)
+    with Service(course, tokens, "--jobs", "1") as service:
+        service.visitor("ana").post(f"/api/{TP}/start", json={}).raise_for_status()
+    roster.write_text("id,section\nana,Tue")
+    links(course, "--roster", roster)
+    assert window_of(Course.open(course), TP).deadlines.dates.yet_to_sit == ["Tue"]

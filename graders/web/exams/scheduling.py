@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fastapi import APIRouter, Response
 
 from graders.actions.opening import (
+    clashing_dates,
     close,
     earliest_start,
     moved_bells,
@@ -47,7 +48,7 @@ def _page(
         "exams/schedule.html",
         status_of(refused) if refused else 200,
         tp=tp,
-        moved=moved,
+        remarks=[*moved, *clashing_dates(window)],
         now=window.now,
         window=window.settings,
         is_out=window.settings.is_out(window.now),
@@ -98,7 +99,7 @@ def _open(post: Post, tp: str, asked: Schedule) -> Response | None:
             refuse_giveaways(course, tp, start := earliest_start(changes, before))
             if warning := warning_before_opening(post, tp, start):
                 return warning
-            open_with(course, tp, post.id, changes)
+            open_with(course, tp, post.id, changes, asked.section)
     return None
 
 

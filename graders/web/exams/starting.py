@@ -81,6 +81,7 @@ def _start_all(some: list[_Asked], tp: str) -> None:
         if not (each.outcome or window.sitting(student) or student in events):
             data = {
                 "dates": window.deadlines.dates_of(student),
+                "section": window.deadlines.section_of(student),
                 "partners": window.partners_of(student),
             }
             said = "started" if browser else "started, from a program"
