@@ -26,9 +26,9 @@ from graders.notebook.master import read_master
 from graders.notebook.model_answers import model_answers
 from graders.records.standing import standings
 from graders.store.drafts import Drafts
+from graders.store.exam_room import is_being_sat
 from graders.store.ledger import reading
 from graders.store.recorded import recorded
-from graders.store.sittings import is_being_sat
 
 EXAM, RUSH_SECONDS, PAUSE_SECONDS, WRITING_SECONDS = "examen", 10, 5, 20
 
@@ -141,7 +141,7 @@ async def sit(folder: Path, service: Service, tokens: Mapping[str, str]) -> str:
 
 def _waiting(course: Course) -> bool:
     with reading(course) as db:
-        if is_being_sat(db, EXAM):
+        if is_being_sat(course, db, EXAM):
             return True
         return len(recorded(db, EXAM)) < len(course.in_sight("submitted", EXAM))
 

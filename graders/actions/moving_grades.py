@@ -86,7 +86,7 @@ def following(
 
 
 @contextmanager
-def following_sections(course: Course, say: Say = lambda _: None) -> Iterator[None]:
+def following_sections(course: Course, say: Say) -> Iterator[None]:
     """Around a change that may move students to another section, and so to other due dates."""
     with reading(course) as db:
         before, names = sections_of(db), course.assignments()
@@ -97,7 +97,12 @@ def following_sections(course: Course, say: Say = lambda _: None) -> Iterator[No
     yield
     with reading(course) as db:
         is_changed = has_section_dues and sections_of(db) != before
-    _follow(course, names if is_changed else [], say)
+    moved: list[str] = []
+    _follow(course, names if is_changed else [], moved.append)
+    for line in moved:
+        say(f"{line}.")
+    if moved:
+        say("A section's dates apply to past work too: an extension keeps a student's former date.")
 
 
 def follow_slip_days(course: Course, changed: str, say: Say) -> None:

@@ -63,6 +63,18 @@ def moved_bells(before: Window, after: Window) -> Iterator[str]:
         )
 
 
+def moved_readers(before: Window, after: Window) -> Iterator[str]:
+    """What a change has done about the feedback, and to those who have read it."""
+    if after.settings.published and before.holds_feedback and not after.holds_feedback:
+        yield "The feedback no longer waits: students can read it from now on."
+    if again := sorted(filter(after.awaits, before.readers)):
+        yield f"The feedback was read by {named(again)}, who can now hand in again."
+    ends = {student: after.deadlines.end(student) for student in sorted(after.readers)}
+    later = (s for s, end in ends.items() if end and end > after.now)
+    if shut := [s for s in later if ends[s] != before.deadlines.end(s)]:
+        yield f"The feedback was read by {named(shut)}, who cannot hand in until you open it again."
+
+
 def clashing_dates(window: Window) -> Iterator[str]:
     """The due dates that lie outside a window which is not over."""
     deadlines, settings = window.deadlines, window.settings

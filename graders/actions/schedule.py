@@ -15,9 +15,9 @@ from graders.lms.dates import read_moment
 from graders.records.standing import standings
 from graders.records.windows import Window, window_of
 from graders.store.deadlines import Deadlines
+from graders.store.exam_room import is_being_sat
 from graders.store.ledger import reading
 from graders.store.sections import section_named
-from graders.store.sittings import is_being_sat
 from graders.store.supplies import refuse_overlap
 from graders.store.windows import Span, WindowSettings
 
@@ -79,7 +79,8 @@ def _refuse_new_exam(course: Course, assignment: str) -> None:
 def _refuse_end_of_exam(course: Course, assignment: str) -> None:
     """An ordinary assignment has no sittings, on which these students' grades rest."""
     with reading(course) as db:
-        is_sat, deadlines = is_being_sat(db, assignment), window_of(course, assignment).deadlines
+        is_sat = is_being_sat(course, db, assignment)
+        deadlines = window_of(course, assignment).deadlines
     if is_sat:
         raise ArbresError(
             "It stays an exam until every draft has been handed in. Wait for the bells, or close "

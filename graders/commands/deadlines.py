@@ -6,7 +6,7 @@ from datetime import datetime
 
 from graders.actions.exams import extend_sitting
 from graders.actions.moving_grades import follow_moodle, following
-from graders.actions.opening import clashing_dates
+from graders.actions.opening import clashing_dates, moved_readers
 from graders.actions.wording import counted
 from graders.commands.output import say
 from graders.course.folder import Course
@@ -29,6 +29,7 @@ def due(course: Course, assignment: str, when: str | None, section: str | None =
     with reading(course) as db:
         removable = section_dues(db, entry.name) if when == "none" else {}
         section = section if section is None else section_named(db, section, removable)
+    before = window_of(course, assignment)
     with nullcontext() if when is None else following(course, assignment, say), course.locked():
         if when is not None and section:
             due_dates.set_section_due(course, entry.name, section, _moment(course, when))
@@ -55,7 +56,7 @@ def due(course: Course, assignment: str, when: str | None, section: str | None =
         )
     for name, own in sorted(dates.section_dues.items()):
         say(f"For section {name}, it is due on {_local(course, own)}.")
-    for line in clashing_dates(window):
+    for line in *clashing_dates(window), *moved_readers(before, window):
         say(line)
     for standing in everyone:
         if standing.seconds_late:

@@ -13,6 +13,7 @@ from graders.actions.opening import (
     close,
     earliest_start,
     moved_bells,
+    moved_readers,
     open_with,
     publish_when_safe,
 )
@@ -80,6 +81,8 @@ def open_window(
             not earlier.holds_feedback or bool(earlier.readers)
         )
         say(f"Its feedback is no longer published{read}.")
+    for line in moved_readers(earlier, now):
+        say(line)
 
 
 def close_window(course: Course, assignment: str, section: str | None) -> None:

@@ -14,6 +14,7 @@ from graders.store.drafts import Drafts
 from graders.store.facts import Event, Submission, facts_of
 from graders.store.groups import Group, Membership
 from graders.store.kept_marks import KeptMarks
+from graders.store.typists import typists_of
 from graders.store.variants import dealt_in
 
 _RECENT = timedelta(days=2)
@@ -50,6 +51,8 @@ class Member:
     history: History
     typed: datetime | None
     """When their draft was last changed."""
+    typists: frozenset[str] = frozenset()
+    """Those who are known to have written in it."""
 
     @cached_property
     def before(self) -> Membership | None:
@@ -91,11 +94,15 @@ class Member:
         return {id: time for id, time in self.history.attempts.items() if time > since}
 
 
+def member_with(
+    db: Connection, assignment: str, student: str, history: History, typed: datetime | None
+) -> Member:
+    own = Membership.after(history.facts.events)
+    typists = typists_of(db, assignment, student, own) if typed else ()
+    return Member(student, history, typed, frozenset(typists))
+
+
 def members_now(db: Connection, assignment: str, students: Sequence[str]) -> list[Member]:
     facts = facts_of(db, assignment, students, [Submission, Event])
-    return [
-        Member(
-            s, History(facts[s]), max(Drafts(db, assignment, s).changed().values(), default=None)
-        )
-        for s in students
-    ]
+    typed = {s: max(Drafts(db, assignment, s).changed().values(), default=None) for s in students}
+    return [member_with(db, assignment, s, History(facts[s]), typed[s]) for s in students]

@@ -16,6 +16,7 @@ from sqlalchemy import Connection
 from graders.course.folder import Course
 from graders.intake.members import Member, Step, marks_left_with, members_now
 from graders.records.history import History, Rule
+from graders.records.left_out import unsettled
 from graders.records.loans import lending
 from graders.records.windows import window_of
 from graders.store import events, journal
@@ -151,10 +152,18 @@ class _Change:
 
     def _whose_draft(self, first: list[Member]) -> Member | None:
         free = (m for m in (*first, *self._by_typing()) if m.typed_with <= {*self._group.members})
-        has_begun = any(m.typed or m.work for m in self._stayers)
-        stayers = self._stayers if has_begun or self._host else []
-        drafts = (m for m in stayers or free if m.typed)
+        stayers = [m for m in self._stayers if m.work or not self._is_by_outsiders(m)]
+        has_begun = any(m.typed or m.work for m in stayers)
+        givers = stayers if stayers and (has_begun or self._host) else free
+        drafts = (m for m in givers if m.typed and not self._is_by_outsiders(m))
         return next((m for m in drafts if m.variant in (None, self._variant)), None)
+
+    def _is_by_outsiders(self, member: Member) -> bool:
+        """Whether their draft would show a newcomer what only others have written."""
+        if {*self._group.members} <= {*member.group.members}:
+            return False
+        typists = member.typists
+        return bool(typists) and typists.isdisjoint(self._group.members)
 
     def _takes(self, member: Member) -> bool:
         """Whether they get the group's submissions from another member."""
@@ -212,7 +221,7 @@ class _Change:
         for work in dict.fromkeys(each.work for each in gifts):
             yield from lending(self._assignment, work, member.id, histories)
         numbers = {each.id: dealt_in(source, each) for each in gifts}
-        for each in (e for e in source if e.kind == "left-out" and e.data["id"] in numbers):
+        for each in unsettled(self._giver.history) if self._giver and gifts else ():
             yield event(each.kind, self._assignment, member.id, **each.data)
         yield from deals_for(
             self._assignment, member.id, member.history.facts, numbers, self._variant
@@ -314,6 +323,7 @@ def _membership(
         aside=aside,
         spent=spent,
         typed_with=sorted((typist.typed_with if typist else set()) - {member.id}),
+        typists=sorted(typist.typists) if typist else [],
         handed_in_with=sorted(member.handed_in_with - {member.id}),
         strangers=[other for other in before.strangers if other in group.members],
         hosts=[other for other in before.hosts if other in group.members],

@@ -16,7 +16,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from graders.course.folder import Course
-from graders.intake.members import Member, Step, members_now
+from graders.intake.members import Member, Step, member_with, members_now
 from graders.intake.regroup import going_on, shared_reads
 from graders.records.history import History
 from graders.store import journal
@@ -64,7 +64,8 @@ def _one_back(db: Connection, assignment: str, member: Member) -> _Back | None:
     keys |= {e.key for e in since if e.kind == "loan" and e.data["work"] in (g.work for g in gifts)}
     history = History(facts.without(keys))
     saves = saves_of(db, assignment, Member(member.id, history, None).draft)
-    return _Back(Member(member.id, history, max(saves, default=None)), steps, keys)
+    earlier = member_with(db, assignment, member.id, history, max(saves, default=None))
+    return _Back(earlier, steps, keys)
 
 
 def _gains(member: Member, earlier: Member) -> list[str]:

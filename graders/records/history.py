@@ -118,6 +118,12 @@ class History:
         """Who handed it in for a group, as far as that is known."""
         return self.givers(submission.work, "upload") or self.givers(submission.work, "loan")
 
+    def is_confirmed_since(self, time: datetime) -> bool:
+        """Whether the staff have since chosen the current submission, with this student in view."""
+        choices = (e for e in self.facts.events if e.kind == "choice" and e.time > time)
+        is_decided = any(not each.data.get("is_inherited") for each in choices)
+        return bool(is_decided and self.current and self.chosen == self.current.id)
+
     def variant_of(self, submission: Submission) -> int | None:
         return dealt_in(self.facts.events, submission)
 

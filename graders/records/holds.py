@@ -25,11 +25,18 @@ def holds(
     """Their causes, by student, for at least these."""
     name, faults = assignment.name, group_faults(course, db, assignment, only)
     variants = dict(former_variants(course, db, name, only))
-    return left_out(db, name, only) | _moved(course, db, name, only) | faults | variants
+    return _joined(left_out(db, name, only), _moved(course, db, name, only), faults, variants)
 
 
 def _moved(course: Course, db: Connection, name: str, only: Students = None) -> dict[str, str]:
-    return set_aside(db, name, only) | loans(db, name, only) | regrouped(course, db, name, only)
+    parted = loans(db, name, only) | regrouped(course, db, name, only)
+    return _joined(set_aside(db, name, only), parted)
+
+
+def _joined(*causes: dict[str, str]) -> dict[str, str]:
+    """One choice by the staff can settle several, so none may hide another."""
+    students = dict.fromkeys(student for each in causes for student in each)
+    return {s: ". Also, ".join(each[s] for each in causes if s in each) for s in students}
 
 
 def may_be_held(history: History) -> bool:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from graders.records.history import History, histories_having
 from graders.store.connection import Students
+from graders.store.facts import Event
 
 
 class LeftOut(Struct, frozen=True):
@@ -24,16 +25,25 @@ def bells_with_left_out(history: History) -> list[LeftOut]:
     return [msgspec.convert(e.data, LeftOut) for e in history.facts.events if e.kind == "left-out"]
 
 
+def unsettled(history: History) -> list[Event]:
+    """A bell's finding holds until the staff choose a submission after it, or another comes."""
+    return [
+        each
+        for each in history.facts.events
+        if each.kind == "left-out" and history.current and each.data["id"] == history.current.id
+        if not history.is_confirmed_since(each.time)
+    ]
+
+
 def left_out(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:
-    """Why each is held. That ends once the staff choose a submission, or another comes."""
+    """Why each is held."""
     return {
         student: (
             "their last submission lacks what they wrote in their draft or in an earlier file "
-            f"({', '.join(found.questions)}). Their page has them all: hand in there a notebook "
-            "with all their answers, or choose a submission with "
+            f"({', '.join(found.data['questions'])}). Their page has them all: hand in there a "
+            "notebook with all their answers, or choose a submission with "
             f"`arbres submissions {assignment} {student}` or the button Count this one"
         )
         for student, history in histories_having(db, assignment, only, "left-out").items()
-        for found in bells_with_left_out(history)
-        if history.current and found.id == history.current.id != history.chosen
+        for found in unsettled(history)
     }

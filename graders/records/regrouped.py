@@ -66,9 +66,9 @@ def regrouped(
     return {
         student: (
             "their group changed after the exam was begun, so their draft may hold others' work, "
-            "or lack their own. Each member's page has their earlier drafts: hand in the right one "
-            "there, or confirm a submission with the button Count this one, or with "
-            f"`arbres submissions {assignment} {student} --count ID`"
+            "or lack their own. Each member's page has their earlier drafts: after the bell, hand "
+            "in the right one there, or confirm a submission with the button Count this one, or "
+            f"with `arbres submissions {assignment} {student} --count ID`"
         )
         for student, history in histories_having(db, assignment, only, "group").items()
         if (since := _in_doubt_since(db, history)) and not _is_settled(history, since)
@@ -78,8 +78,6 @@ def regrouped(
 def _is_settled(history: History, since: datetime) -> bool:
     """Whether the staff have since chosen their submission or withdrawn it, or they were absent."""
     events = history.facts.events
-    if not (current := history.current):
+    if not history.current:
         return history.is_withdrawn or not (history.rows or any(e.kind == "start" for e in events))
-    choices = (each for each in events if each.kind == "choice" and each.time > since)
-    is_decided = any(not each.data.get("is_inherited") for each in choices)
-    return is_decided and history.chosen == current.id
+    return history.is_confirmed_since(since)

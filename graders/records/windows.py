@@ -11,10 +11,11 @@ from graders.course.folder import Course
 from graders.errors import ArbresError
 from graders.store.connection import Students
 from graders.store.deadlines import Deadlines
+from graders.store.exam_room import is_being_sat
 from graders.store.facts import Event, Facts, facts_of
 from graders.store.ledger import reading
 from graders.store.registered import Registered, find_registered
-from graders.store.sittings import Sitting, is_being_sat
+from graders.store.sittings import Sitting
 from graders.store.supplies import suppliers_out_by
 from graders.store.variants import dealt_in
 from graders.store.windows import WindowSettings
@@ -45,7 +46,7 @@ class Window:
         events = [event for own in facts.values() for event in own.events]
         reads = (e for e in events if e.kind == "read" and e.data["opening"] == settings.opening)
         is_asked = settings.is_exam and settings.published and bool(events)
-        is_sat = is_asked and (not db or is_being_sat(db, events[0].assignment))
+        is_sat = is_asked and (not db or is_being_sat(deadlines.course, db, events[0].assignment))
         dealt = {student: dealt_in(own.events) for student, own in facts.items()}
         readers = {student for student, own in deadlines.sittings.items() if own.has_read}
         return cls(deadlines, readers | {event.student for event in reads}, dealt, is_sat)
@@ -204,7 +205,9 @@ def extension_caveat(course: Course, assignment: str, student: str) -> str:
     lets them see."""
     window = window_of(course, assignment, [student])
     has_read = student in window.readers
-    is_open = window.settings.is_open or window.settings.is_exam
+    is_open = (window.settings.is_open and window.deadlines.span_of(student)) or (
+        window.settings.is_exam
+    )
     sitting, section = window.sitting(student), window.deadlines.section_of(student)
     if window.settings.is_listed and not (sitting or window.settings.last_span_of(section)):
         return "Their section has no window, so the service takes nothing from them: open it first."

@@ -30,6 +30,7 @@ EventKind = Literal[
     "group",
     "undo",
     "loan",
+    "typed",
     "upload",
     "left-out",
     "variants",

@@ -51,6 +51,8 @@ class Membership(Struct, frozen=True):
     """The recent attempts of all the members, by id."""
     typed_with: list[str] = []
     """The former partners whose work may be in the student's draft."""
+    typists: list[str] = []
+    """Those who are known to have written in the draft from which the group's starts."""
     handed_in_with: list[str] = []
     """The former partners whose work may be in the student's submissions."""
     strangers: list[str] = []

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import Connection, select
 
 from graders.store.facts import Event, Facts
 from graders.store.schema import EVENT
@@ -135,18 +135,3 @@ def _clock(
 
 def have_started(db: Connection, assignment: str) -> set[str]:
     return {*db.scalars(select(EVENT.c.student).filter_by(assignment=assignment, kind="start"))}
-
-
-def is_being_sat(db: Connection, assignment: str) -> bool:
-    """Whether someone has started, or been given more time, since their last bell."""
-
-    def latest(*kinds: str) -> ColumnElement[int]:
-        return func.max(case((EVENT.c.kind.in_(kinds), EVENT.c.number), else_=0))
-
-    students = select(EVENT.c.student).filter_by(assignment=assignment).group_by(EVENT.c.student)
-    return (
-        db.scalar(
-            students.having(latest("start") > 0, latest("start", "time") > latest("bell")).limit(1)
-        )
-        is not None
-    )

@@ -408,9 +408,7 @@ def test_all_who_meet_in_an_exam_with_work_of_their_own_are_held(tmp_path, their
     assert "held" not in regroup(root, ida="A")
     hand_in(root, "eve", "By eve.", "wrong")
     said = regroup(root, eve="A")
-    assert all(
-        f"The grade of {each} is held: their group changed" in said for each in groups.STUDENTS
-    )
+    assert said.count("their group changed after the exam was begun") == len(groups.STUDENTS)
 
 
 @pytest.mark.long

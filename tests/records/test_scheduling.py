@@ -9,7 +9,7 @@ from nbgrader.api import Gradebook
 
 from graders.course.folder import Course
 from graders.records.windows import window_of
-from graders.store.windows import note_reader, window_settings
+from graders.store.windows import change_window, note_reader, window_settings
 from tests import groups
 from tests.groups import TP
 from tests.support import arbres, configure, refusal
@@ -202,3 +202,24 @@ def test_a_due_date_outside_the_window_is_named(root):
 def test_an_extension_says_that_the_students_section_has_no_window(root):
     arbres(root, "open", TP, "--section", "Mon", "--minutes", 60)
     assert "Their section has no window" in arbres(root, "extend", TP, "bob", LATER)
+
+
+def test_what_a_change_does_to_the_readers_of_the_feedback_is_named(root):
+    course = Course.open(root)
+    arbres(root, "due", TP, "2021-01-01 12:00")
+    arbres(root, "due", TP, LATER, "--section", "Tue")
+    arbres(root, "open", TP)
+    arbres(root, "publish", TP)
+    assert "no longer waits" in arbres(root, "due", TP, "2021-01-02 12:00", "--section", "Tue")
+    note_reader(course, TP, "bob", window_settings(course, TP))
+    assert "by bob, who cannot hand in" in arbres(root, "due", TP, LATER, "--section", "Tue")
+    change_window(course, TP, published=False, is_withdrawn=True)
+    assert "by bob, who can now hand in again" in arbres(root, "open", TP)
+
+
+def test_an_extension_says_that_the_students_section_is_closed(root):
+    arbres(root, "due", TP, AHEAD)
+    arbres(root, "open", TP)
+    arbres(root, "close", TP, "--section", "Mon")
+    assert "as it is closed" in arbres(root, "extend", TP, "ana", LATER)
+    assert "closed" not in arbres(root, "extend", TP, "bob", LATER)

@@ -9,13 +9,14 @@ from graders.actions.opening import (
     close,
     earliest_start,
     moved_bells,
+    moved_readers,
     open_with,
 )
 from graders.actions.schedule import Schedule, changes_for
 from graders.authoring.giveaways import refuse_giveaways
 from graders.authoring.side_markers import refuse_marked_side_files
 from graders.errors import ArbresError
-from graders.records.windows import window_of
+from graders.records.windows import Window, window_of
 from graders.store.due_dates import set_section_due
 from graders.store.events import log
 from graders.store.folders import short_digest
@@ -83,9 +84,14 @@ def open_on_schedule(post: InstructorPosting, tp: str) -> Response:
             return warning
     except ArbresError as error:
         return _page(post, name, error)
-    if moved := list(moved_bells(before, window_of(course, name))):
-        return _page(post, name, moved=moved)
-    return go_to("course", name, "schedule")
+    return _changed(post, name, before)
+
+
+def _changed(post: Post, tp: str, before: Window) -> Response:
+    after = window_of(post.course, tp)
+    if moved := [*moved_bells(before, after), *moved_readers(before, after)]:
+        return _page(post, tp, moved=moved)
+    return go_to("course", tp, "schedule")
 
 
 def _open(post: Post, tp: str, asked: Schedule) -> Response | None:
@@ -106,6 +112,7 @@ def _open(post: Post, tp: str, asked: Schedule) -> Response | None:
 @router.post("/due")
 def change_section_due(post: InstructorPosting, tp: str) -> Response:
     course, name = post.course, post.site.released(tp).name
+    before = window_of(course, name)
     try:
         due = typed_moment(post, "due")
         with writing(course) as db:
@@ -118,4 +125,4 @@ def change_section_due(post: InstructorPosting, tp: str) -> Response:
     except ArbresError as error:
         return _page(post, name, error)
     post.site.dispatcher.record(name)
-    return go_to("course", name, "schedule")
+    return _changed(post, name, before)

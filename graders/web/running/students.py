@@ -151,9 +151,11 @@ def confirm_roster(post: InstructorPosting) -> Response:
 
 def _enrol(post: Post, sheet: Sheet) -> tuple[list[str], list[str], list[str]]:
     """Return the ids that the sheet lists, those of them that are new, and its moves of section."""
-    with post.course.locked(), following_sections(post.course):
-        known, (ids, moves) = {*students_of(post.course)}, enrol(post.course, sheet)
-        if moves:
+    with post.course.locked():
+        known, grades = {*students_of(post.course)}, list[str]()
+        with following_sections(post.course, grades.append):
+            ids, moves = enrol(post.course, sheet)
+        if moves := moves + grades:
             log_lastingly(post.course, post.id, f"changed the roster: {' '.join(moves)}")
         issue_links(post.course)
         if new := [id for id in ids if id not in known]:

@@ -1,5 +1,6 @@
 """The term as a table and as a file, and who is excused from what."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
@@ -15,7 +16,7 @@ from graders.records.export import Scale
 from graders.records.slip_days import accounts
 from graders.records.standing import standings
 from graders.records.term import Total, term_csv
-from graders.store.events import log
+from graders.store.events import log, log_lastingly
 from graders.store.excuses import excused
 from graders.store.ledger import reading, writing
 from graders.store.registered import find_registered, roster, students_of
@@ -23,7 +24,7 @@ from graders.store.sections import section_named, sections_of, set_sections
 from graders.store.windows import served
 from graders.web.failures import status_of
 from graders.web.pages import file, go_to, page
-from graders.web.people import Instructor, InstructorPosting
+from graders.web.people import Instructor, InstructorPosting, Visit
 from graders.web.running.remedies import for_browser
 from graders.web.running.titles import titles_of
 from graders.web.sections import chosen_students, sections
@@ -104,6 +105,10 @@ def term(
 
 @router.get("/excuses/{student}")
 def excuses(visit: Instructor, student: str) -> Response:
+    return _student_page(visit, student)
+
+
+def _student_page(visit: Visit, student: str, moved: Sequence[str] = ()) -> Response:
     course = visit.course
     with reading(course) as db:
         if student not in students_of(course):
@@ -117,6 +122,7 @@ def excuses(visit: Instructor, student: str) -> Response:
             student=student,
             name=name,
             rows=rows,
+            moved=moved,
             has_exams=has_exams,
             factor=accommodations(course).get(student, 1),
             names=sections(visit.request),
@@ -134,11 +140,15 @@ def change_accommodation(post: InstructorPosting, student: str) -> Response:
 @router.post("/excuses/{student}/section")
 def change_section(post: InstructorPosting, student: str) -> Response:
     refuse_stranger(post.course, student)
-    with following_sections(post.course), writing(post.course) as db:
+    moved: list[str] = []
+    with following_sections(post.course, moved.append), writing(post.course) as db:
         name = post.text("name") and section_named(db, post.text("name"))
         if name != sections_of(db, [student]).get(student, ""):
             set_sections(db, {student: name})
             log(db, post.id, "", student, f"section of {student}: {name or 'none'}")
+    if moved:
+        log_lastingly(post.course, post.id, f"changed the section of {student}. {' '.join(moved)}")
+        return _student_page(post, student, moved)
     return go_to("course", "-", "excuses", student)
 
 

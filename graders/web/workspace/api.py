@@ -20,6 +20,7 @@ from graders.reports.markup import typed_markdown
 from graders.store import drafts as stored
 from graders.store.drafts import Changes, Drafts, Stale, Texts, TooLarge
 from graders.store.progress import note_progress
+from graders.store.typists import note_typist
 from graders.web.bodies import json_body
 from graders.web.exams.gate import require_paper
 from graders.web.exams.starting import clock_of
@@ -157,7 +158,10 @@ def _save(
     drafts = Drafts(db, opened.tp, student, sitting.bell if sitting else None)
     is_late = bool(window and sitting and sitting.is_over(time) and not window.shows_paper(student))
     version = drafts.read(paper.name).version if is_late else asked.version
-    return drafts.save(paper.name, version, changes, asked.apart, paper.origins, time), is_late
+    saved = drafts.save(paper.name, version, changes, asked.apart, paper.origins, time)
+    if changes:
+        note_typist(db, opened.tp, student, drafts.owner)
+    return saved, is_late
 
 
 @router.get("/api/{tp}/clock")
