@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 
+from graders.actions.opening import moved_bells
 from graders.actions.schedule import MOST_MINUTES
 from graders.actions.term import refuse_stranger
 from graders.course.folder import Course
@@ -14,6 +15,7 @@ from graders.store.facts import Event, event, facts_of
 from graders.store.groups import members_of
 from graders.store.ledger import add, reading, writing
 from graders.store.sittings import factor_after
+from graders.store.windows import served
 
 MOST_FACTOR = 10
 
@@ -34,16 +36,23 @@ def accommodations(course: Course) -> dict[str, float]:
     return {student: factor for student, factor in factors.items() if factor != 1}
 
 
-def accommodate(course: Course, student: str, typed: str, who: str) -> float:
+def accommodate(course: Course, student: str, typed: str, who: str) -> list[str]:
+    """Returns what it has done, to their bells too."""
     factor = typed_amount(
         typed, "The time, as a multiple of everyone's such as 1.33,", 1, MOST_FACTOR
     )
     refuse_stranger(course, student)
+    said = f"{student} has {f'{factor:g} times ' * (factor != 1)}the usual time in every exam"
     with writing(course):
+        exams = (name for name, settings in served(course).items() if settings.is_exam)
+        before = {name: window_of(course, name, [student]) for name in exams}
         if factor != accommodations(course).get(student, 1):
-            said = f"{student} has {factor:g} times the usual time in exams"
             add(course, [event("accommodation", "", student, who, said, factor=factor)], True)
-    return factor
+    return [f"{said}."] + [
+        f"In {name}: {line}"
+        for name, window in before.items()
+        for line in moved_bells(window, window_of(course, name, [student]))
+    ]
 
 
 def give_time(
@@ -54,7 +63,10 @@ def give_time(
         window = window_of(course, assignment, [*minutes])
         for student in minutes:
             if not window.sitting(student):
-                raise ArbresError(f"{student} has not started {assignment}: no time was given.")
+                raise ArbresError(
+                    f"{student} has not started {assignment}: no time was given. An extension, on "
+                    "their page, lets them start later."
+                )
             if student in window.readers:
                 raise ArbresError(f"{student} has seen the feedback: no time was given.")
         cause = " for an outage" if outage else ""

@@ -16,6 +16,8 @@ from graders.store.ledger import add, writing
 from graders.store.sections import section_named, sections_of
 from graders.store.windows import Span, WindowSettings, change_window, publish, window_settings
 
+_REOPENED = "The paper is open again for"
+
 
 def earliest_start(changes: dict[str, Any], before: WindowSettings) -> datetime:
     """When the first students would get the paper."""
@@ -48,14 +50,11 @@ def moved_bells(before: Window, after: Window) -> Iterator[str]:
         if (now := after.sitting(student)) and now.bell != was.bell:
             what = "The bell has moved for"
             if now.is_over(after.now) != was.is_over(before.now):
-                what = (
-                    "The time is now over for"
-                    if now.is_over(after.now)
-                    else "The paper is open again for"
-                )
+                what = "The time is now over for" if now.is_over(after.now) else _REOPENED
             whom.setdefault(what, []).append(student)
     for what, students in whom.items():
-        yield f"{what} {named(students)}."
+        later = " What they saved after their bell will count." * (what == _REOPENED)
+        yield f"{what} {named(students)}.{later}"
     if early := [s for s in sorted(after.deadlines.sittings) if _is_put_off(before, after, s)]:
         yield (
             f"Already started, and so seen, by {named(early)}. A later start gives no new sitting: "

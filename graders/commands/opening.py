@@ -31,7 +31,7 @@ from graders.store.events import COMMAND
 from graders.store.links import Role, issue_links, read_links
 from graders.store.lms_accounts import appoint, is_lms_staff, unbind
 from graders.store.registered import students_of
-from graders.store.windows import served, window_settings
+from graders.store.windows import window_settings
 
 _LOOPBACK = "http://127.0.0.1:8000"
 
@@ -71,6 +71,8 @@ def open_window(
         say(f"  It is an exam{length}. Each student starts {code}.")
         for whose, due in dues.items():
             say(f"  A student's time ends at the latest on {whose}, {course.local_time(due)}.")
+            if due < now.now:
+                say("  That has passed, so only an extension lets a student start: move it.")
         if not window.is_unseen:
             say("  Students could already read it, as it was open or published before.")
     else:
@@ -125,13 +127,8 @@ def publish_feedback(course: Course, assignment: str, with_models: bool, is_earl
 
 
 def accommodate(course: Course, student: str, time: str) -> None:
-    names = [name for name, settings in served(course).items() if settings.is_exam]
-    before = {name: window_of(course, name, [student]) for name in names}
-    factor = exams.accommodate(course, student, time, COMMAND)
-    say(f"{student} has {factor:g} times the usual time in every exam.")
-    for name, window in before.items():
-        for line in moved_bells(window, window_of(course, name, [student])):
-            say(f"  {name}: {line}")
+    for line in exams.accommodate(course, student, time, COMMAND):
+        say(line)
 
 
 def links(

@@ -23,6 +23,7 @@ def receive(
     expected: Collection[str] = (),
     history: History | None = None,
     route: Route = "upload",
+    is_draft: bool = False,
 ) -> str:
     """Returns its id, once it would outlast a power cut. With a `history`, it needs no database.
 
@@ -44,7 +45,8 @@ def receive(
             theirs = inbox.facts(partners)
             facts |= {partner: theirs[partner] for partner in partners}
         new = inbox.put(whole, route, facts, durably=True)
-        if partners and route in ("upload", "workspace"):
+        is_draft |= new[student].is_draft
+        if sources := [e for m in new for e in sending(new[m], student, facts[m], is_draft)]:
             with suppress(OSError):  # it is received all the same
-                journal.append(course, [e for m in new for e in sending(new[m], student, facts[m])])
+                journal.append(course, sources)
         return new[student].id

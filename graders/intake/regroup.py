@@ -80,8 +80,14 @@ def regroup(
             for m in (m for m in members if works.get(m.id, m.work) != m.work):
                 leave_behind(db, marks[m.id], with_comments=bool(part_of))  # its step has them
             change.settle(db, who)
+            replaced = [m.id for m in members if m.work and works.get(m.id, m.work) != m.work]
             ended = [*_return_marks(db, released, members, works, marks)] if released else []
-    return [*change.remarks(gifts), *ended]
+    marked = (
+        f"What {s} had handed in was marked: it no longer counts."
+        for s in replaced
+        if marks[s].given
+    )
+    return [*change.remarks(gifts), *marked, *ended]
 
 
 def _return_marks(
@@ -327,7 +333,14 @@ def _membership(
         handed_in_with=sorted(member.handed_in_with - {member.id}),
         strangers=[other for other in before.strangers if other in group.members],
         hosts=[other for other in before.hosts if other in group.members],
+        lenders=sorted(_lenders(typist, {*group.members})) if typist else [],
     )
+
+
+def _lenders(typist: Member, members: set[str]) -> set[str]:
+    before = typist.before or Membership(typist.group)
+    strangers = typist.typists if {*before.hosts} - members else {*before.strangers}
+    return {*before.lenders, *(typist.typists & strangers)} - members
 
 
 def _event(assignment: str, member: Member, own: Membership, who: str) -> Event:

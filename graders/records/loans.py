@@ -1,9 +1,10 @@
 """Submissions that came from a former partner, and are held until the staff say whose they are.
 
 A student is *lent* what their group handed in before they joined it, what a partner uploaded to an
-LMS, and what comes from partners whom a move by the staff gave them, as that may be a mistake. It
-counts for as long as they work with one of its givers. Even first partners may be a mistake, so
-what one of them handed in does not pass over the work of those whom they have left.
+LMS, and what comes from partners whom a move by the staff gave them, as that may be a mistake,
+even through the draft after they have parted. It counts for as long as they work with one of its
+givers. Even first partners may be a mistake, so what one of them handed in does not pass over the
+work of those whom they have left.
 """
 
 from collections.abc import Iterator, Mapping
@@ -29,13 +30,16 @@ def lending(
             yield event("loan", assignment, taker, work=work, giver=giver)
 
 
-def sending(new: Submission, sender: str, facts: Facts) -> Iterator[Event]:
+def sending(new: Submission, sender: str, facts: Facts, is_draft: bool) -> Iterator[Event]:
     """The events that say whose a member's `new` submission is, as `sender` hands it in."""
+    if not (own := Membership.after(facts.events)):
+        return
     whose = new.assignment, new.student
-    yield event("upload", *whose, work=new.work, giver=sender)
-    if own := Membership.after(facts.events):
-        givers = [sender] if sender in own.strangers else own.hosts if new.is_draft else []
-        yield from (event("loan", *whose, work=new.work, giver=giver) for giver in givers)
+    givers = [*own.hosts, *own.lenders] if is_draft else []
+    if own.group.members[1:] and new.route in ("upload", "workspace"):
+        yield event("upload", *whose, work=new.work, giver=sender)
+        givers = [sender] if sender in own.strangers else givers
+    yield from (event("loan", *whose, work=new.work, giver=giver) for giver in givers)
 
 
 def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, str]:

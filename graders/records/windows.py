@@ -151,7 +151,11 @@ class Window:
                 said.append(f"{who} can hand in until {local_time(end)}")
             else:
                 said.append(f"section {section} had no turn yet" if section else _SECTIONLESS)
-        return ", and ".join(said + ["someone is writing the exam"] * bool(self.still_writing))
+        if self.still_writing:
+            said.append("someone is writing the exam")
+        elif self.is_being_sat:
+            said.append("the last drafts have yet to be handed in")
+        return ", and ".join(said)
 
     def _awaits_group_of(self, student: str) -> bool:
         """What one member reads, another could use in a submission that is theirs too."""

@@ -59,6 +59,8 @@ class Membership(Struct, frozen=True):
     """The partners whom a move by the staff gave them, which may have been a mistake."""
     hosts: list[str] = []
     """Those of the strangers on meeting whom they did not keep a draft of their own."""
+    lenders: list[str] = []
+    """Those whose writing such a move has left in the student's draft, and who are gone."""
     is_merger: bool = False
     """Whether this change brought together members who had each begun apart."""
 

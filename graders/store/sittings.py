@@ -28,6 +28,12 @@ SETTLING = timedelta(seconds=1)
 """The draft is read this long after the bell, once the last saves are written."""
 
 
+class Reopening(NamedTuple):
+    bell: datetime
+    """That which had ended the time."""
+    time: datetime
+
+
 @dataclass(frozen=True)
 class Sitting:
     start: datetime
@@ -40,6 +46,8 @@ class Sitting:
     has_used_program: bool
     has_read: bool
     """Whether they have seen the feedback since they started. No reopening undoes that."""
+    taken_back: Reopening | None
+    """The last reopening, if the change that gave its time has been undone."""
 
     def is_over(self, now: datetime) -> bool:
         return now > self.bell
@@ -76,18 +84,18 @@ def sitting_of(
     own = [e for e in events if e.student == student and e.kind in ("start", "browser")]
     if not own:
         return None
-    start, bell, rung = _clock(student, events, terms)
+    start, bell, rung, taken_back = _clock(student, events, terms)
     browsers = [e.data["browser"] for e in own if e.data["browser"]]
     holder, takeovers = "".join(browsers[-1:]), len(browsers[1:])
     has_read = any(each.kind == "read" and each.time > start for each in events)
     is_rung, has_used_program = bool(rung and rung >= bell), len(browsers) < len(own)
-    return Sitting(start, bell, is_rung, holder, takeovers, has_used_program, has_read)
+    return Sitting(start, bell, is_rung, holder, takeovers, has_used_program, has_read, taken_back)
 
 
 def _clock(
     student: str, events: Sequence[Event], terms: Callable[[Event], TermsUnder]
-) -> tuple[datetime, datetime, datetime | None]:
-    """The start, the bell, and the latest bell that was rung.
+) -> tuple[datetime, datetime, datetime | None, Reopening | None]:
+    """The start, the bell, the latest bell that was rung, and what was taken back.
 
     A change of the window or of an accommodation moves a bell only if it has yet to ring, before or
     after the change. So none alters an exam that is over, or takes back time that was used.
@@ -105,6 +113,7 @@ def _clock(
         return common + length * (max(factors.values(), default=1) - 1)
 
     bell, added, moved, has_read = usual(), timedelta(), start, False
+    reopening, taken_back = None, None
     for each in events[first:]:
         previous, has_read = bell, has_read or each.kind == "read"
         if each.kind == "time":
@@ -129,8 +138,12 @@ def _clock(
                 bell = min(bell, each.time)
             elif is_open and not is_final and (not was_open or usual() != before):
                 bell = max(wanted, each.time) if max(bell, wanted) > each.time else bell
+                if reopening and wanted <= reopening.bell and bell != previous:
+                    taken_back = reopening
+        if previous < each.time < bell:
+            reopening, taken_back = Reopening(previous, each.time), None
         moved = moved if bell == previous else each.time
-    return start, bell, rung
+    return start, bell, rung, taken_back
 
 
 def have_started(db: Connection, assignment: str) -> set[str]:

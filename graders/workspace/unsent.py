@@ -56,7 +56,10 @@ def receive_unsent(
     unedited = {*folders.editable} - {*folders.modules} - {*held}
     whole: dict[str, bytes | Path] = {name: release / name for name in unedited}
     expected = [*(path.name for path in release.glob("*.ipynb")), *folders.editable]
-    return receive(course, assignment, student, {**whole, **files}, time, expected, history, route)
+    whole |= files
+    return receive(
+        course, assignment, student, whole, time, expected, history, route, is_draft=True
+    )
 
 
 def _sources(papers: Mapping[str, Paper]) -> Iterator[tuple[str, str]]:

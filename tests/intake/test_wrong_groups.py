@@ -97,6 +97,11 @@ def test_one_who_had_nothing_is_absent_again_with_their_own_draft(root):
         assert students_with_drafts(db, TP) == ["ana", "bob", "eve"]
 
 
+def test_a_move_names_the_marked_work_that_it_sets_aside(root):
+    regroup(root, ana="C")
+    assert "What eve had handed in was marked" in regroup(root, eve="C")
+
+
 def test_each_has_their_own_variant_again(root):
     course = Course.open(root)
     add(course, [event("deal", TP, s, number=n, after=[]) for n, s in enumerate(("ana", "bob"), 1)])

@@ -9,9 +9,10 @@ from graders.records.history import history_of
 from graders.records.standing import standings
 from tests import groups
 from tests.groups import TP, draft, grades, notebook, regroup, type_in, versions
+from tests.records.small_course import ANSWERS
 from tests.support import arbres, refusal
 from tests.web.service import Service, form, links, until
-from tests.web.test_exams import sitting, start
+from tests.web.test_exams import save, sitting, start
 from tests.web.test_sections import FEEDBACK, in_hours
 
 pytestmark = pytest.mark.long
@@ -111,3 +112,37 @@ def test_a_change_of_group_hides_no_answer_that_the_bell_finds_missing(service, 
     assert ("their group changed" in held.problem) != is_chosen_early
     arbres(root, *choice)
     assert grades(root)["ana"] == 8
+
+
+@pytest.mark.parametrize("is_used", [True, False])
+def test_an_accommodation_that_is_undone_unused_lets_in_no_late_save(service, is_used):
+    root, ana, boss = service.folder, service.visitor("ana"), service.visitor("instructor")
+    arbres(root, "open", TP, "--minutes", 0.1)
+    start(ana).raise_for_status()
+    saved = save(ana, twice=ANSWERS["positive"]).json()["version"]
+    until(lambda: sitting(root, "ana").is_rung)
+    late = {"version": saved, "cells": {"twice": ANSWERS["right"]}}
+    assert ana.put(f"/api/{TP}/draft", json=late).json()["is_kept_apart"]
+    time = form(boss.page("/course/-/excuses/ana"), "/time")
+    assert "open again for ana" in boss.submit(time, factor="10").text
+    if is_used:
+        save(ana, twice=ANSWERS["right"] + "\n").raise_for_status()
+    assert "now over for ana" in boss.submit(time, factor="1").text
+    until(lambda: sitting(root, "ana").is_rung and grades(root)["ana"] != "not_graded")
+    assert grades(root) == {"ana": 8 if is_used else 6}
+
+
+def test_a_draft_that_a_wrong_move_left_is_held_whoever_hands_it_in(service):
+    root, ana, eve = service.folder, service.visitor("ana"), service.visitor("eve")
+    arbres(root, "open", TP)
+    regroup(root, ana="A", bob="A")
+    regroup(root, eve="A", ida="A")
+    save(ana, twice=ANSWERS["right"]).raise_for_status()
+    regroup(root, eve="", ida="")
+    for student in (ana, eve):
+        student.post(f"/api/{TP}/draft/attempts").raise_for_status()
+    arbres(root, "close", TP)
+    boss = service.visitor("instructor")
+    boss.submit(form(boss.page(f"/course/{TP}/drafts"), "/drafts/ida"))
+    until(lambda: "not_graded" not in grades(root).values())
+    assert grades(root) == {"ana": 8, "bob": 8, "eve": "needs_review", "ida": "needs_review"}

@@ -14,7 +14,7 @@ from graders.store.facts import Event, event
 from graders.store.ledger import add, reading, writing
 from graders.web.refusals import Refusal
 
-_PERSONAL = ("start", "browser", "bell", "read", "deal", "upload", "left-out")
+_PERSONAL = ("start", "browser", "bell", "read", "deal", "upload", "loan", "left-out")
 """The events that bear on their own student's window at most."""
 _MOST_NEWS, _A_FEW = 200, 25
 

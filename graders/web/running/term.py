@@ -133,7 +133,9 @@ def _student_page(visit: Visit, student: str, moved: Sequence[str] = ()) -> Resp
 
 @router.post("/excuses/{student}/time")
 def change_accommodation(post: InstructorPosting, student: str) -> Response:
-    accommodate(post.course, student, post.text("factor"), post.id)
+    said = accommodate(post.course, student, post.text("factor"), post.id)
+    if said[1:]:  # it has moved a bell
+        return _student_page(post, student, said)
     return go_to("course", "-", "excuses", student)
 
 
