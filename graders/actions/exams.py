@@ -86,7 +86,8 @@ def extend_sitting(
     """An extension, for a student who has started the exam. Asked twice, it is given once."""
     course, bell = window.deadlines.course, window.deadlines.sittings[student].bell
     minutes = (until - max(bell, window.now)) / timedelta(minutes=1) if until else -math.inf
-    if until and abs(until - bell) < timedelta(seconds=1):
+    is_make_up = until == window.deadlines.dates.extended.get(student)
+    if until and (is_make_up or abs(until - bell) < timedelta(seconds=1)):
         return
     if not 0 < minutes <= MOST_MINUTES:
         raise ArbresError(

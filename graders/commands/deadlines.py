@@ -71,7 +71,8 @@ def extend(course: Course, assignment: str, student: str, when: str) -> None:
     until = _moment(course, when)
     if (window := window_of(course, assignment, [student])).sitting(student):
         extend_sitting(window, assignment, student, until, COMMAND)
-        say(f"{student} can write {assignment} until {when}.")
+        bell = window_of(course, assignment, [student]).deadlines.sittings[student].bell
+        say(f"{student} has started {assignment}, and can write until {_local(course, bell)}.")
     else:
         with following(course, assignment, say), course.locked():
             due_dates.extend(course, assignment, student, until)

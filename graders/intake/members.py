@@ -71,6 +71,10 @@ class Member:
         return dealt_in(self.history.facts.events)
 
     @property
+    def has_started(self) -> bool:
+        return any(each.kind == "start" for each in self.history.facts.events)
+
+    @property
     def typed_with(self) -> set[str]:
         earlier = self.before.typed_with if self.before else []
         return {*earlier, *(self.group.members if self.typed else ())}
@@ -87,6 +91,12 @@ class Member:
     @property
     def work(self) -> str | None:
         return current.work if (current := self.history.current) else None
+
+    @property
+    def is_sender(self) -> bool:
+        """Whether they are known to have handed in their current submission themselves."""
+        current = self.history.current
+        return bool(current and self.id in self.history.senders_of(current))
 
     @property
     def attempts(self) -> dict[str, datetime]:

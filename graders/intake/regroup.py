@@ -17,7 +17,7 @@ from graders.course.folder import Course
 from graders.intake.members import Member, Step, marks_left_with, members_now
 from graders.records.history import History, Rule
 from graders.records.left_out import unsettled
-from graders.records.loans import lending
+from graders.records.loans import WITHDRAW, lending
 from graders.records.windows import window_of
 from graders.store import events, journal
 from graders.store.facts import Event, Facts, Submission, event, new_key
@@ -126,8 +126,7 @@ class _Change:
         self._group = Group(new_key(), ids, name, was.origin if was and keeps_sender else origin)
         first = self._stayers or [member for member in members if member.id == host]
         self._giver = self._whose_submissions(first)
-        having = (m.variant for m in (*filter(None, [self._giver]), *first, *self._by_typing()))
-        self._variant = next(filter(None, having), None)
+        self._variant = self._which_variant(first)
         self._typist = self._whose_draft(first)
 
     @property
@@ -137,6 +136,14 @@ class _Change:
     def _by_typing(self) -> list[Member]:
         """Those who typed last come first."""
         return sorted(self._members, key=lambda m: -m.typed.timestamp() if m.typed else 0)
+
+    def _which_variant(self, first: list[Member]) -> int | None:
+        """In an exam, one that only a former partner has read comes last."""
+        members = [*first, *self._by_typing()]
+        if any(member.has_started for member in members):
+            members.sort(key=lambda member: not (member.has_started or member.typed))
+        having = (member.variant for member in (*filter(None, [self._giver]), *members))
+        return next(filter(None, having), None)
 
     def _whose_submissions(self, first: list[Member]) -> Member | None:
         if giver := next((member for member in first if member.work), None):
@@ -211,7 +218,9 @@ class _Change:
         hosts = [] if own.seed == member.draft else met
         own = structs.replace(own, strangers=own.strangers + met, hosts=own.hosts + hosts)
         begun = {each.group for each in self._members if each.typed or each.work}
-        yield _event(self._assignment, member, structs.replace(own, is_merger=len(begun) > 1), who)
+        read = {each.variant for each in self._members if each.has_started} - {None, self._variant}
+        own = structs.replace(own, is_merger=len(begun) > 1 or bool(read))
+        yield _event(self._assignment, member, own, who)
         yield from self._going_with(gifts, member)
 
     def _strangers_to(self, member: Member) -> list[str]:
@@ -268,10 +277,8 @@ class _Change:
                     "it is among their earlier versions."
                 )
             if member.work and not self._group.name and member.handed_in_with - {member.id}:
-                yield (
-                    f"{member.id} keeps the submission of their former group. If they had no part "
-                    "in it, delete their folders in submitted/ and autograded/."
-                )
+                doubt = f" If they had no part in it, {WITHDRAW}." * (not member.is_sender)
+                yield f"{member.id} keeps the submission of their former group.{doubt}"
                 if member.before and member.before.aside:
                     yield f"An earlier one stays set aside: see {listing.format(member.id)}."
             elif member.work and self._group.name and not self._giver:

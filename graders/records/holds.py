@@ -10,7 +10,7 @@ from graders.records.former_variants import former_variants
 from graders.records.group_faults import differing_marks, group_faults
 from graders.records.history import History
 from graders.records.left_out import left_out
-from graders.records.loans import left_behind, loans
+from graders.records.loans import WITHDRAW, left_behind, loans
 from graders.records.regrouped import regrouped
 from graders.records.set_aside import set_aside
 from graders.store.connection import Students
@@ -57,7 +57,7 @@ def naming_holds(course: Course, assignment: str, remarks: list[str]) -> Iterato
             held = _moved(course, db, assignment) | marks
             kept = {
                 student: f"{student} keeps the submission that {sender} handed in. If it is not "
-                "theirs too, delete their folders in submitted/ and autograded/."
+                f"theirs too, {WITHDRAW}."
                 for student, sender in left_behind(db, assignment).items()
             }
         return kept | {s: f"The grade of {s} is held: {why}." for s, why in held.items()}

@@ -17,6 +17,8 @@ from graders.store.facts import Event, Facts, Submission, event
 from graders.store.groups import Membership, memberships
 from graders.store.recorded import recorded
 
+WITHDRAW = "delete their folders in submitted/ and autograded/, and run `arbres grade`"
+
 
 def lending(
     assignment: str, work: str, taker: str, group: Mapping[str, History]
@@ -55,8 +57,7 @@ def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, s
                 found[student] = (
                     f"their submission came from {giver}, and they no longer work together: "
                     f"if it is theirs too, run `arbres submissions {assignment} {student} --count "
-                    f"{submission.id}`; if not, choose another, or delete their folders in "
-                    "submitted/ and autograded/"
+                    f"{submission.id}`; if not, choose another, or {WITHDRAW}"
                 )
     return found
 

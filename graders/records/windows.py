@@ -31,6 +31,8 @@ class Window:
     deadlines: Deadlines
     readers: set[str]
     """The students who have seen their feedback since it was opened for them, or in this exam."""
+    first_reads: dict[str, datetime]
+    """When each first did, since it was opened for them."""
     dealt: dict[str, int | None]
     """The number of each student's variant."""
     is_being_sat: bool = False
@@ -48,8 +50,13 @@ class Window:
         is_asked = settings.is_exam and settings.published and bool(events)
         is_sat = is_asked and (not db or is_being_sat(deadlines.course, db, events[0].assignment))
         dealt = {student: dealt_in(own.events) for student, own in facts.items()}
+        first_reads = {event.student: event.time for event in reversed([*reads])}
         readers = {student for student, own in deadlines.sittings.items() if own.has_read}
-        return cls(deadlines, readers | {event.student for event in reads}, dealt, is_sat)
+        return cls(deadlines, readers | {*first_reads}, first_reads, dealt, is_sat)
+
+    def end_of_work(self, student: str) -> datetime | None:
+        """What they save after it is kept apart: their bell, or when they saw the feedback."""
+        return own.bell if (own := self.sitting(student)) else self.first_reads.get(student)
 
     @property
     def settings(self) -> WindowSettings:

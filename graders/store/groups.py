@@ -62,7 +62,8 @@ class Membership(Struct, frozen=True):
     lenders: list[str] = []
     """Those whose writing such a move has left in the student's draft, and who are gone."""
     is_merger: bool = False
-    """Whether this change brought together members who had each begun apart."""
+    """Whether this change brought together members who had each begun apart, or took from one
+    the variant of the exam that they had started."""
 
     @classmethod
     def after(cls, events: Iterable[Event]) -> "Membership | None":

@@ -155,6 +155,19 @@ def window_settings(course: Course, assignment: str) -> WindowSettings:
         return WindowSettings.after(facts_of(db, assignment, [""], [Event])[""].events)
 
 
+def published_since(course: Course, assignment: str) -> datetime | None:
+    """When its feedback was first published since it was last opened."""
+    with reading(course) as db:
+        events = facts_of(db, assignment, [""], [Event])[""].events
+    now, changes = WindowSettings.after(events), (e for e in events if e.kind == "window")
+    times = (
+        e.time
+        for e in changes
+        if WindowSettings.after([e]).opening == now.opening and e.data["published"]
+    )
+    return next(times, None)
+
+
 def served(course: Course) -> dict[str, WindowSettings]:
     """The assignments that were ever opened or published."""
     with reading(course):

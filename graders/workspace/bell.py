@@ -29,10 +29,10 @@ from graders.store.facts import Event, event
 from graders.store.folders import Folders
 from graders.store.inbox import Inbox
 from graders.store.ledger import add, reading, writing
-from graders.store.sittings import SETTLING, Sitting
+from graders.store.sittings import SETTLING
 from graders.workspace.lost_answers import files_sent, lost_answers
 from graders.workspace.paper import Papers
-from graders.workspace.unsent import receive_unsent, unsent_files
+from graders.workspace.unsent import drafts_in_time, receive_unsent, unsent_files
 
 
 def bells_to_ring(window: Window) -> dict[str, datetime]:
@@ -40,12 +40,6 @@ def bells_to_ring(window: Window) -> dict[str, datetime]:
     return {
         s: own.bell for s, own in sittings if not own.is_rung and own.is_over(window.now - SETTLING)
     }
-
-
-def _end_of_writing(sitting: Sitting, drafts: DraftsAtBell) -> datetime:
-    """Time that was taken back unused lets in no save from after the earlier bell."""
-    undone, saves = sitting.taken_back, drafts.changed().values()
-    return undone.bell if undone and all(time < undone.time for time in saves) else sitting.bell
 
 
 class Bell:
@@ -75,10 +69,8 @@ class Bell:
             history = history_of(course, name, student)
             if not (papers := self._papers.of(student)):
                 raise ArbresError(f"The drafts wait for release/: run `arbres release {name}`.")
-            end = _end_of_writing(
-                window.deadlines.sittings[student], DraftsAtBell(db, name, student, bell)
-            )
-            drafts = DraftsAtBell(db, name, student, end)
+            drafts = drafts_in_time(db, window, name, student)
+            end = drafts.bell or bell
             if files := self._with_work(student, unsent_files(papers, drafts, history), history):
                 receive_unsent(self._folders, student, files, end, history, "bell")
             said = "time over: " + ("the draft was handed in" if files else "nothing to hand in")

@@ -6,12 +6,27 @@ from datetime import datetime
 from itertools import pairwise, takewhile
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from graders.intake.receive import receive
 from graders.records.history import History
-from graders.store.drafts import FILE, Drafts
+from graders.records.windows import Window
+from graders.store.drafts import FILE, Drafts, DraftsAtBell
 from graders.store.facts import Route, Submission
 from graders.store.folders import Folders
 from graders.workspace.paper import Paper
+
+
+def drafts_in_time(db: Connection, window: Window, assignment: str, student: str) -> Drafts:
+    """Without what was saved after their bell, or after they had seen the feedback. Time that was
+    taken back unused lets in no such save."""
+    if not (end := window.end_of_work(student)):
+        return Drafts(db, assignment, student)
+    drafts, sitting = DraftsAtBell(db, assignment, student, end), window.sitting(student)
+    undone = sitting.taken_back if sitting else None
+    if undone and all(time < undone.time for time in drafts.changed().values()):
+        return DraftsAtBell(db, assignment, student, undone.bell)
+    return drafts
 
 
 def unsent_files(papers: Mapping[str, Paper], drafts: Drafts, history: History) -> dict[str, bytes]:

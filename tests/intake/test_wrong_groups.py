@@ -439,3 +439,14 @@ def test_who_stays_in_a_pair_that_students_formed_is_not_graded_on_the_leavers_f
     hand_in(root, "ana", "By ana.")
     hand_in(root, "bob", "By bob.", "wrong")
     assert "The grade of ana is held" in regroup(root, bob="")
+
+
+def test_a_new_group_keeps_the_variant_of_who_has_started_the_exam(tmp_path):
+    root, _ = groups.make(tmp_path / "course")
+    arbres(root, "open", TP, "--minutes", 60)
+    course, dealt = Course.open(root), {"ana": 1, "eve": 1, "ida": 2}
+    add(course, [event("deal", TP, s, number=n, after=[]) for s, n in dealt.items()])
+    add(course, [event("start", TP, s, browser="", dates={}, partners=[]) for s in ("ana", "ida")])
+    assert "held" not in regroup(root, eve="A", ida="A")
+    assert dealt_in(history_of(course, TP, "eve").facts.events) == 2
+    assert "The grade of ana is held" in regroup(root, ana="A")

@@ -146,3 +146,31 @@ def test_a_draft_that_a_wrong_move_left_is_held_whoever_hands_it_in(service):
     boss.submit(form(boss.page(f"/course/{TP}/drafts"), "/drafts/ida"))
     until(lambda: "not_graded" not in grades(root).values())
     assert grades(root) == {"ana": 8, "bob": 8, "eve": "needs_review", "ida": "needs_review"}
+
+
+def test_a_draft_is_handed_in_without_what_was_typed_after_reading_the_feedback(service):
+    root, boss = service.folder, service.visitor("instructor")
+    ana, bob = service.visitor("ana"), service.visitor("bob")
+    arbres(root, "open", TP)
+    ana.hand_in(notebook(root, "", "wrong"), TP).raise_for_status()
+    save(ana, twice=ANSWERS["positive"]).raise_for_status()
+    arbres(root, "publish", TP, "--model-answers")
+    until(lambda: grades(root)["ana"] == 0 and ana.get(FEEDBACK).status_code == 200)
+    for student in (ana, bob):
+        save(student, twice=ANSWERS["right"]).raise_for_status()
+    page = boss.page(f"/course/{TP}/drafts")
+    rows = page.select("main tr:has(form)")
+    assert ["after the feedback was published" in row.text for row in rows] == [False, True]
+    boss.submit(form(page, "/drafts/ana"))
+    until(lambda: grades(root)["ana"] not in (0, "not_graded"))
+    assert grades(root) == {"ana": 6}
+
+
+def test_a_make_up_that_is_given_twice_gives_no_more_time(service):
+    root, until_then = service.folder, in_hours(48)
+    arbres(root, "open", TP, "--minutes", 60)
+    arbres(root, "extend", TP, "ana", until_then)
+    start(service.visitor("ana")).raise_for_status()
+    bell = sitting(root, "ana").bell
+    assert "ana has started" in arbres(root, "extend", TP, "ana", until_then)
+    assert sitting(root, "ana").bell == bell

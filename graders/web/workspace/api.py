@@ -155,7 +155,7 @@ def _save(
     window = opened.window and opened.visit.site.windows.of(opened.tp, student)
     sitting = window.sitting(student) if window else None
     time = datetime.now(UTC) if sitting and sitting.is_rung else received
-    drafts = Drafts(db, opened.tp, student, sitting.bell if sitting else None)
+    drafts = Drafts(db, opened.tp, student, window.end_of_work(student) if window else None)
     is_late = bool(window and sitting and sitting.is_over(time) and not window.shows_paper(student))
     version = drafts.read(paper.name).version if is_late else asked.version
     saved = drafts.save(paper.name, version, changes, asked.apart, paper.origins, time)

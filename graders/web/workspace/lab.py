@@ -17,13 +17,14 @@ from graders.store.facts import Event, Submission, facts_of
 from graders.store.ledger import reading, writing
 from graders.store.progress import progress_of
 from graders.store.registered import roster, students_of
+from graders.store.windows import published_since
 from graders.web.pages import file, go_to, page
 from graders.web.people import Instructor, InstructorPosting
 from graders.web.released import Released, ScoredSection
 from graders.web.sections import chosen_students
 from graders.web.workspace.opened import PREVIEW
 from graders.workspace.paper import Papers
-from graders.workspace.unsent import receive_unsent, unsent_files
+from graders.workspace.unsent import drafts_in_time, receive_unsent, unsent_files
 
 router = APIRouter(prefix="/course/{tp}")
 RECENT = timedelta(hours=2)
@@ -90,19 +91,21 @@ def unsent_drafts(released: Released) -> list[Unsent]:
     """Those of the students whose deadline has passed, or who can no longer hand in."""
     with reading(released.course) as db:
         students = [s for s in students_with_drafts(db, released.name) if not s.startswith(PREVIEW)]
-        window = window_of(released.course, released.name) if students else None
+        if not students:
+            return []
+        window = window_of(released.course, released.name)
         late = [
             student
             for student in students
-            if window
-            and (window.deadlines.is_late(student, window.now) or not window.awaits(student))
+            if window.deadlines.is_late(student, window.now) or not window.awaits(student)
         ]
         facts = facts_of(db, released.name, late, (Submission, Event)) if late else {}
         found = []
         for student in late:
-            drafts, history = Drafts(db, released.name, student), History(facts[student])
+            drafts = drafts_in_time(db, window, released.name, student)
+            history = History(facts[student])
             papers = released.seen_in(history.facts.events).papers
-            if window and (files := unsent_files(papers, drafts, history)):
+            if files := unsent_files(papers, drafts, history):
                 changed, deadline = max(drafts.changed().values()), window.deadlines[student]
                 found.append(Unsent(student, changed, deadline, [*files], bool(history.current)))
     return found
@@ -120,6 +123,7 @@ def drafts(visit: Instructor, tp: str) -> Response:
         released=released,
         unsent=unsent,
         names=names,
+        published=published_since(visit.course, tp),
         is_by_section=True,
     )
 
@@ -128,12 +132,14 @@ def drafts(visit: Instructor, tp: str) -> Response:
 def download(
     visit: Instructor, tp: str, student: str, name: str = "", at: str = "", former: str = ""
 ) -> Response:
-    """With `at=bell`, as it was at the bell that found answers left out of their submission. With
-    `former`, the earlier draft that is kept under that owner."""
+    """With `at=bell`, as it was at the bell that found answers left out of their submission; with
+    `at=end`, as it would be handed in. With `former`, the earlier draft of that owner."""
     released = visit.site.released(tp)
     with reading(visit.course) as db:
         drafts = Drafts(db, tp, student)
-        if at == "bell":
+        if at == "end":
+            drafts = drafts_in_time(db, window_of(visit.course, tp, [student]), tp, student)
+        elif at == "bell":
             if not (found := bells_with_left_out(history_of(visit.course, tp, student))):
                 raise HTTPException(404)
             drafts = DraftsAtBell(db, tp, student, found[-1].bell)
@@ -156,7 +162,8 @@ def hand_in(post: InstructorPosting, tp: str, student: str) -> Response:
         raise HTTPException(404)
     with released.inbox.lock(student), reading(post.course) as db:
         released.inbox.take([student])
-        drafts, history = Drafts(db, tp, student), history_of(post.course, tp, student)
+        drafts = drafts_in_time(db, window_of(post.course, tp, [student]), tp, student)
+        history = history_of(post.course, tp, student)
         if files := unsent_files(released.seen_in(history.facts.events).papers, drafts, history):
             time = max(drafts.changed().values())
             receive_unsent(released.today.folders, student, files, time, history, "staff")
