@@ -10,7 +10,7 @@ from graders.course.folder import Course
 from graders.course.hooks import call_hook
 from graders.errors import ArbresError
 from graders.grading.executors import in_parallel
-from graders.records.windows import refuse_early_feedback
+from graders.records.windows import refuse_early_feedback, window_of
 from graders.reports.feedback import Feedback
 from graders.reports.lms_zips import write_zips
 
@@ -56,5 +56,9 @@ def feedback(course: Course, assignment: str, is_early: bool = False) -> dict[st
         )
     for reason, students in zips.left_out.items():
         say(f"Not in the zip, so hand their pages back yourself: {', '.join(students)} ({reason}).")
+    window = window_of(course, assignment)
+    extended = window.deadlines.dates.extended
+    if ahead := [s for s in handed_in if extended.get(s, window.now) > window.now]:
+        say(f"The extension of {', '.join(ahead)} is not over: their page may give them answers.")
     say_who(everyone, _WITHOUT_GRADE)
     return pages

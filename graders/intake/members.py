@@ -93,10 +93,16 @@ class Member:
         return current.work if (current := self.history.current) else None
 
     @property
-    def is_sender(self) -> bool:
-        """Whether they are known to have handed in their current submission themselves."""
-        current = self.history.current
-        return bool(current and self.id in self.history.senders_of(current))
+    def sources(self) -> list[set[str]]:
+        """As far as they are known, who handed in their submission, and who wrote in its draft."""
+        if not (current := self.history.current):
+            return []
+        typists = self.typists if current.is_draft else ()
+        return [{*each} for each in (self.history.senders_of(current), typists) if each]
+
+    @property
+    def is_author(self) -> bool:
+        return bool(self.sources) and all(self.id in each for each in self.sources)
 
     @property
     def attempts(self) -> dict[str, datetime]:

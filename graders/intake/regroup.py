@@ -157,11 +157,11 @@ class _Change:
         return having[0] if having == self._members or (is_theirs and fits) else None
 
     def _is_an_outsiders(self, member: Member) -> bool:
-        """Whether their submission was handed in by someone who is not in the group, as after a
-        wrong sheet, and the staff have not chosen it."""
+        """Whether their submission was handed in, or written, only by some who are not in the
+        group, as after a wrong sheet, and the staff have not chosen it."""
         history, current = member.history, member.history.current
-        senders = history.senders_of(current) if current and current.id != history.chosen else []
-        return bool(senders) and {*senders}.isdisjoint(self._group.members)
+        sources = member.sources if current and current.id != history.chosen else []
+        return any(each.isdisjoint(self._group.members) for each in sources)
 
     def _whose_draft(self, first: list[Member]) -> Member | None:
         free = (m for m in (*first, *self._by_typing()) if m.typed_with <= {*self._group.members})
@@ -277,7 +277,7 @@ class _Change:
                     "it is among their earlier versions."
                 )
             if member.work and not self._group.name and member.handed_in_with - {member.id}:
-                doubt = f" If they had no part in it, {WITHDRAW}." * (not member.is_sender)
+                doubt = f" If they had no part in it, {WITHDRAW}." * (not member.is_author)
                 yield f"{member.id} keeps the submission of their former group.{doubt}"
                 if member.before and member.before.aside:
                     yield f"An earlier one stays set aside: see {listing.format(member.id)}."

@@ -51,7 +51,11 @@ def loans(db: Connection, assignment: str, only: Students = None) -> dict[str, s
     shown = recorded(db, assignment, [*histories]) if histories else {}
     for student, history in histories.items():
         counted = history.sent_as(shown[student].submission) if student in shown else None
-        in_use = [counted if counted in history.eligible else None, history.current]
+        is_chosen = history.current and history.current.id == history.chosen
+        in_use = [
+            None if is_chosen or counted not in history.eligible else counted,
+            history.current,
+        ]
         for submission in filter(None, in_use if history.current else []):
             if giver := former_giver(history, submission) or _rival_sender(history, submission):
                 found[student] = (

@@ -16,7 +16,7 @@ from graders.course.folder import Course
 from graders.records.history import History, histories_having
 from graders.store.connection import Students
 from graders.store.drafts import saves_of
-from graders.store.groups import Membership
+from graders.store.groups import Membership, with_partners
 from graders.store.windows import window_settings
 
 
@@ -60,9 +60,10 @@ def _in_doubt_since(db: Connection, history: History) -> datetime | None:
 def regrouped(
     course: Course, db: Connection, assignment: str, only: Students = None
 ) -> dict[str, str]:
-    """Why each is held."""
+    """Why each is held. Whoever has joined them since shares their work, and so the doubt."""
     if not window_settings(course, assignment).is_exam:
         return {}
+    everyone = None if only is None else with_partners(db, assignment, only)
     return {
         student: (
             "their group changed after the exam was begun, so their draft may hold others' work, "
@@ -70,8 +71,9 @@ def regrouped(
             "in the right one there, or confirm a submission with the button Count this one, or "
             f"with `arbres submissions {assignment} {student} --count ID`"
         )
-        for student, history in histories_having(db, assignment, only, "group").items()
+        for first, history in histories_having(db, assignment, everyone, "group").items()
         if (since := _in_doubt_since(db, history)) and not _is_settled(history, since)
+        for student in history.members or [first]
     }
 
 

@@ -222,6 +222,8 @@ def extension_caveat(course: Course, assignment: str, student: str) -> str:
     sitting, section = window.sitting(student), window.deadlines.section_of(student)
     if window.settings.is_listed and not (sitting or window.settings.last_span_of(section)):
         return "Their section has no window, so the service takes nothing from them: open it first."
+    if not sitting and window.bell_of_partners(student):
+        return "Their group has started, and they have its clock: to sit apart, they must leave it."
     if not window.settings.is_listed or (is_open and not has_read):
         until = sitting.bell if sitting else window.deadlines.dates.extended.get(student, _NEVER)
         return " ".join(_answers_out(course, assignment, until) if until > window.now else ())

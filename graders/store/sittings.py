@@ -118,7 +118,7 @@ def _clock(
         previous, has_read = bell, has_read or each.kind == "read"
         if each.kind == "time":
             bell = max(bell, each.time) + timedelta(minutes=each.data["minutes"])
-            added = bell - usual()
+            added = max(bell - usual(), timedelta())  # a paper that was closed early may open again
         elif each.kind == "stop":
             bell = min(bell, each.time)
         elif each.kind == "bell" and each.student == student:

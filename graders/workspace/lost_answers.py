@@ -25,7 +25,8 @@ def lost_answers(
     papers: Sequence[tuple[Paper, Skeleton]], drafts: DraftsAtBell, history: History, inbox: Inbox
 ) -> Iterator[str]:
     """The questions that their submission leaves blank, though the draft or a file answers them.
-    If it is the draft, also those on which it differs from the last file, and is the older."""
+    If it is the draft, also those on which it differs from the last file, and may be the older: a
+    notebook from the staff has the time of what it replaced, and not its own."""
     if not (files := files_sent(history)) or not (current := history.current):
         return
 
@@ -38,7 +39,8 @@ def lost_answers(
         in_draft = _answers(skeleton, paper.notebook(paper.texts_of(drafts.read(paper.name))))
         lost = {*in_draft}.union(*in_files) - own.keys()
         if current.is_draft:
-            revised = _after(drafts.times(paper.name), files[-1].time)
+            sent = None if files[-1].route == "staff" else files[-1].time
+            revised = _after(drafts.times(paper.name), sent)
             lost |= {id for id, words in in_files[-1].items() if own.get(id) != words} - revised
         yield from (slot.grade_id for slot in skeleton.slots if slot.grade_id in lost)
 

@@ -450,3 +450,14 @@ def test_a_new_group_keeps_the_variant_of_who_has_started_the_exam(tmp_path):
     assert "held" not in regroup(root, eve="A", ida="A")
     assert dealt_in(history_of(course, TP, "eve").facts.events) == 2
     assert "The grade of ana is held" in regroup(root, ana="A")
+
+
+def test_who_joins_a_held_exam_is_held_too(tmp_path):
+    root, _ = groups.make(tmp_path / "course")
+    arbres(root, "open", TP, "--minutes", 60)
+    regroup(root, ana="A", bob="A")
+    hand_in(root, "ana", "By ana and bob.")
+    regroup(root, bob="")
+    assert "The grade of eve is held" in regroup(root, eve="A")
+    confirm(root, "eve")
+    assert graded(root) == {"ana": "awaiting_mark", "bob": "needs_review", "eve": "awaiting_mark"}

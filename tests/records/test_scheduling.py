@@ -223,3 +223,13 @@ def test_an_extension_says_that_the_students_section_is_closed(root):
     arbres(root, "close", TP, "--section", "Mon")
     assert "as it is closed" in arbres(root, "extend", TP, "ana", LATER)
     assert "closed" not in arbres(root, "extend", TP, "bob", LATER)
+
+
+@pytest.mark.long
+def test_feedback_files_name_who_still_has_an_extension(root):
+    arbres(root, "due", TP, "2021-01-01 12:00")
+    arbres(root, "extend", TP, "bob", LATER)
+    for student in ("ana", "bob"):
+        groups.hand_in(root, student, "")
+    arbres(root, "grade", TP)
+    assert "The extension of bob is not over" in arbres(root, "feedback", TP)

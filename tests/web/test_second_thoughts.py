@@ -174,3 +174,40 @@ def test_a_make_up_that_is_given_twice_gives_no_more_time(service):
     bell = sitting(root, "ana").bell
     assert "ana has started" in arbres(root, "extend", TP, "ana", until_then)
     assert sitting(root, "ana").bell == bell
+
+
+def test_the_bell_does_not_silently_replace_a_notebook_from_the_staff(service):
+    root, ana = service.folder, service.visitor("ana")
+    arbres(root, "open", TP, "--minutes", 60)
+    start(ana).raise_for_status()
+    save(ana, twice=ANSWERS["positive"]).raise_for_status()
+    ana.post(f"/api/{TP}/draft/attempts").raise_for_status()
+    save(ana, twice=ANSWERS["positive"] + "\n# More.").raise_for_status()
+    sent = history_of(Course.open(root), TP, "ana").current.time
+    groups.hand_in(root, "ana", "", time=sent, route="staff")
+    arbres(root, "close", TP)
+    until(lambda: sitting(root, "ana").is_rung and grades(root)["ana"] != "not_graded")
+    assert grades(root) == {"ana": "needs_review"}
+
+
+def test_time_given_after_a_mistaken_close_takes_none_away(service):
+    root = service.folder
+    arbres(root, "open", TP, "--minutes", 60)
+    start(service.visitor("ana")).raise_for_status()
+    bell = sitting(root, "ana").bell
+    arbres(root, "close", TP)
+    arbres(root, "extend", TP, "ana", in_hours(0.1))
+    arbres(root, "open", TP)
+    assert sitting(root, "ana").bell == bell
+
+
+def test_a_strangers_draft_goes_to_no_newcomer_though_a_member_handed_it_in(service):
+    root = service.folder
+    arbres(root, "open", TP)
+    save(service.visitor("bob"), twice=ANSWERS["right"]).raise_for_status()
+    regroup(root, ana="1", bob="1")
+    service.visitor("ana").post(f"/api/{TP}/draft/attempts").raise_for_status()
+    assert "eve gets the submission" not in regroup(root, ana="1", eve="1", bob="")
+    until(lambda: "not_graded" not in grades(root).values())
+    assert grades(root) == {"ana": "needs_review", "bob": 8}
+    assert not history_of(Course.open(root), TP, "eve").rows
