@@ -266,7 +266,11 @@ class _Change:
                     f"{member.id} had seen another variant, and now has that of their group. If "
                     "you send handouts, write them again and send them theirs."
                 )
-            kept = " Their own stays among their earlier versions." * bool(member.typed)
+            theirs = self._typist.typed if self._typist else None
+            newer = ", which is newer," * bool(theirs and member.typed and member.typed > theirs)
+            kept = f" Their last one{newer} stays among their earlier versions." * bool(
+                member.typed
+            )
             if self._typist and self._typist.draft != member.draft:
                 yield f"{member.id} gets the draft of {self._typist.id}.{kept}"
             elif member.typed and not self._typist:

@@ -17,7 +17,10 @@ from graders.store.shared_marks import adjusted_among, disputes
 from graders.store.variants import dealt_in
 
 _CHOOSE = "choose the group's submission on the page of a member who has it"
-_LEFT_OUT = f"a member of their group has handed in work that they lack: {_CHOOSE}"
+_LEFT_OUT = (
+    "a member of their group has a submission that they lack, which may be a former group's: if "
+    f"it is this one's, {_CHOOSE}"
+)
 _OTHER_WORK = f"the members of their group have different submissions: {_CHOOSE}"
 _FORMER_WORK = (
     f"their group has only submissions from before it was formed: if one is theirs, {_CHOOSE}; if "

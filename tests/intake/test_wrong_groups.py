@@ -461,3 +461,9 @@ def test_who_joins_a_held_exam_is_held_too(tmp_path):
     assert "The grade of eve is held" in regroup(root, eve="A")
     confirm(root, "eve")
     assert graded(root) == {"ana": "awaiting_mark", "bob": "needs_review", "eve": "awaiting_mark"}
+
+
+def test_a_move_says_that_the_draft_which_it_sets_aside_is_the_newer(root):
+    regroup(root, ana="C")
+    assert "newer" not in regroup(root, bob="C")
+    assert "Their last one, which is newer," in regroup(root, eve="C")
