@@ -92,6 +92,7 @@ def extend_sitting(
     if not 0 < minutes <= MOST_MINUTES:
         raise ArbresError(
             f"{student} has started {assignment}, with a bell on {course.local_time(bell)}. That "
-            "time can only be made longer: give a later moment, within a week from now."
+            "time can only be made longer: give a later moment, within a week from now. "
+            f"`arbres close {assignment}` ends it, with everyone's."
         )
     give_time(course, assignment, {student: minutes}, who)
