@@ -5,7 +5,6 @@ draft as it is then, and the submissions that can count; their own are kept, and
 that has none starts from those of a member, unless they hold the work of someone outside it.
 """
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 
@@ -15,6 +14,7 @@ from sqlalchemy import Connection
 
 from graders.course.folder import Course
 from graders.intake.members import Member, Step, marks_left_with, members_now
+from graders.intake.starting_point import StartingPoint
 from graders.records.history import History, Rule
 from graders.records.left_out import unsettled
 from graders.records.loans import WITHDRAW, lending
@@ -120,63 +120,16 @@ class _Change:
         self._course, self._assignment, self._members = course, assignment, members
         self._is_by_staff = origin == STAFF
         self._host, ids = host, tuple(member.id for member in members)
-        self._stayers = _stayers(members, name)
+        start = StartingPoint(members, name, host)
+        self._stayers, self._giver = start.stayers, start.giver
+        self._variant, self._typist = start.variant, start.typist
         was = self._stayers[0].group if self._stayers else None
         keeps_sender = was and was.name == name and was.is_from_lms and origin == STAFF
         self._group = Group(new_key(), ids, name, was.origin if was and keeps_sender else origin)
-        first = self._stayers or [member for member in members if member.id == host]
-        self._giver = self._whose_submissions(first)
-        self._variant = self._which_variant(first)
-        self._typist = self._whose_draft(first)
 
     @property
     def giver(self) -> str:
         return self._giver.id if self._giver else ""
-
-    def _by_typing(self) -> list[Member]:
-        """Those who typed last come first."""
-        return sorted(self._members, key=lambda m: -m.typed.timestamp() if m.typed else 0)
-
-    def _which_variant(self, first: list[Member]) -> int | None:
-        """In an exam, one that only a former partner has read comes last."""
-        members = [*first, *self._by_typing()]
-        if any(member.has_started for member in members):
-            members.sort(key=lambda member: not (member.has_started or member.typed))
-        having = (member.variant for member in (*filter(None, [self._giver]), *members))
-        return next(filter(None, having), None)
-
-    def _whose_submissions(self, first: list[Member]) -> Member | None:
-        if giver := next((member for member in first if member.work), None):
-            is_new_to_some = any(member.work != giver.work for member in self._members)
-            return None if is_new_to_some and self._is_an_outsiders(giver) else giver
-        having = [member for member in self._members if member.work]
-        if len({member.work for member in having}) != 1:
-            return None
-        is_theirs = having[0].handed_in_with <= {*self._group.members}
-        fits = all(m.variant in (None, having[0].variant) for m in self._stayers)
-        return having[0] if having == self._members or (is_theirs and fits) else None
-
-    def _is_an_outsiders(self, member: Member) -> bool:
-        """Whether their submission was handed in, or written, only by some who are not in the
-        group, as after a wrong sheet, and the staff have not chosen it."""
-        history, current = member.history, member.history.current
-        sources = member.sources if current and current.id != history.chosen else []
-        return any(each.isdisjoint(self._group.members) for each in sources)
-
-    def _whose_draft(self, first: list[Member]) -> Member | None:
-        free = (m for m in (*first, *self._by_typing()) if m.typed_with <= {*self._group.members})
-        stayers = [m for m in self._stayers if m.work or not self._is_by_outsiders(m)]
-        has_begun = any(m.typed or m.work for m in stayers)
-        givers = stayers if stayers and (has_begun or self._host) else free
-        drafts = (m for m in givers if m.typed and not self._is_by_outsiders(m))
-        return next((m for m in drafts if m.variant in (None, self._variant)), None)
-
-    def _is_by_outsiders(self, member: Member) -> bool:
-        """Whether their draft would show a newcomer what only others have written."""
-        if {*self._group.members} <= {*member.group.members}:
-            return False
-        typists = member.typists
-        return bool(typists) and typists.isdisjoint(self._group.members)
 
     def _takes(self, member: Member) -> bool:
         """Whether they get the group's submissions from another member."""
@@ -293,19 +246,6 @@ class _Change:
             elif gifts[member.id] and self._giver:
                 kept = f" Their own is kept: see {listing.format(member.id)}." * bool(member.work)
                 yield f"{member.id} gets the submission of {self._giver.id}.{kept}"
-
-
-def _stayers(members: list[Member], name: str) -> list[Member]:
-    """Those whose group goes on, and is joined by the others. A sheet may number the groups anew,
-    so the name tells only if no larger part comes from another group."""
-    sizes = Counter(member.group for member in members)
-    if len(sizes) == 1:
-        return members
-    named = [member for member in members if name and member.group.name == name]
-    if len(named) >= max(sizes.values()):
-        return named
-    whole = [group for group, size in sizes.items() if size == len(group.members) > 1]
-    return [member for member in members if whole == [member.group]]
 
 
 def shared_reads(assignment: str, members: list[Member]) -> Iterator[Event]:
