@@ -76,7 +76,8 @@ class Case:
     def counted(self, standing: Standing) -> Submission | None:
         """The submission that counts or, until that is known, the latest, as it was sent."""
         history = self.history
-        found = standing.submission or (history.rows[-1] if standing.handed_in else None)
+        has_latest = standing.handed_in and history.rows  # a first one may be coming in just now
+        found = standing.submission or (history.rows[-1] if has_latest else None)
         return found and history.as_sent(found.id)
 
     @property

@@ -15,7 +15,7 @@ from tests.web.service import Service, form, links, until
 from tests.web.test_exams import save, sitting, start
 from tests.web.test_sections import FEEDBACK, in_hours
 
-pytestmark = pytest.mark.long
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
