@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from graders.course.folder import Course
+from graders.records.history import history_of
 from graders.records.standing import standings
 from graders.store.variants import seen_by
 from tests.browser.accessible import assert_accessible
@@ -109,6 +110,9 @@ def test_an_open_page_says_that_its_numbers_have_changed_and_the_staff_can_keep_
         boss.get_by_role("combobox", name="Variant").select_option(str(own))
         boss.get_by_role("button", name="Grade it on this variant").dblclick()
         expect(boss.locator("#values summary")).to_have_text(f"Variant {own}")
+        assert exported(course, TP)["bob"] != "awaiting_mark"  # the change of group holds it too
+        counted = history_of(Course.open(course), TP, "ana").current.id
+        arbres(course, "submissions", TP, "ana", "--count", counted)
         until(lambda: exported(course, TP)["bob"] == "awaiting_mark")
         pair = standings(Course.open(course), TP, ["ana", "bob"])
         assert [(each.result.score, each.problem) for each in pair] == [(4, "")] * 2

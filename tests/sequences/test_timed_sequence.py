@@ -153,6 +153,7 @@ class Steps:
         assert saved.is_success == (self.model.now >= self.model.spans[tp][0])
         for member in self.model.team(tp, student) if sent.is_success else ():
             self.model.counted[tp, member] = points, self.model.now
+        self._confirm_loans(tp)
 
     def pair_or_part(self, student, tp):
         """Two who have handed in different work would be held, so they stay apart."""
@@ -165,12 +166,7 @@ class Steps:
             "\n".join(["id,group", *(f"{member},{name}" for member in PAIR)])
         )
         command(self.root, "groups", tp, sheet)
-        with reading(course := Course.open(self.root)) as db:
-            held = loans(db, tp)
-        for member in held:  # they leave with what their partner had handed in
-            assert not name and works
-            counted = history_of(course, tp, member).current.id
-            command(self.root, "submissions", tp, member, "--count", counted)
+        assert not self._confirm_loans(tp) or (not name and works)
         if name:
             having = [s for s in PAIR if (tp, s) in model.counted] or PAIR
             before = {s: model.values[tp].pop(s, None) for s in PAIR}
@@ -178,6 +174,16 @@ class Steps:
             assert self._value(PAIR[0], tp) in kept or not kept
             model.counted |= {(tp, member): work for member in PAIR for work in works}
             self._save(PAIR[1], tp)[1].raise_for_status()  # or parting would undo this
+
+    def _confirm_loans(self, tp):
+        """For those who have what a former partner handed in, or wrote in their draft."""
+        with reading(course := Course.open(self.root)) as db:
+            held = loans(db, tp)
+        for member in held:
+            assert member in PAIR and tp not in self.model.paired
+            counted = history_of(course, tp, member).current.id
+            command(self.root, "submissions", tp, member, "--count", counted)
+        return held
 
     def release_again(self, student, tp):
         command(self.root, "release", self.random.choice((tp, EXAM)))

@@ -154,7 +154,7 @@ def test_a_group_has_one_variant_and_earlier_work_keeps_its_own(tmp_path):
         papers = [each.get(f"/tp/{TP}/handout").text for each in (ana, eve)]
         assert "has been opened" in bob.submit(leaving, 409, action="leave").text
         assert n_in(bob.get(f"/tp/{TP}/handout").text) == n_in(papers[0]) != n_in(papers[1])
-        _, hers = (
+        theirs, hers = (
             s.hand_in(answered(root, p), TP).json()["id"]
             for s, p in zip((ana, eve), papers, strict=True)
         )
@@ -169,6 +169,8 @@ def test_a_group_has_one_variant_and_earlier_work_keeps_its_own(tmp_path):
             everyone = standings(Course.open(root), TP, [each.who for each in people])
             return {(each.result.variant, each.result.score) for each in everyone}
 
+        assert grades(root)["eve"] in ("needs_review", "not_graded")  # hers is the newer
+        arbres(root, "submissions", TP, "eve", "--count", theirs)
         ((variant, score),) = graded_on()
         arbres(root, "submissions", TP, "eve", "--count", hers)
         ((other, same),) = graded_on()
