@@ -350,7 +350,8 @@ def test_pairs_that_a_wrong_sheet_leaves_with_blank_drafts_are_held(tmp_path):
         regroup(course, **pairs)
         save(eve, twice=ANSWERS["small"]).raise_for_status()
         arbres(course, "close", TP)
-        until(lambda: exported(course, TP)["ida"] == "needs_review")
+        until(lambda: all(sitting(course, who).is_rung for who in ("ana", "bob", "eve")))
+        until(lambda: all(exported(course, TP)[who] == "needs_review" for who in pairs))
         page = boss.page(f"/course/{TP}/students/ana")
         assert "their group changed after" in page.text
         assert "Their own." in boss.get(page.select_one(".former-draft a")["href"]).text
