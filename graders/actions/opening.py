@@ -118,7 +118,8 @@ def open_with(
         settings = change_window(course, assignment, who, said, **changes)
         readers = (s for s in sorted(before.readers) if name and sections.get(s) != name)
         reads = [event("read", assignment, s, opening=settings.opening) for s in readers]
-        add(course, reads, durably=True)
+        dated = [structs.replace(e, time=before.first_reads.get(e.student, e.time)) for e in reads]
+        add(course, dated, durably=True)
     return settings
 
 

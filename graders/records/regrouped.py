@@ -1,6 +1,6 @@
 """The exams whose draft may be someone else's work, after a change of group.
 
-Nothing tells who typed what in a shared draft. So all who part during an exam are held, on both
+Nothing tells who typed what part of a draft. So all who part during an exam are held, on both
 sides, unless the change that had brought them together could be undone. So are all who come
 together with work of their own, as what goes on may be the poorer.
 """

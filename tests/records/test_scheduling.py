@@ -180,8 +180,10 @@ def test_who_has_read_the_feedback_is_not_let_in_by_an_opening_for_another_secti
     for student in ("ana", "bob"):
         note_reader(course, TP, student, window_settings(course, TP))
     arbres(root, "extend", TP, "ana", LATER)
+    read = window_of(course, TP).first_reads["ana"]
     for _ in range(2):
         arbres(root, "open", TP, "--section", "tue", "--until", LATER)
+    assert window_of(course, TP).end_of_work("ana") == read
     assert [*filter(window_of(course, TP).awaits, ("ana", "bob"))] == ["bob"]
     assert "they have seen its feedback" in arbres(root, "extend", TP, "ana", AHEAD)
     enrol(root, ana="Tue", eve="Mon")
